@@ -1,0 +1,1 @@
+"""Small neural networks for the tables people already have."""

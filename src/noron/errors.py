@@ -1,0 +1,37 @@
+"""Everything a user can get wrong is one of these, with the same words in Python and on the command line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_NAMES_LISTED = 12
+
+
+class NoronError(ValueError):
+    """A mistake in the input or the options. The message says what was found and what to do next."""
+
+
+class FileError(NoronError):
+    """A file cannot be read or written."""
+
+
+class ColumnError(NoronError):
+    """A column is absent, or its cells cannot serve."""
+
+
+class DivergenceError(NoronError):
+    """Training ran away to infinity."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the known name nearest to ``name``, or else lists the choices."""
+    spellings = {option.casefold(): option for option in known}
+    if nearest := get_close_matches(name.casefold(), spellings, n=1):
+        return f"Did you mean {spellings[nearest[0]]!r}?"
+    return f"The choices are {listed(spellings.values())}." if spellings else ""
+
+
+def listed(names: Iterable[object]) -> str:
+    """Quote the first few names and count the rest."""
+    quoted = [repr(name) for name in names]
+    rest = len(quoted) - _MOST_NAMES_LISTED
+    return ", ".join(quoted[:_MOST_NAMES_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
