@@ -1,0 +1,43 @@
+# Each target sets up what it needs in .venv. All it takes is Python 3.11 or later: make demo PYTHON=python3.13
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test bench constraints
+
+demo: .venv/has-noron
+	$(BIN)/python examples/school_sheet.py demo
+	$(BIN)/noron train demo/last-year.csv --target Result -o demo/result.noron
+	$(BIN)/noron predict demo/result.noron demo/next-term.csv -o demo/predictions.csv --force
+
+test: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n 2
+
+bench: .venv/has-dev .venv/has-peers
+	$(BIN)/python benchmarks/training.py
+	$(if $(NORON_DATA),$(BIN)/python benchmarks/accuracy.py,@echo "Accuracy was not measured: NORON_DATA is not set.")
+
+# Run this after changing a dependency. Pins that still fit are kept; delete constraints.txt first to renew them all.
+constraints: .venv/has-pip
+	$(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+		--quiet --no-header --no-annotate -o constraints.txt
+
+# pip reads dependency groups from 25.1 on.
+.venv/has-pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("noron needs Python 3.11 or later: set PYTHON.")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) "pip>=25.1"
+	@touch $@
+
+.venv/has-noron: .venv/has-pip pyproject.toml constraints.txt
+	$(INSTALL) -c constraints.txt --editable .
+	@touch $@
+
+.venv/has-dev .venv/has-peers: .venv/has-%: .venv/has-noron
+	$(INSTALL) -c constraints.txt --group $*
+	@touch $@
