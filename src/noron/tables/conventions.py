@@ -1,0 +1,94 @@
+"""Settling cells that read two ways, such as 1.234 and 03/04/2025.
+
+The user's option decides first, then the column's own cells, then the other columns, then what training saw.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import polars as pl
+
+from noron.errors import ColumnError
+from noron.tables.column import ColumnStyle
+from noron.tables.dates import DateOrder, looks_like_date, order_shown, two_way_dates
+from noron.tables.numbers import OTHER_MARK, looks_like_number, mark_shown, two_way_cells
+from noron.tables.spelling import is_missing
+
+_SAMPLED_CELLS = 40
+_Habit = TypeVar("_Habit", bound=str)
+
+
+def may_hold(text: pl.Series, looks_right: Callable[[str], bool]) -> bool:
+    """Say from a few cells whether a column is worth reading in full as some kind."""
+    cells = text.drop_nulls()
+    sample = cells.sample(_SAMPLED_CELLS, seed=0) if len(cells) > _SAMPLED_CELLS else cells
+    said = [cell for cell in set(sample.to_list()) if not is_missing(cell)]
+    return not said or sum(map(looks_right, said)) >= len(said) / 4
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The habits of writing that a table's columns share."""
+
+    cells: pl.DataFrame
+    row_numbers: pl.Series
+    """Each row's number as the user would count it, for messages."""
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def table_decimal(self) -> str | None:
+        """The decimal mark that the user gave, or that the columns agree on."""
+        return self.decimal or _agreed(map(mark_shown, self._columns_of(looks_like_number)))
+
+    @cached_property
+    def table_order(self) -> DateOrder | None:
+        return _agreed(map(order_shown, self._columns_of(looks_like_date)))
+
+    def settle_decimal(self, text: pl.Series, like: ColumnStyle) -> str | None:
+        """Return the decimal mark of a column whose cells prove none, or None if it makes no difference."""
+        if not len(doubtful := two_way_cells(text)):
+            return None
+        cell: str = doubtful[0]
+        written = "." if "." in cell else ","
+        by_size = {"decimal": written, "thousands": OTHER_MARK[written], None: None}[like.lone_mark]
+        if mark := self.table_decimal or by_size or like.decimal:
+            return mark
+        # Commas between cells go with decimal points, unless 850 beside 1.200 hints at points between thousands.
+        hints_at_thousands = written == "." and doubtful.str.ends_with("0").any() and len(doubtful) < text.count()
+        if self.separator == "," and not hints_at_thousands:
+            self.notes.append(f"Took the point as the decimal mark in column {text.name!r}, which has {cell!r}.")
+            return "."
+        raise ColumnError(
+            f"{self.describe(text, cell)}, where {written!r} could mark decimals or thousands, and nothing else "
+            "in the table tells which. Give the decimal mark: --decimal . or --decimal , (in Python, decimal=)."
+        )
+
+    def settle_order(self, text: pl.Series, like: ColumnStyle) -> DateOrder | None:
+        """Return the order of a column whose dates prove none, or None if it makes no difference."""
+        if not len(doubtful := two_way_dates(text)):
+            return None
+        if doubtful.str.contains(r"^ *[0-9]+\.").all():  # No country writes the month first with dots.
+            return self.table_order or "dmy"
+        if order := self.table_order or like.date_order:
+            return order
+        raise ColumnError(
+            f"{self.describe(text, doubtful[0])}, where either the day or the month could come first, and nothing "
+            "else in the table tells which. Give --date-order dmy or --date-order mdy (in Python, date_order=)."
+        )
+
+    def describe(self, cells: pl.Series, cell: str | float) -> str:
+        """Begin a sentence about the first cell of a column that holds this."""
+        return f"Column {cells.name!r} has {cell!r} in row {self.row_numbers[(cells == cell).arg_true()[0]]}"
+
+    def _columns_of(self, looks_right: Callable[[str], bool]) -> list[pl.Series]:
+        return [column for column in self.cells if column.dtype == pl.String and may_hold(column, looks_right)]
+
+
+def _agreed(habits: Iterable[_Habit | None]) -> _Habit | None:
+    shown = {habit for habit in habits if habit}
+    return shown.pop() if len(shown) == 1 else None

@@ -1,0 +1,191 @@
+"""From the bytes of a CSV or TSV file to a grid of cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
+
+import chardet
+import polars as pl
+
+from noron.errors import FileError, NoronError
+from noron.tables.grid import LONGEST_CELL, Dialect, Grid, check_width
+from noron.tables.numbers import looks_like_number
+from noron.tables.spelling import name_key
+
+# Offered more, chardet garbles short Western and Vietnamese files.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1258")
+_SEPARATORS = ",;\t|"
+_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+_ONE_COLUMN = "\x1f"  # A separator that no text holds.
+_SAMPLE_BYTES = 65_536
+_SAMPLE_LINES = 60
+_BATCH_ROWS = 2_000
+
+
+def read_grid(
+    data: bytes, *, encoding: str | None, separator: str | None, expected: Collection[str]
+) -> tuple[Grid, Dialect]:
+    """Cut a text file into cells. ``expected`` holds the keys of column names that the header may have."""
+    data, encoding = _as_utf8(data, encoding)
+    if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', data, re.IGNORECASE):
+        data, separator = data[declared.end() :], separator or declared[1].decode()
+    sample = list(islice(_lines(data[:_SAMPLE_BYTES], errors="ignore"), _SAMPLE_LINES))
+    separator = _checked(separator) if separator else _find_separator(sample, expected)
+    grid = _split_rectangle(data, separator) or _split_any(data, separator)
+    if _has_overlong_cell(grid.cells):
+        raise _overlong()
+    line_end = "\r\n" if sample and sample[0].endswith("\r\n") else "\n"
+    return grid, Dialect(encoding, "," if separator == _ONE_COLUMN else separator, line_end)
+
+
+def describe(dialect: Dialect) -> str:
+    names = {separator: f"{name}s" for name, separator in _SEPARATOR_NAMES.items() if name.isalpha()}
+    between = names.get(dialect.separator, repr(dialect.separator))
+    return f"Read as {dialect.encoding.upper()} text with {between} between cells."
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if not encoding:
+        # An accent may come late, so chardet sees the whole file unless there is none.
+        seen = _SAMPLE_BYTES if data.isascii() else len(data)
+        encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=seen)["encoding"]
+    if not encoding:
+        raise FileError("It is not a table in CSV, TSV or Parquet form. Save or export the table as CSV.")
+    try:
+        encoding = codecs.lookup(encoding).name
+        if encoding in ("ascii", "utf-8") and data.isascii():
+            return data, "utf-8"
+        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
+    except LookupError:
+        raise NoronError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
+    except UnicodeError as error:
+        raise FileError(f"It is not {encoding} text ({error}). Give its encoding with --encoding.") from None
+
+
+def _lines(data: bytes, errors: str = "strict") -> Iterable[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors=errors, newline="")
+
+
+def _checked(separator: str) -> str:
+    separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise NoronError(f"The separator must be one character, such as ';', or 'tab', not {separator!r}.")
+    return separator
+
+
+def _find_separator(sample: list[str], expected: Collection[str]) -> str:
+    """Take the separator that brings out the expected names or alone makes a rectangle, or else ask CleverCSV."""
+    lines = [line for line in sample if line.strip()]
+    rows = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS}
+
+    def best_header(mark: str) -> tuple[int, int]:
+        found = ((sum(name_key(cell) in expected for cell in row), len(row)) for row in rows[mark])
+        return max(found, default=(0, 0))
+
+    if expected:
+        best = max(_SEPARATORS, key=best_header)
+        names, width = best_header(best)
+        if names and (width > 1 or len(expected) == 1):
+            return best if width > 1 else _ONE_COLUMN
+    widths = {mark: [len(row) for row in rows[mark]] for mark in _SEPARATORS}
+    splitting = [mark for mark in _SEPARATORS if sum(width > 1 for width in widths[mark]) >= max(1, len(lines) / 3)]
+    candidates = [mark for mark in splitting if len(set(widths[mark])) == 1] or splitting
+    if len(candidates) > 1:
+        import clevercsv  # Importing it takes longer than reading most files.
+
+        dialect = clevercsv.Detector().detect("".join(lines), delimiters=candidates)
+        if not dialect or not dialect.delimiter:
+            raise FileError(f"Its cells could be separated by any of {candidates}. Say which with --separator.")
+        return str(dialect.delimiter)
+    if candidates:
+        return candidates[0]
+    words = list(csv.reader(map(str.strip, lines), delimiter=" ", skipinitialspace=True))[len(lines) // 2 :]
+    is_spaced = len({len(row) for row in words}) == 1 and any(map(looks_like_number, words[-1]))
+    return " " if is_spaced and len(words[-1]) > 1 else _ONE_COLUMN
+
+
+def _split_rectangle(data: bytes, separator: str) -> Grid | None:
+    """Split a regular file with Polars, ten times as fast. Return None for any that it might split differently."""
+    if (
+        separator == " "
+        or (b"\r" in data and re.search(rb"\r(?!\n)", data))
+        or not _quotes_are_regular(data, separator)
+    ):
+        return None
+    first = next(csv.reader(_lines(data), delimiter=separator), [])
+    check_width(len(first))
+    schema = {str(place): pl.String for place in range(len(first))}
+    with suppress(pl.exceptions.PolarsError):
+        cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values="")
+        if cells[:, -1].has_nulls():  # Polars pads short rows, so see whether any separators are lacking.
+            quoted = sum(column.str.count_matches(separator, literal=True).sum() for column in cells if b'"' in data)
+            if data.count(separator.encode()) - quoted != cells.height * (cells.width - 1):
+                return None
+        return Grid(cells, pl.repeat(cells.width, cells.height, eager=True))
+    return None
+
+
+def _quotes_are_regular(data: bytes, separator: str) -> bool:
+    """Say whether every quote opens a cell, closes one, or is doubled inside one."""
+    if b'"' not in data:
+        return True
+    import numpy as np
+
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    neighbours = text.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return len(quotes) % 2 == 0 and not neighbours.tobytes().translate(None, f'{separator}"\r\n'.encode())
+
+
+def _split_any(data: bytes, separator: str) -> Grid:
+    """Split a file with ragged rows, stray quotes or mixed line ends."""
+    padded = separator == " " or f'{separator} "'.encode() in data
+    records = _records(_lines(data), separator, skip_spaces=padded)
+    batches: list[pl.DataFrame] = []
+    widths: list[int] = []
+    widest = 0
+    while rows := list(islice(records, _BATCH_ROWS)):
+        widths += map(len, rows)
+        check_width(widest := max(widest, *map(len, rows)))
+        if widest * len(widths) > 10 * len(data) + 10**6:
+            raise FileError(f"Row {widths.index(widest) + 1} has {widest:,} cells, far more than the other rows.")
+        columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
+        batch = pl.DataFrame([pl.Series(str(place), column, pl.String) for place, column in enumerate(columns)])
+        batches.append(batch.select(pl.all().replace("", None)))
+    return Grid(pl.concat(batches, how="diagonal"), pl.Series(widths))
+
+
+def _records(lines: Iterable[str], separator: str, *, skip_spaces: bool) -> Iterator[list[str]]:
+    """Yield rows. Quotes may be loose within a line, but must be exact to join lines, or rows would be swallowed."""
+    held: list[str] = []
+
+    def feed() -> Iterator[str]:
+        for line in chain(lines, "\n"):
+            held.append(line)
+            yield line
+
+    number = 1
+    try:
+        for row in csv.reader(feed(), delimiter=separator, skipinitialspace=skip_spaces):
+            if len(held) > 1:
+                next(csv.reader(held, delimiter=separator, skipinitialspace=skip_spaces, strict=True))
+            held.clear()
+            yield row
+            number += 1
+    except csv.Error:
+        if len(held) == 1:
+            raise _overlong() from None
+        raise FileError(f'A quote (") opens in row {number} and is not closed. Close it or remove it.') from None
+
+
+def _has_overlong_cell(cells: pl.DataFrame) -> bool:
+    suspects = [column for column in cells if (column.str.len_bytes() > LONGEST_CELL).any()]
+    return any((column.str.len_chars() > LONGEST_CELL).any() for column in suspects)
+
+
+def _overlong() -> FileError:
+    return FileError(f"A cell is longer than the limit of {LONGEST_CELL:,} characters. Shorten or remove it.")

@@ -1,0 +1,52 @@
+"""Parquet files and data frames, whose columns already have names and types."""
+
+import io
+from typing import Any, Protocol, runtime_checkable
+
+import polars as pl
+
+from noron.errors import FileError
+
+
+@runtime_checkable
+class PandasFrame(Protocol):
+    """As much of a pandas frame as is needed to know one without importing pandas."""
+
+    @property
+    def iloc(self) -> Any: ...
+    @property
+    def columns(self) -> Any: ...
+    def items(self) -> Any: ...
+
+
+def read_parquet(data: bytes) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(io.BytesIO(data))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise FileError("It is a Parquet file that is cut short or damaged. Copy or export it again.") from error
+
+
+def pandas_columns(frame: PandasFrame) -> list[pl.Series]:
+    """Convert each column, without pyarrow. The index is not a column."""
+    return [_from_pandas(column).alias(_heading(name)) for name, column in frame.items()]
+
+
+def _heading(name: object) -> str:
+    return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if zone := getattr(column.dtype, "tz", None):
+        moments = _from_pandas(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
+        return moments.dt.convert_time_zone(getattr(zone, "key", "UTC"))
+    if column.dtype.kind in "biufmM" and (array := column.to_numpy()).dtype == column.dtype:
+        return pl.Series(
+            array.astype(f"{array.dtype.kind}8[us]") if array.dtype.kind in "mM" else array, nan_to_null=True
+        )
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    types = set(map(type, cells)) - {type(None)}
+    is_category = column.dtype.name == "category"
+    if len(types) == 1 and not is_category and (series := pl.Series(cells, strict=False)).count() == column.count():
+        return series
+    text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return text.cast(pl.Categorical) if is_category else text

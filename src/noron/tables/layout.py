@@ -1,0 +1,148 @@
+"""From a grid of cells to the table in it: its column names and its rows of data."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from statistics import mode
+
+import polars as pl
+
+from noron.errors import FileError, listed
+from noron.tables.asides import count_footnotes, find_totals, is_units_row, tidy_rows
+from noron.tables.grid import Grid
+from noron.tables.header import Row, filled, find_header, is_value, unique_names
+from noron.tables.spelling import name_key
+
+_HEAD_ROWS = 60
+_BLANK = " \t\r\n\xa0\x00\x1a\u200b\u3000\ufeff"
+
+
+@dataclass
+class Layout:
+    """The rows of a grid that are still taken for data, and a sentence on each that was not."""
+
+    cells: pl.DataFrame
+    row_numbers: pl.Series
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, cells: pl.DataFrame) -> "Layout":
+        return cls(cells, pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True))
+
+    def skip(self, places: Sequence[int], what: str | None = None) -> None:
+        """Leave out the rows at these rising places, and with ``what`` say so."""
+        if not places:
+            return
+        if what:
+            rows = listed(self.row_numbers.gather(list(places)))
+            self.notes.append(f"Skipped {'row' if len(places) == 1 else 'rows'} {rows}: {what}.")
+        count, height = len(places), self.cells.height
+        # Slices copy nothing.
+        kept: slice | pl.Series
+        if places[-1] == count - 1:
+            kept = slice(count, height)
+        elif places[0] == height - count:
+            kept = slice(0, height - count)
+        else:
+            kept = pl.repeat(True, height, eager=True).scatter(places, False).arg_true()
+        self.cells, self.row_numbers = self.cells[kept], self.row_numbers[kept]
+
+    def head(self) -> list[Row]:
+        return tidy_rows(self.cells.head(_HEAD_ROWS))
+
+
+def find_layout(grid: Grid, *, header_row: int | None, expected: Collection[str]) -> Layout:
+    """Find the table in a grid. ``header_row`` counts from 1, and 0 says that there is no header."""
+    layout = Layout.of(grid.cells)
+    layout.skip(_rows_equal_to(layout.cells, [""] * grid.cells.width))
+    if not layout.cells.height:
+        raise FileError("It is empty.")
+
+    if header_row is None:
+        start, has_header = find_header(layout.head(), expected)
+    elif header_row == 0 or header_row in layout.row_numbers:
+        start, has_header = int((layout.row_numbers < header_row).sum()), header_row > 0
+    else:
+        raise FileError(f"Row {header_row} is blank or past the end, so it cannot be the header.")
+
+    if has_header:
+        headings, width = _take_header(layout, start, grid)
+    else:
+        layout.skip(range(start), "above the table")
+        headings, width = [""] * layout.cells.width, mode(grid.widths_of(layout.row_numbers.head(_HEAD_ROWS)))
+        layout.notes.append("Found no header, so the columns are called column_1, column_2 and so on.")
+
+    if layout.cells.height:
+        footnotes = count_footnotes(layout.cells, layout.row_numbers, grid)
+        layout.skip(range(layout.cells.height - footnotes, layout.cells.height), "below the table")
+        layout.skip(find_totals(layout.cells), "totals")
+    _check_widths(
+        layout, grid, width, last_named=max((at for at, name in enumerate(headings, 1) if name), default=width)
+    )
+
+    names = unique_names(headings, layout.notes)
+    layout.cells = pl.DataFrame(
+        column.alias(name)
+        for column, heading, name in zip(layout.cells, headings, names, strict=True)
+        if heading or name_key(name) in expected or _is_filled(column).any()
+    )
+    return layout
+
+
+def _take_header(layout: Layout, start: int, grid: Grid) -> tuple[Row, int]:
+    """Remove the header, what is above it, its repeats and its units; return the headings and the header's width."""
+    first = max(start - 1, 0)
+    rows = tidy_rows(layout.cells.slice(first, _HEAD_ROWS))
+    top = end = start - first
+    # Merged cells spread a header over two rows, each with names where the other has gaps.
+    if end + 2 < len(rows) and _share_header(rows[end], rows[end + 1], rows[end + 2]):
+        end += 1
+    elif top and end + 1 < len(rows) and _share_header(rows[0], rows[1], rows[2]):
+        top = 0
+    headings = [lower or upper for upper, lower in zip(rows[top], rows[end], strict=True)]
+    width = max(grid.widths_of(layout.row_numbers[first + top : first + end + 1]))
+    written = [(cell or "").strip(_BLANK) for cell in layout.cells.row(start)]
+
+    layout.skip(range(first + top), "above the table")
+    layout.skip(range(end - top + 1))
+    if end + 2 < len(rows) and is_units_row(rows[end + 1], rows[end + 2 :]):
+        layout.skip([0], "units")
+    if filled(written) > 1:
+        layout.skip(_rows_equal_to(layout.cells, written), "the header again")
+    return headings, width
+
+
+def _share_header(upper: Row, lower: Row, data: Row) -> bool:
+    pairs = [(bool(above), bool(below)) for above, below, cell in zip(upper, lower, data, strict=True) if cell]
+    interlock = (True, False) in pairs and (False, True) in pairs and min(filled(upper), filled(lower)) > 1
+    return interlock and not any(map(is_value, [*upper, *lower])) and any(map(is_value, data))
+
+
+def _rows_equal_to(cells: pl.DataFrame, texts: Row) -> list[int]:
+    """Return the places of the rows that hold these texts. Each column is asked only about the rows still in doubt."""
+    places = None
+    for column, text in zip(cells, texts, strict=True):
+        asked = column if places is None else column.gather(places)
+        matches = (asked.str.strip_chars(_BLANK).fill_null("") == text).arg_true()
+        places = matches if places is None else places.gather(matches)
+        if not len(places):
+            break
+    return [] if places is None else places.to_list()
+
+
+def _is_filled(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars(_BLANK).fill_null("") != ""
+
+
+def _check_widths(layout: Layout, grid: Grid, width: int, *, last_named: int) -> None:
+    """Refuse a row that runs past the table, since its cells have probably shifted, and mention short ones."""
+    widths = grid.widths_of(layout.row_numbers)
+    for column in layout.cells.get_columns()[width:]:
+        if len(places := _is_filled(column).arg_true()):
+            raise FileError(
+                f"Row {layout.row_numbers[places[0]]} has {widths[places[0]]} cells, but the table has "
+                f"{width} columns. Put quotes around any cell that holds the separator, or give --separator or "
+                "--header-row."
+            )
+    if len(short := layout.row_numbers.filter(widths < last_named)):
+        rows = f"Row {short[0]} ends" if len(short) == 1 else f"Rows {listed(short)} end"
+        layout.notes.append(f"{rows} early; the cells that are lacking count as blank.")

@@ -1,0 +1,80 @@
+"""When two pieces of text mean the same, and when they mean nothing."""
+
+import re
+from collections.abc import Callable
+from unicodedata import normalize
+
+import polars as pl
+
+SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
+# Among words, only what no one would call a category: "NA" may be North America, and "None" an answer.
+MISSING_AMONG_WORDS = SPREADSHEET_ERRORS | {"", "?", "#N/A", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", r"\N"}
+# Among numbers and dates, in any letter case.
+MISSING = r"(?i)^\s*(?:[-–—?._*]*|#?n/?a|n\.a\.?|<na>|na[nt]|null|nil|none|missing|unknown|\\n)\s*$"
+
+YES = frozenset({"true", "yes", "y", "t", "có", "đúng", "ja", "wahr", "oui", "vrai", "sí", "sim", "verdadero"})
+NO = frozenset({"false", "no", "n", "f", "không", "sai", "nein", "falsch", "non", "faux", "não", "falso"})
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+# A comma before exactly three digits may part thousands, so such text is left as it is.
+_NUMERAL = re.compile(r"(?:\+|(-))?([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
+
+
+def tidy(text: str) -> str:
+    """Compose accents, drop invisible characters, and leave single spaces between words and none around them."""
+    return " ".join(normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def name_key(text: str) -> str:
+    """Return the key by which column names match."""
+    return normalize("NFC", tidy(text).casefold())
+
+
+def fold(text: str) -> str:
+    """Return the key by which values match: tidy, case-folded, and with ``007``, ``7`` and ``7,0`` alike."""
+    key = name_key(text)
+    if not (numeral := _NUMERAL.fullmatch(key)):
+        return key
+    sign, whole, fraction = numeral.groups("")
+    size = f"{whole.lstrip('0') or '0'}.{fraction}".rstrip("0").rstrip(".")
+    return size if size == "0" else sign + size
+
+
+def category_key(text: str) -> str | None:
+    """Return the key of a cell among words, or None if the cell stands for a missing value."""
+    return None if tidy(text) in MISSING_AMONG_WORDS else fold(text)
+
+
+def category_keys(text: pl.Series) -> pl.Series:
+    """Return ``category_key`` of every cell, calling it only for those that need more than lower case."""
+    word, numeral = r"^[!-~]+(?: [!-~]+)*$", r"^[-+0-9.,]+$"
+    cell = pl.first()
+    is_digits = cell.str.contains("^0*[1-9][0-9]*$")
+    is_plain = cell.str.contains(word) & ~cell.str.contains(numeral) & ~cell.is_in(list(MISSING_AMONG_WORDS))
+    quick = pl.when(is_digits).then(cell.str.strip_chars_start("0")).when(is_plain).then(cell.str.to_lowercase())
+    keys = text.to_frame().select(quick).to_series()
+    return fill_gaps(keys, text, lambda rest: pl.Series(map(category_key, rest), dtype=pl.String))
+
+
+def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Convert a column by converting each of its different cells once."""
+    distinct = text.unique().drop_nulls()
+    converted = convert(distinct)
+    if converted.dtype == text.dtype and converted.equals(distinct):
+        return text
+    return text.replace_strict(distinct, converted, default=None, return_dtype=converted.dtype)
+
+
+def fill_gaps(values: pl.Series, text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Complete a quick reading of ``text`` by giving the cells that it left null to a thorough one."""
+    if values.null_count() == text.null_count():
+        return values
+    gaps = values.is_null() & text.is_not_null()
+    rows = gaps.arg_true()
+    places = (gaps.cum_sum().cast(pl.Int64) - 1).set(~gaps, None)
+    return values.zip_with(~gaps, convert(text.gather(rows)).gather(places))
+
+
+def is_missing(text: str) -> bool:
+    """Say whether a cell among numbers or dates stands for a missing value."""
+    return re.match(MISSING, text) is not None
