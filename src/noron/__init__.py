@@ -1,1 +1,48 @@
-"""Small neural networks for the tables people already have."""
+"""Small neural networks for the tables people already have.
+
+Each name is imported on first use, so that ``import noron`` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from noron.errors import ColumnError, DivergenceError, FileError, NoronError
+
+if TYPE_CHECKING:
+    from noron.estimators.mlp_classifier import MLPClassifier
+    from noron.estimators.mlp_regressor import MLPRegressor
+    from noron.models import TableModel, load, train
+    from noron.tables import read_table
+
+__version__ = "0.1.0"
+__all__ = [
+    "ColumnError",
+    "DivergenceError",
+    "FileError",
+    "MLPClassifier",
+    "MLPRegressor",
+    "NoronError",
+    "TableModel",
+    "load",
+    "read_table",
+    "train",
+]
+
+_HOMES = {
+    "MLPClassifier": "estimators.mlp_classifier",
+    "MLPRegressor": "estimators.mlp_regressor",
+    "TableModel": "models",
+    "load": "models",
+    "read_table": "tables",
+    "train": "models",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'noron' has no attribute {name!r}")
+    return getattr(import_module(f"noron.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

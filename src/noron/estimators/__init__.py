@@ -1,0 +1,1 @@
+"""scikit-learn estimators. This is the only package that imports scikit-learn."""

@@ -1,0 +1,100 @@
+"""Checking an estimator's options and data: scikit-learn's conventions, raised as noron's errors."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn import exceptions
+from sklearn.utils.validation import check_array, validate_data
+
+from noron.errors import NoronError
+
+FLOATS = (np.float64, np.float32)
+
+
+class NotFittedError(NoronError, exceptions.NotFittedError):  # type: ignore[misc]
+    """An estimator was asked for answers before ``fit``."""
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """The values an option may take. Join several with ``|``."""
+
+    words: str
+    test: Callable[[Any], bool]
+
+    def __or__(self, other: "Allowed") -> "Allowed":
+        return Allowed(f"{self.words}, or {other.words}", lambda value: self.test(value) or other.test(value))
+
+
+def one_of(choices: Iterable[str]) -> Allowed:
+    names = tuple(choices)
+    words = ", ".join(map(repr, names))
+    return Allowed(f"one of {words}" if names[1:] else words, lambda value: isinstance(value, str) and value in names)
+
+
+def number(words: str, test: Callable[[Any], bool]) -> Allowed:
+    return Allowed(f"a number {words}", lambda value: isinstance(value, Real) and test(value))
+
+
+COUNT = Allowed("a whole number from 1 up", lambda value: isinstance(value, Integral) and int(value) >= 1)
+POSITIVE = number("above 0", lambda value: 0 < value < math.inf)
+NOT_NEGATIVE = number("from 0 up", lambda value: 0 <= value < math.inf)
+BELOW_ONE = number("from 0 to below 1", lambda value: 0 <= value < 1)
+SHARE = number("from 0 to 1", lambda value: 0 <= value <= 1)
+FLAG = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
+NONE = Allowed("None", lambda value: value is None)
+SEED = NONE | Allowed("a seed or a RandomState", lambda value: isinstance(value, Integral | np.random.RandomState))
+
+
+def check_options(estimator: Any, rules: Mapping[str, Allowed]) -> None:
+    for name, allowed in rules.items():
+        if not allowed.test(value := getattr(estimator, name)):
+            raise NoronError(
+                f"The {name!r} parameter of {type(estimator).__name__} must be {allowed.words}. Got {value!r} instead."
+            )
+
+
+def check_fitted(estimator: Any, attribute: str) -> None:
+    if not hasattr(estimator, attribute):
+        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call 'fit' first.")
+
+
+@contextmanager
+def as_noron_errors() -> Iterator[None]:
+    """Pass on scikit-learn's complaints about data, in its words."""
+    try:
+        yield
+    except NoronError:
+        raise
+    except ValueError as error:
+        raise NoronError(str(error)) from error
+
+
+def checked_inputs(estimator: Any, X: Any, *, sparse: bool = False) -> Any:
+    """Check rows to predict from. A plain array skips the general checks, which take longer than the prediction."""
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
+    unnamed = not hasattr(estimator, "feature_names_in_")
+    if plain and unnamed and X.shape[1] == getattr(estimator, "n_features_in_", 0) and np.isfinite(X).all():
+        return X
+    with as_noron_errors():
+        return validate_data(estimator, X, accept_sparse="csr" if sparse else False, dtype=FLOATS, reset=False)
+
+
+def checked_weights(sample_weight: Any, count: int) -> Any:
+    """Return a weight for each of ``count`` samples, or None if they all count the same."""
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(count, sample_weight)
+    with as_noron_errors():
+        weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (count,):
+        raise NoronError(f"sample_weight has the shape {weights.shape}, but there are {count} samples.")
+    if weights.min() < 0 or not weights.any():
+        raise NoronError("Sample weights must not be negative, and must contain at least one non-zero number.")
+    return weights

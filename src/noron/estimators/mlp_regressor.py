@@ -1,0 +1,62 @@
+"""The multilayer perceptron for quantities."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from noron.errors import NoronError
+from noron.estimators import checks
+from noron.estimators.mlp import BaseMLP
+from noron.kernels.layout import Floats
+from noron.networks.architecture import Head
+
+
+@dataclass(eq=False, repr=False)
+class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
+    """A multilayer perceptron for one or more quantities, with the parameters and attributes of scikit-learn's.
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [1.0], [2.0]], [1.0, 3.0, 5.0]
+    >>> line = MLPRegressor(hidden_layer_sizes=(), solver="sgd", learning_rate_init=0.1, random_state=0).fit(X, y)
+    >>> line.predict([[3.0]]).round().tolist()
+    [7.0]
+    """
+
+    loss: str = "squared_error"
+    hidden_layer_sizes: Any = (100,)
+    activation: str = "relu"
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train for one more epoch."""
+        return self._fit(X, y, sample_weight, incremental=True)
+
+    def predict(self, X: Any) -> Floats:
+        """Return a number for each sample, or a row of them if there are several targets."""
+        outputs = self._outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+    def _prepare(self, X: Any, y: Any, *, first: bool, incremental: bool) -> tuple[Any, Any]:
+        checks.check_options(self, {"loss": checks.one_of(["squared_error", "poisson"])})
+        X, y = validate_data(
+            self, X, y, accept_sparse="csr", multi_output=True, y_numeric=True, dtype=checks.FLOATS, reset=first
+        )
+        if y.ndim == 2 and y.shape[1] == 1:
+            y = column_or_1d(y, warn=True)
+        targets = np.asarray(y, X.dtype).reshape(len(y), -1)
+        if self.loss == "poisson" and targets.min() < 0:
+            raise NoronError(f"The Poisson loss is for counts, but y has the negative value {targets.min():g}.")
+        return X, targets
+
+    def _head(self, outputs: int) -> Head:
+        return Head(outputs, "exp" if self.loss == "poisson" else "identity", self.loss)
+
+    def _validation_score(self, outputs: Floats, targets: Floats, weights: Floats | None) -> float:
+        """R², averaged over the targets. A constant target scores 1 if it is hit exactly, and otherwise 0."""
+        truth = targets.astype(np.float64)
+        missed = np.average((truth - outputs) ** 2, axis=0, weights=weights)
+        spread = np.average((truth - np.average(truth, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
+        return float(1 - np.divide(missed, spread, out=np.sign(missed), where=spread > 0).mean())

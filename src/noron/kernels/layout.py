@@ -1,0 +1,110 @@
+"""How a network, its data and its working memory are handed to the kernels.
+
+Every layer is padded to a multiple of ``LANES`` units, so no loop has a ragged end. Padding has zero weights and
+gets zero gradients. A layer's weights are a matrix with a column per unit and a row per input, the bias first.
+
+While a chunk of samples passes through, each sample has a row of ``signals``, with the layers side by side::
+
+    | 1 inputs | 1 first layer | ... | 1 output layer | targets |
+
+Each constant 1 is the input that a bias weighs. ``deltas`` has the same columns, and holds in turn each unit's net
+input, the slope of its transfer function there, and the error's derivative by that net input.
+"""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+LANES = 8
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.int64]
+Records = NDArray[np.void]
+Record = Any  # One element of Records; compiled code reads its fields as attributes.
+
+
+class Transfer(IntEnum):
+    PURELIN = 0
+    POSLIN = 1
+    SILU = 2
+    LOGSIG = 3
+    TANSIG = 4
+    BIPOLAR = 5
+    SATLIN = 6
+    SATLINS = 7
+    GAUSSIAN = 8
+    EXP = 9
+    SOFTMAX = 10
+
+
+class Loss(IntEnum):
+    SQUARED_ERROR = 0
+    CROSS_ENTROPY = 1
+    POISSON = 2
+
+
+class Update(IntEnum):
+    NONE = 0  # Only find the gradient.
+    MOMENTUM = 1
+    ADAM = 2
+
+
+def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
+    return np.dtype([(name, np.int64) for name in integers.split()] + [(name, np.float64) for name in floats.split()])
+
+
+# start: where its weights begin. source: the column of its constant 1. column: that of its first unit.
+LAYER = _record("inputs units width start source column transfer", "rate dropout")
+# A group of outputs with its own transfer function and loss. first: its first column in the caller's arrays.
+HEAD = _record("units width column first transfer loss")
+# A table column's look-up: `knots` rows of `Net.tables` from row `first`, feeding `size` inputs from `column` on.
+# The table is a basis (knots x terms, at `basis`) times `terms` rows of weights (at `start`); -1 is the identity.
+LOOKUP = _record("knots first terms start basis column size", "rate decay")
+# `step` counts the updates made so far. With `steps` above 0 the rate warms up and then falls along a cosine.
+RULE = _record("update batch nesterov step steps", "rate momentum beta_2 epsilon penalty decay warm_up")
+
+
+class Net(NamedTuple):
+    weights: Floats
+    layers: Records
+    heads: Records
+    lookups: Records
+    bases: Floats
+    tables: Floats
+
+
+class Samples(NamedTuple):
+    """The inputs are either ``dense`` or, when ``starts`` is not empty, compressed sparse rows."""
+
+    dense: Floats
+    starts: Integers
+    indices: Integers
+    values: Floats
+    targets: Floats
+    weights: Floats  # Empty when all samples count the same.
+
+
+class Workspace(NamedTuple):
+    """One thread's own memory."""
+
+    signals: Floats
+    deltas: Floats
+    room: Floats  # In which to lay out a product's right-hand side.
+    knots: Floats  # The gradient of one look-up's table.
+    noise: Floats  # One row of uniform draws, from which dropout reads at random places.
+
+
+class Learning(NamedTuple):
+    """What training keeps between calls."""
+
+    gradients: Floats  # A row for each share of a batch, in the shape of the weights.
+    moments: Floats  # Two such rows: the velocity, and Adam's running mean of the squared gradient.
+    rules: Records  # One RULE.
+    sums: NDArray[np.float64]  # A row for each share: the error and the penalty met so far, times the samples.
+
+
+class Epoch(NamedTuple):
+    order: Integers
+    masses: NDArray[np.float64]  # The summed sample weights of each batch, if there are weights.

@@ -1,0 +1,95 @@
+"""The two loops that Python calls: one predicts, one learns."""
+
+from noron.kernels.adjusting import adjust, adjust_directly
+from noron.kernels.compiling import inline, kernel
+from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Record, Samples, Update, Workspace
+from noron.kernels.passes import backward, find_gradient, forward, measure
+from noron.kernels.products import Product
+from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
+from noron.kernels.updates import step_sizes
+
+
+@kernel
+def predict_rows(net: Net, samples: Samples, order: Integers, work: Workspace, outputs: Floats) -> float:
+    """Write the answer for sample ``order[i]`` to ``outputs[i]``. Return the summed error, if there are targets."""
+    mode, error = swap_float_mode(FLUSH_TO_ZERO), 0.0
+    for first in range(0, len(order), len(work.signals)):
+        rows = order[first : first + len(work.signals)]
+        forward(net, samples, rows, work, 0)
+        if len(samples.targets):
+            error += measure(net, samples, rows, work, 1.0)
+        for index in range(len(net.heads)):
+            head = net.heads[index]
+            for row in range(len(rows)):
+                for unit in range(head.units):
+                    outputs[first + row, head.first + unit] = work.signals[row, head.column + unit]
+    swap_float_mode(mode)
+    return error
+
+
+@kernel
+def learn_rows(
+    net: Net,
+    samples: Samples,
+    epoch: Epoch,
+    work: Workspace,
+    learning: Learning,
+    board: Integers,
+    start: int,
+    stop: int,
+    me: int,
+) -> int:
+    """Learn from ``epoch.order[start:]`` until ``stop`` is reached or passed, and return the position reached.
+
+    Each batch is cut into shares, which find their own gradients, a workspace-full at a time; then the weights are
+    cut into shares and updated. Threads that call this with the same ``board`` divide the shares between them.
+    """
+    mode, rule, shares = swap_float_mode(FLUSH_TO_ZERO), learning.rules[0], len(learning.gradients)
+    direct, first, phase = _is_plain_and_online(net, samples, rule), start, 0
+    while first < stop:
+        batch = first // rule.batch
+        opening, closing = batch * rule.batch, min((batch + 1) * rule.batch, len(epoch.order))
+        mass = epoch.masses[batch] if len(epoch.masses) else closing - opening
+        if mass == 0:
+            first = closing
+            continue
+        step, scale, size = rule.step + batch + 1, 1 / mass, min(shares * len(work.signals), closing - first)
+
+        phase += 1
+        for turn in range(shares):
+            share = in_turn(me, turn, shares)
+            if take(board, share, phase):
+                top, count = part(size, share, shares)
+                rows = epoch.order[first + top : first + top + count]
+                forward(net, samples, rows, work, step * rule.batch + first - opening + top)
+                learning.sums[share, 0] += measure(net, samples, rows, work, scale) * scale * (closing - opening)
+                backward(net, count, work)
+                if not direct:
+                    kind = Product.SET if first == opening else Product.ADD
+                    find_gradient(net, samples, rows, work, learning.gradients[share], kind)
+                finish(board)
+        wait(board, phase)
+        first += size
+        if first < closing:
+            continue
+
+        rate, decay = step_sizes(rule, step)
+        if direct:
+            adjust_directly(net, work, rate)
+            continue
+        phase += 1
+        for turn in range(shares):
+            share = in_turn(me, turn, shares)
+            if take(board, share, phase):
+                squares = adjust(net, work, learning, share, rate, rule.penalty * scale, decay)
+                learning.sums[share, 1] += 0.5 * rule.penalty * scale * squares * (closing - opening)
+                finish(board)
+        wait(board, phase)
+    swap_float_mode(mode)
+    return first
+
+
+@inline
+def _is_plain_and_online(net: Net, samples: Samples, rule: Record) -> bool:
+    plain = rule.update == Update.MOMENTUM and rule.momentum == 0 and rule.penalty == 0 and rule.decay == 0
+    return bool(plain and rule.batch == 1 and len(samples.starts) == 0 and len(net.lookups) == 0)

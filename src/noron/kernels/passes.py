@@ -1,0 +1,105 @@
+"""The forward pass and the backward pass, for as many ``rows`` of the samples as fit the workspace."""
+
+from noron.kernels.compiling import inline
+from noron.kernels.layout import LANES, Floats, Integers, Net, Samples, Workspace
+from noron.kernels.lookup import look_up, lookup_gradients
+from noron.kernels.losses import compare
+from noron.kernels.memory import fill, load, matrix_at, store, transposed, window
+from noron.kernels.products import Product, multiply
+from noron.kernels.single import weigh, weigh_back
+from noron.kernels.sparse import add_sparse_gradient, weigh_sparse
+from noron.kernels.transfer import activate, drop_out
+
+
+@inline
+def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket: int) -> None:
+    """Fill in every layer's outputs and slopes. A ``ticket`` above zero turns dropout on, and decides its draws."""
+    count, sparse, last = len(rows), len(samples.starts) > 0, len(net.layers) - 1
+    if len(net.lookups):
+        look_up(net, samples.dense, rows, work.signals)
+    elif not sparse:
+        _gather(samples.dense, rows, 0, window(work.signals, 0, LANES, count, samples.dense.shape[1]))
+    for index in range(last + 1):
+        layer = net.layers[index]
+        weights = matrix_at(net.weights, layer.start, layer.inputs + 1, layer.width)
+        nets = window(work.deltas, 0, layer.column, count, layer.width)
+        if sparse and index == 0:
+            weigh_sparse(samples, rows, weights, nets)
+        elif count == 1:
+            weigh(window(work.signals, 0, layer.source, 1, layer.inputs + 1), weights, nets)
+        else:
+            multiply(
+                Product.SET, window(work.signals, 0, layer.source, count, layer.inputs + 1), weights, nets, work.room
+            )
+        if index < last:
+            outputs = window(work.signals, 0, layer.column, count, layer.width)
+            activate(layer.transfer, layer.units, nets, outputs)
+            if layer.dropout > 0 and ticket > 0:
+                drop_out(layer.dropout, work.noise, ticket + index * 0x5BD1E995, outputs, nets)
+    for index in range(len(net.heads)):
+        head = net.heads[index]
+        nets = window(work.deltas, 0, head.column, count, head.width)
+        activate(head.transfer, head.units, nets, window(work.signals, 0, head.column, count, head.width))
+
+
+@inline
+def measure(net: Net, samples: Samples, rows: Integers, work: Workspace, scale: float) -> float:
+    """Return the rows' weighted error, and leave ``scale`` times its derivative in the output layer's deltas."""
+    count, beside, error = len(rows), net.layers[len(net.layers) - 1].width, 0.0
+    for index in range(len(net.heads)):
+        head = net.heads[index]
+        _gather(samples.targets, rows, head.first, window(work.signals, 0, head.column + beside, count, head.units))
+        outputs = window(work.signals, 0, head.column, count, head.width)
+        targets = window(work.signals, 0, head.column + beside, count, head.width)
+        deltas = window(work.deltas, 0, head.column, count, head.width)
+        error += compare(head, outputs, targets, deltas, samples.weights, rows, scale)
+    return error
+
+
+@inline
+def backward(net: Net, count: int, work: Workspace) -> None:
+    """Carry the output layer's deltas back to every earlier layer (Rumelhart, Hinton and Williams, 1986)."""
+    for index in range(len(net.layers) - 1, -1 if len(net.lookups) else 0, -1):
+        layer = net.layers[index]
+        span = layer.inputs + -layer.inputs % LANES
+        weights = matrix_at(net.weights, layer.start + layer.width, span, layer.width)
+        slopes = window(work.deltas, 0, layer.source + 1, count, span)
+        if index == 0:  # A look-up has no transfer function.
+            fill(slopes, 1.0)
+        if len(work.deltas) == 1:
+            deltas = window(work.deltas, 0, layer.column, 1, layer.width)
+            weigh_back(deltas, window(weights, 0, 0, layer.inputs, layer.width), slopes)
+        else:
+            multiply(Product.BACK, window(work.deltas, 0, layer.column, count, layer.units), weights, slopes, work.room)
+
+
+@inline
+def find_gradient(net: Net, samples: Samples, rows: Integers, work: Workspace, gradient: Floats, kind: Product) -> None:
+    """Set the gradient, or add to it: for each weight, its input times its unit's delta, summed over the rows."""
+    for index in range(len(net.layers)):
+        layer = net.layers[index]
+        by_weight = matrix_at(gradient, layer.start, layer.inputs + 1, layer.width)
+        deltas = window(work.deltas, 0, layer.column, len(rows), layer.width)
+        if index == 0 and len(samples.starts):
+            if kind == Product.SET:
+                fill(by_weight, 0.0)
+            add_sparse_gradient(samples, rows, deltas, by_weight)
+        else:
+            inputs = window(work.signals, 0, layer.source, len(rows), layer.inputs + 1)
+            multiply(kind, transposed(inputs), deltas, by_weight, work.room)
+    lookup_gradients(net, samples.dense, rows, work, gradient, kind)
+
+
+@inline
+def _gather(source: Floats, rows: Integers, first: int, into: Floats) -> None:
+    """``into[:] = source[rows, first : first + width]``."""
+    width = into.shape[1]
+    whole = width - width % LANES
+    for row in range(len(rows)):
+        cells = window(source, rows[row], first, 1, width)
+        for column in range(0, whole, LANES):
+            store(into, row, column, load(cells, 0, column))
+        for column in range(LANES - 1):  # A fixed count, or the compiler would build a long loop for a short job.
+            if whole + column >= width:
+                break
+            into[row, whole + column] = cells[0, whole + column]

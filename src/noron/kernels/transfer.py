@@ -1,0 +1,92 @@
+"""Transfer functions, each beside its slope."""
+
+import math
+
+from noron.kernels.compiling import inline, routine
+from noron.kernels.elementary import exp, tanh
+from noron.kernels.lanes import Lanes, at_least, at_most, filled, keep_first, largest, muladd, total, where
+from noron.kernels.layout import LANES, Floats, Transfer
+from noron.kernels.memory import load, store, zeros
+
+
+@inline
+def _respond(transfer: int, net: Lanes) -> tuple[Lanes, Lanes]:
+    """Return the units' outputs and their slopes. The slope at a corner is 0."""
+    one = filled(net, 1)
+    if transfer == Transfer.POSLIN:
+        return at_least(net, 0), where(net > 0, one, 0)
+    if transfer == Transfer.SILU or transfer == Transfer.LOGSIG:
+        gate = 1 / (1 + exp(0 - net))
+        if transfer == Transfer.LOGSIG:
+            return gate, gate * (1 - gate)
+        output = net * gate
+        return output, muladd(output, 1 - gate, gate)
+    if transfer == Transfer.TANSIG or transfer == Transfer.BIPOLAR:
+        steepness = 1.0 if transfer == Transfer.TANSIG else 0.5
+        output = tanh(net * steepness)
+        return output, (1 - output * output) * steepness
+    if transfer == Transfer.SATLIN or transfer == Transfer.SATLINS:
+        floor = 0.0 if transfer == Transfer.SATLIN else -1.0
+        return at_most(at_least(net, floor), 1), where(net > floor, where(net < 1, one, 0), 0)
+    if transfer == Transfer.GAUSSIAN:
+        output = exp(0 - net * net)
+        return output, -2 * net * output
+    if transfer == Transfer.EXP:
+        output = exp(net)
+        return output, output
+    return net, one
+
+
+@routine
+def activate(transfer: int, units: int, nets: Floats, outputs: Floats) -> None:
+    """Fill ``outputs`` from the net inputs of a layer's ``units``, and overwrite ``nets`` with the slopes."""
+    rows, width = nets.shape
+    if transfer == Transfer.SOFTMAX:
+        _softmax(units, nets, outputs)
+        return
+    for row in range(rows):
+        for unit in range(0, width, LANES):
+            output, slope = _respond(transfer, load(nets, row, unit))
+            store(outputs, row, unit, output)
+            store(nets, row, unit, slope)
+
+
+@inline
+def _softmax(units: int, nets: Floats, outputs: Floats) -> None:
+    """``exp(n) / sum(exp(n))`` along each row. Its slope ties all the units together, so the loss applies it."""
+    rows, width = nets.shape
+    for row in range(rows):
+        peaks = filled(zeros(nets), -math.inf)
+        for unit in range(0, width, LANES):
+            peaks = at_least(keep_first(load(nets, row, unit), units - unit, -math.inf), peaks)
+        peak = largest(peaks)
+        for unit in range(0, width, LANES):
+            store(outputs, row, unit, load(nets, row, unit) - peak)
+    # A second sweep, because short loops let the processor work on several rows at once.
+    for row in range(rows):
+        sums = zeros(nets)
+        for unit in range(0, width, LANES):
+            output = keep_first(exp(load(outputs, row, unit)), units - unit, 0)
+            store(outputs, row, unit, output)
+            sums += output
+        whole = total(sums)
+        for unit in range(0, width, LANES):
+            store(outputs, row, unit, load(outputs, row, unit) / whole)
+
+
+@routine
+def drop_out(share: float, noise: Floats, ticket: int, outputs: Floats, slopes: Floats) -> None:
+    """Silence a random ``share`` of the units for each row, and raise the rest to match (Srivastava et al., 2014).
+
+    Row ``r`` reads its luck from a stretch of ``noise`` that ``ticket + r`` alone decides.
+    """
+    rows, width = outputs.shape
+    boost = filled(zeros(outputs), 1 / (1 - share))
+    for row in range(rows):
+        mixed = ((ticket + row) * 0x9E3779B1) & 0xFFFFFFFF
+        mixed = ((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) & 0xFFFFFFFF
+        start = (mixed * (noise.shape[1] - width)) >> 32
+        for unit in range(0, width, LANES):
+            factor = where(load(noise, 0, start + unit) < share, 0, boost)
+            store(outputs, row, unit, load(outputs, row, unit) * factor)
+            store(slopes, row, unit, load(slopes, row, unit) * factor)

@@ -1,0 +1,60 @@
+"""The rules that move weights after each batch. Each is one pass over a block of weights."""
+
+import math
+
+from noron.kernels.compiling import inline, routine
+from noron.kernels.lanes import muladd, sqrt, total
+from noron.kernels.layout import LANES, Floats, Learning, Record, Update
+from noron.kernels.memory import load, matrix_at, store, window, zeros
+
+
+@inline
+def step_sizes(rule: Record, step: int) -> tuple[float, float]:
+    """Return the learning rate and the weight decay for update number ``step``, counted from 1."""
+    rate: float = rule.rate
+    if rule.steps > 0:
+        progress = (step - 0.5) / rule.steps
+        if progress < rule.warm_up:
+            rate *= progress / rule.warm_up
+        else:
+            rate *= 0.5 + 0.5 * math.cos(math.pi * (progress - rule.warm_up) / (1 - rule.warm_up))
+    decay = rate * rule.decay
+    if rule.update == Update.ADAM:  # Make up for the two running means starting at zero.
+        rate *= math.sqrt(1 - math.pow(rule.beta_2, step)) / (1 - math.pow(rule.momentum, step))
+    return rate, decay
+
+
+@routine
+def update(
+    weights: Floats, learning: Learning, start: int, count: int, rate: float, penalty: float, decay: float
+) -> float:
+    """Move ``count`` weights from ``start`` on, and return what their squares summed to before.
+
+    ``penalty`` times each weight joins its gradient (L2); ``decay`` of it is taken off directly (Loshchilov and
+    Hutter, 2019).
+    """
+    w, moments = matrix_at(weights, start, 1, count), window(learning.moments, 0, start, 2, count)
+    gradients = window(learning.gradients, 0, start, len(learning.gradients), count)
+    rule = learning.rules[0]
+    kind, nesterov, momentum, beta_2, epsilon = rule.update, rule.nesterov, rule.momentum, rule.beta_2, rule.epsilon
+    squares = zeros(w)
+    for i in range(0, count, LANES):
+        weight = load(w, 0, i)
+        squares = muladd(weight, weight, squares)
+        g = muladd(penalty, weight, load(gradients, 0, i))
+        for share in range(1, len(gradients)):
+            g += load(gradients, share, i)
+        if kind == Update.ADAM:  # Kingma and Ba, 2015.
+            velocity = muladd(momentum, load(moments, 0, i), (1 - momentum) * g)
+            energy = muladd(beta_2, load(moments, 1, i), (1 - beta_2) * g * g)
+            store(moments, 1, i, energy)
+            change = -rate * velocity / (sqrt(energy) + epsilon)
+        elif kind == Update.MOMENTUM:  # Polyak, 1964; looking ahead as in Sutskever et al., 2013.
+            velocity = muladd(momentum, load(moments, 0, i), -rate * g)
+            change = muladd(momentum, velocity, -rate * g) if nesterov else velocity
+        else:
+            store(gradients, 0, i, g)
+            continue
+        store(moments, 0, i, velocity)
+        store(w, 0, i, muladd(1 - decay, weight, change))
+    return float(total(squares))

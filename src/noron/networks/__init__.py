@@ -1,0 +1,1 @@
+"""Networks and their trainers: arrays in, arrays out."""

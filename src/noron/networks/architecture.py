@@ -1,0 +1,100 @@
+"""What a network is made of, by name and size. Nothing here holds weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from noron.errors import NoronError, listed
+from noron.kernels.layout import LANES, Loss, Transfer
+
+Choice = TypeVar("Choice")
+
+# The textbook's names (Hagan et al., Neural Network Design), then scikit-learn's.
+TRANSFERS = {transfer.name.lower(): transfer for transfer in Transfer} | {
+    "identity": Transfer.PURELIN,
+    "logistic": Transfer.LOGSIG,
+    "tanh": Transfer.TANSIG,
+    "relu": Transfer.POSLIN,
+}
+LOSSES = {loss.name.lower(): loss for loss in Loss} | {"log_loss": Loss.CROSS_ENTROPY}
+_OUTPUTS_FOR = {Loss.CROSS_ENTROPY: (Transfer.SOFTMAX, Transfer.LOGSIG), Loss.POISSON: (Transfer.EXP,)}
+
+
+def choose(what: str, name: str, choices: Mapping[str, Choice]) -> Choice:
+    """Look a name up, and list the valid ones if it is not there."""
+    if name not in choices:
+        raise NoronError(f"There is no {what} {name!r}. Choose from {', '.join(map(repr, choices))}.")
+    return choices[name]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A hidden layer. ``dropout`` is the share of its units silenced for each training sample."""
+
+    units: int
+    transfer: str = "poslin"
+    dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.units < 1:
+            raise NoronError(f"A layer needs at least one unit, not {self.units}.")
+        if choose("transfer function", self.transfer, TRANSFERS) == Transfer.SOFTMAX:
+            raise NoronError("Softmax turns a layer into probabilities, so it can only be the output layer's.")
+
+
+@dataclass(frozen=True)
+class Head:
+    """A group of output units, with the loss that compares them with their targets."""
+
+    units: int
+    transfer: str = "purelin"
+    loss: str = "squared_error"
+
+    def __post_init__(self) -> None:
+        if self.units < 1:
+            raise NoronError(f"A network needs at least one output, not {self.units}.")
+        transfer = choose("transfer function", self.transfer, TRANSFERS)
+        fitting = _OUTPUTS_FOR.get(choose("loss", self.loss, LOSSES), (transfer,))
+        if transfer not in fitting:
+            names = listed(option.name.lower() for option in fitting)
+            raise NoronError(f"The loss {self.loss!r} needs one of the outputs {names}, not {self.transfer!r}.")
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A learned table of ``knots`` rows, which turns one column's position in it into ``size`` inputs."""
+
+    knots: int
+    size: int
+
+    def __post_init__(self) -> None:
+        if self.knots < 1 or not 1 <= self.size <= LANES:
+            raise NoronError(f"A look-up needs a knot and 1 to {LANES} values, not {self.knots} and {self.size}.")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """``inputs`` is their number, or a look-up for each."""
+
+    inputs: int | tuple[Lookup, ...]
+    hidden: tuple[Layer, ...]
+    heads: tuple[Head, ...]
+
+    def __post_init__(self) -> None:
+        if self.columns < 1 or not self.heads:
+            raise NoronError("A network needs at least one input and one output.")
+
+    @property
+    def lookups(self) -> tuple[Lookup, ...]:
+        return self.inputs if isinstance(self.inputs, tuple) else ()
+
+    @property
+    def columns(self) -> int:
+        """How many numbers a sample has."""
+        return len(self.inputs) if isinstance(self.inputs, tuple) else self.inputs
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The first layer's inputs, then every layer's units, as in "4-2-1"."""
+        inputs = sum(lookup.size for lookup in self.lookups) or self.columns
+        return inputs, *(layer.units for layer in self.hidden), sum(head.units for head in self.heads)

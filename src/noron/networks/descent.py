@@ -1,0 +1,87 @@
+"""Trainers that step after every batch: gradient descent with momentum, and Adam."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noron.kernels.layout import Floats, Samples, Update
+from noron.networks.buffers import weight_rows
+from noron.networks.monitor import Monitor
+from noron.networks.sweeps import Sweeper
+
+Random = np.random.Generator | np.random.RandomState
+
+_SMALLEST_ADAPTIVE_RATE = 1e-6
+
+
+@dataclass(kw_only=True)
+class Descent:
+    """The settings of a trainer, and the state that lets a later run carry on where the last one ended.
+
+    Attributes
+    ----------
+    batch
+        Samples to each update: 1 is online, None is the whole set.
+    momentum
+        For Adam, the memory of its mean gradient (beta 1).
+    penalty
+        ``penalty / 2`` times the squared weights is added to each batch's summed error, as in scikit-learn.
+    decay
+        Each update takes ``decay`` times the rate off every weight, apart from the gradient.
+    schedule
+        "cosine" warms up and then falls to zero at the epoch limit. "invscaling" divides the rate by the samples seen
+        to the ``power``. "adaptive" divides it by 5 whenever patience runs out.
+    error_scale
+        Multiplies the error where it is reported and watched, but not the gradient.
+    """
+
+    update: Update
+    rate: float
+    batch: int | None = None
+    momentum: float = 0.9
+    nesterov: bool = False
+    beta_2: float = 0.999
+    epsilon: float = 1e-8
+    penalty: float = 0.0
+    decay: float = 0.0
+    schedule: Literal["constant", "cosine", "invscaling", "adaptive"] = "constant"
+    power: float = 0.5
+    warm_up: float = 0.1
+    lookup_rate: float = 1.0
+    lookup_decay: float = 1.0
+    error_scale: float = 1.0
+
+    seen: int = 0
+    _steps: int = field(default=0, init=False)
+    _slowing: float = field(default=1.0, init=False)
+    _moments: Floats | None = field(default=None, init=False, repr=False)
+
+    def run(self, monitor: Monitor, samples: Samples, rows: ArrayLike | None, random: Random | None) -> None:
+        """Train until the monitor says stop. With ``random`` the samples are shuffled for each epoch."""
+        network = monitor.network
+        if self._moments is None:
+            self._moments = weight_rows(network.weights, 2)
+        with Sweeper(network, samples, rows, batch=self.batch, moments=self._moments) as sweeper:
+            rule, order, going = sweeper.rule, sweeper.rows, True
+            for name in "update", "momentum", "nesterov", "beta_2", "epsilon", "penalty", "decay", "warm_up":
+                rule[name] = getattr(self, name)
+            rule["step"] = self._steps
+            rule["steps"] = self._steps + monitor.stops.epochs * sweeper.batches if self.schedule == "cosine" else 0
+            sweeper.net.lookups["rate"], sweeper.net.lookups["decay"] = self.lookup_rate, self.lookup_decay
+            while going:
+                if random is not None:
+                    order = order[random.permutation(len(order))]
+                rule["rate"] = self.rate / self._slowing
+                losses = sweeper.sweep(order, monitor.tick)
+                self._steps, self.seen = self._steps + sweeper.batches, self.seen + len(order)
+                if self.schedule == "invscaling":
+                    self._slowing = (self.seen + 1) ** self.power
+                going = monitor.record(losses.error * self.error_scale + losses.penalty, second_wind=self._slow_down)
+
+    def _slow_down(self) -> bool:
+        if self.schedule != "adaptive" or self.rate / self._slowing <= _SMALLEST_ADAPTIVE_RATE:
+            return False
+        self._slowing *= 5
+        return True

@@ -1,0 +1,115 @@
+"""Watching a training run: its curves, its best weights and when it should stop."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from noron.errors import DivergenceError
+from noron.kernels.layout import Floats
+from noron.networks.network import Network
+from noron.networks.threads import check_abandoned
+
+Ending = Literal["limit", "patience", "interrupted"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stops:
+    """Training ends after ``epochs``, or after ``patience`` in a row that fail to beat the best by ``tolerance``."""
+
+    epochs: int
+    patience: float = math.inf
+    tolerance: float = 0.0
+
+
+@dataclass
+class History:
+    """How training has gone. A later run may carry on with it."""
+
+    training: list[float] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+    best: float = math.inf
+    best_epoch: int = 0
+    best_weights: Floats | None = None
+    stale: int = 0
+    ending: Ending | None = None
+    reason: str = ""
+
+
+class Monitor:
+    """A trainer reports each epoch's loss to ``record``, and goes on while that returns True.
+
+    Parameters
+    ----------
+    validate
+        Returns the network's error on rows it is not learning from. If given, patience watches that
+        rather than the training loss, and the run ends with the weights that did best.
+    progress
+        Is told every few tens of milliseconds how many epochs are done, fractions included.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        stops: Stops,
+        *,
+        validate: Callable[[], float] | None = None,
+        progress: Callable[[float], None] | None = None,
+        history: History | None = None,
+    ) -> None:
+        self.network, self.stops, self.validate, self.progress = network, stops, validate, progress
+        self.history = history or History()
+        self.epochs = 0
+        self._last_good = network.weights.copy()
+
+    def tick(self, part_of_epoch: float = 0.0) -> None:
+        check_abandoned()
+        if self.progress:
+            self.progress(self.epochs + part_of_epoch)
+
+    def record(self, loss: float, *, second_wind: Callable[[], bool] | None = None) -> bool:
+        """Note an epoch. When patience runs out, ``second_wind`` may change the trainer and ask for more."""
+        history = self.history
+        self.epochs += 1
+        self._check_finite(loss)
+        history.training.append(loss)
+        watched = loss
+        if self.validate:
+            history.validation.append(watched := self.validate())
+        history.stale = 0 if watched <= history.best - self.stops.tolerance else history.stale + 1
+        if watched < history.best:
+            history.best, history.best_epoch = watched, len(history.training)
+            history.best_weights = self.network.weights.copy() if self.validate else None
+        self.tick()
+        if history.stale >= self.stops.patience:
+            if not (second_wind and second_wind()):
+                what = "validation error" if self.validate else "training loss"
+                margin = f" by more than {self.stops.tolerance:g}" if self.stops.tolerance else ""
+                return self.end("patience", f"the {what} had not improved{margin} for {history.stale} epochs")
+            history.stale = 0
+        return self.epochs < self.stops.epochs or self.end("limit", "that was the limit")
+
+    def end(self, ending: Ending, cause: str) -> bool:
+        """Close the run with its cause in words, and return False."""
+        history = self.history
+        history.ending = ending
+        history.reason = f"Stopped after {self.epochs:,} epoch{'s' * (self.epochs != 1)}: {cause}."
+        if self.validate and history.best_weights is not None:
+            self._restore(history.best_weights)
+            history.reason += f" The weights kept are those of epoch {history.best_epoch:,}, which validated best."
+        return False
+
+    def _check_finite(self, loss: float) -> None:
+        if not (math.isfinite(loss) and np.isfinite(self.network.weights).all()):
+            self._restore(self._last_good)
+            raise DivergenceError(
+                f"Training diverged in epoch {self.epochs:,}: the loss or the weights became non-finite. "
+                "Lower the learning rate, or scale the inputs and targets to about -1..1."
+            )
+        np.copyto(self._last_good, self.network.weights)
+
+    def _restore(self, weights: Floats) -> None:
+        self.network.weights[:] = weights
+        self.network.refresh()

@@ -1,0 +1,174 @@
+"""A layered network: its weights, and what it answers."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from noron.errors import NoronError
+from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace
+from noron.kernels.loops import predict_rows
+from noron.networks.architecture import Architecture
+from noron.networks.buffers import aligned_zeros, padded, plan, without_input_signals, workspace
+from noron.networks.samples import Inputs, make_samples, mass, row_numbers
+from noron.networks.threads import check_abandoned, map_threads
+
+# A kernel returns to Python after about this many multiplications: some tens of milliseconds.
+SLICE_WORK = 1_000_000_000
+_CHUNK = 96  # Samples to predict at a time.
+
+
+class Network:
+    """The weights of an ``architecture``, all zero at first, in one flat array.
+
+    Parameters
+    ----------
+    bases
+        For each look-up, a matrix (knots x terms) or None. With one, the table is learned as ``basis @ weights``,
+        which lets neighbouring knots share what they learn.
+    """
+
+    def __init__(
+        self, architecture: Architecture, dtype: DTypeLike = np.float32, bases: Sequence[Floats | None] = ()
+    ) -> None:
+        self.architecture = architecture
+        self.dtype = np.dtype(dtype)
+        self.bases = list(bases) or [None] * len(architecture.lookups)
+        self._plan = plan(architecture)
+        lookups = np.zeros(len(self.bases), LOOKUP)
+        first, start, place, column = 0, self._plan.weights, 0, LANES
+        for index, (lookup, basis) in enumerate(zip(architecture.lookups, self.bases, strict=True)):
+            if basis is not None and len(basis) != lookup.knots:
+                raise NoronError(f"A look-up of {lookup.knots} knots cannot have a basis of {len(basis)} rows.")
+            terms, at = (lookup.knots, -1) if basis is None else (basis.shape[1], place)
+            lookups[index] = lookup.knots, first, terms, start, at, column, lookup.size, 1.0, 1.0
+            first, start, column = first + lookup.knots, start + terms * LANES, column + lookup.size
+            place += 0 if basis is None else basis.size
+        flat_bases = np.concatenate([[], *(basis.ravel() for basis in self.bases if basis is not None)], dtype=dtype)
+        self.weights = aligned_zeros((start,), dtype)
+        tables = aligned_zeros((first, LANES), dtype)
+        self._net = Net(self.weights, self._plan.layers, self._plan.heads, lookups, flat_bases, tables)
+        self._spare_workspaces: list[Workspace] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.architecture, self.dtype, self.bases), self.parameters()
+
+    def __setstate__(self, parameters: Floats) -> None:
+        self.set_parameters(parameters)
+
+    def matrices(self, flat: Any = None) -> list[Floats]:
+        """Return views of each layer's weights: a column per unit, the biases in row 0 and then a row per input.
+
+        ``flat`` may be another array of the weights' shape, such as a gradient.
+        """
+        flat = self.weights if flat is None else flat
+        return [
+            flat[start : start + (inputs + 1) * width].reshape(-1, width)[:, :units]
+            for inputs, units, width, start, *_ in self._plan.layers.tolist()
+        ]
+
+    def lookup_weights(self, flat: Any = None) -> list[Floats]:
+        """Return views of each look-up's weights (terms x size). After changing them, call ``refresh``."""
+        flat = self.weights if flat is None else flat
+        places = self._net.lookups[["start", "terms", "size"]].tolist()
+        return [flat[start : start + terms * LANES].reshape(-1, LANES)[:, :size] for start, terms, size in places]
+
+    def tables(self) -> list[Floats]:
+        """Return views of each look-up's table (knots x size)."""
+        places = self._net.lookups[["first", "knots", "size"]].tolist()
+        return [self._net.tables[first : first + knots, :size] for first, knots, size in places]
+
+    def refresh(self) -> None:
+        """Work out the look-up tables from their weights."""
+        for table, basis, weights in zip(self.tables(), self.bases, self.lookup_weights(), strict=True):
+            table[:] = weights if basis is None else basis @ weights
+
+    def set_matrices(self, matrices: Sequence[ArrayLike]) -> None:
+        """Set every layer's biases and weights, each given as (1 + inputs) x units."""
+        shapes = [(inputs + 1, units) for inputs, units in pairwise(self.architecture.sizes)]
+        if (given := [np.shape(matrix) for matrix in matrices]) != shapes:
+            raise NoronError(f"With their biases as a first row, the layers' weights must be {shapes}, not {given}.")
+        *hidden, output = self.matrices()
+        for matrix, values in zip(hidden, matrices, strict=False):
+            matrix[:] = values
+        output[:, self._plan.output_units] = matrices[-1]
+
+    @cached_property
+    def live(self) -> Integers:
+        """Where in ``weights`` the real ones are, as opposed to padding: layer by layer, then the look-ups."""
+        places = np.arange(len(self.weights))
+        *hidden, output = self.matrices(places)
+        blocks = [*hidden, output[:, self._plan.output_units], *self.lookup_weights(places)]
+        return np.concatenate([block.ravel() for block in blocks], dtype=np.int64)
+
+    def parameters(self) -> Floats:
+        """Return a copy of all the weights and biases, as one vector with no padding."""
+        return self.weights[self.live]
+
+    def set_parameters(self, parameters: ArrayLike) -> None:
+        if np.shape(parameters) != self.live.shape:
+            raise NoronError(f"The network has {len(self.live)} weights, not {np.size(parameters)}.")
+        self.weights[self.live] = parameters
+        self.refresh()
+
+    def without_bases(self) -> "Network":
+        """Return a network with the same answers, whose look-up weights are the tables themselves."""
+        plain = Network(self.architecture, self.dtype)
+        plain.weights[: self._plan.weights] = self.weights[: self._plan.weights]
+        for weights, table in zip(plain.lookup_weights(), self.tables(), strict=True):
+            weights[:] = table
+        plain.refresh()
+        return plain
+
+    def samples(self, inputs: Inputs, targets: ArrayLike | None = None, weights: ArrayLike | None = None) -> Samples:
+        return make_samples(self.architecture, self.dtype, inputs, targets, weights)
+
+    def net(self, samples: Samples) -> Net:
+        """The network as the kernels see it, when given these samples."""
+        if not len(samples.starts):
+            return self._net
+        layers, heads = without_input_signals(self._plan.layers, self._plan.heads)
+        return self._net._replace(layers=layers, heads=heads)
+
+    def work_per_sample(self, samples: Samples) -> int:
+        """Roughly how many multiplications a forward pass takes, counting fixed costs as some hundreds."""
+        work = self._plan.weights + 32 * len(self.bases) + 500
+        if len(samples.starts) > 1:
+            inputs, _, width, *_ = self._plan.layers[0].tolist()
+            work += (4 * len(samples.values) // (len(samples.starts) - 1) - padded(inputs)) * width
+        return work
+
+    def predict(self, inputs: Inputs) -> Floats:
+        """Return the outputs, a row per sample."""
+        return self.answer(self.samples(inputs))[0]
+
+    def answer(self, samples: Samples, rows: ArrayLike | None = None) -> tuple[Floats, float]:
+        """Return the outputs for some rows of the samples, and their mean error (0 if there are no targets)."""
+        order = row_numbers(samples, rows)
+        outputs = np.empty((len(order), self.architecture.sizes[-1]), self.dtype)
+        net, size = self.net(samples), max(4 * _CHUNK, SLICE_WORK // 32 // self.work_per_sample(samples))
+
+        def answer_block(start: int) -> float:
+            check_abandoned()
+            block = slice(start, start + size)
+            work = self._borrow_workspace(net, len(order))
+            error = predict_rows(net, samples, order[block], work, outputs[block])
+            if net is self._net:
+                self._spare_workspaces.append(work)
+            return error
+
+        error = sum(map_threads(answer_block, range(0, len(order), size)))
+        return outputs, error and error / mass(samples, order)
+
+    def _borrow_workspace(self, net: Net, rows: int) -> Workspace:
+        """Making one costs more than a small prediction, so they are kept; each thread takes its own."""
+        rows = max(1, min(rows, _CHUNK))
+        try:
+            if net is self._net and len((spare := self._spare_workspaces.pop()).signals) >= rows:
+                return spare
+        except IndexError:
+            pass
+        return workspace(net, rows)

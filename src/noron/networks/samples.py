@@ -1,0 +1,73 @@
+"""Checking arrays once, and putting them in the one form that the kernels are compiled for."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from noron.errors import NoronError
+from noron.kernels.layout import Integers, Samples
+from noron.networks.architecture import Architecture
+
+Inputs = Any  # A matrix with a row per sample: an array, or any of SciPy's sparse ones.
+
+
+def _read_only(array: ArrayLike, dtype: DTypeLike) -> Any:
+    """Numba compiles afresh for each layout and write flag. Any array can be made read-only without a copy."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+_NO_INTEGERS = _read_only([], np.int64)
+_NO_VECTOR = {np.dtype(dtype): _read_only([], dtype) for dtype in (np.float32, np.float64)}
+_NO_MATRIX = {dtype: empty.reshape(0, 0) for dtype, empty in _NO_VECTOR.items()}
+
+
+def make_samples(
+    architecture: Architecture,
+    dtype: np.dtype[Any],
+    inputs: Inputs,
+    targets: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> Samples:
+    """Bundle inputs, targets (a column per output, NaN where unknown) and sample weights for a network."""
+    shape, no_vector, no_matrix = np.shape(inputs), _NO_VECTOR[dtype], _NO_MATRIX[dtype]
+    if len(shape) != 2 or shape[1] != architecture.columns:
+        raise NoronError(f"The network takes rows of {architecture.columns} inputs, but these have the shape {shape}.")
+    if targets is not None and np.shape(targets) != (needed := (shape[0], architecture.sizes[-1])):
+        raise NoronError(f"The targets have the shape {np.shape(targets)}, but the network needs {needed}.")
+    if weights is not None and np.shape(weights) != shape[:1]:
+        raise NoronError(f"The sample weights have the shape {np.shape(weights)}, but there are {shape[0]} samples.")
+    answers = no_matrix if targets is None else _read_only(targets, dtype)
+    masses = no_vector if weights is None else _read_only(weights, dtype)
+    if hasattr(inputs, "tocsr") and not architecture.lookups:
+        rows = inputs.tocsr()
+        rows.check_format(full_check=True)
+        starts, indices = _read_only(rows.indptr, np.int64), _read_only(rows.indices, np.int64)
+        return Samples(no_matrix, starts, indices, _read_only(rows.data, dtype), answers, masses)
+    dense = _read_only(inputs, dtype)
+    if architecture.lookups and len(dense):
+        last_knots = [lookup.knots - 1 for lookup in architecture.lookups]
+        if not (dense.min() >= 0 and (dense.max(axis=0) <= last_knots).all()):
+            raise NoronError("An input lies outside its look-up table.")
+    return Samples(dense, _NO_INTEGERS, _NO_INTEGERS, no_vector, answers, masses)
+
+
+def count(samples: Samples) -> int:
+    return len(samples.starts) - 1 if len(samples.starts) else len(samples.dense)
+
+
+def row_numbers(samples: Samples, rows: ArrayLike | None) -> Integers:
+    """Return the chosen rows, or all of them, as the kernels want them."""
+    if rows is None:
+        return np.arange(count(samples), dtype=np.int64)
+    chosen = np.array(rows, np.int64)
+    if len(chosen) and not 0 <= chosen.min() <= chosen.max() < count(samples):
+        raise NoronError(f"A row number lies outside the {count(samples)} samples.")
+    return chosen
+
+
+def mass(samples: Samples, rows: Integers) -> float:
+    """The rows' summed weights."""
+    return float(samples.weights[rows].sum(dtype=np.float64)) if len(samples.weights) else len(rows)

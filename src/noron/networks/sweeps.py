@@ -1,0 +1,104 @@
+"""Passing samples through the learning kernel: in slices, so that Python stays in charge, and on several threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noron.errors import NoronError
+from noron.kernels.layout import RULE, Epoch, Floats, Integers, Learning, Samples
+from noron.kernels.loops import learn_rows
+from noron.kernels.team import new_board
+from noron.networks.buffers import weight_rows, workspace
+from noron.networks.network import SLICE_WORK, Network
+from noron.networks.samples import row_numbers
+from noron.networks.threads import free_threads
+
+_LARGEST_CHUNK = 192  # Samples to pass at a time, so that their signals stay in the cache.
+_WORK_PER_TEAM = 4_000_000  # Multiplications in an epoch's forward passes that make it worth waking a thread.
+_WORK_PER_SHARE = 70_000  # And those in one share of a batch that make it worth adding up separate gradients.
+
+
+@dataclass(frozen=True)
+class Losses:
+    """An epoch's mean error and mean weight penalty, each as it stood when a batch was met."""
+
+    error: float
+    penalty: float
+
+
+class Sweeper:
+    """Takes a network through some ``rows`` of the samples, batch by batch, under ``rule``. Use it in a ``with``."""
+
+    def __init__(
+        self,
+        network: Network,
+        samples: Samples,
+        rows: ArrayLike | None = None,
+        *,
+        batch: int | None = None,
+        moments: Floats | None = None,
+        shared: bool = True,
+    ) -> None:
+        self.network, self.samples, self.rows = network, samples, row_numbers(samples, rows)
+        if not len(self.rows) or not len(samples.targets):
+            raise NoronError("Training needs at least one sample, with its targets.")
+        self.batch = min(batch or len(self.rows), len(self.rows))
+        self.batches = -(-len(self.rows) // self.batch)
+        work = network.work_per_sample(samples)
+        shares = _shares(self.batch, work, len(network.weights)) if shared else 1
+        threads = min(free_threads(), shares) if len(self.rows) * work > _WORK_PER_TEAM else 1
+        rounds = -(-self.batch // (shares * _LARGEST_CHUNK))
+        self._slice = max(1, SLICE_WORK * threads // (3 * work + 20 * len(network.weights) // self.batch))
+        self._mates = ThreadPoolExecutor(threads, "noron")  # It starts no thread until it is given a job.
+
+        net = network.net(samples)
+        self.net = net._replace(layers=net.layers.copy(), lookups=net.lookups.copy())  # So rates can be set on them.
+        self.workspaces = [workspace(net, -(-self.batch // (shares * rounds))) for _ in range(threads)]
+        gradients = weight_rows(network.weights, shares)
+        moments = weight_rows(network.weights, 2) if moments is None else moments
+        self._learning = Learning(gradients, moments, np.zeros(1, RULE), np.zeros((shares, 16)))
+        self.gradient = gradients[0, : len(network.weights)]
+        self.rule = self._learning.rules[0]
+        self.rule["batch"] = self.batch
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._mates.shutdown()
+
+    def sweep(self, order: Integers, tick: Callable[[float], None] | None = None) -> Losses:
+        """Make one epoch over ``order``, a rearrangement of ``rows``. ``tick`` hears how much of it is done."""
+        weights, sums = self.samples.weights, self._learning.sums
+        starts = range(0, len(order) if len(weights) else 0, self.batch)
+        epoch = Epoch(order, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
+        sums[:] = position = 0
+        stride = len(sums) // len(self.workspaces)
+        while position < len(order):
+            if position and tick:
+                tick(position / len(order))
+            stop = min(position + self._slice, len(order))
+            board = new_board(len(sums))
+            mine, *others = (
+                (self.net, self.samples, epoch, work, self._learning, board, position, stop, own_share)
+                for own_share, work in zip(range(0, len(sums), stride), self.workspaces, strict=False)
+            )
+            for job in others:
+                self._mates.submit(learn_rows, *job)
+            position = learn_rows(*mine)
+        self.rule["step"] += self.batches
+        error, penalty = sums.sum(axis=0)[:2].tolist()
+        return Losses(error / len(order), penalty / len(order))
+
+
+def _shares(batch: int, work: int, weights: int) -> int:
+    """How many ways to cut a batch. The threads allowed play no part, so they cannot change the rounding."""
+    shares, least = 1, max(_WORK_PER_SHARE, 12 * weights)
+    while 2 * shares <= (os.cpu_count() or 1) and batch // (2 * shares) * work >= least:
+        shares, least = 2 * shares, max(2 * _WORK_PER_SHARE, 32 * weights)
+    return shares

@@ -1,0 +1,44 @@
+"""Running independent jobs on all cores, so that Ctrl-C or one job's failure ends the rest promptly."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from noron.kernels.team import available_threads
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_worker = threading.local()
+
+
+def free_threads() -> int:
+    """How many threads a job may use: all the cores, unless it is itself one of several jobs."""
+    return 1 if hasattr(_worker, "abandoned") else available_threads()
+
+
+def check_abandoned() -> None:
+    """End the current job if nobody waits for its result any more. Long loops call this between slices."""
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise CancelledError
+
+
+def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """Return ``work(job)`` for each job, in order."""
+    threads = min(len(jobs), free_threads())
+    if threads <= 1:
+        return [work(job) for job in jobs]
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, "noron", lambda: setattr(_worker, "abandoned", abandoned))
+    try:
+        futures = [pool.submit(work, job) for job in jobs]
+        pending = set(futures)
+        while pending:  # With a timeout, since on Windows an endless wait does not hear Ctrl-C.
+            done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        return [future.result() for future in futures]
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
