@@ -3,6 +3,7 @@
 The user's option decides first, then the column's own cells, then the other columns, then what training saw.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,12 +21,16 @@ _SAMPLED_CELLS = 40
 _Habit = TypeVar("_Habit", bound=str)
 
 
-def may_hold(text: pl.Series, looks_right: Callable[[str], bool]) -> bool:
-    """Say from a few cells whether a column is worth reading in full as some kind."""
+def sample_of(text: pl.Series) -> list[str]:
+    """Return a few cells from all over a column, leaving out those that stand for missing values."""
     cells = text.drop_nulls()
-    sample = cells.sample(_SAMPLED_CELLS, seed=0) if len(cells) > _SAMPLED_CELLS else cells
-    said = [cell for cell in set(sample.to_list()) if not is_missing(cell)]
-    return not said or sum(map(looks_right, said)) >= len(said) / 4
+    sample = cells.sample(_SAMPLED_CELLS, seed=0, with_replacement=True) if len(cells) > _SAMPLED_CELLS else cells
+    return [cell for cell in sample.to_list() if not is_missing(cell)]
+
+
+def may_be(sample: list[str], looks_right: Callable[[str], bool]) -> bool:
+    """Say from a sample whether a column is worth reading in full as some kind."""
+    return sum(count for cell, count in Counter(sample).items() if looks_right(cell)) >= len(sample) / 4
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ class Conventions:
         return f"Column {cells.name!r} has {cell!r} in row {self.row_numbers[(cells == cell).arg_true()[0]]}"
 
     def _columns_of(self, looks_right: Callable[[str], bool]) -> list[pl.Series]:
-        return [column for column in self.cells if column.dtype == pl.String and may_hold(column, looks_right)]
+        return [column for column in self.cells if column.dtype == pl.String and may_be(sample_of(column), looks_right)]
 
 
 def _agreed(habits: Iterable[_Habit | None]) -> _Habit | None:

@@ -5,12 +5,13 @@ from typing import Literal
 
 import polars as pl
 
-from noron.tables.spelling import by_distinct, fill_gaps
+from noron.tables.spelling import by_distinct
 
 DateOrder = Literal["dmy", "mdy"]
 
 _SECONDS_A_DAY = 86_400
 _SERIAL_OF_1970 = 25_569
+_YEAR_1000 = -354_285
 _SERIALS = (3_000, 80_000)  # 1908 to 2119. A smaller number is more likely a year than a day.
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
@@ -71,14 +72,14 @@ def read_iso_dates(text: pl.Series) -> pl.Series:
     first = text.drop_nulls().first()
     for pattern, form in _ISO.items():
         if re.fullmatch(pattern, str(first)):
-            moments = text.str.to_datetime(form, time_unit="ms", strict=False, cache=False)
-            return days_since_1970(moments).set(text.str.slice(4, 1) != "-", None)
+            days = days_since_1970(text.str.to_datetime(form, time_unit="ms", strict=False, cache=False))
+            return days.set(days < _YEAR_1000, None)  # The parser would take 03-04-25 for the year 3.
     return pl.Series(dtype=pl.Float64).clear(len(text))
 
 
 def read_dates(text: pl.Series, order: DateOrder) -> pl.Series:
     """Return each cell's date, null where it has none."""
-    return fill_gaps(read_iso_dates(text), text, lambda rest: by_distinct(rest, lambda cells: _parse(cells, order)))
+    return by_distinct(text, lambda cells: _parse(cells, order))
 
 
 def from_serials(numbers: pl.Series) -> pl.Series:

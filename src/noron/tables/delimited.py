@@ -21,8 +21,9 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _SEPARATORS = ",;\t|"
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _ONE_COLUMN = "\x1f"  # A separator that no text holds.
-_SAMPLE_BYTES = 65_536
+_SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 60
+_DETECTOR_CHARACTERS = 65_536
 _BATCH_ROWS = 2_000
 
 
@@ -30,12 +31,17 @@ def read_grid(
     data: bytes, *, encoding: str | None, separator: str | None, expected: Collection[str]
 ) -> tuple[Grid, Dialect]:
     """Cut a text file into cells. ``expected`` holds the keys of column names that the header may have."""
-    data, encoding = _as_utf8(data, encoding)
-    if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', data, re.IGNORECASE):
-        data, separator = data[declared.end() :], separator or declared[1].decode()
-    sample = list(islice(_lines(data[:_SAMPLE_BYTES], errors="ignore"), _SAMPLE_LINES))
-    separator = _checked(separator) if separator else _find_separator(sample, expected)
-    grid = _split_rectangle(data, separator) or _split_any(data, separator)
+    try:
+        data, encoding = _as_utf8(data, encoding)
+        if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', data, re.IGNORECASE):
+            data, separator = data[declared.end() :], separator or declared[1].decode()
+        sample = list(islice(_lines(data), _SAMPLE_LINES))
+        separator = _checked(separator) if separator else _find_separator(sample, expected)
+        grid = _split_rectangle(data, separator) or _split_any(data, separator)
+    except UnicodeError:
+        raise FileError(f"It is not all {encoding or 'readable'} text. Give its encoding with --encoding.") from None
+    except csv.Error:  # The csv module has a limit of its own, a little above ours.
+        raise _overlong() from None
     if _has_overlong_cell(grid.cells):
         raise _overlong()
     line_end = "\r\n" if sample and sample[0].endswith("\r\n") else "\n"
@@ -45,29 +51,25 @@ def read_grid(
 def describe(dialect: Dialect) -> str:
     names = {separator: f"{name}s" for name, separator in _SEPARATOR_NAMES.items() if name.isalpha()}
     between = names.get(dialect.separator, repr(dialect.separator))
-    return f"Read as {dialect.encoding.upper()} text with {between} between cells."
+    return f"Read as {dialect.encoding.upper().removesuffix('-SIG')} text with {between} between cells."
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if not encoding:
-        # An accent may come late, so chardet sees the whole file unless there is none.
-        seen = _SAMPLE_BYTES if data.isascii() else len(data)
-        encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=seen)["encoding"]
+    # The first accent may come late, and chardet must see it.
+    seen = len(data) if data[:_SAMPLE_BYTES].isascii() and not data.isascii() else _SAMPLE_BYTES
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=seen)["encoding"]
     if not encoding:
         raise FileError("It is not a table in CSV, TSV or Parquet form. Save or export the table as CSV.")
     try:
-        encoding = codecs.lookup(encoding).name
-        if encoding in ("ascii", "utf-8") and data.isascii():
-            return data, "utf-8"
-        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
+        encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
+        text = data if encoding.startswith("utf-8") else data.decode(encoding).encode()
     except LookupError:
         raise NoronError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
-    except UnicodeError as error:
-        raise FileError(f"It is not {encoding} text ({error}). Give its encoding with --encoding.") from None
+    return text.removeprefix(codecs.BOM_UTF8), encoding
 
 
-def _lines(data: bytes, errors: str = "strict") -> Iterable[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors=errors, newline="")
+def _lines(data: bytes) -> Iterable[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
 
 def _checked(separator: str) -> str:
@@ -91,13 +93,15 @@ def _find_separator(sample: list[str], expected: Collection[str]) -> str:
         names, width = best_header(best)
         if names and (width > 1 or len(expected) == 1):
             return best if width > 1 else _ONE_COLUMN
+    if len(lines) > 1 and len(rows[","][0]) == 1 and all(map(looks_like_number, lines[1:])):
+        return _ONE_COLUMN  # Its commas are decimal marks.
     widths = {mark: [len(row) for row in rows[mark]] for mark in _SEPARATORS}
     splitting = [mark for mark in _SEPARATORS if sum(width > 1 for width in widths[mark]) >= max(1, len(lines) / 3)]
     candidates = [mark for mark in splitting if len(set(widths[mark])) == 1] or splitting
     if len(candidates) > 1:
         import clevercsv  # Importing it takes longer than reading most files.
 
-        dialect = clevercsv.Detector().detect("".join(lines), delimiters=candidates)
+        dialect = clevercsv.Detector().detect("".join(lines)[:_DETECTOR_CHARACTERS], delimiters=candidates)
         if not dialect or not dialect.delimiter:
             raise FileError(f"Its cells could be separated by any of {candidates}. Say which with --separator.")
         return str(dialect.delimiter)
@@ -117,6 +121,8 @@ def _split_rectangle(data: bytes, separator: str) -> Grid | None:
     ):
         return None
     first = next(csv.reader(_lines(data), delimiter=separator), [])
+    if not first:
+        return None
     check_width(len(first))
     schema = {str(place): pl.String for place in range(len(first))}
     with suppress(pl.exceptions.PolarsError):
@@ -178,12 +184,13 @@ def _records(lines: Iterable[str], separator: str, *, skip_spaces: bool) -> Iter
             number += 1
     except csv.Error:
         if len(held) == 1:
-            raise _overlong() from None
+            raise
         raise FileError(f'A quote (") opens in row {number} and is not closed. Close it or remove it.') from None
 
 
 def _has_overlong_cell(cells: pl.DataFrame) -> bool:
-    suspects = [column for column in cells if (column.str.len_bytes() > LONGEST_CELL).any()]
+    sizes = cells.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)
+    suspects = (column for column, size in zip(cells, sizes, strict=True) if size > LONGEST_CELL)
     return any((column.str.len_chars() > LONGEST_CELL).any() for column in suspects)
 
 

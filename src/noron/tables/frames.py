@@ -19,6 +19,11 @@ class PandasFrame(Protocol):
     def items(self) -> Any: ...
 
 
+def is_simple(dtype: pl.DataType) -> bool:
+    """Say whether a type's cells are single values that can be written as text."""
+    return not dtype.is_nested() and dtype not in (pl.Binary, pl.Object)
+
+
 def read_parquet(data: bytes) -> pl.DataFrame:
     try:
         return pl.read_parquet(io.BytesIO(data))

@@ -30,7 +30,8 @@ def filled(row: Row) -> int:
 
 def value_columns(rows: Sequence[Row]) -> set[int]:
     """Return the places of the columns in which these rows hold mostly numbers or dates."""
-    columns = ([cell for cell in column if not is_missing(cell)] for column in zip(*rows, strict=True))
+    full = [row for row in rows if filled(row) > 1] or rows  # A lone cell may be a remark.
+    columns = ([cell for cell in column if not is_missing(cell)] for column in zip(*full, strict=True))
     return {
         place
         for place, cells in enumerate(columns)
@@ -96,7 +97,8 @@ def _is_series(values: list[str], labels: int) -> bool:
 
 def unique_names(headings: Iterable[str], notes: list[str]) -> list[str]:
     """Tidy the headings. A blank one is named after its place, and a repeated one gets a number."""
-    wanted = [tidy(heading) for heading in headings]
+    # Polars would take these two forms of name for patterns.
+    wanted = [re.sub(r"^(\*|\^.*\$)$", r"\1_", tidy(heading)) for heading in headings]
     written = set(map(name_key, wanted))
     uses: dict[str, int] = {}
     names = []

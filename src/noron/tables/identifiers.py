@@ -1,22 +1,31 @@
 """Telling the columns that only name a row from those that say something about it."""
 
 import re
+from typing import cast
 
 import polars as pl
 
 from noron.tables.spelling import name_key, tidy
 
 _FEWEST_ROWS = 8  # In fewer, all values may differ by chance.
+_TOO_MANY_FOR_CHANCE = 40
+_SAMPLED_CELLS = 100
+_EXACT_DIGITS = 15
 _MOST_CLASSES = 20  # A column with no more values than this is a category, whatever its heading says.
 
+_PADDED = r"0[0-9]+|\+[0-9]{9,}"
 _CODE = r"^(?:id|mã)\b|\b(?:id|uuid|key|code|zip|zipcode|postcode)$"
-_COUNTER = r"^(?:|#|unnamed 0|stt|tt|số thứ tự|row|sbd|số báo danh|mssv|msv|cccd|cmnd|ssn)$|\b(?:no|nr|number|index)$"
+_COUNTER = r"^(?:|#|unnamed 0|stt|tt|số thứ tự|row|sbd|số báo danh|mssv|msv|cccd|cmnd|ssn)$|^index$|\b(?:no|nr|number)$"
 _PHONE = r"\b(?:phone|telephone|mobile|tel|fax|sđt|sdt|điện thoại)(?: number| no)?$"
 _PERSON = (
     r"^(?:(?:first|middle|last|full|given|family|sur|nick|user|student|customer|patient|employee) ?)?name$"
     r"|^(?:họ|tên|họ (?:và )?(?:tên|đệm|lót)\b.*|tên (?:đệm|học sinh|sinh viên|khách hàng)|ho (?:va )?ten)$"
 )
-_MEASURE = r"^[a-z]\d?$|\b(?:time|step|epoch|second|minute|hour|day|week|month|year|age|ngày|tuần|tháng|năm|tuổi)s?\b"
+_MEASURE = (
+    r"^[a-z]\d?$|\b(?:time|step|epoch|second|minute|hour|day|week|month|year|age|rank|size|count|dose|temperature"
+    r"|length|distance|depth|angle|speed|score|ngày|tuần|tháng|năm|tuổi|hạng|điểm)s?\b"
+)
+_ADDRESS = r"\b(?:address|street|địa chỉ)\b"
 _DATE = r"\b(?:date|dob|birth|birthday|birthdate|born|ngày|ngay|datum|fecha)\b"
 
 
@@ -37,32 +46,35 @@ def names_a_date(name: str) -> bool:
 
 def has_code_digits(text: pl.Series) -> bool:
     """Say whether whole numbers are written as no quantity is: padded with zeros, like phones, or too long to hold."""
-    cells = text.str.strip_chars()
-    cells = cells.filter(cells.str.contains("[0-9]"))
-    same_width = cells.str.len_bytes().n_unique() == 1
-    padded = cells.str.contains(r"^(?:0[0-9]+|\+[0-9]{9,})$").sum()
-    return padded > (0 if same_width else len(cells) / 2)
+    cells = text.drop_nulls()
+    sample = [cell.strip() for cell in cells.sample(_SAMPLED_CELLS, seed=0, with_replacement=True).to_list()]
+    digits = [cell for cell in sample if cell.lstrip("+").isdigit()]
+    if sum(re.fullmatch(_PADDED, cell) is not None for cell in digits) > len(digits) / 2:
+        return True
+    widths = set(map(len, digits))
+    return len(widths) == 1 and (widths.pop() > _EXACT_DIGITS or cells.str.contains(f"^ *(?:{_PADDED}) *$").any())
 
 
-def why_numbers_identify(numbers: pl.Series, *, is_sole_input: bool) -> str | None:
-    """Return the reason why a column of whole numbers only numbers its rows, or None if it may measure something."""
+def numbers_the_rows(numbers: pl.Series, *, is_sole_input: bool) -> bool:
+    """Say whether whole numbers only tell the rows apart.
+
+    Measurements that crowd a range repeat themselves, so numbers that crowd one and never repeat were handed out,
+    unless they are years or the steps of an experiment.
+    """
     numbers, name = numbers.drop_nulls(), numbers.name
-    if len(numbers) < _FEWEST_ROWS:
-        return None
-    counts_up = numbers[-1] - numbers[0] == len(numbers) - 1 and (numbers.diff() == 1).all()
-    are_years = numbers[0] >= 1800 and numbers[-1] <= 2200
-    if _says(name, _COUNTER):
-        if counts_up or (numbers.n_unique() == len(numbers) and not _says(name, "index$")):
-            return "it only numbers the rows"
-    elif counts_up and not (are_years or is_sole_input or _says(name, _MEASURE)):
-        return "it only numbers the rows"
-    return None
+    low, high = cast(float, numbers.min()), cast(float, numbers.max())
+    count, span = len(numbers), high - low + 1
+    if count < _FEWEST_ROWS or span < count:
+        return False
+    is_crowded = span <= (2 * count if count >= _TOO_MANY_FOR_CHANCE else count)
+    may_measure = is_sole_input or (low >= 1800 and high <= 2200) or _says(name, _MEASURE)
+    is_suspect = _says(name, _COUNTER) or (is_crowded and not may_measure)
+    return is_suspect and numbers.n_unique() == count
 
 
-def why_keys_identify(keys: pl.Series) -> str | None:
+def why_keys_identify(keys: pl.Series, distinct: int) -> str | None:
     """Return the reason why nothing learnt from a column would carry over to new rows, or None for a category."""
     keys, name = keys.drop_nulls(), keys.name
-    distinct = keys.n_unique()
     # The share of rows with a value of their own estimates the chance that a new row brings an unseen one (Good).
     mostly_new = len(keys) >= _FEWEST_ROWS and distinct > len(keys) / 2 and keys.is_unique().sum() > len(keys) / 2
     if not mostly_new and distinct <= _MOST_CLASSES:
@@ -78,6 +90,8 @@ def why_keys_identify(keys: pl.Series) -> str | None:
         return "it holds e-mail addresses"
     if _says(name, _PHONE):
         return "it holds phone numbers"
+    if _says(name, _ADDRESS) and distinct > len(keys) / 2:
+        return "it holds addresses"
     if not mostly_new:
         return None
     if mostly(r"(?:\S+ ){5}.*"):

@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import polars as pl
 
 from noron.errors import ColumnError
 from noron.tables import identifiers
 from noron.tables.column import Column, ColumnStyle
-from noron.tables.conventions import Conventions, may_hold
-from noron.tables.dates import days_since_1970, from_serials, looks_like_date, order_shown, read_dates
-from noron.tables.numbers import looks_like_number, mark_shown, read_numbers
+from noron.tables.conventions import Conventions, may_be, sample_of
+from noron.tables.dates import days_since_1970, from_serials, looks_like_date, order_shown, read_dates, read_iso_dates
+from noron.tables.frames import is_simple
+from noron.tables.numbers import looks_like_number, mark_shown, read_integers, read_numbers
 from noron.tables.spelling import (
     MISSING,
     NO,
@@ -19,11 +20,18 @@ from noron.tables.spelling import (
     YES,
     by_distinct,
     category_keys,
+    fill_gaps,
     is_missing,
 )
 
-_LARGEST_EXACT = 2.0**53
 _TRUTH = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
+
+
+class _Draft(NamedTuple):
+    """A column read with a guess at its decimal mark or date order, so that text raises no question about either."""
+
+    column: Column
+    is_settled: bool
 
 
 def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reason: str) -> Column:
@@ -31,12 +39,12 @@ def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reaso
     cells = _simplified(cells)
     kind = like.made_from or like.kind
     if kind == "number":
-        column = _settle_numbers(_numbers(cells, like, conventions), like, conventions)
+        column = _finish_numbers(_numbers(cells, like, conventions), like, conventions)
         if column.unreadable.count():  # A column of 1 and 0 may come back as TRUE and FALSE.
             truths = by_distinct(column.unreadable, category_keys).replace_strict(_TRUTH, default=None)
             column = _column(cells, column.style, column.values.fill_null(truths))
     elif kind == "date":
-        column = _settle_dates(_dates(cells, like, conventions), like, conventions)
+        column = _finish_dates(_dates(cells, conventions), like, conventions)
     else:
         column = _categories(cells, like)
     return replace(column.as_category() if like.made_from else column, reason=reason)
@@ -44,21 +52,21 @@ def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reaso
 
 def infer(cells: pl.Series, conventions: Conventions) -> Column:
     """Read a column as the first kind that its cells bear out: numbers, dates, or else words."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+    if not is_simple(cells.dtype):
         return read_as(cells, ColumnStyle("identifier"), conventions, "its cells are not single numbers or words")
     if cells.dtype in (pl.Categorical, pl.Enum) and cells.count():
         return read_as(cells, ColumnStyle("category"), conventions, "it is stored as a category")
     cells = _simplified(cells)
-    is_text = cells.dtype == pl.String
-    if cells.dtype.is_numeric() or (is_text and may_hold(cells, looks_like_number)):
-        column = _numbers(cells, ColumnStyle("number"), conventions)
-        if _bears_out(column):
-            return _refine_numbers(_settle_numbers(column, column.style, conventions), conventions)
-    if cells.dtype.is_temporal() or (is_text and may_hold(cells, looks_like_date)):
-        column = _dates(cells, ColumnStyle("date"), conventions)
-        if _bears_out(column):
-            return replace(_settle_dates(column, column.style, conventions), reason="it holds dates")
-    return _words(cells, "its values repeat")
+    said = sample_of(cells) if cells.dtype == pl.String else None
+    if cells.dtype.is_numeric() or (said is not None and may_be(said, looks_like_number)):
+        draft = _numbers(cells, ColumnStyle("number"), conventions)
+        if _bears_out(draft.column):
+            return _refine_numbers(_finish_numbers(draft, draft.column.style, conventions), conventions)
+    if cells.dtype.is_temporal() or (said is not None and may_be(said, looks_like_date)):
+        draft = _dates(cells, conventions)
+        if _bears_out(draft.column):
+            return replace(_finish_dates(draft, draft.column.style, conventions), reason="it holds dates")
+    return _words(cells, "it holds a set of labels")
 
 
 def _simplified(cells: pl.Series) -> pl.Series:
@@ -69,7 +77,7 @@ def _simplified(cells: pl.Series) -> pl.Series:
         return cells.fill_nan(None)
     if cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime):
         return cells
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+    if not is_simple(cells.dtype):
         return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
     return cells.cast(pl.String)
 
@@ -99,68 +107,79 @@ def _bears_out(column: Column) -> bool:
     return read > len(strays) and len(strays) <= max(1, tolerated * (read + len(strays)))
 
 
-def _numbers(cells: pl.Series, like: ColumnStyle, conventions: Conventions) -> Column:
-    """Read numbers, taking for now the point as the decimal mark if the cells prove none."""
+def _numbers(cells: pl.Series, like: ColumnStyle, conventions: Conventions) -> _Draft:
     if cells.dtype.is_numeric():
-        return _column(cells, ColumnStyle("number"), cells.cast(pl.Float64))
+        return _Draft(_column(cells, ColumnStyle("number"), cells.cast(pl.Float64)), is_settled=True)
     text = cells.cast(pl.String)
+    if like.unit != "%" and (integers := read_integers(text)) is not None:
+        return _Draft(_column(text, ColumnStyle("number"), integers.cast(pl.Float64)), is_settled=True)
     mark = conventions.decimal or mark_shown(text)
     values, unit = read_numbers(text, mark or ".", like.unit)
-    return _column(text, ColumnStyle("number", decimal=mark, unit=unit), values)
+    return _Draft(_column(text, ColumnStyle("number", decimal=mark, unit=unit), values), is_settled=bool(mark))
 
 
-def _settle_numbers(column: Column, like: ColumnStyle, conventions: Conventions) -> Column:
-    """Finish a column that is now known to hold numbers: settle its decimal mark, and refuse infinities."""
+def _finish_numbers(draft: _Draft, like: ColumnStyle, conventions: Conventions) -> Column:
+    """Settle the decimal mark, refuse infinities, and record what the sizes say about a lone mark."""
+    column = draft.column
     cells, style, values = column.cells, column.style, column.values
-    if cells.dtype == pl.String and not style.decimal:
+    if not draft.is_settled:
         style = replace(style, decimal=conventions.settle_decimal(cells, like))
         if style.decimal == ",":
             values, _ = read_numbers(cells, ",", style.unit)
-    largest = cast(float, values.abs().max() or 0)
+    largest = max(cast(float, values.max() or 0), -cast(float, values.min() or 0))
     if math.isinf(largest):
         raise ColumnError(
             f"{conventions.describe(cells, cells.filter(values.is_infinite())[0])}, and nothing can be learnt from "
             "an infinite number. Correct that cell, or leave it empty to have it treated as missing."
         )
-    if _are_whole(values) == (largest >= 1000):
-        style = replace(style, lone_mark="thousands" if largest >= 1000 else "decimal")
+    is_large = largest >= 1000
+    if _are_whole(values) == is_large:
+        style = replace(style, lone_mark="thousands" if is_large else "decimal")
     return replace(column, style=style, values=values)
 
 
 def _are_whole(values: pl.Series) -> bool:
-    return all((part == part.floor()).all() for part in (values.head(100), values))
+    return all(value.is_integer() for value in values.head(20).to_list() if value) and (values == values.floor()).all()
 
 
 def _refine_numbers(column: Column, conventions: Conventions) -> Column:
     """Pick out the numbers that are not quantities: serial dates, codes and row numbers."""
     cells, values = column.cells, column.values
-    if identifiers.names_a_date(column.name) and (days := from_serials(values)).count() == values.count():
+    if identifiers.names_a_date(column.name) and (days := _as_dates(values)) is not None:
         return replace(_column(cells, ColumnStyle("date"), days), reason="it holds dates written as numbers")
     if _are_whole(values):
         if identifiers.names_a_code(column.name):
             return _words(cells, "its heading says that its numbers are codes")
         if cells.dtype == pl.String and identifiers.has_code_digits(cells):
             return _words(cells, "its numbers are written like codes")
-        if reason := identifiers.why_numbers_identify(values, is_sole_input=conventions.cells.width <= 2):
-            return replace(_categories(cells, ColumnStyle("identifier")), reason=reason)
+        if identifiers.numbers_the_rows(values, is_sole_input=conventions.cells.width <= 2):
+            return replace(_categories(cells, ColumnStyle("identifier")), reason="it only numbers the rows")
     return replace(column, reason="it holds numbers")
 
 
-def _dates(cells: pl.Series, like: ColumnStyle, conventions: Conventions) -> Column:
-    """Read dates, taking for now the day to come first if the cells prove no order."""
-    if cells.dtype.is_temporal():
-        return _column(cells, ColumnStyle("date"), days_since_1970(cells))
-    text = cells.cast(pl.String)
+def _as_dates(numbers: pl.Series) -> pl.Series | None:
+    """Return numbers as dates if all would fall between 1927 and 2064; "Price at date" must stay a price."""
+    days = from_serials(numbers)
+    return days if days.is_between(-15_569, 34_431).sum() == numbers.count() else None
+
+
+def _dates(cells: pl.Series, conventions: Conventions) -> _Draft:
+    text = cells if cells.dtype.is_temporal() else cells.cast(pl.String)
+    plain = days_since_1970(cells) if cells.dtype.is_temporal() else read_iso_dates(text)
+    if plain.null_count() == cells.null_count():
+        return _Draft(_column(cells, ColumnStyle("date"), plain), is_settled=True)
     order = conventions.date_order or order_shown(text)
-    return _column(text, ColumnStyle("date", date_order=order), read_dates(text, order or "dmy"))
+    days = fill_gaps(plain, text, lambda rest: read_dates(rest, order or "dmy"))
+    return _Draft(_column(text, ColumnStyle("date", date_order=order), days), is_settled=bool(order))
 
 
-def _settle_dates(column: Column, like: ColumnStyle, conventions: Conventions) -> Column:
-    if column.cells.dtype != pl.String or column.style.date_order:
+def _finish_dates(draft: _Draft, like: ColumnStyle, conventions: Conventions) -> Column:
+    column = draft.column
+    if draft.is_settled:
         return column
     order = conventions.settle_order(column.cells, like)
-    values = read_dates(column.cells, order) if order == "mdy" else column.values
-    return _column(column.cells, replace(column.style, date_order=order), values)
+    days = read_dates(column.cells, order) if order == "mdy" else column.values
+    return _column(column.cells, replace(column.style, date_order=order), days)
 
 
 def _categories(cells: pl.Series, like: ColumnStyle) -> Column:
@@ -186,6 +205,6 @@ def _words(cells: pl.Series, reason: str) -> Column:
         if said & YES and said & NO and said <= YES | NO:
             yes, no = (max(said & words, key=lambda key: (len(key), key)) for words in (YES, NO))
             return replace(_categories(cells, ColumnStyle("category", yes=yes, no=no)), reason="it holds yes and no")
-    if why := identifiers.why_keys_identify(column.values):
+    if why := identifiers.why_keys_identify(column.values, len(distinct)):
         return replace(column, style=ColumnStyle("identifier"), reason=why)
     return replace(column, reason=reason)

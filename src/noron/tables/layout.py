@@ -1,6 +1,6 @@
 """From a grid of cells to the table in it: its column names and its rows of data."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from statistics import mode
 
@@ -13,7 +13,7 @@ from noron.tables.header import Row, filled, find_header, is_value, unique_names
 from noron.tables.spelling import name_key
 
 _HEAD_ROWS = 60
-_BLANK = " \t\r\n\xa0\x00\x1a\u200b\u3000\ufeff"
+_BLANK = r"^[\s\x00\x1a\u200b\ufeff]*$"
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Layout:
 def find_layout(grid: Grid, *, header_row: int | None, expected: Collection[str]) -> Layout:
     """Find the table in a grid. ``header_row`` counts from 1, and 0 says that there is no header."""
     layout = Layout.of(grid.cells)
-    layout.skip(_rows_equal_to(layout.cells, [""] * grid.cells.width))
+    layout.skip(_rows_where(layout.cells, _is_blank))
     if not layout.cells.height:
         raise FileError("It is empty.")
 
@@ -83,7 +83,7 @@ def find_layout(grid: Grid, *, header_row: int | None, expected: Collection[str]
     layout.cells = pl.DataFrame(
         column.alias(name)
         for column, heading, name in zip(layout.cells, headings, names, strict=True)
-        if heading or name_key(name) in expected or _is_filled(column).any()
+        if heading or name_key(name) in expected or not _is_blank(column).all()
     )
     return layout
 
@@ -100,14 +100,14 @@ def _take_header(layout: Layout, start: int, grid: Grid) -> tuple[Row, int]:
         top = 0
     headings = [lower or upper for upper, lower in zip(rows[top], rows[end], strict=True)]
     width = max(grid.widths_of(layout.row_numbers[first + top : first + end + 1]))
-    written = [(cell or "").strip(_BLANK) for cell in layout.cells.row(start)]
+    written = layout.cells.row(start, named=True)
 
     layout.skip(range(first + top), "above the table")
     layout.skip(range(end - top + 1))
     if end + 2 < len(rows) and is_units_row(rows[end + 1], rows[end + 2 :]):
         layout.skip([0], "units")
-    if filled(written) > 1:
-        layout.skip(_rows_equal_to(layout.cells, written), "the header again")
+    if filled(headings) > 1:
+        layout.skip(_rows_where(layout.cells, lambda cells: cells.eq_missing(written[cells.name])), "the header again")
     return headings, width
 
 
@@ -117,27 +117,24 @@ def _share_header(upper: Row, lower: Row, data: Row) -> bool:
     return interlock and not any(map(is_value, [*upper, *lower])) and any(map(is_value, data))
 
 
-def _rows_equal_to(cells: pl.DataFrame, texts: Row) -> list[int]:
-    """Return the places of the rows that hold these texts. Each column is asked only about the rows still in doubt."""
-    places = None
-    for column, text in zip(cells, texts, strict=True):
-        asked = column if places is None else column.gather(places)
-        matches = (asked.str.strip_chars(_BLANK).fill_null("") == text).arg_true()
-        places = matches if places is None else places.gather(matches)
-        if not len(places):
-            break
-    return [] if places is None else places.to_list()
+def _rows_where(cells: pl.DataFrame, holds: Callable[[pl.Series], pl.Series]) -> list[int]:
+    """Return the places of the rows in which every cell passes a test, asking only about rows still in doubt."""
+    *others, last = cells.get_columns()
+    places = holds(last).arg_true()
+    while others and len(places):
+        places = places.filter(holds(others.pop().gather(places)))
+    return places.to_list()
 
 
-def _is_filled(column: pl.Series) -> pl.Series:
-    return column.str.strip_chars(_BLANK).fill_null("") != ""
+def _is_blank(column: pl.Series) -> pl.Series:
+    return column.str.contains(_BLANK).fill_null(True)
 
 
 def _check_widths(layout: Layout, grid: Grid, width: int, *, last_named: int) -> None:
     """Refuse a row that runs past the table, since its cells have probably shifted, and mention short ones."""
     widths = grid.widths_of(layout.row_numbers)
     for column in layout.cells.get_columns()[width:]:
-        if len(places := _is_filled(column).arg_true()):
+        if len(places := (~_is_blank(column)).arg_true()):
             raise FileError(
                 f"Row {layout.row_numbers[places[0]]} has {widths[places[0]]} cells, but the table has "
                 f"{width} columns. Put quotes around any cell that holds the separator, or give --separator or "

@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped thousands, signs of money and per cent, units."""
 
+import math
 import re
 from unicodedata import normalize
 
@@ -42,10 +43,10 @@ def looks_like_number(text: str, *, with_unit: bool = True) -> bool:
 
 def mark_shown(text: pl.Series) -> str | None:
     """Return the decimal mark that a column's own cells prove, as ``7,5`` and ``1.200.000`` both prove the comma."""
-    first = text.head(_ENOUGH_CELLS).drop_nulls().to_list()
     point, comma = (re.compile(_WRITTEN_WITH[mark]).match for mark in ".,")
-    lead = sum(bool(point(cell)) - bool(comma(cell)) for cell in first if "." in cell or "," in cell)
-    if not lead and len(text) > _ENOUGH_CELLS and len(marked := _marked(text)):
+    first = [cell for cell in text.head(_ENOUGH_CELLS).to_list() if cell and ("." in cell or "," in cell)]
+    lead = sum(bool(point(cell)) - bool(comma(cell)) for cell in first)
+    if not lead and len(marked := _marked(text)):
         lead = int(marked.str.contains(_WRITTEN_WITH["."]).sum()) - int(marked.str.contains(_WRITTEN_WITH[","]).sum())
     return None if not lead else "." if lead > 0 else ","
 
@@ -60,6 +61,15 @@ def _marked(text: pl.Series) -> pl.Series:
     return text.filter(text.str.contains("[.,]"))
 
 
+def read_integers(text: pl.Series) -> pl.Series | None:
+    """Return a column's values if its cells are all bare integers, which raise no question of style."""
+    for cells in (text.head(_ENOUGH_CELLS), text):
+        integers = _cast(cells, pl.Int64)
+        if integers.null_count() > cells.null_count():
+            return None
+    return integers
+
+
 def read_numbers(text: pl.Series, mark: str, unit: str | None = None) -> tuple[pl.Series, str | None]:
     """Return each cell's number, null where it has none, and the column's unit.
 
@@ -67,13 +77,18 @@ def read_numbers(text: pl.Series, mark: str, unit: str | None = None) -> tuple[p
     cells bear, and a cell in any other is left unread: 500 g must not pass for 500 kg.
     """
     plain = text if mark == "." else text.str.replace_many([".", ","], ["_", "."])
-    values = plain.cast(pl.Float64, strict=False)
+    values = _cast(plain, pl.Float64)
+    values = fill_gaps(values, plain, lambda rest: _cast(rest.str.strip_chars(), pl.Float64))
     if values.null_count() > text.null_count():
         unit = unit or _usual_unit(text)
         values = fill_gaps(values, text, lambda rest: by_distinct(rest, lambda cells: _parse(cells, mark, unit)))
     if unit == "%":  # Beside 45%, a bare 0.5 is a half, but a bare 50 could be that or 5000%.
         values = values.set((values.abs() > 1) & ~text.str.contains("[%％]"), None)
-    return values.fill_nan(None), unit
+    return values.fill_nan(None) if values.is_nan().any() else values, unit
+
+
+def _cast(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
+    return text.to_frame().select(pl.first().cast(dtype, strict=False)).to_series()  # A frame uses every core.
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:
@@ -101,4 +116,4 @@ def _parse(text: pl.Series, mark: str, unit: str | None) -> pl.Series:
     scale = pl.when(borne == "%").then(pl.lit("e-2")).otherwise(pl.lit(""))
     number = pl.concat_str(sign, size, scale).cast(pl.Float64, strict=False)
     values = _parts(text).select(pl.when(borne.is_in(["", unit or ""])).then(number)).to_series()
-    return values.fill_null(text.str.strip_chars().replace({"∞": "inf", "-∞": "-inf"}).cast(pl.Float64, strict=False))
+    return values.set(text.str.contains("^ *-?∞ *$"), math.inf)

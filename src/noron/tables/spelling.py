@@ -15,6 +15,7 @@ MISSING = r"(?i)^\s*(?:[-–—?._*]*|#?n/?a|n\.a\.?|<na>|na[nt]|null|nil|none|m
 YES = frozenset({"true", "yes", "y", "t", "có", "đúng", "ja", "wahr", "oui", "vrai", "sí", "sim", "verdadero"})
 NO = frozenset({"false", "no", "n", "f", "không", "sai", "nein", "falsch", "non", "faux", "não", "falso"})
 
+_LONG_COLUMN = 500
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 # A comma before exactly three digits may part thousands, so such text is left as it is.
 _NUMERAL = re.compile(r"(?:\+|(-))?([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
@@ -46,14 +47,18 @@ def category_key(text: str) -> str | None:
 
 
 def category_keys(text: pl.Series) -> pl.Series:
-    """Return ``category_key`` of every cell, calling it only for those that need more than lower case."""
-    word, numeral = r"^[!-~]+(?: [!-~]+)*$", r"^[-+0-9.,]+$"
+    """Return the ``category_key`` of every cell. In a long column, Polars takes the cells that need little."""
+
+    def one_by_one(cells: pl.Series) -> pl.Series:
+        return pl.Series([category_key(cell or "") for cell in cells.to_list()], dtype=pl.String)
+
+    if len(text) < _LONG_COLUMN:
+        return one_by_one(text)
     cell = pl.first()
-    is_digits = cell.str.contains("^0*[1-9][0-9]*$")
-    is_plain = cell.str.contains(word) & ~cell.str.contains(numeral) & ~cell.is_in(list(MISSING_AMONG_WORDS))
-    quick = pl.when(is_digits).then(cell.str.strip_chars_start("0")).when(is_plain).then(cell.str.to_lowercase())
-    keys = text.to_frame().select(quick).to_series()
-    return fill_gaps(keys, text, lambda rest: pl.Series(map(category_key, rest), dtype=pl.String))
+    is_digits, is_numeral = cell.str.contains("^0*[1-9][0-9]*$"), cell.str.contains("^[-+0-9.,]+$")
+    is_ascii = cell.str.contains("^[!-~]+(?: [!-~]+)*$") & ~is_numeral & ~cell.is_in(list(MISSING_AMONG_WORDS))
+    quick = pl.when(is_digits).then(cell.str.strip_chars_start("0")).when(is_ascii).then(cell.str.to_lowercase())
+    return fill_gaps(text.to_frame().select(quick).to_series(), text, one_by_one)
 
 
 def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -69,10 +74,8 @@ def fill_gaps(values: pl.Series, text: pl.Series, convert: Callable[[pl.Series],
     """Complete a quick reading of ``text`` by giving the cells that it left null to a thorough one."""
     if values.null_count() == text.null_count():
         return values
-    gaps = values.is_null() & text.is_not_null()
-    rows = gaps.arg_true()
-    places = (gaps.cum_sum().cast(pl.Int64) - 1).set(~gaps, None)
-    return values.zip_with(~gaps, convert(text.gather(rows)).gather(places))
+    gaps = (values.is_null() & text.is_not_null()).arg_true()
+    return values.clone().scatter(gaps, convert(text.gather(gaps)))
 
 
 def is_missing(text: str) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 
 from noron.errors import FileError, listed
 from noron.files import PathLike, replacing
+from noron.tables.frames import is_simple
 from noron.tables.grid import Dialect
 from noron.tables.numbers import CURRENCY, EITHER_DIGITS
 from noron.tables.table import Table
@@ -47,8 +48,7 @@ def _write_text(frame: pl.DataFrame, file: BinaryIO, like: Table | None, *, suff
     if separator == " " or (suffix == ".csv" and separator == "\t"):  # A spreadsheet would show one column.
         separator = ";" if decimal_comma else ","
 
-    unfit = [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype in (pl.Binary, pl.Object)]
-    _refuse(frame, unfit, "CSV")
+    _refuse(frame, [name for name, dtype in frame.schema.items() if not is_simple(dtype)], "CSV")
     frame = frame.with_columns(
         pl.col(pl.Categorical, pl.Enum).cast(pl.String), pl.col(pl.Duration).dt.total_seconds(fractional=True)
     )
