@@ -65,7 +65,15 @@ def test_categories_match_across_case_spaces_and_accents_and_answer_in_the_commo
 
 @pytest.mark.parametrize(
     ("trained_on", "cell"),
-    [(["007", "012"], "7"), (["1", "x"], "1.0"), (["1.5", "x"], "1,50"), (["yes", "no"], "TRUE"), (["T", "F"], "1")],
+    [
+        (["007", "012"], "7"),
+        (["1", "x"], "1.0"),
+        (["1.5", "x"], "1,50"),
+        (["yes", "no"], "TRUE"),
+        (["T", "F"], "1"),
+        ([">50K", "low"], ">50K."),
+        (["-A", "B"], "'-A"),
+    ],
 )
 def test_a_category_survives_being_saved_again(column_of, trained_on, cell):
     trained = column_of(trained_on)
@@ -86,7 +94,7 @@ def test_a_style_survives_json_and_holds_no_cell(column_of):
     assert not any(map(str.isdigit, stored))
 
 
-@given(st.lists(st.text("aAßİ01.,-+ ?\t\x00é\u0301N/", max_size=5), min_size=1, max_size=20))
+@given(st.lists(st.text("aAßİ01.,-+ ?\t\x00é\u0301N/'", max_size=5), min_size=1, max_size=20))
 def test_a_long_column_gets_the_same_keys_as_its_cells_alone(cells):
     keys = category_keys(pl.Series(cells * 500))
     assert keys.head(len(cells)).to_list() == [category_key(cell) for cell in cells]
@@ -95,7 +103,10 @@ def test_a_long_column_gets_the_same_keys_as_its_cells_alone(cells):
 def test_folding_keeps_different_values_apart():
     texts = ["10", "1", "0.1", "-1", "1,000", "Khá", "Kha", "12345678901234567890", "12345678901234567891"]
     assert len(set(map(fold, texts))) == len(texts)
-    assert fold("STRASSE ") == fold("Straße")
+
+
+def test_folding_undoes_case_autocorrect_and_full_width():
+    assert list(map(fold, ["Straße ", "Master’s 1–2", "ＭＡＬＥ"])) == ["strasse", "master's 1-2", "male"]
 
 
 def test_columns_are_found_by_any_spelling_and_a_slip_gets_a_suggestion(read):

@@ -102,6 +102,7 @@ def test_a_clean_file_with_quotes_and_blanks_takes_the_quick_splitter():
         (b"a,b\n1," + b"x" * 100_001, "limit of 100,000"),
         (b"a,b\n1," + b"x" * 200_000, "limit of 100,000"),
         (b"a," * 20_001 + b"\n" + b"1," * 20_001, "limit is 20,000"),
+        (b"a," * 10_000 + b"\n1,2" * 5_000, "far more than"),
         (b"a,b\n" + b"1,2\n" * 5_000 + b"," * 10_000, "far more than"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

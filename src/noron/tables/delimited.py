@@ -5,7 +5,6 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice, zip_longest
 
 import chardet
@@ -25,6 +24,7 @@ _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 60
 _DETECTOR_CHARACTERS = 65_536
 _BATCH_ROWS = 2_000
+_NARROW = 32
 
 
 def read_grid(
@@ -120,19 +120,28 @@ def _split_rectangle(data: bytes, separator: str) -> Grid | None:
         or not _quotes_are_regular(data, separator)
     ):
         return None
-    first = next(csv.reader(_lines(data), delimiter=separator), [])
-    if not first:
+    width = len(next(csv.reader(_lines(data), delimiter=separator), []))
+    check_width(width)
+    # Polars pads short rows, which under a wide first row could take far more memory than the file.
+    if not width or (width > _NARROW and data.count(b"\n") * width > 2 * len(data)):
         return None
-    check_width(len(first))
-    schema = {str(place): pl.String for place in range(len(first))}
-    with suppress(pl.exceptions.PolarsError):
+    schema = {str(place): pl.String for place in range(width)}
+    try:
         cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values="")
-        if cells[:, -1].has_nulls():  # Polars pads short rows, so see whether any separators are lacking.
-            quoted = sum(column.str.count_matches(separator, literal=True).sum() for column in cells if b'"' in data)
-            if data.count(separator.encode()) - quoted != cells.height * (cells.width - 1):
-                return None
-        return Grid(cells, pl.repeat(cells.width, cells.height, eager=True))
-    return None
+    except pl.exceptions.PolarsError:
+        return None
+    return None if _was_padded(cells, data, separator) else Grid(cells, pl.repeat(width, cells.height, eager=True))
+
+
+def _was_padded(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
+    """Say whether any row, empty lines apart, had too few separators."""
+    if not cells[:, -1].has_nulls():
+        return False
+    between = data.count(separator.encode())
+    if b'"' in data:
+        between -= sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
+    empty = cells.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
+    return between not in (rows * (cells.width - 1) for rows in (cells.height, cells.height - empty))
 
 
 def _quotes_are_regular(data: bytes, separator: str) -> bool:

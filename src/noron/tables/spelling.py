@@ -17,6 +17,10 @@ NO = frozenset({"false", "no", "n", "f", "không", "sai", "nein", "falsch", "non
 
 _LONG_COLUMN = 500
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+# What autocorrect and full-width keyboards make of plain characters.
+_AS_TYPED = str.maketrans("‘’“”–—", "''\"\"--") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+# The apostrophe that keeps a spreadsheet from running a cell, and a full stop after a label.
+_TRIMMINGS = re.compile(r"^'(?=[=+@-])|(?<=\w)\.$")
 # A comma before exactly three digits may part thousands, so such text is left as it is.
 _NUMERAL = re.compile(r"(?:\+|(-))?([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
 
@@ -28,12 +32,12 @@ def tidy(text: str) -> str:
 
 def name_key(text: str) -> str:
     """Return the key by which column names match."""
-    return normalize("NFC", tidy(text).casefold())
+    return normalize("NFC", tidy(text).casefold().translate(_AS_TYPED))
 
 
 def fold(text: str) -> str:
     """Return the key by which values match: tidy, case-folded, and with ``007``, ``7`` and ``7,0`` alike."""
-    key = name_key(text)
+    key = _TRIMMINGS.sub("", name_key(text))
     if not (numeral := _NUMERAL.fullmatch(key)):
         return key
     sign, whole, fraction = numeral.groups("")
@@ -55,8 +59,8 @@ def category_keys(text: pl.Series) -> pl.Series:
     if len(text) < _LONG_COLUMN:
         return one_by_one(text)
     cell = pl.first()
-    is_digits, is_numeral = cell.str.contains("^0*[1-9][0-9]*$"), cell.str.contains("^[-+0-9.,]+$")
-    is_ascii = cell.str.contains("^[!-~]+(?: [!-~]+)*$") & ~is_numeral & ~cell.is_in(list(MISSING_AMONG_WORDS))
+    is_digits, needs_more = cell.str.contains("^0*[1-9][0-9]*$"), cell.str.contains("^[-+0-9.,]+$|^'|[.]$")
+    is_ascii = cell.str.contains("^[!-~]+(?: [!-~]+)*$") & ~needs_more & ~cell.is_in(list(MISSING_AMONG_WORDS))
     quick = pl.when(is_digits).then(cell.str.strip_chars_start("0")).when(is_ascii).then(cell.str.to_lowercase())
     return fill_gaps(text.to_frame().select(quick).to_series(), text, one_by_one)
 
