@@ -11,7 +11,7 @@ import numpy as np
 from sklearn import exceptions
 from sklearn.utils.validation import check_array, validate_data
 
-from noron.errors import NoronError
+from noron.errors import DivergenceError, NoronError
 
 FLOATS = (np.float64, np.float32)
 
@@ -48,7 +48,13 @@ BELOW_ONE = number("from 0 to below 1", lambda value: 0 <= value < 1)
 SHARE = number("from 0 to 1", lambda value: 0 <= value <= 1)
 FLAG = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
 NONE = Allowed("None", lambda value: value is None)
-SEED = NONE | Allowed("a seed or a RandomState", lambda value: isinstance(value, Integral | np.random.RandomState))
+SEED = (
+    NONE
+    | Allowed(
+        "a whole number from 0 to 2**32 - 1", lambda value: isinstance(value, Integral) and 0 <= int(value) < 2**32
+    )
+    | Allowed("a RandomState", lambda value: isinstance(value, np.random.RandomState))
+)
 
 
 def check_options(estimator: Any, rules: Mapping[str, Allowed]) -> None:
@@ -75,6 +81,35 @@ def as_noron_errors() -> Iterator[None]:
         raise NoronError(str(error)) from error
 
 
+@contextmanager
+def undone_if_refused(estimator: Any) -> Iterator[None]:
+    """Put the attributes back if the data is refused, so that a half-begun fit never passes for a model."""
+    before = vars(estimator).copy()
+    try:
+        yield
+    except DivergenceError:
+        raise
+    except (ValueError, TypeError):
+        estimator.__dict__ = before
+        raise
+
+
+def check_no_blanks(y: Any) -> None:
+    """Among text and other objects, scikit-learn lets a blank through or stumbles over it."""
+    cells = np.asarray(y)
+    if cells.dtype == object and cells.ndim:
+        for place, cell in enumerate(cells.flat):
+            if not isinstance(cell, str) and str(cell) in {"None", "nan", "<NA>"}:
+                row = place * len(cells) // cells.size
+                raise NoronError(f"y has a blank ({cell}) in row {row}, counting from 0. Fill it in or drop that row.")
+
+
+def check_range(X: Any, dtype: np.dtype[Any]) -> None:
+    """Refuse inputs that would become infinite in a network of lower precision."""
+    if X.dtype.itemsize > dtype.itemsize and (size := max(X.max(), -X.min())) > np.finfo(dtype).max:
+        raise NoronError(f"X has a value of size {size:g}, too large for a network trained in {dtype}.")
+
+
 def checked_inputs(estimator: Any, X: Any, *, sparse: bool = False) -> Any:
     """Check rows to predict from. A plain array skips the general checks, which take longer than the prediction."""
     plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
@@ -85,14 +120,14 @@ def checked_inputs(estimator: Any, X: Any, *, sparse: bool = False) -> Any:
         return validate_data(estimator, X, accept_sparse="csr" if sparse else False, dtype=FLOATS, reset=False)
 
 
-def checked_weights(sample_weight: Any, count: int) -> Any:
+def checked_weights(sample_weight: Any, count: int, dtype: np.dtype[Any]) -> Any:
     """Return a weight for each of ``count`` samples, or None if they all count the same."""
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
         sample_weight = np.full(count, sample_weight)
     with as_noron_errors():
-        weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+        weights = check_array(sample_weight, ensure_2d=False, dtype=dtype, input_name="sample_weight")
     if weights.shape != (count,):
         raise NoronError(f"sample_weight has the shape {weights.shape}, but there are {count} samples.")
     if weights.min() < 0 or not weights.any():

@@ -3,6 +3,7 @@
 import math
 import warnings
 from abc import ABC, abstractmethod
+from copy import deepcopy
 from dataclasses import dataclass
 from operator import is_
 from typing import Any, Self
@@ -13,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 
-from noron.errors import NoronError
+from noron.errors import DivergenceError, NoronError
 from noron.estimators import checks
 from noron.estimators.checks import BELOW_ONE, COUNT, FLAG, NOT_NEGATIVE, POSITIVE, Allowed, one_of
 from noron.kernels.layout import Floats, Integers, Samples, Update
@@ -21,6 +22,7 @@ from noron.networks.architecture import TRANSFERS, Architecture, Head, Layer
 from noron.networks.descent import Descent
 from noron.networks.monitor import History, Monitor, Stops
 from noron.networks.network import Network
+from noron.networks.samples import mass
 from noron.networks.starts import start_glorot
 
 _OPTIONS = {
@@ -49,6 +51,7 @@ _OPTIONS = {
     "n_iter_no_change": COUNT | checks.number("that is infinite", lambda value: value == math.inf),
     "max_fun": COUNT,
 }
+_TRAINING_STATE = "_trainer", "_history", "loss_curve_", "validation_loss_curve_"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -89,28 +92,32 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on ``X`` (samples x features, dense or sparse) and ``y``. float32 inputs are trained in float32."""
-        return self._fit(X, y, sample_weight, incremental=False)
+        with checks.undone_if_refused(self):
+            return self._fit(X, y, sample_weight, incremental=False)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, *, incremental: bool) -> Self:
         checks.check_options(self, _OPTIONS)
         if self.early_stopping and incremental:
             raise NoronError("partial_fit does not support early_stopping=True.")
         first = not (hasattr(self, "coefs_") and (self.warm_start or incremental))
+        random = check_random_state(self.random_state)
         with checks.as_noron_errors():
+            checks.check_no_blanks(y)
             X, targets = self._prepare(X, y, first=first, incremental=incremental)
-            random = check_random_state(self.random_state)
         if first:
             self._start(X.shape[1], targets.shape[1], X.dtype, random)
         network = self._network()
+        self._check_outputs_suit_loss(network)
         self._adopt(network)
-        samples = network.samples(X, targets, checks.checked_weights(sample_weight, len(targets)))
+        checks.check_range(X, network.dtype)
+        samples = network.samples(X, targets, checks.checked_weights(sample_weight, len(targets), network.dtype))
         rows, held_out = self._split(targets, random)
-        if first or not incremental or not hasattr(self, "_trainer"):
-            self._trainer = self._make_trainer(network)
-        self._trainer.batch = self._batch(len(rows))
-        if first or not hasattr(self, "_history"):
-            self._history = History()
-            self.validation_loss_curve_: list[float] | None = [] if self.early_stopping else None
+        if self.early_stopping and not (mass(samples, rows) and mass(samples, held_out)):
+            raise NoronError(
+                "All the training rows, or all the validation rows, have a weight of zero. Leave such rows out."
+            )
+        self._renew_state(network, first=first, incremental=incremental)
+        self._trainer.batch, self._trainer.penalty = self._batch(len(rows)), self.alpha
         monitor = Monitor(
             network,
             Stops(epochs=1 if incremental else self.max_iter, patience=self.n_iter_no_change + 1, tolerance=self.tol),
@@ -118,17 +125,29 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
             progress=self._print_epoch if self.verbose else None,
             history=self._history,
         )
-        try:
-            self._trainer.run(monitor, samples, rows, random if self.shuffle else None)
-        except KeyboardInterrupt:
-            monitor.end("interrupted", "it was interrupted")
-            warnings.warn("Training interrupted by user.", stacklevel=3)
-        finally:
-            self._publish(monitor)
+        self._train(monitor, samples, rows, random if self.shuffle else None)
+        if self.verbose and not incremental:
+            print(self.stop_reason_)
         if self._history.ending == "limit" and not incremental:
             message = f"Maximum iterations ({self.max_iter}) reached and the optimization hasn't converged yet."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
+
+    def _train(self, monitor: Monitor, samples: Samples, rows: Integers, random: np.random.RandomState | None) -> None:
+        """Run the trainer, and publish how far it got however it ends."""
+        trainer, history, earlier = self._trainer, self._history, len(self._history.training)
+        try:
+            trainer.run(monitor, samples, rows, random)
+        except KeyboardInterrupt:
+            monitor.end("interrupted", "it was interrupted")
+            warnings.warn("Training interrupted by user.", stacklevel=4)
+        except DivergenceError as error:
+            history.reason = str(error)
+            del self._trainer  # Its moments are spoiled, and partial_fit must be free to take a lower rate.
+            raise
+        finally:
+            self.n_iter_, self.t_ = len(history.training) - earlier, trainer.seen
+            self._publish(history)
 
     def _start(self, inputs: int, outputs: int, dtype: Any, random: np.random.RandomState) -> None:
         sizes, head = self.hidden_layer_sizes, self._head(outputs)
@@ -136,7 +155,26 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         network = Network(Architecture(inputs, hidden, (head,)), dtype)
         start_glorot(network, random, gain=2.0 if TRANSFERS[self.activation] == TRANSFERS["logistic"] else 6.0)
         self._adopt(network)
-        self.out_activation_, self.t_ = head.transfer, 0
+        self.t_ = 0
+
+    def _check_outputs_suit_loss(self, network: Network) -> None:
+        (head,) = network.architecture.heads
+        if head != (needed := self._head(head.units)):
+            raise NoronError(
+                f"The network has {head.transfer!r} outputs, but the loss {needed.loss!r} needs {needed.transfer!r}. "
+                "Call fit with warm_start=False."
+            )
+
+    def _renew_state(self, network: Network, *, first: bool, incremental: bool) -> None:
+        """Keep the trainer and the history only while they are of weights of this shape, watched in this way."""
+        setting = network.architecture.sizes, network.dtype, self.early_stopping
+        afresh = first or setting != getattr(self, "_setting", None)
+        self._setting = setting
+        if afresh or not incremental or not hasattr(self, "_trainer"):
+            self._trainer = self._make_trainer(network)
+        if afresh:
+            self._history = History()
+            self.validation_loss_curve_: list[float] | None = [] if self.early_stopping else None
 
     def _split(self, targets: Any, random: np.random.RandomState) -> tuple[Integers, Integers]:
         """Return the rows to learn from and those to validate on."""
@@ -169,11 +207,10 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
             nesterov=self.nesterovs_momentum,
             beta_2=self.beta_2,
             epsilon=self.epsilon,
-            penalty=self.alpha,
             schedule="constant" if adam else self.learning_rate,  # type: ignore[arg-type]
             power=self.power_t,
             error_scale=1 / head.units if head.loss == "squared_error" else 1.0,
-            seen=self.t_,
+            seen=getattr(self, "t_", 0),
         )
 
     def _validate(self, network: Network, samples: Samples, rows: Integers) -> float:
@@ -181,7 +218,8 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         if self.validation_loss_curve_ is not None:
             self.validation_loss_curve_.append(error * self._trainer.error_scale)
         weights = samples.weights[rows] if len(samples.weights) else None
-        return -self._validation_score(outputs, samples.targets[rows], weights)
+        with np.errstate(over="ignore", invalid="ignore"):  # Divergence gets its own message an epoch later.
+            return -self._validation_score(outputs, samples.targets[rows], weights)
 
     def _print_epoch(self, epochs: float) -> None:
         if epochs.is_integer():
@@ -189,9 +227,8 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
             if self.early_stopping:
                 print(f"Validation score: {-self._history.validation[-1]:f}")
 
-    def _publish(self, monitor: Monitor) -> None:
-        history, validated = monitor.history, self.early_stopping
-        self.n_iter_, self.t_, self.stop_reason_ = monitor.epochs, self._trainer.seen, history.reason
+    def _publish(self, history: History) -> None:
+        validated, self.stop_reason_ = self.early_stopping, history.reason
         self.loss_curve_, self.loss_ = history.training, history.training[-1] if history.training else math.nan
         self.best_loss_ = None if validated else history.best
         self.validation_scores_ = [-error for error in history.validation] if validated else None
@@ -202,19 +239,24 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         matrices = network.matrices()
         self.coefs_, self.intercepts_ = [matrix[1:] for matrix in matrices], [matrix[0] for matrix in matrices]
         self.n_layers_, self.n_outputs_ = len(matrices) + 1, network.architecture.sizes[-1]
-        self._adopted: tuple[Network, list[Floats], str] = network, [*self.coefs_, *self.intercepts_], self.activation
+        self.out_activation_ = network.architecture.heads[0].transfer
+        self._adopted = network, [*self.coefs_, *self.intercepts_], (self.activation, self.out_activation_)
 
     def _network(self) -> Network:
-        """Return the network that ``coefs_`` and ``intercepts_`` describe, whoever assigned them."""
+        """Return the network that the public attributes describe, whoever assigned them."""
         checks.check_fitted(self, "coefs_")
         if hasattr(self, "_adopted"):
-            (network, views, activation), given = self._adopted, [*self.coefs_, *self.intercepts_]
-            if activation == self.activation and len(given) == len(views) and all(map(is_, given, views)):
+            (network, views, activations), given = self._adopted, [*self.coefs_, *self.intercepts_]
+            same_arrays = len(given) == len(views) and all(map(is_, given, views))
+            if same_arrays and activations == (self.activation, self.out_activation_):
                 return network
         with checks.as_noron_errors():
             matrices = [np.vstack(pair) for pair in zip(self.intercepts_, self.coefs_, strict=True)]
         hidden = tuple(Layer(matrix.shape[1], self.activation) for matrix in matrices[:-1])
-        architecture = Architecture(len(matrices[0]) - 1, hidden, (self._head(matrices[-1].shape[1]),))
+        head = self._head(matrices[-1].shape[1])
+        if getattr(self, "out_activation_", head.transfer) != head.transfer:
+            head = Head(head.units, self.out_activation_)
+        architecture = Architecture(len(matrices[0]) - 1, hidden, (head,))
         network = Network(architecture, np.float32 if matrices[0].dtype == np.float32 else np.float64)
         network.set_matrices(matrices)
         return network
@@ -222,13 +264,16 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
     def _outputs(self, X: Any) -> Floats:
         network = self._network()
         X = checks.checked_inputs(self, X, sparse=True)
+        checks.check_range(X, network.dtype)
         return network.predict(X).astype(np.result_type(X.dtype, network.dtype), copy=False)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_adopted"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        # The kernels write to the trainer's arrays, which may be another copy's or mapped read-only from a file.
+        own = deepcopy({name: state[name] for name in _TRAINING_STATE if name in state})
+        super().__setstate__(state | own)
         if "coefs_" in state:
             self._adopt(self._network())
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import column_or_1d, validate_data
+from sklearn.utils.validation import assert_all_finite, column_or_1d, validate_data
 
 from noron.errors import NoronError
 from noron.estimators import checks
@@ -32,7 +32,8 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for one more epoch."""
-        return self._fit(X, y, sample_weight, incremental=True)
+        with checks.undone_if_refused(self):
+            return self._fit(X, y, sample_weight, incremental=True)
 
     def predict(self, X: Any) -> Floats:
         """Return a number for each sample, or a row of them if there are several targets."""
@@ -46,7 +47,9 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
         )
         if y.ndim == 2 and y.shape[1] == 1:
             y = column_or_1d(y, warn=True)
+        # Checked again as numbers, since the engine would take a NaN for an unknown answer.
         targets = np.asarray(y, X.dtype).reshape(len(y), -1)
+        assert_all_finite(targets, input_name="y")
         if self.loss == "poisson" and targets.min() < 0:
             raise NoronError(f"The Poisson loss is for counts, but y has the negative value {targets.min():g}.")
         return X, targets
