@@ -1,0 +1,60 @@
+"""With small whole numbers and linear units every sum is exact, so the three products must equal NumPy's to the bit."""
+
+import numpy as np
+import pytest
+from networks.problems import DTYPES, layered, make_problem
+
+from noron.networks.architecture import Lookup
+
+pytestmark = pytest.mark.parametrize("dtype", DTYPES)
+
+
+def check_exactly(sizes, rows, dtype, *, sparse=False):
+    problem = make_problem(layered(*sizes, transfer="purelin"), dtype, rows=rows, sparse=sparse)
+    random, network = np.random.default_rng(0), problem.network
+    network.set_parameters(random.integers(-1, 2, len(network.live)))
+    problem.inputs = random.integers(-1, 2, problem.inputs.shape).astype(float)
+    outputs = problem.twin.predict(network.parameters(), problem.inputs)
+    problem.targets = outputs + random.integers(-1, 2, outputs.shape)
+    problem.weights = np.ones(rows)
+    problem.weights[0] += 2 ** rows.bit_length() - rows  # Dividing by a power of two rounds nothing.
+    _, gradient = problem.twin.error_and_gradient(
+        network.parameters(), problem.inputs, problem.targets, problem.weights
+    )
+
+    np.testing.assert_array_equal(network.predict(problem.given()), outputs)
+    np.testing.assert_array_equal(problem.error_and_gradient()[1], gradient)
+
+
+def test_any_number_of_rows_fills_its_tiles(dtype):
+    for rows in [*range(1, 20), 95, 96, 97, 191, 192, 193, 385]:
+        check_exactly((5, 11, 3), rows, dtype)
+
+
+@pytest.mark.parametrize("rows", [1, 7])
+def test_any_width_fills_its_vectors(rows, dtype):
+    for units in [*range(1, 41), *range(47, 265, 8)]:
+        check_exactly((units, units, units), rows, dtype)
+
+
+@pytest.mark.parametrize("rows", [1, 8])
+@pytest.mark.parametrize(
+    "sizes",
+    [(300, 301, 299), (2500, 41, 3), (3, 41, 2500), (3, 2500, 41), (9001, 9, 1)],
+    ids=lambda sizes: "-".join(map(str, sizes)),
+)
+def test_layers_too_large_to_lay_out_at_once_go_in_blocks(sizes, rows, dtype):
+    check_exactly(sizes, rows, dtype)
+
+
+def test_a_long_chunk_of_wide_deltas_goes_in_blocks(dtype):
+    check_exactly((3, 403, 2), 190, dtype)
+
+
+@pytest.mark.parametrize("rows", [1, 7, 200])
+def test_sparse_inputs_give_the_same_sums(rows, dtype):
+    check_exactly((37, 19, 3), rows, dtype, sparse=True)
+
+
+def test_a_lookup_far_longer_than_any_layer_still_has_room(dtype):
+    make_problem(layered((Lookup(5000, 2), Lookup(3, 1)), 1), dtype, based=True).check_gradient()
