@@ -121,3 +121,10 @@ def test_typed_cells_convert_only_what_loses_nothing(read):
     table = read("id;age;mark;fee;note\n007;20;7.5;7,5;1\n008;;8;8;x\n")
     assert table.typed_cells().rows() == [("007", 20, 7.5, "7,5", "1"), ("008", None, 8.0, "8", "x")]
     assert read("fee;mark\n1.234;7,5\n").typed_cells()["fee"].to_list() == ["1.234"]
+
+
+def test_long_columns_without_repeats_are_read_in_full(column_of):
+    codes = column_of([*(f"Ab{row}" for row in range(6000)), ""])
+    fees = column_of([*(f"${row}" for row in range(6000)), ""])
+    assert codes.values.to_list() == [*(f"ab{row}" for row in range(6000)), None]
+    assert fees.values.to_list() == [*range(6000), None]

@@ -72,11 +72,17 @@ def numbers_the_rows(numbers: pl.Series, *, is_sole_input: bool) -> bool:
     return is_suspect and numbers.n_unique() == count
 
 
+def _most_stand_alone(keys: pl.Series, distinct: int) -> bool:
+    """Say whether most rows have a value of their own. That share is the chance that a new row has an unseen one."""
+    half = len(keys) / 2
+    at_least = 2 * distinct - len(keys)
+    return at_least > half or (distinct > half and keys.is_unique().sum() > half)
+
+
 def why_keys_identify(keys: pl.Series, distinct: int) -> str | None:
     """Return the reason why nothing learnt from a column would carry over to new rows, or None for a category."""
     keys, name = keys.drop_nulls(), keys.name
-    # The share of rows with a value of their own estimates the chance that a new row brings an unseen one (Good).
-    mostly_new = len(keys) >= _FEWEST_ROWS and distinct > len(keys) / 2 and keys.is_unique().sum() > len(keys) / 2
+    mostly_new = len(keys) >= _FEWEST_ROWS and _most_stand_alone(keys, distinct)
     if not mostly_new and distinct <= _MOST_CLASSES:
         return None
     sample = keys.head(100).to_list()

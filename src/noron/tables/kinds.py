@@ -145,6 +145,8 @@ def _are_whole(values: pl.Series) -> bool:
 def _refine_numbers(column: Column, conventions: Conventions) -> Column:
     """Pick out the numbers that are not quantities: serial dates, codes and row numbers."""
     cells, values = column.cells, column.values
+    if column.style.unit:
+        return replace(column, reason=f"it holds numbers, in {column.style.unit!r}")
     if identifiers.names_a_date(column.name) and (days := _as_dates(values)) is not None:
         return replace(_column(cells, ColumnStyle("date"), days), reason="it holds dates written as numbers")
     if _are_whole(values):

@@ -16,6 +16,7 @@ YES = frozenset({"true", "yes", "y", "t", "có", "đúng", "ja", "wahr", "oui", 
 NO = frozenset({"false", "no", "n", "f", "không", "sai", "nein", "falsch", "non", "faux", "não", "falso"})
 
 _LONG_COLUMN = 500
+_SIGN_OF_NO_REPEATS = 5_000
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 # What autocorrect and full-width keyboards make of plain characters.
 _AS_TYPED = str.maketrans("‘’“”–—", "''\"\"--") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -66,7 +67,9 @@ def category_keys(text: pl.Series) -> pl.Series:
 
 
 def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Convert a column by converting each of its different cells once."""
+    """Convert a column by converting each of its different cells once, unless they hardly repeat."""
+    if text.head(_SIGN_OF_NO_REPEATS).n_unique() == _SIGN_OF_NO_REPEATS:
+        return convert(text)
     distinct = text.unique().drop_nulls()
     converted = convert(distinct)
     if converted.dtype == text.dtype and converted.equals(distinct):
