@@ -10,7 +10,7 @@ from noron.networks.sweeps import Sweeper
 def factors(share, dtype=np.float64, *, rows=256, units=100, sweeps=1, shared=True):
     """What dropout multiplied each unit by, for each sweep and row.
 
-    Each row has an input of its own, and the weights are so set that the gradient of that input's weights is the factor.
+    Each row has an input of its own, and all is so set that the gradient of that input's weights is the factor.
     """
     network = Network(layered(rows, units, 1, transfer="purelin", dropout=share), dtype)
     network.matrices()[1][1:] = 1
