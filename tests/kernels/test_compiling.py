@@ -85,3 +85,7 @@ def test_an_edit_to_any_kernel_file_leaves_the_cached_code_behind(tmp_path):
     with (package / "kernels" / "lanes.py").open("a") as source:
         source.write("\n")
     assert compiled() == "1 ''"
+
+
+def test_the_notice_comes_once_however_many_kernels_are_compiled(tmp_path):
+    assert len(run(tmp_path, SMALL_KERNELS + "double(1); triple(1); double(1.5)", tmp_path / "cache")) == 1

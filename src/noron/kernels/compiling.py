@@ -70,8 +70,11 @@ def _cache_folder() -> Path | None:
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Log a line when a kernel is not in the cache, since the wait would otherwise look like a hang."""
 
+    _said = False
+
     def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"] in _kernels:
+        if not self._said and compilation.data["dispatcher"] in _kernels:
+            self._said = True
             again = "This happens once." if _cache_folder() else "Set NORON_CACHE to a writable folder to keep it."
             logging.getLogger("noron").info("Compiling the engine for this computer. %s", again)
 

@@ -2,7 +2,7 @@
 
 from noron.kernels.compiling import routine
 from noron.kernels.elementary import by_precision, log
-from noron.kernels.lanes import at_least, muladd, total, where
+from noron.kernels.lanes import at_least, at_most, muladd, total, where
 from noron.kernels.layout import LANES, Floats, Integers, Loss, Record, Transfer
 from noron.kernels.memory import load, store, zeros
 
@@ -18,6 +18,7 @@ def compare(
     """
     loss, softmax = head.loss, head.transfer == Transfer.SOFTMAX
     smallest = by_precision(zeros(outputs), 2.0**-23, 2.0**-52)
+    greatest = by_precision(zeros(outputs), 1e37, 1e307)  # That log can take.
     error = 0.0
     for row in range(len(rows)):
         weight = weights[rows[row]] if len(weights) else 1.0
@@ -29,7 +30,7 @@ def compare(
                 cost = 0.5 * delta * delta
                 delta *= output if softmax else load(deltas, row, unit)
             elif loss == Loss.POISSON:
-                cost = muladd(target, log(at_least(target / output, 1e-30)), delta)
+                cost = muladd(target, log(at_most(at_least(target / output, 1e-30), greatest)), delta)
             else:
                 cost = 0 - target * log(at_least(output, smallest))
                 if not softmax:

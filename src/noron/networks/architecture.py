@@ -38,6 +38,8 @@ class Layer:
     def __post_init__(self) -> None:
         if self.units < 1:
             raise NoronError(f"A layer needs at least one unit, not {self.units}.")
+        if not 0 <= self.dropout < 1:
+            raise NoronError(f"Dropout is a share from 0 to below 1, not {self.dropout}.")
         if choose("transfer function", self.transfer, TRANSFERS) == Transfer.SOFTMAX:
             raise NoronError("Softmax turns a layer into probabilities, so it can only be the output layer's.")
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from noron.errors import NoronError
 from noron.kernels.layout import Floats, Samples, Update
 from noron.networks.buffers import weight_rows
 from noron.networks.monitor import Monitor
@@ -61,8 +62,12 @@ class Descent:
     def run(self, monitor: Monitor, samples: Samples, rows: ArrayLike | None, random: Random | None) -> None:
         """Train until the monitor says stop. With ``random`` the samples are shuffled for each epoch."""
         network = monitor.network
-        if self._moments is None:
-            self._moments = weight_rows(network.weights, 2)
+        moments = weight_rows(network.weights, 2)  # Fresh, since unpickled ones may be read-only or unaligned.
+        if self._moments is not None:
+            if self._moments.shape != moments.shape:
+                raise NoronError("This trainer has been used on another network. Make a new one.")
+            moments[:] = self._moments
+        self._moments = moments
         with Sweeper(network, samples, rows, batch=self.batch, moments=self._moments) as sweeper:
             rule, order, going = sweeper.rule, sweeper.rows, True
             for name in "update", "momentum", "nesterov", "beta_2", "epsilon", "penalty", "decay", "warm_up":

@@ -54,10 +54,10 @@ class Network:
         self._spare_workspaces: list[Workspace] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Network, (self.architecture, self.dtype, self.bases), self.parameters()
+        return Network, (self.architecture, self.dtype, self.bases), (self.weights, self._net.tables)
 
-    def __setstate__(self, parameters: Floats) -> None:
-        self.set_parameters(parameters)
+    def __setstate__(self, state: tuple[Floats, Floats]) -> None:
+        self.weights[:], self._net.tables[:] = state  # Working the tables out afresh would round them differently.
 
     def matrices(self, flat: Any = None) -> list[Floats]:
         """Return views of each layer's weights: a column per unit, the biases in row 0 and then a row per input.
@@ -128,6 +128,9 @@ class Network:
 
     def net(self, samples: Samples) -> Net:
         """The network as the kernels see it, when given these samples."""
+        inputs_fit = len(samples.starts) or samples.dense.shape[1] == self.architecture.columns
+        if not inputs_fit or samples.targets.shape[1] not in (0, self.architecture.sizes[-1]):
+            raise NoronError("These samples were made for another network.")
         if not len(samples.starts):
             return self._net
         layers, heads = without_input_signals(self._plan.layers, self._plan.heads)

@@ -62,10 +62,12 @@ def row_numbers(samples: Samples, rows: ArrayLike | None) -> Integers:
     """Return the chosen rows, or all of them, as the kernels want them."""
     if rows is None:
         return np.arange(count(samples), dtype=np.int64)
-    chosen = np.array(rows, np.int64)
+    chosen = np.asarray(rows)
+    if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "iu"):
+        raise NoronError(f"Rows are chosen by a list of whole numbers, not by {chosen.dtype} of shape {chosen.shape}.")
     if len(chosen) and not 0 <= chosen.min() <= chosen.max() < count(samples):
         raise NoronError(f"A row number lies outside the {count(samples)} samples.")
-    return chosen
+    return chosen.astype(np.int64)
 
 
 def mass(samples: Samples, rows: Integers) -> float:
