@@ -44,13 +44,21 @@ def _cost(head, y, t):
     return -xlogy(t, y) - xlogy(1 - t, 1 - y), (1 - t) / (1 - y) - t / y
 
 
+def spelled_out(basis):
+    """A look-up's basis as a matrix, with a row per knot and a column per shape."""
+    count = len(basis.line)
+    steps, spikes = basis.step * (np.tri(count) - basis.onwards), basis.spike * np.eye(count)
+    shapes = np.column_stack([basis.line, np.zeros(count), *[steps] * bool(basis.step), *[spikes] * bool(basis.spike)])
+    return np.vstack([shapes, np.eye(shapes.shape[1])[1]])
+
+
 class Twin:
     """A network of the same shape as ``network``. It takes nothing else from it."""
 
     def __init__(self, network):
         self.architecture = architecture = network.architecture
         self.bases = [
-            np.eye(lookup.knots) if basis is None else basis
+            np.eye(lookup.knots) if basis is None else spelled_out(basis)
             for lookup, basis in zip(architecture.lookups, network.bases, strict=True)
         ]
         self.depth = len(architecture.hidden) + 1
@@ -137,7 +145,8 @@ class Rule:
     power: float = 0.5
     warm_up: float = 0.1
     lookup_rate: float = 1.0
-    lookup_decay: float = 1.0
+    sparsity: float = 0.0
+    averaging: float = 0.0
 
     def rate_at(self, progress, samples_in_past_epochs):
         if self.schedule == "invscaling":
@@ -155,9 +164,9 @@ def descend(twin, parameters, inputs, targets, weights, rule, epochs):
     weights = np.ones(count) if weights is None else weights
     batches = [slice(start, start + (rule.batch or count)) for start in range(0, count, rule.batch or count)]
     penalised = twin.by_role(bias=0, weight=1, lookup=0)
-    decayed = twin.by_role(bias=0, weight=1, lookup=rule.lookup_decay)
+    shrunk, average = twin.by_role(bias=0, weight=0, lookup=rule.lookup_rate * rule.sparsity), w
     pace = twin.by_role(bias=1, weight=1, lookup=rule.lookup_rate)
-    velocity, energy, step, curve = 0.0, 0.0, 0, np.zeros(epochs)
+    velocity, energy, unbias, step, curve = 0.0, 0.0, 1.0, 0, np.zeros(epochs)
     for epoch in range(epochs):
         for rows in batches:
             step += 1
@@ -176,8 +185,10 @@ def descend(twin, parameters, inputs, targets, weights, rule, epochs):
             else:
                 velocity = rule.momentum * velocity - rate * pace * gradient
                 change = rule.momentum * velocity - rate * pace * gradient if rule.nesterov else velocity
-            w = w * (1 - rate * rule.decay * decayed) + change
-    return w, curve
+            w = w * (1 - rate * rule.decay * penalised) + change
+            w = np.sign(w) * np.maximum(abs(w) - rate * unbias * shrunk, 0)
+            average = average + rule.averaging * (w - average)
+    return (average if rule.averaging else w), curve
 
 
 def finite_differences(function, point, step):

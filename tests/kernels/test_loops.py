@@ -18,7 +18,7 @@ from noron.kernels.team import _IS_X86
 from noron.networks.architecture import Lookup
 from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
-from noron.networks.network import Network
+from noron.networks.network import Basis, Network
 from noron.networks.sweeps import Sweeper
 
 
@@ -61,7 +61,11 @@ def test_each_kernel_is_compiled_once_for_a_precision_whatever_it_is_given(dtype
     cases = list(zip(*map(disguises, data), strict=True))
     cases += [(form(data[0]), data[1], None, None) for form in (np.array, sparse.csr_matrix, sparse.coo_array)]
     networks = [Network(layered(2, 1), dtype), Network(layered(2, 3, 1, dropout=0.5), dtype)]
-    networks.append(pickle.loads(pickle.dumps(Network(layered((Lookup(3, 2),) * 2, 1), dtype, [np.eye(3), None]))))
+    networks.append(
+        pickle.loads(
+            pickle.dumps(Network(layered((Lookup(3, 2),) * 2, 1), dtype, [Basis(np.ones(2), np.ones(2)), None]))
+        )
+    )
 
     for network in networks:
         for inputs, targets, weights, rows in cases[: -2 if network.bases else None]:

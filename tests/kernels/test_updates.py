@@ -24,7 +24,7 @@ RULES = {
     "nesterov": Rule(rate=0.003, nesterov=True, penalty=0.3),
     "adam": ADAM,
     "adam-everything": replace(
-        ADAM, penalty=0.3, decay=0.2, schedule="cosine", warm_up=0.3, lookup_rate=3, lookup_decay=0.5
+        ADAM, penalty=0.3, decay=0.2, schedule="cosine", warm_up=0.3, lookup_rate=3, sparsity=0.05, averaging=0.2
     ),
 }
 

@@ -12,7 +12,7 @@ from noron.kernels.layout import Update
 from noron.networks.architecture import Architecture, Head, Layer, Lookup
 from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
-from noron.networks.network import Network
+from noron.networks.network import Basis, Network
 from noron.networks.sweeps import Sweeper
 
 DTYPES = [np.float32, np.float64]
@@ -91,7 +91,7 @@ def make_problem(
     """Draw weights, inputs and fitting targets. With ``based``, every other look-up has a basis."""
     random = np.random.default_rng(seed)
     bases = [
-        random.normal(size=(lookup.knots, random.integers(1, 20))) / 4 if based and index % 2 == 0 else None
+        _basis(lookup.knots - 1, random) if based and index % 2 == 0 else None
         for index, lookup in enumerate(architecture.lookups)
     ]
     network = Network(architecture, dtype, bases)
@@ -106,6 +106,11 @@ def make_problem(
     targets = np.hstack([_targets(head, rows, random, unknown) for head in architecture.heads])
     weights = random.uniform(0.2, 3, rows) * (np.arange(rows) % 5 != 1) if weighted else None
     return Problem(network, inputs.astype(dtype).astype(float), targets, weights, sparse and not architecture.lookups)
+
+
+def _basis(count, random):
+    gains = random.choice([0.0, 0.3, 0.7], size=2)
+    return Basis(random.normal(size=count), np.sort(random.random(count))[::-1], *gains)
 
 
 def _targets(head, rows, random, unknown):

@@ -10,23 +10,23 @@ from noron.kernels.updates import update
 
 
 @inline
-def adjust(
-    net: Net, work: Workspace, learning: Learning, share: int, rate: float, penalty: float, decay: float
-) -> float:
+def adjust(net: Net, learning: Learning, share: int, rate: float, penalty: float, decay: float) -> float:
     """Update one share of every layer and of the look-ups. Return the penalised weights' sum of squares."""
     shares, squares = len(learning.gradients), 0.0
     for index in range(len(net.layers)):
         layer = net.layers[index]
         if share == 0:  # Biases are neither penalised nor decayed.
-            update(net.weights, learning, layer.start, layer.width, rate * layer.rate, 0.0, 0.0)
+            update(net.weights, learning, layer.start, layer.width, rate * layer.rate, 0.0, 0.0, 0.0)
         top, count = part(layer.inputs, share, shares)
         start = layer.start + (1 + top) * layer.width
-        squares += update(net.weights, learning, start, count * layer.width, rate * layer.rate, penalty, decay)
+        squares += update(net.weights, learning, start, count * layer.width, rate * layer.rate, penalty, decay, 0.0)
     first, count = part(len(net.lookups), share, shares)
+    rate *= learning.rules[0].lookup_rate
     for index in range(first, first + count):
         lookup = net.lookups[index]
-        update(net.weights, learning, lookup.start, lookup.terms * LANES, rate * lookup.rate, 0.0, decay * lookup.decay)
-        refresh_table(net, lookup, work.room)
+        shrink = rate * learning.rules[0].sparsity
+        update(net.weights, learning, lookup.start, lookup.terms * LANES, rate, 0.0, 0.0, shrink)
+        refresh_table(net, lookup)
     return squares
 
 

@@ -60,10 +60,13 @@ LAYER = _record("inputs units width start source column transfer", "rate dropout
 # A group of outputs with its own transfer function and loss. first: its first column in the caller's arrays.
 HEAD = _record("units width column first transfer loss")
 # A table column's look-up: `knots` rows of `Net.tables` from row `first`, feeding `size` inputs from `column` on.
-# The table is a basis (knots x terms, at `basis`) times `terms` rows of weights (at `start`); -1 is the identity.
-LOOKUP = _record("knots first terms start basis column size", "rate decay")
+# It is made from `terms` rows of weights at `start`: they are the table if it is `plain`; see `lookup` otherwise.
+LOOKUP = _record("knots first terms start plain column size", "step spike")
 # `step` counts the updates made so far. With `steps` above 0 the rate warms up and then falls along a cosine.
-RULE = _record("update batch nesterov step steps", "rate momentum beta_2 epsilon penalty decay warm_up")
+RULE = _record(
+    "update batch nesterov step steps",
+    "rate momentum beta_2 epsilon penalty decay warm_up lookup_rate sparsity averaging",
+)
 
 
 class Net(NamedTuple):
@@ -71,7 +74,7 @@ class Net(NamedTuple):
     layers: Records
     heads: Records
     lookups: Records
-    bases: Floats
+    bases: Floats  # Beside each row of the tables: its place on the line, and the share of samples from there up.
     tables: Floats
 
 
@@ -100,7 +103,7 @@ class Learning(NamedTuple):
     """What training keeps between calls."""
 
     gradients: Floats  # A row for each share of a batch, in the shape of the weights.
-    moments: Floats  # Two such rows: the velocity, and Adam's running mean of the squared gradient.
+    moments: Floats  # Three such rows, of running means: the gradient, its square and the weights.
     rules: Records  # One RULE.
     sums: NDArray[np.float64]  # A row for each share: the error and the penalty met so far, times the samples.
 

@@ -2,13 +2,17 @@
 
 A cell arrives as a position in its column's table. A category's position is whole; a number's lies between two knots,
 and gets the straight line between their rows. So one-hot and piecewise-linear codes are never spelled out.
+
+A category's table is learned as it stands. A number's is a sum of simpler shapes, so that neighbouring knots share
+what they learn. Its rows of weights are, in order: one for a line through all the knots; one for the last knot, which
+stands for a blank and takes no part in the rest; one for a step up at each knot; and one for a spike at each knot.
+Steps or spikes whose gain is zero have no rows.
 """
 
-from noron.kernels.compiling import inline
-from noron.kernels.lanes import keep_first, muladd
+from noron.kernels.compiling import inline, routine
+from noron.kernels.lanes import Lanes, keep_first, muladd
 from noron.kernels.layout import LANES, Floats, Integers, Net, Record, Workspace
-from noron.kernels.memory import fill, load, matrix_at, store, transposed, window
-from noron.kernels.products import Product, multiply
+from noron.kernels.memory import fill, load, matrix_at, store, window, zeros
 
 
 @inline
@@ -23,36 +27,77 @@ def look_up(net: Net, positions: Floats, rows: Integers, signals: Floats) -> Non
 
 @inline
 def lookup_gradients(
-    net: Net, positions: Floats, rows: Integers, work: Workspace, gradient: Floats, kind: Product
+    net: Net, positions: Floats, rows: Integers, work: Workspace, gradient: Floats, fresh: bool
 ) -> None:
-    """Share each row's deltas between the two knots that it read, and carry them through the basis."""
+    """Share each row's deltas between the two knots that it read. Add to the gradient, or set it if ``fresh``."""
     for index in range(len(net.lookups)):
         lookup = net.lookups[index]
-        by_term = matrix_at(gradient, lookup.start, lookup.terms, LANES)
-        by_knot = by_term if lookup.basis < 0 else matrix_at(work.knots, 0, lookup.knots, LANES)
-        if lookup.basis >= 0 or kind == Product.SET:
+        by_term = by_knot = matrix_at(gradient, lookup.start, lookup.terms, LANES)
+        if fresh:
+            fill(by_term, 0.0)
+        if not lookup.plain:
+            by_knot = matrix_at(work.knots, 0, lookup.knots, LANES)
             fill(by_knot, 0.0)
         for row in range(len(rows)):
             knot, following, fraction = _bracket(lookup, positions[rows[row], index])
             delta = keep_first(load(work.deltas, row, lookup.column), lookup.size, 0)
             upper = delta * fraction
-            store(by_knot, knot, 0, load(by_knot, knot, 0) + (delta - upper))
-            store(by_knot, following, 0, load(by_knot, following, 0) + upper)
-        if lookup.basis >= 0:
-            basis = matrix_at(net.bases, lookup.basis, lookup.knots, lookup.terms)
-            multiply(kind, transposed(basis), by_knot, by_term, work.room)
+            _add(by_knot, knot, delta - upper)
+            _add(by_knot, following, upper)
+        if not lookup.plain:
+            _shapes_gradient(lookup, window(net.bases, lookup.first, 0, lookup.knots, 2), by_knot, by_term)
 
 
 @inline
-def refresh_table(net: Net, lookup: Record, room: Floats) -> None:
+def refresh_table(net: Net, lookup: Record) -> None:
     """Work out a look-up's table from its weights."""
     weights = matrix_at(net.weights, lookup.start, lookup.terms, LANES)
     table = window(net.tables, lookup.first, 0, lookup.knots, LANES)
-    if lookup.basis >= 0:
-        multiply(Product.SET, matrix_at(net.bases, lookup.basis, lookup.knots, lookup.terms), weights, table, room)
-    else:
+    if lookup.plain:
         for knot in range(lookup.knots):
             store(table, knot, 0, load(weights, knot, 0))
+    else:
+        _sum_shapes(lookup, window(net.bases, lookup.first, 0, lookup.knots, 2), weights, table)
+
+
+@routine
+def _sum_shapes(lookup: Record, basis: Floats, weights: Floats, table: Floats) -> None:
+    last, step, spike, level = lookup.knots - 1, lookup.step, lookup.spike, zeros(table)
+    for knot in range(last if step else 0):  # Each step is centred: it lowers what lies below as it lifts the rest.
+        level -= basis[knot, 1] * load(weights, 2 + knot, 0)
+    for knot in range(last):
+        value = basis[knot, 0] * load(weights, 0, 0)
+        if step:
+            level += load(weights, 2 + knot, 0)
+            value = muladd(step, level, value)
+        if spike:
+            value = muladd(spike, load(weights, len(weights) - last + knot, 0), value)
+        store(table, knot, 0, value)
+    store(table, last, 0, load(weights, 1, 0))
+
+
+@routine
+def _shapes_gradient(lookup: Record, basis: Floats, by_knot: Floats, by_term: Floats) -> None:
+    """Add the transpose of ``_sum_shapes``."""
+    last, step, spike = lookup.knots - 1, lookup.step, lookup.spike
+    line = onwards = zeros(by_knot)
+    for knot in range(last):
+        line = muladd(basis[knot, 0], load(by_knot, knot, 0), line)
+        onwards += load(by_knot, knot, 0)
+    _add(by_term, 0, line)
+    _add(by_term, 1, load(by_knot, last, 0))
+    whole = onwards
+    for knot in range(last):
+        if step:
+            _add(by_term, 2 + knot, step * (onwards - basis[knot, 1] * whole))
+            onwards -= load(by_knot, knot, 0)
+        if spike:
+            _add(by_term, len(by_term) - last + knot, spike * load(by_knot, knot, 0))
+
+
+@inline
+def _add(matrix: Floats, row: int, lanes: Lanes) -> None:
+    store(matrix, row, 0, load(matrix, row, 0) + lanes)
 
 
 @inline

@@ -1,8 +1,9 @@
-"""The two loops that Python calls: one predicts, one learns."""
+"""The loops that Python calls."""
 
 from noron.kernels.adjusting import adjust, adjust_directly
 from noron.kernels.compiling import inline, kernel
 from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Record, Samples, Update, Workspace
+from noron.kernels.lookup import refresh_table
 from noron.kernels.passes import backward, find_gradient, forward, measure
 from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
@@ -81,12 +82,18 @@ def learn_rows(
         for turn in range(shares):
             share = in_turn(me, turn, shares)
             if take(board, share, phase):
-                squares = adjust(net, work, learning, share, rate, rule.penalty * scale, decay)
+                squares = adjust(net, learning, share, rate, rule.penalty * scale, decay)
                 learning.sums[share, 1] += 0.5 * rule.penalty * scale * squares * (closing - opening)
                 finish(board)
         wait(board, phase)
     swap_float_mode(mode)
     return first
+
+
+@kernel
+def refresh_tables(net: Net) -> None:
+    for index in range(len(net.lookups)):
+        refresh_table(net, net.lookups[index])
 
 
 @inline

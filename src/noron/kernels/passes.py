@@ -87,7 +87,7 @@ def find_gradient(net: Net, samples: Samples, rows: Integers, work: Workspace, g
         else:
             inputs = window(work.signals, 0, layer.source, len(rows), layer.inputs + 1)
             multiply(kind, transposed(inputs), deltas, by_weight, work.room)
-    lookup_gradients(net, samples.dense, rows, work, gradient, kind)
+    lookup_gradients(net, samples.dense, rows, work, gradient, kind == Product.SET)
 
 
 @inline

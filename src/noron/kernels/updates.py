@@ -3,7 +3,7 @@
 import math
 
 from noron.kernels.compiling import inline, routine
-from noron.kernels.lanes import muladd, sqrt, total
+from noron.kernels.lanes import at_least, at_most, muladd, sqrt, total
 from noron.kernels.layout import LANES, Floats, Learning, Record, Update
 from noron.kernels.memory import load, matrix_at, store, window, zeros
 
@@ -26,18 +26,25 @@ def step_sizes(rule: Record, step: int) -> tuple[float, float]:
 
 @routine
 def update(
-    weights: Floats, learning: Learning, start: int, count: int, rate: float, penalty: float, decay: float
+    weights: Floats,
+    learning: Learning,
+    start: int,
+    count: int,
+    rate: float,
+    penalty: float,
+    decay: float,
+    shrink: float,
 ) -> float:
     """Move ``count`` weights from ``start`` on, and return what their squares summed to before.
 
     ``penalty`` times each weight joins its gradient (L2); ``decay`` of it is taken off directly (Loshchilov and
-    Hutter, 2019).
+    Hutter, 2019); and it moves ``shrink`` towards zero, stopping there (L1).
     """
-    w, moments = matrix_at(weights, start, 1, count), window(learning.moments, 0, start, 2, count)
+    w, moments = matrix_at(weights, start, 1, count), window(learning.moments, 0, start, 3, count)
     gradients = window(learning.gradients, 0, start, len(learning.gradients), count)
     rule = learning.rules[0]
     kind, nesterov, momentum, beta_2, epsilon = rule.update, rule.nesterov, rule.momentum, rule.beta_2, rule.epsilon
-    squares = zeros(w)
+    averaging, squares = rule.averaging, zeros(w)
     for i in range(0, count, LANES):
         weight = load(w, 0, i)
         squares = muladd(weight, weight, squares)
@@ -56,5 +63,10 @@ def update(
             store(gradients, 0, i, g)
             continue
         store(moments, 0, i, velocity)
-        store(w, 0, i, muladd(1 - decay, weight, change))
+        weight = muladd(1 - decay, weight, change)
+        if shrink:
+            weight -= at_most(at_least(weight, -shrink), shrink)
+        store(w, 0, i, weight)
+        if averaging:
+            store(moments, 2, i, muladd(averaging, weight - load(moments, 2, i), load(moments, 2, i)))
     return float(total(squares))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 from noron.errors import NoronError, listed
@@ -100,3 +101,9 @@ class Architecture:
         """The first layer's inputs, then every layer's units, as in "4-2-1"."""
         inputs = sum(lookup.size for lookup in self.lookups) or self.columns
         return inputs, *(layer.units for layer in self.hidden), sum(head.units for head in self.heads)
+
+    @property
+    def weight_count(self) -> int:
+        """Biases and look-up tables included."""
+        layers = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
+        return layers + sum(lookup.knots * lookup.size for lookup in self.lookups)

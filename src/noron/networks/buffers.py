@@ -81,16 +81,17 @@ def without_input_signals(layers: Records, heads: Records) -> tuple[Records, Rec
 
 def workspace(net: Net, rows: int) -> Workspace:
     """Make the memory for passing ``rows`` samples at a time."""
-    layers, dtype, based = net.layers, net.weights.dtype, net.lookups[net.lookups["basis"] >= 0]
-    knots = int(np.maximum(based["knots"], based["terms"]).max(initial=0))
+    layers, dtype, knots = net.layers, net.weights.dtype, net.lookups["knots"][net.lookups["plain"] == 0]
     targets = int(layers["column"][-1] + layers["width"][-1])
     signals = aligned_zeros((rows, _odd_lines(targets + int(layers["width"][-1]), dtype.itemsize)), dtype)
     signals[:, layers["source"]] = 1
     signals[:, targets:] = np.nan
-    depth = padded(max(int((layers["column"] - layers["source"]).max()), int(layers["width"][-1]), rows, knots))
+    depth = padded(max(int((layers["column"] - layers["source"]).max()), int(layers["width"][-1]), rows))
     room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL)
     noise = _noise(padded(int(layers["width"].max())), signals.dtype) if layers["dropout"].any() else signals[:0]
-    deltas, panels, by_knot = (aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), (knots * LANES,)))
+    deltas, panels, by_knot = (
+        aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), (knots.max(initial=0) * LANES,))
+    )
     return Workspace(signals, deltas, panels, by_knot, noise)
 
 

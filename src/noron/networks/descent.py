@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.errors import NoronError
-from noron.kernels.layout import Floats, Samples, Update
+from noron.kernels.layout import RULE, Floats, Samples, Update
 from noron.networks.buffers import weight_rows
 from noron.networks.monitor import Monitor
 from noron.networks.sweeps import Sweeper
@@ -15,6 +15,7 @@ from noron.networks.sweeps import Sweeper
 Random = np.random.Generator | np.random.RandomState
 
 _SMALLEST_ADAPTIVE_RATE = 1e-6
+_KERNEL_SETTINGS = [name for name in RULE.names or () if name not in ("batch", "step", "steps", "rate")]
 
 
 @dataclass(kw_only=True)
@@ -30,7 +31,14 @@ class Descent:
     penalty
         ``penalty / 2`` times the squared weights is added to each batch's summed error, as in scikit-learn.
     decay
-        Each update takes ``decay`` times the rate off every weight, apart from the gradient.
+        Each update takes ``decay`` times the rate off every layer's weights, apart from the gradient.
+    lookup_rate, sparsity
+        Look-ups learn at ``lookup_rate`` times the rate, and each update moves their weights ``sparsity`` times that
+        towards zero. Under Adam, a weight then grows only if its mean gradient exceeds that share of its noise.
+    averaging
+        If above zero, the result is a running mean of the weights, which each update moves by this share (Polyak).
+    shared
+        Whether a batch may be cut up for several threads. If not, even the rounding is the same on any number of cores.
     schedule
         "cosine" warms up and then falls to zero at the epoch limit. "invscaling" divides the rate by the samples seen
         to the ``power``. "adaptive" divides it by 5 whenever patience runs out.
@@ -51,7 +59,9 @@ class Descent:
     power: float = 0.5
     warm_up: float = 0.1
     lookup_rate: float = 1.0
-    lookup_decay: float = 1.0
+    sparsity: float = 0.0
+    averaging: float = 0.0
+    shared: bool = True
     error_scale: float = 1.0
 
     seen: int = 0
@@ -62,19 +72,20 @@ class Descent:
     def run(self, monitor: Monitor, samples: Samples, rows: ArrayLike | None, random: Random | None) -> None:
         """Train until the monitor says stop. With ``random`` the samples are shuffled for each epoch."""
         network = monitor.network
-        moments = weight_rows(network.weights, 2)  # Fresh, since unpickled ones may be read-only or unaligned.
+        moments = weight_rows(network.weights, 3)  # Fresh, since unpickled ones may be read-only or unaligned.
+        average = moments[2, : len(network.weights)]
+        average[:] = network.weights
         if self._moments is not None:
             if self._moments.shape != moments.shape:
                 raise NoronError("This trainer has been used on another network. Make a new one.")
             moments[:] = self._moments
         self._moments = moments
-        with Sweeper(network, samples, rows, batch=self.batch, moments=self._moments) as sweeper:
+        with Sweeper(network, samples, rows, batch=self.batch, moments=moments, shared=self.shared) as sweeper:
             rule, order, going = sweeper.rule, sweeper.rows, True
-            for name in "update", "momentum", "nesterov", "beta_2", "epsilon", "penalty", "decay", "warm_up":
+            for name in _KERNEL_SETTINGS:
                 rule[name] = getattr(self, name)
             rule["step"] = self._steps
             rule["steps"] = self._steps + monitor.stops.epochs * sweeper.batches if self.schedule == "cosine" else 0
-            sweeper.net.lookups["rate"], sweeper.net.lookups["decay"] = self.lookup_rate, self.lookup_decay
             while going:
                 if random is not None:
                     order = order[random.permutation(len(order))]
@@ -83,7 +94,12 @@ class Descent:
                 self._steps, self.seen = self._steps + sweeper.batches, self.seen + len(order)
                 if self.schedule == "invscaling":
                     self._slowing = (self.seen + 1) ** self.power
+                if self.averaging:
+                    latest = network.weights.copy()
+                    network.restore(average)
                 going = monitor.record(losses.error * self.error_scale + losses.penalty, second_wind=self._slow_down)
+                if going and self.averaging:
+                    network.restore(latest)
 
     def _slow_down(self) -> bool:
         if self.schedule != "adaptive" or self.rate / self._slowing <= _SMALLEST_ADAPTIVE_RATE:

@@ -97,19 +97,15 @@ class Monitor:
         history.ending = ending
         history.reason = f"Stopped after {self.epochs:,} epoch{'s' * (self.epochs != 1)}: {cause}."
         if self.validate and history.best_weights is not None:
-            self._restore(history.best_weights)
+            self.network.restore(history.best_weights)
             history.reason += f" The weights kept are those of epoch {history.best_epoch:,}, which validated best."
         return False
 
     def _check_finite(self, loss: float) -> None:
         if not (math.isfinite(loss) and np.isfinite(self.network.weights).all()):
-            self._restore(self._last_good)
+            self.network.restore(self._last_good)
             raise DivergenceError(
                 f"Training diverged in epoch {self.epochs:,}: the loss or the weights became non-finite. "
                 "Lower the learning rate, or scale the inputs and targets to about -1..1."
             )
         np.copyto(self._last_good, self.network.weights)
-
-    def _restore(self, weights: Floats) -> None:
-        self.network.weights[:] = weights
-        self.network.refresh()

@@ -1,6 +1,7 @@
 """A layered network: its weights, and what it answers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from noron.errors import NoronError
 from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace
-from noron.kernels.loops import predict_rows
+from noron.kernels.loops import predict_rows, refresh_tables
 from noron.networks.architecture import Architecture
 from noron.networks.buffers import aligned_zeros, padded, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, make_samples, mass, row_numbers
@@ -21,43 +22,63 @@ SLICE_WORK = 1_000_000_000
 _CHUNK = 96  # Samples to predict at a time.
 
 
+@dataclass(frozen=True)
+class Basis:
+    """The shapes of which a number's look-up table is a sum: a line, and a step and a spike at each knot.
+
+    ``line`` is the line's height at each knot, and ``onwards`` the share of samples at or above it; the last knot,
+    which is for blanks, has neither. ``step`` and ``spike`` are gains, and decide how readily those are learned.
+    """
+
+    line: Floats
+    onwards: Floats
+    step: float = 0.0
+    spike: float = 0.0
+
+    @property
+    def terms(self) -> int:
+        return 2 + len(self.line) * (bool(self.step) + bool(self.spike))
+
+
 class Network:
     """The weights of an ``architecture``, all zero at first, in one flat array.
 
-    Parameters
-    ----------
-    bases
-        For each look-up, a matrix (knots x terms) or None. With one, the table is learned as ``basis @ weights``,
-        which lets neighbouring knots share what they learn.
+    ``bases`` has an entry for each look-up; where it is None, the look-up's weights are its table.
     """
 
     def __init__(
-        self, architecture: Architecture, dtype: DTypeLike = np.float32, bases: Sequence[Floats | None] = ()
+        self, architecture: Architecture, dtype: DTypeLike = np.float32, bases: Sequence[Basis | None] = ()
     ) -> None:
         self.architecture = architecture
         self.dtype = np.dtype(dtype)
         self.bases = list(bases) or [None] * len(architecture.lookups)
         self._plan = plan(architecture)
-        lookups = np.zeros(len(self.bases), LOOKUP)
-        first, start, place, column = 0, self._plan.weights, 0, LANES
+        knots = sum(lookup.knots for lookup in architecture.lookups)
+        lookups, shapes = np.zeros(len(self.bases), LOOKUP), np.zeros((knots, 2), dtype)
+        first, start, column = 0, self._plan.weights, LANES
         for index, (lookup, basis) in enumerate(zip(architecture.lookups, self.bases, strict=True)):
-            if basis is not None and len(basis) != lookup.knots:
-                raise NoronError(f"A look-up of {lookup.knots} knots cannot have a basis of {len(basis)} rows.")
-            terms, at = (lookup.knots, -1) if basis is None else (basis.shape[1], place)
-            lookups[index] = lookup.knots, first, terms, start, at, column, lookup.size, 1.0, 1.0
+            terms, gains = (basis.terms, (basis.step, basis.spike)) if basis else (lookup.knots, (0.0, 0.0))
+            if basis:
+                if len(basis.line) != lookup.knots - 1:
+                    raise NoronError(f"A look-up of {lookup.knots} knots cannot have a line of {len(basis.line)}.")
+                shapes[first : first + len(basis.line)] = np.column_stack([basis.line, basis.onwards])
+            lookups[index] = lookup.knots, first, terms, start, not basis, column, lookup.size, *gains
             first, start, column = first + lookup.knots, start + terms * LANES, column + lookup.size
-            place += 0 if basis is None else basis.size
-        flat_bases = np.concatenate([[], *(basis.ravel() for basis in self.bases if basis is not None)], dtype=dtype)
         self.weights = aligned_zeros((start,), dtype)
-        tables = aligned_zeros((first, LANES), dtype)
-        self._net = Net(self.weights, self._plan.layers, self._plan.heads, lookups, flat_bases, tables)
+        tables = aligned_zeros((knots, LANES), dtype)
+        self._net = Net(self.weights, self._plan.layers, self._plan.heads, lookups, shapes, tables)
         self._spare_workspaces: list[Workspace] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Network, (self.architecture, self.dtype, self.bases), (self.weights, self._net.tables)
+        return Network, (self.architecture, self.dtype, self.bases), self.weights
 
-    def __setstate__(self, state: tuple[Floats, Floats]) -> None:
-        self.weights[:], self._net.tables[:] = state  # Working the tables out afresh would round them differently.
+    def __setstate__(self, weights: Floats) -> None:
+        self.restore(weights)
+
+    def restore(self, weights: Floats) -> None:
+        """Take the values of an earlier copy of ``weights``."""
+        self.weights[:] = weights
+        self.refresh()
 
     def matrices(self, flat: Any = None) -> list[Floats]:
         """Return views of each layer's weights: a column per unit, the biases in row 0 and then a row per input.
@@ -83,8 +104,8 @@ class Network:
 
     def refresh(self) -> None:
         """Work out the look-up tables from their weights."""
-        for table, basis, weights in zip(self.tables(), self.bases, self.lookup_weights(), strict=True):
-            table[:] = weights if basis is None else basis @ weights
+        if self.bases:
+            refresh_tables(self._net)
 
     def set_matrices(self, matrices: Sequence[ArrayLike]) -> None:
         """Set every layer's biases and weights, each given as (1 + inputs) x units."""

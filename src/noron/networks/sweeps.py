@@ -57,10 +57,10 @@ class Sweeper:
         self._mates = ThreadPoolExecutor(threads, "noron")  # It starts no thread until it is given a job.
 
         net = network.net(samples)
-        self.net = net._replace(layers=net.layers.copy(), lookups=net.lookups.copy())  # So rates can be set on them.
+        self.net = net._replace(layers=net.layers.copy())  # So rates can be set on them.
         self.workspaces = [workspace(net, -(-self.batch // (shares * rounds))) for _ in range(threads)]
         gradients = weight_rows(network.weights, shares)
-        moments = weight_rows(network.weights, 2) if moments is None else moments
+        moments = weight_rows(network.weights, 3) if moments is None else moments
         self._learning = Learning(gradients, moments, np.zeros(1, RULE), np.zeros((shares, 16)))
         self.gradient = gradients[0, : len(network.weights)]
         self.rule = self._learning.rules[0]
