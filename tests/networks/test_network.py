@@ -145,7 +145,7 @@ MISTAKES = {
     "not 0 and 1": lambda: Lookup(0, 1),
     "not 2 and 9": lambda: Lookup(2, 9),
     "at least one input": lambda: layered((), 1),
-    "line of 2": lambda: Network(LOOKING.architecture, bases=[Basis(np.ones(2), np.ones(2)), None]),
+    "line of 9": lambda: Network(LOOKING.architecture, bases=[Basis(np.ones(9), np.ones(9)), None]),
     "has 3 weights, not 2": lambda: PLAIN.set_parameters([1, 2]),
     r"must be \[\(3, 1\)\], not \[\(2, 1\)\]": lambda: PLAIN.set_matrices([np.zeros((2, 1))]),
     r"rows of 2 inputs.*\(3, 1\)": lambda: PLAIN.predict(Y),
