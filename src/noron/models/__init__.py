@@ -1,0 +1,6 @@
+"""The table model: from typed columns to networks, honest scores and predictions."""
+
+from noron.models.model import TableModel, load
+from noron.models.training import train
+
+__all__ = ["TableModel", "load", "train"]

@@ -1,0 +1,30 @@
+"""Everything a table model knows apart from its weights. This is the JSON in its file."""
+
+import msgspec
+
+from noron.models.fingerprint import Fingerprint
+from noron.models.inputs import Input
+from noron.models.scores import Scores
+from noron.models.targets import Target
+from noron.networks.architecture import Architecture
+
+
+class Seat(msgspec.Struct, frozen=True):
+    """One network of the committee, and its share of the answer."""
+
+    architecture: Architecture
+    say: float
+
+
+class Description(msgspec.Struct, frozen=True):
+    """``left_out`` gives the reason for each unused column, and ``notes`` what was skipped or taken as blank."""
+
+    rows: int
+    seed: int
+    targets: list[Target]
+    inputs: list[Input]
+    left_out: dict[str, str]
+    notes: list[str]
+    scores: list[Scores]
+    fingerprint: Fingerprint
+    seats: list[Seat]

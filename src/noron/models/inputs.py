@@ -1,0 +1,152 @@
+"""The columns a model learns from, and how their cells become positions in look-up tables."""
+
+import math
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from noron.errors import NoronError
+from noron.kernels.layout import Floats
+from noron.tables import Column, ColumnStyle, Table
+
+MOST_CATEGORIES = 10_000
+_FEWEST_BINS, _MOST_BINS = 16, 128
+_ROWS_FOR_QUANTILES = 200_000
+
+
+class NumberInput(msgspec.Struct, frozen=True, tag="number"):
+    """A number lies between two ``knots``, which are quantiles. Beyond the ends it counts as the nearer end.
+
+    ``shares`` says how many of the training values were nearest to each knot.
+    """
+
+    name: str
+    style: ColumnStyle
+    knots: list[float]
+    shares: list[float]
+    mean: float
+    spread: float
+    had_blanks: bool
+
+    @property
+    def rows(self) -> int:
+        """Of its look-up table, the last of which is for blanks."""
+        return len(self.knots) + 1
+
+    def positions(self, column: Column) -> Floats:
+        values, blank = column.values.to_numpy(), len(self.knots)
+        return np.where(np.isnan(values), blank, np.interp(values, self.knots, np.arange(blank)))
+
+    def oddities(self, column: Column) -> tuple[pl.Series, str]:
+        """Mark the values that deserve a note, and say what is odd about them."""
+        low, high = self.knots[0], self.knots[-1]
+        far = ~column.values.is_between(low - (high - low) / 2, high + (high - low) / 2)
+        return far, f"is far outside the range in training, {self.show(low)} to {self.show(high)}"
+
+    def show(self, value: float) -> str:
+        return str(np.datetime64(round(value), "D")) if self.style.kind == "date" else f"{value:.10g}"
+
+
+class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
+    """``keys`` match cells, commonest first, and ``labels`` are the user's spellings of them."""
+
+    name: str
+    style: ColumnStyle
+    keys: list[str]
+    labels: list[str]
+    shares: list[float]
+    had_blanks: bool
+
+    @property
+    def rows(self) -> int:
+        """Of its look-up table, the last two of which are for blanks and for values that are not among the keys."""
+        return len(self.keys) + 2
+
+    def positions(self, column: Column) -> Floats:
+        blank = len(self.keys)
+        places = column.values.replace_strict(self.keys, range(blank), default=blank + 1, return_dtype=pl.Float32)
+        return np.where(column.values.is_null().to_numpy(), np.float32(blank), places.to_numpy())
+
+    def oddities(self, column: Column) -> tuple[pl.Series, str]:
+        rarely = len(self.keys) == MOST_CATEGORIES
+        return ~column.values.is_in(self.keys), f"was {'rarely or ' * rarely}never seen in training"
+
+
+Input = NumberInput | CategoryInput
+
+
+def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list[Input], dict[str, str]]:
+    """Describe the useful columns from the marked ``rows``, and give a reason for leaving out each of the others."""
+    inputs: list[Input] = []
+    left_out = {}
+    for name in names:
+        column = table.column(name)
+        values = column.values.filter(rows)
+        if column.kind in ("identifier", "empty"):
+            left_out[name] = column.reason
+        elif (values == values[0]).all(ignore_nulls=False) if values[0] is not None else not values.count():
+            left_out[name] = "it is the same in every row"
+        else:
+            inputs.append(_category(column, values) if column.kind == "category" else _number(column, values))
+    if not inputs:
+        reasons = "".join(f" {name!r} is left out: {reason}." for name, reason in list(left_out.items())[:5])
+        raise NoronError(f"There is no column to learn from.{reasons}")
+    return inputs, left_out
+
+
+def positions(inputs: list[Input], table: Table) -> Floats:
+    """Return a row of positions for each row of the table."""
+    matrix = np.empty((table.height, len(inputs)), np.float32)
+    for index, source in enumerate(inputs):
+        matrix[:, index] = source.positions(table.column(source.name, source.style))
+    return matrix
+
+
+def notes(inputs: list[Input], table: Table) -> pl.Series:
+    """Say for each row which of its cells could not be read or are unlike any in training; null if none."""
+    remarks = []
+    for source in inputs:
+        column = table.column(source.name, source.style)
+        unreadable = column.unreadable.is_not_null(), "could not be read, and counts as blank"
+        for marked, remark in unreadable, source.oddities(column):
+            if len(rows := marked.arg_true()):
+                cells = column.cells.gather(rows).cast(pl.String).str.strip_chars()
+                remarks.append(pl.DataFrame({"row": rows, "note": f"{source.name}: '" + cells + f"' {remark}"}))
+    blank = pl.repeat(None, table.height, dtype=pl.String, eager=True)
+    if not remarks:
+        return blank
+    return blank.scatter(*pl.concat(remarks).group_by("row").agg(pl.col("note").str.join("; ")).sort("row"))
+
+
+def _number(column: Column, values: pl.Series) -> NumberInput:
+    known = values.drop_nulls().to_numpy()
+    sample = known if len(known) <= _ROWS_FOR_QUANTILES else np.random.default_rng(0).choice(known, _ROWS_FOR_QUANTILES)
+    distinct, counts = np.unique(sample, return_counts=True)
+    bins = int(np.clip(math.sqrt(len(values)), _FEWEST_BINS, _MOST_BINS))
+    knots = distinct
+    if len(distinct) > bins + 1:
+        # A value that fills many bins, such as zero, gets one; and the thin ends get extra, lest one outlier rule them.
+        levels = np.cumsum(np.minimum(counts, max(1, np.sort(counts)[:-3].sum() / bins)))
+        cuts = np.concatenate([np.arange(1, bins), [0.1, 0.35, bins - 0.35, bins - 0.1]]) / bins
+        knots = distinct[np.searchsorted(levels, cuts * levels[-1])]
+    knots = np.unique([known.min(), *knots, known.max()])
+    nearest = np.rint(np.interp(distinct, knots, np.arange(len(knots)))).astype(int)
+    shares = np.bincount(nearest, counts, len(knots)) / len(sample)
+    return NumberInput(
+        column.name, column.style, knots.tolist(), shares.tolist(), *mean_and_spread(known), values.has_nulls()
+    )
+
+
+def _category(column: Column, values: pl.Series) -> CategoryInput:
+    counts = values.drop_nulls().alias("key").value_counts().sort("count", "key", descending=[True, False])
+    keys, tallies = counts.head(MOST_CATEGORIES)
+    spellings, shares = column.spellings(), (tallies / len(values)).to_list()
+    labels = [spellings[key] for key in keys]
+    return CategoryInput(column.name, column.style, keys.to_list(), labels, shares, values.has_nulls())
+
+
+def mean_and_spread(values: Floats) -> tuple[float, float]:
+    scale = float(np.abs(values).max()) or 1.0  # Taken out first, or the squares could overflow.
+    scaled = values / scale
+    return float(scaled.mean()) * scale, float(scaled.std()) * scale

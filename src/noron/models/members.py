@@ -1,0 +1,172 @@
+"""The kinds of network in the default committee, and training one of them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from noron.kernels.layout import LANES, Floats, Integers, Samples, Update
+from noron.models.inputs import CategoryInput, Input
+from noron.networks.architecture import Architecture, Head, Layer, Lookup
+from noron.networks.descent import Descent
+from noron.networks.monitor import Monitor, Stops
+from noron.networks.network import Basis, Network
+
+_VALUES_PER_NUMBER = 6
+_CHECKPOINTS = 24
+_SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """A network's shape and temperament.
+
+    ``steps`` and ``spikes`` say how readily it learns a threshold in a number, and an effect of one value alone.
+    ``doubt`` is how many standard errors of evidence a look-up's weight needs in order to grow.
+    """
+
+    name: str
+    hidden: tuple[Layer, ...]
+    steps: float = 0.0
+    spikes: float = 0.0
+    doubt: float = 0.0
+    start: float = 0.2
+    rate: float = 0.006
+    lookup_rate: float = 3.0
+    decay: float = 0.2
+
+
+LINEAR = Kind(name="linear", hidden=(), start=0.02, rate=0.01, lookup_rate=1.0, decay=0.0)
+KINDS = (
+    Kind(name="sharp", hidden=(Layer(64), Layer(64)), steps=4.0, doubt=0.5),
+    Kind(name="fine", hidden=(Layer(64), Layer(64)), steps=3.0, spikes=0.5, doubt=0.4),
+    Kind(
+        name="smooth",
+        hidden=(Layer(64, "silu", 0.1), Layer(64, "silu", 0.1)),
+        steps=3.0,
+        doubt=0.2,
+        start=0.5,
+        decay=0.05,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch: int
+
+    @classmethod
+    def for_rows(cls, rows: int) -> "Schedule":
+        epochs = round(float(np.clip(90 * (3000 / rows) ** 0.4, 3, 150)))
+        return cls(epochs, int(np.clip(6 * round(math.sqrt(rows) / 4), 18, 384)))
+
+    @property
+    def checkpoints(self) -> list[int]:
+        """The epochs after which weights are kept: close together at first, when they change fastest."""
+        return sorted({*np.geomspace(1, self.epochs, _CHECKPOINTS).round().astype(int).tolist()})
+
+
+@dataclass
+class Member:
+    """A trained network, with its weights and its held-out error at each checkpoint that it reached."""
+
+    kind: Kind
+    network: Network
+    snapshots: list[Floats] = field(default_factory=list)
+    errors: list[float] = field(default_factory=list)
+    training_errors: list[float] = field(default_factory=list)
+
+    def at(self, checkpoint: int) -> Network:
+        self.network.restore(self.snapshots[min(checkpoint, len(self.snapshots) - 1)])
+        return self.network
+
+
+def new_network(kind: Kind, inputs: list[Input], heads: tuple[Head, ...]) -> Network:
+    widest = _VALUES_PER_NUMBER if kind.hidden else min(sum(head.units for head in heads), LANES)
+    lookups = tuple(Lookup(source.rows, _size(source, widest, LANES if kind.hidden else widest)) for source in inputs)
+    return Network(Architecture(lookups, kind.hidden, heads), bases=[_basis(source, kind) for source in inputs])
+
+
+def train_member(
+    kind: Kind,
+    network: Network,
+    samples: Samples,
+    rows: Integers,
+    held_out: Integers,
+    *,
+    schedule: Schedule,
+    biases: Floats,
+    random: np.random.Generator,
+    progress: Callable[[float], None],
+) -> Member:
+    """Train on ``rows`` until the schedule ends, or the error on ``held_out`` has long stopped falling."""
+    _start(network, kind, biases, random)
+    member, checkpoints = Member(kind, network), schedule.checkpoints
+
+    def validate() -> float:
+        if monitor.epochs in checkpoints:
+            member.snapshots.append(network.weights.copy())
+            member.errors.append(network.answer(samples, held_out)[1])
+            member.training_errors.append(monitor.history.training[-1])
+        return member.errors[-1]
+
+    share = min(1.0, schedule.batch / len(rows))
+    trainer = Descent(
+        update=Update.ADAM,
+        rate=kind.rate,
+        batch=schedule.batch,
+        beta_2=0.95,
+        decay=kind.decay,
+        schedule="cosine",
+        warm_up=0.03,
+        lookup_rate=kind.lookup_rate,
+        sparsity=kind.doubt * math.sqrt(share),  # A batch's gradient is this much noisier than the whole table's.
+        averaging=max(share / 2, 0.001),
+        shared=False,
+    )
+    stops = Stops(epochs=schedule.epochs, patience=max(3, schedule.epochs // 4), tolerance=1e-9)
+    monitor = Monitor(network, stops, validate=validate, progress=lambda epochs: progress(epochs / schedule.epochs))
+    trainer.run(monitor, samples, rows, random)
+    progress(1.0)
+    return member
+
+
+def _size(source: Input, for_number: int, for_category: int) -> int:
+    """A column of n values needs no more than n - 1 numbers to tell them apart."""
+    if isinstance(source, CategoryInput):
+        return min(for_category, len(source.keys) - 1 + source.had_blanks)
+    return min(for_number, len(source.knots) - 1 + source.had_blanks)
+
+
+def _basis(source: Input, kind: Kind) -> Basis | None:
+    shares = np.array(source.shares)
+    if isinstance(source, CategoryInput):
+        if len(source.keys) != 2 or source.had_blanks:
+            return None
+        return Basis(np.array([2 * shares[1], -2 * shares[0], 0]), np.zeros(3))
+    line = (np.array(source.knots) - source.mean) / (source.spread or 1.0)
+    onwards = np.cumsum(shares[::-1])[::-1]
+    if not kind.hidden or len(line) <= 2:
+        return Basis(line, onwards)
+    line /= np.hypot(1, line / _SOFT_LIMIT)
+    line -= shares @ line
+    return Basis(line / math.sqrt(shares @ line**2), onwards, kind.steps / math.sqrt(max(len(line), 16)), kind.spikes)
+
+
+def _start(network: Network, kind: Kind, biases: Floats, random: np.random.Generator) -> None:
+    """Begin with small lines and no steps, answering about what the inputs' absence would."""
+    sizes = pairwise(network.architecture.sizes)
+    matrices = [
+        np.vstack([np.zeros(units), random.normal(0, inputs**-0.5, (inputs, units))]) for inputs, units in sizes
+    ]
+    matrices[-1][0] = biases
+    network.set_matrices(matrices)
+    for weights, basis in zip(network.lookup_weights(), network.bases, strict=True):
+        if basis:
+            weights[0] = random.normal(0, kind.start, weights.shape[1])
+        else:
+            weights[:-2] = random.normal(0, kind.start / 2, weights[:-2].shape)
+    network.refresh()

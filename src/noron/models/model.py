@@ -1,0 +1,170 @@
+"""A trained table model: predicting, scoring, saving and loading."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from noron import storage
+from noron.errors import ColumnError, NoronError, listed
+from noron.files import PathLike
+from noron.models import inputs
+from noron.models.committee import Committee
+from noron.models.description import Description
+from noron.models.fingerprint import hash_rows
+from noron.models.scores import Scores, score_target
+from noron.models.summary import bullets, counted, describe_model, score_lines
+from noron.models.targets import Classes, Target, decode_all, read_all
+from noron.networks.network import Network
+from noron.tables import ReadOptions, Source, Table, read_table
+
+NOTES_COLUMN = "noron_notes"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores for each target. If ``held_out``, they are those from training, and ``notes`` say why."""
+
+    targets: list[Target]
+    scores: list[Scores]
+    held_out: bool
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"scores": msgspec.to_builtins(self.scores), "held_out": self.held_out, "notes": self.notes}
+
+    def __repr__(self) -> str:
+        pairs = zip(self.targets, self.scores, strict=True)
+        blocks = [
+            *(score_lines(target, scores, held_out=self.held_out) for target, scores in pairs),
+            bullets(self.notes),
+        ]
+        return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    """Made by ``noron.train`` or ``noron.load``. Print it for its scores and the columns it uses."""
+
+    description: Description
+    committee: Committee
+
+    @property
+    def scores(self) -> list[Scores]:
+        """For each target, the scores on held-out rows."""
+        return self.description.scores
+
+    def __repr__(self) -> str:
+        return describe_model(self.description)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what printing the model says, as plain data."""
+        known = self.description
+        return {
+            "rows": known.rows,
+            "scores": msgspec.to_builtins(known.scores),
+            "used": [source.name for source in known.inputs],
+            "left_out": known.left_out,
+            "notes": known.notes,
+        }
+
+    def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
+        """Read a table that has the columns this model needs, in any order and among any others."""
+        needed = [column.name for column in self.description.inputs]
+        table = read_table(source, expected=[*needed, *(target.name for target in self.description.targets)], **options)
+        try:
+            for name in needed:
+                table.find(name)
+        except ColumnError as error:
+            missing = listed(name for name in needed if name not in table)
+            raise ColumnError(
+                f"{error} The model needs these columns, though their cells may be blank: {missing}."
+            ) from None
+        return table
+
+    def predict(self, source: Source, *, as_text: bool = False, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+        """Return the table's own columns, then the predictions and ``noron_notes``, row for row.
+
+        A text file's columns of plain numbers come back as numbers; with ``as_text``, exactly as they were written.
+        """
+        table, known = self.read(source, **options), self.description
+        outputs = self.committee.predict(inputs.positions(known.inputs, table))
+        added = {
+            f"{target.name}_{ending}": values
+            for target, answers in zip(known.targets, decode_all(known.targets, outputs), strict=True)
+            for ending, values in target.columns(answers).items()
+        }
+        added[NOTES_COLUMN] = inputs.notes(known.inputs, table)
+        cells = table.cells if as_text else table.typed_cells()
+        for name in added.keys() & set(cells.columns):  # The table is itself an earlier prediction: lose nothing.
+            spare = f"{name}_earlier"
+            while spare in cells.columns or spare in added:
+                spare += "_earlier"
+            cells = cells.rename({name: spare})
+        return cells.hstack([values.alias(name) for name, values in added.items()])
+
+    def evaluate(self, source: Source, **options: Unpack[ReadOptions]) -> Evaluation:
+        """Score the model on a table that has the answers. Rows that it was trained on never count."""
+        table, known = self.read(source, **options), self.description
+        truth = read_all(known.targets, table)
+        answered = ~np.isnan(truth).all(axis=1)
+        if unanswered := [
+            target.name for target, column in zip(known.targets, truth.T, strict=True) if np.isnan(column).all()
+        ]:
+            raise ColumnError(f"Column {unanswered[0]!r} has no values to score against. To fill it in, use predict.")
+        positions, truth = inputs.positions(known.inputs, table)[answered], truth[answered]
+        hashes = hash_rows(positions)
+        fresh = ~known.fingerprint.suspects(hashes)
+        if known.fingerprint.is_of(hash_rows(truth, hashes)):
+            return self._held_out("This is the table that the model was trained on.")
+        if np.isnan(truth[fresh]).all(axis=0).any():
+            return self._held_out("These rows are among those that the model was trained on.")
+
+        notes = [f"Skipped {counted(skipped, 'row')} with no answer."] if (skipped := int((~answered).sum())) else []
+        if not fresh.all():
+            notes.append(
+                f"Part of this table was used in training, so the {counted(int((~fresh).sum()), 'row')} "
+                "that may belong to that part do not count."
+            )
+        answers = decode_all(known.targets, self.committee.predict(positions[fresh]))
+        scores = [score_target(*each) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
+        for target, column in zip(known.targets, truth[fresh].T, strict=True):
+            if isinstance(target, Classes) and (strange := int((column < 0).sum())):
+                notes.append(
+                    f"{target.name} has a class never seen in training in {counted(strange, 'row')}, scored as wrong."
+                )
+        if flagged := inputs.notes(known.inputs, table).count():
+            notes.append(f"Unreadable or unfamiliar cells are in {counted(flagged, 'row')}; predict names them.")
+        return Evaluation(known.targets, scores, held_out=False, notes=notes)
+
+    def _held_out(self, finding: str) -> Evaluation:
+        why = "Scoring it on rows that it has learned would flatter it, so these are the held-out scores from training."
+        return Evaluation(self.description.targets, self.scores, held_out=True, notes=[f"{finding} {why}"])
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, wholly or not at all."""
+        weights = {f"network_{index}": network.parameters() for index, network in enumerate(self.committee.networks)}
+        storage.save(path, "table", self.description, weights)
+
+
+def load(path: PathLike) -> TableModel:
+    """Open a model that ``TableModel.save`` or ``noron train`` wrote."""
+    return storage.load(path, "table", Description, _assemble)
+
+
+def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
+    networks, heads = [], tuple(target.head for target in description.targets)
+    for index, seat in enumerate(description.seats):
+        architecture, parameters = seat.architecture, arrays[f"network_{index}"]
+        knots = [lookup.knots for lookup in architecture.lookups]
+        if architecture.heads != heads or knots != [source.rows for source in description.inputs]:
+            raise NoronError("A network does not fit the columns.")
+        if parameters.shape != (architecture.weight_count,) or not np.isfinite(parameters).all():
+            raise NoronError("The weights do not fit their network.")
+        networks.append(Network(architecture))
+        networks[-1].set_parameters(parameters)
+    if not networks:
+        raise NoronError("There is no network.")
+    return TableModel(description, Committee(networks, [seat.say for seat in description.seats]))

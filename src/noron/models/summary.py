@@ -1,0 +1,98 @@
+"""A model and its scores in words that a school office can read."""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from noron.models.description import Description
+from noron.models.scores import ClassScore, QuantityScore, Score, Scores
+from noron.models.targets import Classes, Target
+
+_WIDTH = 100
+_MOST_LISTED = 40
+
+
+def describe_model(model: Description) -> str:
+    lines = []
+    for target, scores in zip(model.targets, model.scores, strict=True):
+        lines += [_wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, held_out=True), ""]
+    lines.append(_wrapped(f"Columns used ({len(model.inputs)}): {_some(source.name for source in model.inputs)}."))
+    if model.left_out:
+        reasons = [f"{name}: {reason}" for name, reason in model.left_out.items()]
+        lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]
+    if model.notes:
+        lines += ["", "About the table:", *bullets(model.notes)]
+    return "\n".join(lines)
+
+
+def score_lines(target: Target, scores: Scores, *, held_out: bool) -> list[str]:
+    """Return a heading, a small table of the network beside the baselines, and the range the true score may have."""
+    network = scores.network
+    if isinstance(target, Classes):
+        trivial, headings = f"Always {target.labels[target.shares.index(max(target.shares))]!r}", ["right", "log loss"]
+    else:
+        trivial, headings = f"Always the mean, {_amount(target.mean, target.spread)}", ["RMSE", "mean miss", "R²"]
+    rivals = {"Neural network": network, "Linear model": scores.linear, trivial: scores.trivial}
+    rows = [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
+    if isinstance(network, ClassScore):
+        low, high = network.accuracy_interval
+        outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right."
+    else:
+        least, most = (_amount(end, network.rmse) for end in network.rmse_interval)
+        outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
+    which = ", each predicted by networks that had not seen it" if held_out else ""
+    return [_wrapped(f"Scores for {target.name} on {counted(scores.rows, 'row')}{which}:"), *_table(rows), outlook]
+
+
+def bullets(sentences: Sequence[str]) -> list[str]:
+    return [_wrapped(sentence, "  - ", "    ") for sentence in sentences]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _introduce(target: Target, rows: int) -> str:
+    if isinstance(target, Classes):
+        shares = _some(f"{label} {share:.0%}" for label, share in zip(target.labels, target.shares, strict=True))
+        kind = f"one of {len(target.labels)} classes ({shares})"
+    else:
+        kind = "a quantity"
+    return f"This model predicts {target.name}, {kind}. It learned from {rows:,} rows."
+
+
+def _cells(score: Score) -> list[str]:
+    if isinstance(score, QuantityScore):
+        r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
+        return [_amount(score.rmse, score.rmse), _amount(score.mae, score.rmse), r2]
+    return [f"{score.accuracy:.1%}", f"{score.log_loss:.3f}"]
+
+
+def _amount(value: float, scale: float) -> str:
+    """Write a number to the precision that gives ``scale`` three digits."""
+    if not 1e-6 < scale < 1e15:
+        return f"{value:.3g}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+
+
+def _table(rows: list[list[str]]) -> list[str]:
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        "  " + name.ljust(first) + "".join(cell.rjust(width + 3) for cell, width in zip(cells, others, strict=True))
+        for name, *cells in rows
+    ]
+
+
+def _some(items: Iterable[str]) -> str:
+    every = list(items)
+    rest = len(every) - _MOST_LISTED
+    return ", ".join(every[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _wrapped(text: str, first_indent: str = "", indent: str = "") -> str:
+    """Control characters in users' names would be commands to a terminal, so they are spelled out."""
+    harmless = re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+    return textwrap.fill(
+        harmless, _WIDTH, initial_indent=first_indent, subsequent_indent=indent, break_on_hyphens=False
+    )

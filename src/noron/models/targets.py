@@ -1,0 +1,161 @@
+"""The column to predict: classes or a quantity, as a network's targets and back."""
+
+import math
+from typing import Literal
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from noron.errors import ColumnError, NoronError
+from noron.kernels.layout import Floats
+from noron.models.inputs import mean_and_spread
+from noron.networks.architecture import Head
+from noron.tables import Column, ColumnStyle, Table
+
+Task = Literal["classification", "regression"]
+
+MOST_CLASSES = 1000
+COVERAGE = 0.9
+_DIGITS = 7  # Any more would be float32's noise.
+_NATIVE_LABELS = {"text": pl.String, "whole": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean}
+
+
+class Classes(msgspec.Struct, frozen=True, tag="classes"):
+    """``keys`` match cells, ``labels`` are the user's spellings and ``shares`` the frequencies in training."""
+
+    name: str
+    style: ColumnStyle
+    keys: list[str]
+    labels: list[str]
+    label_type: Literal["text", "whole", "number", "boolean"]
+    shares: list[float]
+
+    @property
+    def head(self) -> Head:
+        return Head(len(self.keys), "softmax", "cross_entropy")
+
+    def read(self, table: Table) -> Floats:
+        """Return each row's class number: NaN if blank, and -1 for a class that training never saw."""
+        keys = table.column(self.name, self.style).values
+        numbers = keys.replace_strict(self.keys, range(len(self.keys)), default=-1, return_dtype=pl.Float64)
+        return np.where(keys.is_null().to_numpy(), np.nan, numbers.to_numpy())
+
+    def encode(self, truth: Floats) -> Floats:
+        one_hot: Floats = (truth[:, None] == np.arange(len(self.keys))).astype(np.float32)
+        one_hot[np.isnan(truth)] = np.nan
+        return one_hot
+
+    def decode(self, outputs: Floats) -> Floats:
+        return outputs
+
+    def guess(self, rows: int) -> Floats:
+        """The best answer that ignores the inputs."""
+        return np.broadcast_to(self.shares, (rows, len(self.shares)))
+
+    def columns(self, answers: Floats) -> dict[str, pl.Series]:
+        """Return the prediction columns, by the ending of their names."""
+        labels = pl.Series(self.labels)
+        if self.label_type != "text":  # The keys are numbers and booleans in their plain form.
+            keys = pl.Series(self.keys)
+            labels = keys == self.style.yes if self.label_type == "boolean" else keys.cast(pl.Float64)
+        labels = labels.cast(_NATIVE_LABELS[self.label_type])
+        chances = {f"probability_{label}": answers[:, index] for index, label in enumerate(self.labels)}
+        chances = {"probability": answers.max(axis=1)} | chances
+        rounded = {name: pl.Series(values).round_sig_figs(_DIGITS) for name, values in chances.items()}
+        return {"predicted": labels.gather(answers.argmax(axis=1))} | rounded
+
+
+class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
+    """The network learns ``(value - mean) / spread``. Nine in ten held-out values lay within ``margins`` of it."""
+
+    name: str
+    style: ColumnStyle
+    mean: float
+    spread: float
+    margins: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def head(self) -> Head:
+        return Head(1)
+
+    def read(self, table: Table) -> Floats:
+        return table.column(self.name, self.style).values.to_numpy()
+
+    def encode(self, truth: Floats) -> Floats:
+        return ((truth[:, None] - self.mean) / self.spread).astype(np.float32)
+
+    def decode(self, outputs: Floats) -> Floats:
+        return outputs[:, 0] * self.spread + self.mean
+
+    def guess(self, rows: int) -> Floats:
+        return np.full(rows, self.mean)
+
+    def columns(self, answers: Floats) -> dict[str, pl.Series]:
+        decimals = max(0, _DIGITS - math.floor(math.log10(self.spread)))
+        shifts = zip(("predicted", "low", "high"), (0.0, *self.margins), strict=True)
+        return {name: pl.Series(answers + shift).round(decimals) for name, shift in shifts}
+
+    def with_margins(self, misses: Floats) -> "Quantity":
+        """Set the margins from held-out values less their predictions, allowing for how few they are (conformal)."""
+        ordered = np.sort(misses[~np.isnan(misses)])
+        outside = max(0, math.floor((len(ordered) + 1) * (1 - COVERAGE) / 2) - 1)
+        margins = min(0.0, float(ordered[outside])), max(0.0, float(ordered[-1 - outside]))
+        return msgspec.structs.replace(self, margins=margins)
+
+
+Target = Classes | Quantity
+
+
+def read_all(targets: list[Target], table: Table) -> Floats:
+    """Return the true answers, a column for each target."""
+    return np.column_stack([target.read(table) for target in targets])
+
+
+def decode_all(targets: list[Target], outputs: Floats) -> list[Floats]:
+    """Turn a network's outputs into each target's probabilities or values."""
+    parts = np.split(outputs, np.cumsum([target.head.units for target in targets[:-1]], dtype=int), axis=1)
+    return [target.decode(part) for target, part in zip(targets, parts, strict=True)]
+
+
+def choose_target(table: Table, name: str, task: Task | None) -> Target:
+    """Describe the column to predict. Without a ``task``, numbers of more than two values are a quantity."""
+    if task not in (None, "classification", "regression"):
+        raise NoronError(f"The task must be 'classification' or 'regression', not {task!r}.")
+    column = table.column(name)
+    if column.kind == "identifier":  # Counting numbers look like an id, yet can be predicted.
+        as_number = table.column(name, ColumnStyle("number"))
+        if task != "classification" and as_number.unreadable.count() > 0:
+            raise ColumnError(f"Column {column.name!r} cannot be predicted: {column.reason}. Choose another target.")
+        column = column if task == "classification" else as_number
+    elif task == "regression" and column.kind == "category":
+        column = table.column(name, ColumnStyle("number"))
+        if column.unreadable.count():
+            example = column.unreadable.drop_nulls()[0]
+            raise ColumnError(f"Regression needs numbers, but column {column.name!r} holds {example!r}.")
+    if column.kind == "date" and task != "classification":
+        raise ColumnError(f"Column {column.name!r} holds dates. Predict a number of days instead.")
+    known = column.values.drop_nulls()
+    if (different := known.n_unique()) < 2:
+        found = f"only the value {column.cells.filter(column.values.is_not_null())[0]!r}" if different else "no values"
+        raise ColumnError(f"Column {column.name!r} has {found}, so there is nothing to learn. Choose another target.")
+    if column.kind == "number" and (task == "regression" or (task is None and different > 2)):
+        return Quantity(column.name, column.style, *mean_and_spread(known.to_numpy()))
+    if different > MOST_CLASSES:
+        raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
+    return _classes(column)
+
+
+def _classes(column: Column) -> Classes:
+    category, numeric = column.as_category(), column.kind == "number"
+    counts = dict(category.values.drop_nulls().value_counts(name="\0").iter_rows())
+    keys, spellings = sorted(counts, key=float if numeric else str), category.spellings()
+    label_type: Literal["text", "whole", "number", "boolean"] = "text"
+    if column.cells.dtype == pl.Boolean:
+        label_type = "boolean"
+    elif numeric:
+        whole = not column.cells.dtype.is_float() and all(float(key).is_integer() for key in keys)
+        label_type = "whole" if whole else "number"
+    rows = sum(counts.values())
+    labels, shares = [spellings[key] for key in keys], [counts[key] / rows for key in keys]
+    return Classes(column.name, category.style, keys, labels, label_type, shares)
