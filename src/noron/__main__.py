@@ -1,0 +1,3 @@
+from noron.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""Results go to standard output; progress and remarks go to standard error."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+def tell(remark: str) -> None:
+    print(remark, file=sys.stderr, flush=True)
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, ensure_ascii=False))
+
+
+class _Teller(logging.Handler):
+    """Looks standard error up each time, since a progress bar puts its own in place to keep lines above it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def announce_compiling() -> None:
+    logger = logging.getLogger("noron")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Teller()]
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share of the work done. Where nobody watches, only a line is written."""
+    if not sys.stderr.isatty():
+        tell(f"{doing}...")
+        yield lambda share: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = doing, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(doing, total=1)
+        yield lambda share: bar.update(task, completed=share)
