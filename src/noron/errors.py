@@ -1,5 +1,6 @@
 """Everything a user can get wrong is one of these, with the same words in Python and on the command line."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -28,6 +29,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name.casefold(), spellings, n=1):
         return f"Did you mean {spellings[nearest[0]]!r}?"
     return f"The choices are {listed(spellings.values())}." if spellings else ""
+
+
+def harmless(text: str) -> str:
+    """Spell out the control characters in users' text, which a terminal would obey. Tabs and line ends stay."""
+    return re.sub(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def listed(names: Iterable[object]) -> str:

@@ -1,10 +1,12 @@
-"""Finding a user's file, and replacing one wholly or not at all."""
+"""Finding a user's file, settling where one may be written, and replacing one wholly or not at all."""
 
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,28 +15,57 @@ from noron.errors import FileError, suggest
 PathLike = str | os.PathLike[str]
 
 
+def expanded(path: PathLike) -> Path:
+    """Put the home folder in place of ``~``. Unlike pathlib's way, this leaves a name such as ``~old.csv`` alone."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def reading(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file to read. If it is not there, the error offers the nearest name in its folder."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     try:
         with path.open("rb") as file:
             yield file
     except FileNotFoundError:
-        neighbours = [other.name for other in path.parent.glob(f"*{path.suffix}") if other.is_file()]
+        neighbours = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
         raise FileError(f"There is no file {str(path)!r}. {suggest(path.name, neighbours)}".strip()) from None
     except OSError as error:
         raise FileError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error
 
 
+def check_output(
+    path: PathLike, *inputs: PathLike, force: bool, replaceable: Callable[[Path], bool] = lambda path: False
+) -> None:
+    """Refuse a place that cannot be written, any of the ``inputs``, and other files unless forced or replaceable.
+
+    Call it before the work starts, so that no work is lost.
+    """
+    final, name = _destination(path), repr(os.fspath(path))
+    if not final.exists():
+        return
+    for source in inputs:
+        with suppress(OSError):  # Reading the input will say what is wrong with it.
+            if final.samefile(expanded(source)):
+                raise FileError(f"{name} is this command's own input. Choose another name for the output.")
+    if not (force or replaceable(final)):
+        raise FileError(
+            f"{name} already exists. Choose another name, or replace it with --force (in Python, force=True)."
+        )
+
+
+def unused_name(stem: str, suffix: str) -> Path:
+    """Return ``stem.suffix`` in the current folder, or ``stem-2.suffix`` and so on if that is taken."""
+    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    return Path(next(name for name in names if not os.path.lexists(name)))
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a draft that takes the place of ``path`` when the block ends well, and is removed otherwise."""
-    final = Path(path).expanduser().resolve()  # Through a link, so that the link survives.
+    final = _destination(path)
     draft = final.parent / f".noron-{secrets.token_hex(6)}.part"
     try:
-        if final.exists() and not final.is_file():
-            raise FileError(f"Cannot write {os.fspath(path)!r}: it is a folder or a device, not a file.")
         with draft.open("xb") as file:
             if final.exists():
                 shutil.copymode(final, draft)
@@ -43,7 +74,32 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(final)
     except OSError as error:
-        raise FileError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from error
+        raise _cannot_write(path, error.strerror or error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _destination(path: PathLike) -> Path:
+    """Return the file that writing to ``path`` means, past any links so that they survive, if it may be written."""
+    given = expanded(path)
+    final = Path(os.path.realpath(given))
+    try:
+        mode = given.stat().st_mode
+    except FileNotFoundError:
+        mode = stat.S_IFREG | stat.S_IWUSR
+    except OSError as error:
+        raise _cannot_write(path, error.strerror) from error
+    if not stat.S_ISREG(mode):
+        raise _cannot_write(path, "it is a folder or a device. Give the name of a file")
+    if not mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise _cannot_write(path, "it is read-only")
+    if not final.parent.is_dir():
+        raise _cannot_write(path, f"there is no folder {str(final.parent)!r}")
+    if not os.access(final.parent, os.W_OK):
+        raise _cannot_write(path, "you may not write in its folder")
+    return final
+
+
+def _cannot_write(path: PathLike, cause: object) -> FileError:
+    return FileError(f"Cannot write {os.fspath(path)!r}: {cause}.")

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -19,11 +19,12 @@ Arrays = Mapping[str, NDArray[Any]]
 
 FORMAT_VERSION = 1
 _LENGTH_BYTES = 8  # A safetensors file opens with the length of its JSON header.
-_MARK = b'"noron":'
+_MARK = b'{"__metadata__":{"noron":'
+_HEAD_BYTES = _LENGTH_BYTES + len(_MARK)
 
 
 class _Envelope(msgspec.Struct):
-    format_version: int
+    format_version: Annotated[int, msgspec.Meta(ge=1)]
     kind: str = ""
     sha256: str = ""
     description: msgspec.Raw = msgspec.Raw(b"null")
@@ -36,7 +37,7 @@ class _Header(msgspec.Struct):
 def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None:
     """Write a model of some ``kind``, wholly or not at all."""
     text = msgspec.json.encode(description)
-    envelope = msgspec.json.encode(_Envelope(FORMAT_VERSION, kind, _checksum(text, arrays), msgspec.Raw(text)))
+    envelope = msgspec.json.encode(_Envelope(FORMAT_VERSION, kind, _checksum(kind, text, arrays), msgspec.Raw(text)))
     data = safetensors.numpy.save(dict(arrays), {"noron": envelope.decode()})
     with replacing(path) as file:
         file.write(data)
@@ -45,10 +46,10 @@ def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None
 def load(path: PathLike, kind: str, schema: type[Description], build: Callable[[Description, Arrays], Model]) -> Model:
     """Read a model of some ``kind``. ``build`` raises a NoronError if the description and arrays do not agree."""
     name = repr(os.fspath(path))
-    if not is_model(path):
-        raise FileError(f"{name} is not a noron model. Give a file that 'noron train' saved.")
     with reading(path) as file:
-        data = file.read()
+        if not _is_marked(data := file.read(_HEAD_BYTES)):
+            raise FileError(f"{name} is not a noron model. Give a file that 'noron train' saved.")
+        data += file.read()
     try:
         arrays = safetensors.numpy.load(data)
         header = data[_LENGTH_BYTES : _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES], "little")]
@@ -57,25 +58,30 @@ def load(path: PathLike, kind: str, schema: type[Description], build: Callable[[
             raise FileError(
                 f"{name} was saved by a newer noron (format {envelope.format_version}). Upgrade to open it."
             )
+        if envelope.sha256 != _checksum(envelope.kind, bytes(envelope.description), arrays):
+            raise NoronError("The checksum does not match.")
         if envelope.kind != kind:
             raise FileError(f"{name} holds a model of kind {envelope.kind!r}, and a {kind} model is needed here.")
-        if envelope.sha256 != _checksum(bytes(envelope.description), arrays):
-            raise NoronError("its checksum does not match")
         return build(msgspec.json.decode(envelope.description, type=schema), arrays)
     except FileError:
         raise
-    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, NoronError) as error:
+    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError) as error:
         raise FileError(f"The model {name} is cut short or damaged. Copy it again, or train it anew.") from error
 
 
-def is_model(path: PathLike) -> bool:
-    """Tell from its first bytes whether a file is, or was once, a noron model."""
+def is_replaceable(path: PathLike) -> bool:
+    """Say whether a new model may take a file's place unasked: it is empty, or is or was once a noron model."""
     with reading(path) as file:
-        return file.read(64)[_LENGTH_BYTES:].startswith(b'{"__metadata__":{' + _MARK)
+        return not (head := file.read(_HEAD_BYTES)) or _is_marked(head)
 
 
-def _checksum(description: bytes, arrays: Arrays) -> str:
-    digest = hashlib.sha256(description)
-    for name in sorted(arrays):
-        digest.update(np.ascontiguousarray(arrays[name]).data)
+def _is_marked(head: bytes) -> bool:
+    return head[_LENGTH_BYTES:] == _MARK
+
+
+def _checksum(kind: str, description: bytes, arrays: Arrays) -> str:
+    digest = hashlib.sha256(kind.encode() + description)
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -9,7 +9,7 @@ from noron.tables.dates import DateOrder
 from noron.tables.reading import ReadOptions, Source, read_table
 from noron.tables.spelling import fold
 from noron.tables.table import Table
-from noron.tables.writing import check_destination, write_table
+from noron.tables.writing import check_destination, json_rows, write_table
 
 __all__ = [
     "Column",
@@ -21,6 +21,7 @@ __all__ = [
     "Table",
     "check_destination",
     "fold",
+    "json_rows",
     "read_table",
     "write_table",
 ]

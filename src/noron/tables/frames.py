@@ -36,6 +36,11 @@ def pandas_columns(frame: PandasFrame) -> list[pl.Series]:
     return [_from_pandas(column).alias(_heading(name)) for name, column in frame.items()]
 
 
+def pandas_categories(frame: PandasFrame) -> list[bool]:
+    """Mark the categorical columns. Polars has categories of text only, so those of numbers arrive as numbers."""
+    return [column.dtype.name == "category" and column.count() > 0 for _, column in frame.items()]
+
+
 def _heading(name: object) -> str:
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
@@ -51,7 +56,8 @@ def _from_pandas(column: Any) -> pl.Series:
     cells = column.astype(object).where(column.notna(), None).tolist()
     types = set(map(type, cells)) - {type(None)}
     is_category = column.dtype.name == "category"
-    if len(types) == 1 and not is_category and (series := pl.Series(cells, strict=False)).count() == column.count():
+    is_native = len(types) == 1 and (not is_category or types <= {bool, int, float})
+    if is_native and (series := pl.Series(cells, strict=False)).count() == column.count():
         return series
     text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
     return text.cast(pl.Categorical) if is_category else text

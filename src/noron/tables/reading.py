@@ -6,18 +6,18 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
+from itertools import compress
 from typing import TypeAlias, TypedDict, get_args
 
 import polars as pl
 
 from noron.errors import FileError, NoronError
-from noron.files import PathLike, reading
+from noron.files import PathLike, expanded, reading
 from noron.tables import delimited
 from noron.tables.column import Kind
 from noron.tables.conventions import Conventions
 from noron.tables.dates import DateOrder
-from noron.tables.frames import PandasFrame, pandas_columns, read_parquet
+from noron.tables.frames import PandasFrame, pandas_categories, pandas_columns, read_parquet
 from noron.tables.grid import Dialect, check_width
 from noron.tables.header import unique_names
 from noron.tables.layout import Layout, find_layout
@@ -83,7 +83,7 @@ def read_table(
 
     path = dialect = None
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = expanded(source)
         with reading(path) as file:
             data = file.read()
         try:
@@ -94,6 +94,8 @@ def read_table(
         layout = _from_columns(source.lazy().collect().get_columns())
     elif isinstance(source, PandasFrame):
         layout = _from_columns(pandas_columns(source))
+        categories = compress(layout.cells.columns, pandas_categories(source))
+        kinds = {**dict.fromkeys(categories, "category"), **(kinds or {})}
     else:
         raise NoronError(f"A table must be a path or a Polars or pandas frame, not {type(source).__name__}.")
 

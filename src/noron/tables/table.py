@@ -41,6 +41,11 @@ class Table:
         self._columns: dict[tuple[str, ColumnStyle | None], Column] = {}
 
     @property
+    def title(self) -> str:
+        """What to call the table at the start of a message."""
+        return repr(self.path.name) if self.path else "The table"
+
+    @property
     def names(self) -> list[str]:
         return self.cells.columns
 
@@ -67,8 +72,7 @@ class Table:
     def find(self, name: str) -> str:
         """Return the table's own spelling of a name, ignoring letter case, spacing and how accents are stored."""
         if name not in self:
-            where = repr(self.path.name) if self.path else "The table"
-            raise ColumnError(f"{where} has no column {name!r}. {suggest(name, self.names)}")
+            raise ColumnError(f"{self.title} has no column {name!r}. {suggest(name, self.names)}")
         return self._names[name_key(name)]
 
     def column(self, name: str, like: ColumnStyle | None = None) -> Column:
@@ -87,9 +91,10 @@ class Table:
 
     def typed_cells(self) -> pl.DataFrame:
         """Return ``cells``, with a text file's columns as numbers where they are all plain ones and nothing is lost."""
-        return pl.DataFrame(map(self._plain_numbers, self.cells)) if self.dialect else self.cells
+        return pl.DataFrame(map(self.plain_numbers, self.cells)) if self.dialect else self.cells
 
-    def _plain_numbers(self, text: pl.Series) -> pl.Series:
+    def plain_numbers(self, text: pl.Series) -> pl.Series:
+        """Return some of this table's text as numbers if nothing is lost by that, and otherwise as it is."""
         cells = text.str.strip_chars().replace("", None)
         if (
             not cells.count()

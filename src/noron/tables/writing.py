@@ -41,6 +41,13 @@ def write_table(frame: pl.DataFrame, destination: PathLike | BinaryIO, *, like: 
         return []
 
 
+def json_rows(frame: pl.DataFrame) -> str:
+    """Return a JSON array with an object for each row."""
+    opaque = [name for name, dtype in frame.schema.items() if "Binary" in str(dtype) or dtype == pl.Object]
+    _refuse(frame, opaque, "JSON")
+    return frame.write_json()
+
+
 def _write_text(frame: pl.DataFrame, file: BinaryIO, like: Table | None, *, suffix: str | None) -> list[str]:
     dialect = like.dialect if like and like.dialect else Dialect()
     decimal_comma = bool(like and like.dialect and like.decimal == ",")
