@@ -7,20 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noron.kernels.layout import Floats
+from noron.models.inputs import Input, NumberInput
 
 Hashes = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
 
 # So few that a quarter of all strangers pass for training rows: the marks can recognise a table, but not a person.
 _BITS_PER_ROW = 3.5
 _SURPRISE = 4.0  # In standard deviations.
+_GRAINS = (2.0**-3, 2.0**-1, 2.0**1, 2.0**3, 2.0**6, 2.0**12)  # Steps from one knot to the next.
+_OFF_THE_KNOTS = 0.381966  # Many values lie on a knot or at a simple fraction between two, so no step ends there.
+_BLOCK = 1 << 14  # Rows to hash at a time, to stay in the cache.
 
 
-def hash_rows(matrix: Floats, start: Hashes | None = None) -> Hashes:
-    """Return a number for each row that is the same for equal rows, on any computer. Saved models rely on it."""
-    hashes = np.zeros(len(matrix), np.uint64) if start is None else start.copy()
-    for top in range(0, len(matrix), 1 << 14):  # A block at a time, to stay in the cache.
-        block = hashes[top : top + (1 << 14)]
-        for column in (matrix[top : top + len(block)].astype(np.float32) + np.float32(0)).view(np.uint32).T:
+def hash_rows(matrix: Floats, grains: Floats | None = None) -> Hashes:
+    """Return a number for each row that is the same for equal rows, on any computer. Saved models rely on it.
+
+    With ``grains``, each column is first rounded to that many steps a unit.
+    """
+    hashes = np.zeros(len(matrix), np.uint64)
+    for top in range(0, len(matrix), _BLOCK):
+        block, rows = hashes[top : top + _BLOCK], matrix[top : top + _BLOCK]
+        if grains is not None:
+            rows = np.floor(rows * grains + _OFF_THE_KNOTS)
+        for column in (rows.astype(np.float32) + np.float32(0)).view(np.uint32).T:  # Adding 0 turns -0 into 0.
             block += column
             block *= np.uint64(0x9E3779B97F4A7C15)
             block ^= block >> np.uint64(29)
@@ -30,29 +40,58 @@ def hash_rows(matrix: Floats, start: Hashes | None = None) -> Hashes:
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """``total`` sums the hashes of whole rows. ``marks`` has a bit set for each row's inputs, never its outcome."""
+    """``total`` sums the hashes of whole rows. ``marks`` has a bit set for each row's inputs, never its outcome.
+
+    Numbers are hashed as coarsely as still tells the rows apart, so that saving fewer digits seldom disguises a row.
+    """
 
     total: int
     marks: bytes
+    grains: list[float]
     repeated: float  # The share of training rows whose inputs another row has too.
 
     @classmethod
-    def of(cls, inputs: Hashes, whole: Hashes) -> "Fingerprint":
-        bits = np.zeros(8 * math.ceil(_BITS_PER_ROW * len(inputs) / 8), bool)
-        bits[inputs % np.uint64(len(bits))] = True
-        counts = np.unique(inputs, return_counts=True)[1]
-        return cls(int(whole.sum()), np.packbits(bits).tobytes(), float(counts[counts > 1].sum() / len(inputs)))
+    def of(cls, inputs: list[Input], positions: Floats, truth: Floats, *, distinct: int) -> "Fingerprint":
+        """``distinct`` is the number of different rows among the ``positions``."""
+        for grain in _GRAINS:
+            grains = [grain if _is_continuous(source) else 1.0 for source in inputs]
+            hashes = hash_rows(positions, np.array(grains))
+            counts = np.unique(hashes, return_counts=True)[1]
+            if len(counts) >= 0.99 * distinct:
+                break
+        bits = np.zeros(8 * math.ceil(_BITS_PER_ROW * len(hashes) / 8), bool)
+        bits[hashes % np.uint64(len(bits))] = True
+        repeated = float(counts[counts > 1].sum() / len(hashes))
+        return cls(_total(hashes, truth), np.packbits(bits).tobytes(), grains, repeated)
 
-    def is_of(self, whole: Hashes) -> bool:
-        return int(whole.sum()) == self.total
+    def hashes(self, positions: Floats) -> Hashes:
+        return hash_rows(positions, np.array(self.grains))
 
-    def suspects(self, inputs: Hashes) -> NDArray[np.bool_]:
-        """Mark the rows that may be training rows; or none, if fresh rows would give as many by chance."""
-        bits = np.unpackbits(np.frombuffer(self.marks, np.uint8)).astype(bool)
-        distinct, which = np.unique(inputs, return_inverse=True)
-        marked = bits[distinct % np.uint64(len(bits))]
+    def is_of(self, hashes: Hashes, truth: Floats) -> bool:
+        """Say whether these are exactly the training rows, in any order."""
+        return _total(hashes, truth) == self.total
+
+    def marked(self, hashes: Hashes) -> Mask:
+        """Every training row is marked, and so are some others."""
+        return self._bits()[(hashes % np.uint64(8 * len(self.marks))).astype(np.int64)]
+
+    def overlaps(self, hashes: Hashes) -> bool:
+        """Say whether more rows are marked than fresh ones would be by chance."""
+        bits, distinct = self._bits(), np.unique(hashes)
         chance = self.repeated + (1 - self.repeated) * bits.mean()
         expected = len(distinct) * chance
         # Both this table's draw and the training table's share of repeats are uncertain.
         spread = math.sqrt(expected * (1 - chance) * (1 + len(distinct) * self.repeated * _BITS_PER_ROW / len(bits)))
-        return marked[which] if marked.sum() > expected + _SURPRISE * spread else np.zeros(len(inputs), bool)
+        return bool(self.marked(distinct).sum() > expected + _SURPRISE * spread)
+
+    def _bits(self) -> Mask:
+        return np.unpackbits(np.frombuffer(self.marks, np.uint8)).astype(bool)
+
+
+def _is_continuous(source: Input) -> bool:
+    return isinstance(source, NumberInput) and len(source.knots) > 1 / _GRAINS[0]
+
+
+def _total(hashes: Hashes, truth: Floats) -> int:
+    mantissas, exponents = np.frexp(np.nan_to_num(truth, nan=math.pi))  # Apart, since float32 cannot hold every size.
+    return int(((hashes + np.uint64(1)) * hash_rows(np.hstack([mantissas, exponents]))).sum())

@@ -35,8 +35,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         return len(self.knots) + 1
 
     def positions(self, column: Column) -> Floats:
-        values, blank = column.values.to_numpy(), len(self.knots)
-        return np.where(np.isnan(values), blank, np.interp(values, self.knots, np.arange(blank)))
+        return _places(column.values.to_numpy(), self.knots)
 
     def oddities(self, column: Column) -> tuple[pl.Series, str]:
         """Mark the values that deserve a note, and say what is odd about them."""
@@ -85,7 +84,7 @@ def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list
         values = column.values.filter(rows)
         if column.kind in ("identifier", "empty"):
             left_out[name] = column.reason
-        elif (values == values[0]).all(ignore_nulls=False) if values[0] is not None else not values.count():
+        elif values.n_unique() == 1:
             left_out[name] = "it is the same in every row"
         else:
             inputs.append(_category(column, values) if column.kind == "category" else _number(column, values))
@@ -119,6 +118,14 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     return blank.scatter(*pl.concat(remarks).group_by("row").agg(pl.col("note").str.join("; ")).sort("row"))
 
 
+def _places(values: Floats, knots: list[float]) -> Floats:
+    """Return where each value lies along the knots, counted from 0. A blank gets the place after the last."""
+    places = np.interp(values, knots, np.arange(len(knots)))
+    lost = np.isnan(values) | np.isinf(places)  # The slope overflows between knots under 1e-308 apart.
+    places[lost] = np.searchsorted(knots, values[lost])
+    return places
+
+
 def _number(column: Column, values: pl.Series) -> NumberInput:
     known = values.drop_nulls().to_numpy()
     sample = known if len(known) <= _ROWS_FOR_QUANTILES else np.random.default_rng(0).choice(known, _ROWS_FOR_QUANTILES)
@@ -131,7 +138,7 @@ def _number(column: Column, values: pl.Series) -> NumberInput:
         cuts = np.concatenate([np.arange(1, bins), [0.1, 0.35, bins - 0.35, bins - 0.1]]) / bins
         knots = distinct[np.searchsorted(levels, cuts * levels[-1])]
     knots = np.unique([known.min(), *knots, known.max()])
-    nearest = np.rint(np.interp(distinct, knots, np.arange(len(knots)))).astype(int)
+    nearest = np.rint(_places(distinct, knots.tolist())).astype(int)
     shares = np.bincount(nearest, counts, len(knots)) / len(sample)
     return NumberInput(
         column.name, column.style, knots.tolist(), shares.tolist(), *mean_and_spread(known), values.has_nulls()

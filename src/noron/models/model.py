@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 
 from noron import storage
-from noron.errors import ColumnError, NoronError, listed
-from noron.files import PathLike
+from noron.errors import ColumnError, NoronError, listed, suggest
+from noron.files import PathLike, check_output
 from noron.models import inputs
 from noron.models.committee import Committee
 from noron.models.description import Description
-from noron.models.fingerprint import hash_rows
 from noron.models.scores import Scores, score_target
 from noron.models.summary import bullets, counted, describe_model, score_lines
 from noron.models.targets import Classes, Target, decode_all, read_all
@@ -21,6 +20,7 @@ from noron.networks.network import Network
 from noron.tables import ReadOptions, Source, Table, read_table
 
 NOTES_COLUMN = "noron_notes"
+_FEWEST_FRESH = 0.05  # A smaller share of unmarked rows may be only training rows that were rounded or corrected.
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,13 @@ class TableModel:
     def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
         """Read a table that has the columns this model needs, in any order and among any others."""
         needed = [column.name for column in self.description.inputs]
-        table = read_table(source, expected=[*needed, *(target.name for target in self.description.targets)], **options)
-        try:
-            for name in needed:
-                table.find(name)
-        except ColumnError as error:
-            missing = listed(name for name in needed if name not in table)
-            raise ColumnError(
-                f"{error} The model needs these columns, though their cells may be blank: {missing}."
-            ) from None
+        names = [*needed, *(target.name for target in self.description.targets)]
+        table = read_table(source, expected=names, **options)
+        if missing := [name for name in needed if name not in table]:
+            spoken_for = {table.find(name) for name in [*names, *self.description.left_out] if name in table}
+            spare = [name for name in table.names if name not in spoken_for]
+            advice = f"{suggest(missing[0], spare)} Add or rename what is missing; its cells may be blank."
+            raise ColumnError(f"{table.title} has no column {listed(missing)}, which the model needs. {advice.strip()}")
         return table
 
     def predict(self, source: Source, *, as_text: bool = False, **options: Unpack[ReadOptions]) -> pl.DataFrame:
@@ -94,11 +92,11 @@ class TableModel:
         added = {
             f"{target.name}_{ending}": values
             for target, answers in zip(known.targets, decode_all(known.targets, outputs), strict=True)
-            for ending, values in target.columns(answers).items()
+            for ending, values in target.columns(answers, as_text=as_text).items()
         }
         added[NOTES_COLUMN] = inputs.notes(known.inputs, table)
         cells = table.cells if as_text else table.typed_cells()
-        for name in added.keys() & set(cells.columns):  # The table is itself an earlier prediction: lose nothing.
+        for name in sorted(added.keys() & set(cells.columns)):  # The table is an earlier prediction: lose nothing.
             spare = f"{name}_earlier"
             while spare in cells.columns or spare in added:
                 spare += "_earlier"
@@ -106,27 +104,35 @@ class TableModel:
         return cells.hstack([values.alias(name) for name, values in added.items()])
 
     def evaluate(self, source: Source, **options: Unpack[ReadOptions]) -> Evaluation:
-        """Score the model on a table that has the answers. Rows that it was trained on never count."""
+        """Score the model on a table that has the answers. Rows that it knows from training never count."""
         table, known = self.read(source, **options), self.description
         truth = read_all(known.targets, table)
+        for target, column in zip(known.targets, truth.T, strict=True):
+            if np.isnan(column).all():
+                raise ColumnError(f"Column {target.name!r} has no values to score against. To fill it in, use predict.")
         answered = ~np.isnan(truth).all(axis=1)
-        if unanswered := [
-            target.name for target, column in zip(known.targets, truth.T, strict=True) if np.isnan(column).all()
-        ]:
-            raise ColumnError(f"Column {unanswered[0]!r} has no values to score against. To fill it in, use predict.")
         positions, truth = inputs.positions(known.inputs, table)[answered], truth[answered]
-        hashes = hash_rows(positions)
-        fresh = ~known.fingerprint.suspects(hashes)
-        if known.fingerprint.is_of(hash_rows(truth, hashes)):
+        hashes = known.fingerprint.hashes(positions)
+        if known.fingerprint.is_of(hashes, truth):
             return self._held_out("This is the table that the model was trained on.")
-        if np.isnan(truth[fresh]).all(axis=0).any():
-            return self._held_out("These rows are among those that the model was trained on.")
+        marked = known.fingerprint.marked(hashes)
+        fresh = ~marked if known.fingerprint.overlaps(hashes) else np.ones_like(marked)
+        if fresh.mean() < _FEWEST_FRESH or np.isnan(truth[fresh]).all(axis=0).any():
+            extent = "Nearly all of these" if fresh.any() else "These"
+            return self._held_out(f"{extent} rows have the same inputs as rows that the model was trained on.")
 
-        notes = [f"Skipped {counted(skipped, 'row')} with no answer."] if (skipped := int((~answered).sum())) else []
+        notes = table.notes
+        if skipped := int((~answered).sum()):
+            notes.append(f"Skipped {counted(skipped, 'row')} with no answer.")
         if not fresh.all():
             notes.append(
-                f"Part of this table was used in training, so the {counted(int((~fresh).sum()), 'row')} "
+                f"Part of this table was used in training, so the {counted(int(marked.sum()), 'row')} "
                 "that may belong to that part do not count."
+            )
+        elif marked.all():
+            notes.append(
+                "These rows are too few or too much alike to tell whether they were used in training. "
+                "If they were, go by the scores that training printed."
             )
         answers = decode_all(known.targets, self.committee.predict(positions[fresh]))
         scores = [score_target(*each) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
@@ -143,8 +149,9 @@ class TableModel:
         why = "Scoring it on rows that it has learned would flatter it, so these are the held-out scores from training."
         return Evaluation(self.description.targets, self.scores, held_out=True, notes=[f"{finding} {why}"])
 
-    def save(self, path: PathLike) -> None:
-        """Write the model to one file, wholly or not at all."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""
+        check_output(path, force=force, replaceable=storage.is_replaceable)
         weights = {f"network_{index}": network.parameters() for index, network in enumerate(self.committee.networks)}
         storage.save(path, "table", self.description, weights)
 

@@ -71,5 +71,5 @@ def _score_quantity(truth: Floats, answers: Floats) -> QuantityScore:
     rmse = math.sqrt(mean) * scale
     # Squared errors are skewed, so the interval is symmetric in their logarithm.
     stretch = math.exp(_Z * float(squares.std()) / (2 * (mean or 1.0) * math.sqrt(len(truth))))
-    r2 = 1 - mean / variance if np.ptp(truth) else None
-    return QuantityScore(rmse, (rmse / stretch, rmse * stretch), float(misses.mean()), r2)
+    r2 = 1 - mean / variance if variance and np.ptp(truth) else None
+    return QuantityScore(rmse, (rmse / stretch, rmse * stretch), float((misses / scale).mean()) * scale, r2)

@@ -1,10 +1,10 @@
 """A model and its scores in words that a school office can read."""
 
 import math
-import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from noron.errors import harmless
 from noron.models.description import Description
 from noron.models.scores import ClassScore, QuantityScore, Score, Scores
 from noron.models.targets import Classes, Target
@@ -37,7 +37,7 @@ def score_lines(target: Target, scores: Scores, *, held_out: bool) -> list[str]:
     rows = [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
     if isinstance(network, ClassScore):
         low, high = network.accuracy_interval
-        outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right."
+        outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right. A lower log loss is better."
     else:
         least, most = (_amount(end, network.rmse) for end in network.rmse_interval)
         outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
@@ -55,11 +55,15 @@ def counted(count: int, noun: str) -> str:
 
 def _introduce(target: Target, rows: int) -> str:
     if isinstance(target, Classes):
-        shares = _some(f"{label} {share:.0%}" for label, share in zip(target.labels, target.shares, strict=True))
+        shares = _some(f"{label} {_percent(share)}" for label, share in zip(target.labels, target.shares, strict=True))
         kind = f"one of {len(target.labels)} classes ({shares})"
     else:
         kind = "a quantity"
     return f"This model predicts {target.name}, {kind}. It learned from {rows:,} rows."
+
+
+def _percent(share: float) -> str:
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
 
 
 def _cells(score: Score) -> list[str]:
@@ -91,8 +95,6 @@ def _some(items: Iterable[str]) -> str:
 
 
 def _wrapped(text: str, first_indent: str = "", indent: str = "") -> str:
-    """Control characters in users' names would be commands to a terminal, so they are spelled out."""
-    harmless = re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
     return textwrap.fill(
-        harmless, _WIDTH, initial_indent=first_indent, subsequent_indent=indent, break_on_hyphens=False
+        harmless(text), _WIDTH, initial_indent=first_indent, subsequent_indent=indent, break_on_hyphens=False
     )

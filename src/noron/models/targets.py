@@ -1,7 +1,7 @@
 """The column to predict: classes or a quantity, as a network's targets and back."""
 
 import math
-from typing import Literal
+from typing import Literal, cast
 
 import msgspec
 import numpy as np
@@ -18,7 +18,10 @@ Task = Literal["classification", "regression"]
 MOST_CLASSES = 1000
 COVERAGE = 0.9
 _DIGITS = 7  # Any more would be float32's noise.
-_NATIVE_LABELS = {"text": pl.String, "whole": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean}
+_LARGEST = 1e306  # Beyond it, the difference of two values may overflow.
+_LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float32, pl.Float64)}
+
+LabelType = Literal["String", "Boolean", "Int64", "Float32", "Float64"]
 
 
 class Classes(msgspec.Struct, frozen=True, tag="classes"):
@@ -28,7 +31,7 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
     style: ColumnStyle
     keys: list[str]
     labels: list[str]
-    label_type: Literal["text", "whole", "number", "boolean"]
+    label_type: LabelType
     shares: list[float]
 
     @property
@@ -53,13 +56,11 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
         """The best answer that ignores the inputs."""
         return np.broadcast_to(self.shares, (rows, len(self.shares)))
 
-    def columns(self, answers: Floats) -> dict[str, pl.Series]:
-        """Return the prediction columns, by the ending of their names."""
+    def columns(self, answers: Floats, *, as_text: bool) -> dict[str, pl.Series]:
+        """Return the prediction columns, by the ending of their names. Labels have their own type unless as text."""
         labels = pl.Series(self.labels)
-        if self.label_type != "text":  # The keys are numbers and booleans in their plain form.
-            keys = pl.Series(self.keys)
-            labels = keys == self.style.yes if self.label_type == "boolean" else keys.cast(pl.Float64)
-        labels = labels.cast(_NATIVE_LABELS[self.label_type])
+        if not as_text:
+            labels = labels == "true" if self.label_type == "Boolean" else labels.cast(_LABEL_TYPES[self.label_type])
         chances = {f"probability_{label}": answers[:, index] for index, label in enumerate(self.labels)}
         chances = {"probability": answers.max(axis=1)} | chances
         rounded = {name: pl.Series(values).round_sig_figs(_DIGITS) for name, values in chances.items()}
@@ -91,7 +92,7 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
     def guess(self, rows: int) -> Floats:
         return np.full(rows, self.mean)
 
-    def columns(self, answers: Floats) -> dict[str, pl.Series]:
+    def columns(self, answers: Floats, *, as_text: bool) -> dict[str, pl.Series]:
         decimals = max(0, _DIGITS - math.floor(math.log10(self.spread)))
         shifts = zip(("predicted", "low", "high"), (0.0, *self.margins), strict=True)
         return {name: pl.Series(answers + shift).round(decimals) for name, shift in shifts}
@@ -140,22 +141,35 @@ def choose_target(table: Table, name: str, task: Task | None) -> Target:
         found = f"only the value {column.cells.filter(column.values.is_not_null())[0]!r}" if different else "no values"
         raise ColumnError(f"Column {column.name!r} has {found}, so there is nothing to learn. Choose another target.")
     if column.kind == "number" and (task == "regression" or (task is None and different > 2)):
-        return Quantity(column.name, column.style, *mean_and_spread(known.to_numpy()))
+        return _quantity(column)
     if different > MOST_CLASSES:
         raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
-    return _classes(column)
+    return _classes(column, table)
 
 
-def _classes(column: Column) -> Classes:
-    category, numeric = column.as_category(), column.kind == "number"
-    counts = dict(category.values.drop_nulls().value_counts(name="\0").iter_rows())
-    keys, spellings = sorted(counts, key=float if numeric else str), category.spellings()
-    label_type: Literal["text", "whole", "number", "boolean"] = "text"
-    if column.cells.dtype == pl.Boolean:
-        label_type = "boolean"
-    elif numeric:
-        whole = not column.cells.dtype.is_float() and all(float(key).is_integer() for key in keys)
-        label_type = "whole" if whole else "number"
+def _quantity(column: Column) -> Quantity:
+    known = column.values.drop_nulls().to_numpy()
+    if abs(largest := known[np.abs(known).argmax()]) > _LARGEST:
+        raise ColumnError(
+            f"Column {column.name!r} has {largest:g}, and a target must stay within ±{_LARGEST:g}. "
+            "If that stands for a missing value, leave the cell empty."
+        )
+    return Quantity(column.name, column.style, *mean_and_spread(known))
+
+
+def _classes(column: Column, table: Table) -> Classes:
+    category = column.as_category()
+    counts = dict(category.values.drop_nulls().alias("key").value_counts().iter_rows())
+    keys, spellings = sorted(counts, key=float if column.kind == "number" else str), category.spellings()
     rows = sum(counts.values())
     labels, shares = [spellings[key] for key in keys], [counts[key] / rows for key in keys]
-    return Classes(column.name, category.style, keys, labels, label_type, shares)
+    return Classes(column.name, category.style, keys, labels, _label_type(labels, column.name, table), shares)
+
+
+def _label_type(labels: list[str], name: str, table: Table) -> LabelType:
+    """A frame's labels keep their type. A text file's are numbers if that changes no label."""
+    text = pl.Series(labels)
+    dtype = table.plain_numbers(text).dtype if table.dialect else table.cells[name].dtype
+    if dtype.is_integer():
+        return "String" if text.cast(pl.Int64, strict=False).has_nulls() else "Int64"
+    return cast(LabelType, str(dtype)) if str(dtype) in _LABEL_TYPES else "String"

@@ -60,7 +60,7 @@ def train(
     for column, known in zip(targets, (~np.isnan(truth)).sum(axis=0).tolist(), strict=True):
         if known < FEWEST_ROWS:
             raise NoronError(
-                f"Only {known} rows have a value for {column.name!r}; training needs at least {FEWEST_ROWS}."
+                f"Only {known} rows have a value for {column.name!r}. Training needs at least {FEWEST_ROWS}."
             )
 
     answered = ~np.isnan(truth).all(axis=1)
@@ -69,13 +69,13 @@ def train(
     positions = inputs.positions(used, table)
     if not answered.all():
         positions, truth = positions[answered], truth[answered]
-    hashes = hash_rows(positions)
+    _, first, same = np.unique(hash_rows(positions), return_index=True, return_inverse=True)
     trial = train_committee(
         used,
         tuple(column.head for column in targets),
         positions,
         np.hstack([column.encode(values) for column, values in zip(targets, truth.T, strict=True)]),
-        make_folds(hashes, truth[:, 0], int(seed)),
+        make_folds(positions, truth, first[same], int(seed)),
         seed=int(seed),
         progress=progress or (lambda share: None),
     )
@@ -98,7 +98,7 @@ def train(
             *_unreadable(table, [*predicted, *(source.name for source in used)]),
         ],
         scores=[score_target(*each, baseline) for each, baseline in zip(held_out, linear, strict=True)],
-        fingerprint=Fingerprint.of(hashes, hash_rows(truth, hashes)),
+        fingerprint=Fingerprint.of(used, positions, truth, distinct=len(first)),
         seats=[
             Seat(network.architecture, say)
             for network, say in zip(trial.committee.networks, trial.committee.says, strict=True)
