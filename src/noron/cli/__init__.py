@@ -1,19 +1,31 @@
 """The ``noron`` command. Commands parse, call and print; each imports the numeric libraries only when it runs."""
 
+import errno
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import noron
 from noron.cli import models
+from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+_INTERRUPTED = 130
+
+
+class _Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Typer puts an argument in braces, which people then type."""
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in models.train, models.predict, models.evaluate:
-    app.command()(_command)
+    app.command(cls=_Command, epilog=TABLE_HINT)(_command)
 
 
 def _show_version(asked: bool) -> None:
@@ -34,12 +46,22 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:  # Names may hold letters that a redirected stream's encoding lacks.
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except NoronError as error:
         tell(f"Error: {error}")
         sys.exit(1)
+    except MemoryError:
+        tell("Error: There is not enough memory for this table. Use fewer rows or columns.")
+        sys.exit(1)
+    except OSError as error:  # Files raise FileError, so this is standard output.
+        if os.strerror(errno.EPIPE) not in str(error):  # Else head has had enough, and Polars says so in words.
+            tell(f"Error: Cannot print the result: {error.strerror or error}.")
+        os._exit(1)  # A normal exit would try to print the rest.
     except SystemExit as leaving:
-        if leaving.code == 130:  # Ctrl-C.
+        if leaving.code == _INTERRUPTED:
             tell("Stopped.")
-            os._exit(130)  # A thread may be deep in the compiler, and a normal exit would wait for it.
+            os._exit(_INTERRUPTED)  # A thread may be deep in the compiler, and a normal exit would wait for it.
         raise

@@ -1,6 +1,5 @@
 """Commands for table models."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,34 +7,42 @@ import typer
 
 import noron
 from noron.cli.options import Data, Force, Json, Model, Reading, reads_a_table
-from noron.cli.outputs import check_output, unused_name
-from noron.cli.terminal import print_json, progress_bar, tell
+from noron.cli.terminal import print_json, print_table, progress_bar, tell
+from noron.files import check_output, unused_name
 
 
 @reads_a_table
 def train(
     data: Data,
     *,
-    target: Annotated[list[str], typer.Option(help="The column to predict.", metavar="COL", show_default=False)],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to save the model.")] = None,
+    target: Annotated[list[str], typer.Option(help="The column to predict. Repeatable.", metavar="COL")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Where to save the model. Without it, an unused name is picked.", metavar="MODEL"
+        ),
+    ] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="A column not to use. Repeatable.", metavar="COL")] = None,
     task: Annotated[
-        Literal["classification", "regression"] | None, typer.Option(help="Whether numbers are classes or a quantity.")
+        Literal["classification", "regression"] | None,
+        typer.Option(
+            "--task", help="Take the target as classes (classification) or a quantity (regression).", metavar="TASK"
+        ),
     ] = None,
-    seed: Annotated[int, typer.Option(help="The same table and seed give the same model.")] = 0,
+    seed: Annotated[int, typer.Option(help="The same table and seed give the same model.", metavar="N")] = 0,
     force: Force = False,
     as_json: Json = False,
     reading: Reading,
 ) -> None:
-    """Learn to predict a column, print honest scores and save the model."""
-    from noron.storage import is_model
+    """Learn to predict a column of DATA, and save the model."""
+    from noron.storage import is_replaceable
 
-    stem = Path(data).name.split(".")[0] or "model"
-    check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_model)
+    stem = Path(data.removesuffix(".gz")).stem or "model"
+    check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
     with progress_bar("Training") as progress:
         model = noron.train(data, target, task=task, ignore=ignore, seed=seed, progress=progress, **reading)
     output = output or unused_name(stem, ".noron")
-    model.save(output)
+    model.save(output, force=force)
     if as_json:
         print_json({"model": str(output)} | model.to_dict())
     else:
@@ -48,16 +55,19 @@ def predict(
     data: Data,
     *,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .csv, .tsv or .parquet file. Without it, CSV is printed.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A .csv, .tsv or .parquet file. Without it, CSV is printed.", metavar="FILE"
+        ),
     ] = None,
     force: Force = False,
     as_json: Json = False,
     reading: Reading,
 ) -> None:
-    """Add predictions to every row of a table."""
+    """Add a saved MODEL's predictions to every row of DATA."""
     from noron.models.model import NOTES_COLUMN
     from noron.models.summary import counted
-    from noron.tables import check_destination, write_table
+    from noron.tables import check_destination, json_rows, write_table
 
     if output:
         check_output(output, model, data, force=force)
@@ -67,11 +77,15 @@ def predict(
     typed = output.suffix.lower() == ".parquet" if output else as_json
     predictions = loaded.predict(table, as_text=not typed)
     flagged = predictions[NOTES_COLUMN].count()
-    if as_json and not output:
-        print(predictions.write_json())
+    if output:
+        notices = write_table(predictions, output, like=table)
+    elif as_json:
+        notices = []
+        print(json_rows(predictions))
     else:
-        for notice in write_table(predictions, output or sys.stdout.buffer, like=table):
-            tell(notice)
+        notices = print_table(predictions, like=table)
+    for remark in *table.notes, *notices:
+        tell(remark)
     if output and as_json:
         print_json({"output": str(output), "rows": table.height, "rows_with_notes": flagged})
     elif output:
@@ -82,7 +96,7 @@ def predict(
 
 @reads_a_table
 def evaluate(model: Model, data: Data, *, as_json: Json = False, reading: Reading) -> None:
-    """Score a model on a table that has the true answers."""
+    """Score a saved MODEL on DATA that has the true answers."""
     evaluation = noron.load(model).evaluate(data, **reading)
     if as_json:
         print_json(evaluation.to_dict())

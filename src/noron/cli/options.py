@@ -10,29 +10,28 @@ import typer
 
 from noron.errors import NoronError
 
-Data = Annotated[str, typer.Argument(help="A CSV or Parquet file.", show_default=False)]
-Model = Annotated[Path, typer.Argument(help="A model that 'noron train' saved.", show_default=False)]
+Data = Annotated[str, typer.Argument(metavar="DATA", hidden=True)]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", hidden=True)]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Reading = dict[str, Any]
 
 
-def _reading_option(kind: Any, words: str, *names: str, **settings: Any) -> Any:
-    return Annotated[
-        kind | None, typer.Option(*names, help=words, rich_help_panel="If the table is misread", **settings)
-    ]
+def _reading_option(kind: Any, name: str, value: str, words: str) -> Any:
+    return Annotated[kind | None, typer.Option(name, help=words, metavar=value)]
 
 
 _READING = {
-    "encoding": _reading_option(str, "The text's encoding, such as cp1250."),
-    "separator": _reading_option(str, "What parts the cells, such as ';' or tab."),
-    "decimal": _reading_option(Literal[".", ","], "The decimal mark."),
-    "header_row": _reading_option(int, "The row with the column names, from 1; 0 if there is none."),
-    "date_order": _reading_option(Literal["dmy", "mdy"], "Whether the day or the month comes first."),
+    "encoding": _reading_option(str, "--encoding", "NAME", "The text's encoding, such as cp1250."),
+    "separator": _reading_option(str, "--separator", "CHAR", "What parts the cells, such as ';' or tab."),
+    "decimal": _reading_option(Literal[".", ","], "--decimal", "MARK", "The decimal mark: '.' or ','."),
+    "header_row": _reading_option(int, "--header-row", "N", "The row with the column names, from 1; 0 for none."),
+    "date_order": _reading_option(Literal["dmy", "mdy"], "--date-order", "ORDER", "Day first (dmy) or month (mdy)."),
     "kinds": _reading_option(
-        list[str], "Read a column as a number, category, date or identifier. Repeatable.", "--kind", metavar="COL=KIND"
+        list[str], "--kind", "COL=KIND", "Read a column as a number, category, date or identifier. Repeatable."
     ),
 }
+TABLE_HINT = "DATA is a CSV or Parquet file. The options from --encoding on are needed only if it is misread."
 
 
 def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
