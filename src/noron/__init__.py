@@ -9,19 +9,25 @@ from typing import TYPE_CHECKING, Any
 from noron.errors import ColumnError, DivergenceError, FileError, NoronError
 
 if TYPE_CHECKING:
+    from noron.estimators.adaline import Adaline
+    from noron.estimators.hopfield import Hopfield
     from noron.estimators.mlp_classifier import MLPClassifier
     from noron.estimators.mlp_regressor import MLPRegressor
+    from noron.estimators.perceptron import Perceptron
     from noron.models import TableModel, load, train
     from noron.tables import read_table
 
 __version__ = "0.1.0"
 __all__ = [
+    "Adaline",
     "ColumnError",
     "DivergenceError",
     "FileError",
+    "Hopfield",
     "MLPClassifier",
     "MLPRegressor",
     "NoronError",
+    "Perceptron",
     "TableModel",
     "load",
     "read_table",
@@ -29,8 +35,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Adaline": "estimators.adaline",
+    "Hopfield": "estimators.hopfield",
     "MLPClassifier": "estimators.mlp_classifier",
     "MLPRegressor": "estimators.mlp_regressor",
+    "Perceptron": "estimators.perceptron",
     "TableModel": "models",
     "load": "models",
     "read_table": "tables",

@@ -1,0 +1,77 @@
+"""The perceptron."""
+
+import warnings
+from dataclasses import dataclass
+
+from sklearn.exceptions import ConvergenceWarning
+
+from noron.estimators import checks
+from noron.estimators.single_layer import OPTIONS, Code, SingleLayer
+from noron.kernels.layout import Floats
+from noron.kernels.perceptron import Flags
+from noron.networks.perceptron import THRESHOLDS, PerceptronRule
+
+_OPTIONS = OPTIONS | {
+    "variant": checks.one_of(THRESHOLDS),
+    "eta0": checks.POSITIVE,
+    "power_t": checks.NOT_NEGATIVE,
+    "pocket": checks.FLAG,
+}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Perceptron(SingleLayer):
+    """One layer of threshold neurons, corrected after each mistake until an epoch has none (Rosenblatt, 1958).
+
+    Parameters
+    ----------
+    variant : {"step", "sign"}
+        A "step" neuron answers 1 if its net input is 0 or more, else 0. A "sign" neuron answers +1 if it is above 0,
+        else -1. After a mistake both add the rate times the sample, or take it away.
+    eta0, power_t : float
+        The k-th sample presented moves the weights at the rate ``eta0 / k**power_t``.
+    pocket : bool
+        If ``max_iter`` epochs do not separate the classes, keep the best weights met rather than the last.
+    coding : {"one_per_class", "binary"}
+        How three or more classes are given to neurons.
+
+    Attributes
+    ----------
+    separated_ : bool
+        Whether the last epoch had no mistake. ``stop_reason_`` says what happened in words.
+    mistakes_ : list of int
+        How many samples moved the weights in each epoch.
+
+    Examples
+    --------
+    >>> Perceptron().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]).separated_
+    True
+    """
+
+    variant: str = "step"
+    eta0: float = 1.0
+    power_t: float = 0.0
+    pocket: bool = True
+
+    def _check_options(self) -> None:
+        checks.check_options(self, _OPTIONS)
+
+    def _fires(self, nets: Floats) -> Flags:
+        return self._rule.fires(nets)
+
+    def _train(self, start: Floats, X: Floats, targets: Flags, code: Code, *, seen: int, incremental: bool) -> Floats:
+        self._rule = PerceptronRule(
+            variant=self.variant,
+            rate=self.eta0,
+            power=self.power_t,
+            bias=self.fit_intercept,
+            compete=code.kind == "one_per_class",
+            pocket=self.pocket and not incremental,  # The best weights for one batch say little of the rest.
+        )
+        epochs = 1 if incremental else int(self.max_iter)
+        outcome = self._rule.train(start, X, targets, epochs=epochs, random=self._shuffler(), seen=seen)
+        self.separated_, self.stop_reason_ = outcome.separated, outcome.reason
+        self.mistakes_, self.n_iter_ = outcome.mistakes, len(outcome.mistakes)
+        if not (outcome.separated or incremental):
+            warnings.warn(outcome.reason, ConvergenceWarning, stacklevel=4)
+        return outcome.weights

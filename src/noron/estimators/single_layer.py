@@ -1,0 +1,192 @@
+"""What the perceptron and ADALINE share: classes as the firing of a layer's neurons, and scikit-learn's interface."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from noron.errors import NoronError, listed
+from noron.estimators import checks
+from noron.kernels.layout import Floats
+from noron.kernels.perceptron import Flags
+from noron.networks.perceptron import net_inputs
+
+OPTIONS = {
+    "coding": checks.one_of(["one_per_class", "binary"]),
+    "fit_intercept": checks.FLAG,
+    "max_iter": checks.COUNT,
+    "shuffle": checks.FLAG,
+    "random_state": checks.SEED,
+    "warm_start": checks.FLAG,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    """Which neurons fire for which answer.
+
+    ``values`` are the classes. If y is a matrix, a neuron stands for each of its columns, and they are its two values.
+    """
+
+    kind: Literal["one_per_class", "binary", "columns"]
+    values: Any
+    neurons: int
+
+    @classmethod
+    def suiting(cls, y: Any, coding: str) -> Self:
+        if y.ndim == 2:
+            return cls("columns", np.array([-1 if (y == -1).any() else 0, 1]).astype(y.dtype), y.shape[1])
+        classes = np.unique(y)
+        if len(classes) < 2:
+            raise NoronError(f"y has only one class, {listed(classes.tolist())}. Give samples of at least two.")
+        if coding == "binary" or len(classes) == 2:
+            return cls("binary", classes, (len(classes) - 1).bit_length())
+        return cls("one_per_class", classes, len(classes))
+
+    def encode(self, y: Any) -> Any:
+        if y.shape[1:] != (columns := (self.neurons,) if self.kind == "columns" else ()):
+            raise NoronError(f"y has the shape {y.shape}, but the earlier training calls for {(len(y), *columns)}.")
+        if not (known := np.isin(y, self.values)).all():
+            strange, expected = listed(np.unique(y[~known]).tolist()), listed(self.values.tolist())
+            raise NoronError(f"y has {strange}, but may hold only {expected}.")
+        numbers = np.searchsorted(self.values, y)
+        return numbers.astype(bool) if self.kind == "columns" else self._firing(numbers)
+
+    def decode(self, nets: Floats, fired: Flags) -> Any:
+        if self.kind == "columns":
+            return self.values[fired.astype(int)]
+        if self.kind == "one_per_class":
+            return self.values[nets.argmax(axis=1)]
+        numbers = fired @ self._place_values
+        if (unused := numbers >= len(self.values)).any():  # Take the class whose code the net inputs favour.
+            numbers[unused] = (nets[unused] @ self._firing(np.arange(len(self.values))).T).argmax(axis=1)
+        return self.values[numbers]
+
+    @property
+    def _place_values(self) -> Any:
+        return 1 << np.arange(self.neurons)[::-1]
+
+    def _firing(self, numbers: Any) -> Any:
+        if self.kind == "binary":
+            return numbers[:, None] & self._place_values > 0
+        return numbers[:, None] == np.arange(self.neurons)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    coding: str = "one_per_class"
+    fit_intercept: bool = True
+    max_iter: int = 1000
+    shuffle: bool = True
+    random_state: int | np.random.RandomState | None = 0
+    warm_start: bool = False
+
+    @abstractmethod
+    def _check_options(self) -> None: ...
+
+    @abstractmethod
+    def _train(self, start: Floats, X: Floats, targets: Flags, code: Code, *, seen: int, incremental: bool) -> Floats:
+        """Return the trained weights, a row per neuron with the bias first, and set ``n_iter_``."""
+
+    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None) -> Self:
+        """Train on ``X`` (samples x features) and ``y``: classes, or a matrix of 0/1 or -1/1 with a column per neuron.
+
+        The weights start at zero, or at ``coef_init`` (neurons x features) and ``intercept_init`` (neurons).
+        """
+        return self._fit(X, y, None, coef_init, intercept_init, incremental=False)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Train for one more epoch. The first call must name all the ``classes`` that will ever come."""
+        if classes is None and not hasattr(self, "coef_"):
+            raise NoronError("classes must be passed on the first call to partial_fit.")
+        return self._fit(X, y, classes, None, None, incremental=True)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return the neurons' net inputs (samples x neurons), or a vector if there is one neuron."""
+        nets = self._nets(X)
+        return nets[:, 0] if nets.shape[1] == 1 else nets
+
+    def predict(self, X: Any) -> Any:
+        """Return each sample's class, or its row of outputs if ``y`` was a matrix."""
+        nets = self._nets(X)
+        return self._code.decode(nets, self._fires(nets))
+
+    def _fires(self, nets: Floats) -> Flags:
+        return nets > 0
+
+    def _nets(self, X: Any) -> Floats:
+        checks.check_fitted(self, "coef_")
+        X = checks.checked_inputs(self, X)
+        return net_inputs(_layer(self.coef_, self.intercept_, (self._code.neurons, X.shape[1])), X)
+
+    def _fit(self, X: Any, y: Any, classes: Any, coef: Any, intercept: Any, *, incremental: bool) -> Self:
+        self._check_options()
+        first = not (hasattr(self, "coef_") and (self.warm_start or incremental))
+        before = vars(self).copy()
+        try:
+            with checks.as_noron_errors():
+                X, y = self._checked(X, y, first=first)
+                code = self._code_for(y, classes, first=first)
+                targets = code.encode(y)
+            if not first:
+                coef, intercept = (
+                    self.coef_ if coef is None else coef,
+                    self.intercept_ if intercept is None else intercept,
+                )
+            start, seen = _layer(coef, intercept, (code.neurons, X.shape[1])), 0 if first else self.t_
+            if start[:, 0].any() and not self.fit_intercept:
+                raise NoronError(f"The biases start at {start[:, 0].tolist()}, but fit_intercept=False allows none.")
+            weights = self._train(start, X, targets, code, seen=seen, incremental=incremental)
+        except BaseException:  # Ctrl-C too: a half-begun fit must never pass for a model.
+            self.__dict__ = before
+            raise
+        self._code: Code = code
+        self.classes_ = np.arange(code.neurons) if code.kind == "columns" else code.values
+        self.coef_: Floats = weights[:, 1:].copy()
+        self.intercept_: Floats = weights[:, 0].copy()
+        self.t_: int = seen + self.n_iter_ * len(X)
+        return self
+
+    def _checked(self, X: Any, y: Any, *, first: bool) -> tuple[Floats, Any]:
+        checks.check_no_blanks(y)
+        X, y = validate_data(self, X, y, multi_output=True, dtype=np.float64, order="C", reset=first)
+        y = y.toarray() if hasattr(y, "toarray") else y
+        if y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        return X, y
+
+    def _code_for(self, y: Any, classes: Any, *, first: bool) -> Code:
+        if first:
+            return Code.suiting(y if classes is None or y.ndim == 2 else column_or_1d(classes), self.coding)
+        if classes is not None and not np.array_equal(self.classes_, np.unique(classes)):
+            raise NoronError(f"classes={classes!r} is not the same as on the last call, {self.classes_!r}.")
+        return self._code
+
+    def _shuffler(self) -> np.random.RandomState | None:
+        return check_random_state(self.random_state) if self.shuffle else None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _layer(coef: Any, intercept: Any, shape: tuple[int, int]) -> Floats:
+    """Join weights and biases, either of which may be None for zeros, in a row per neuron."""
+    layer = np.zeros((shape[0], 1 + shape[1]))
+    for name, given, place in ("weights", coef, layer[:, 1:]), ("biases", intercept, layer[:, 0]):
+        if given is not None:
+            with checks.as_noron_errors():
+                values = np.array(given, np.float64, ndmin=place.ndim)
+            if values.shape != place.shape:
+                raise NoronError(f"The {name} have the shape {np.shape(given)}, but this layer needs {place.shape}.")
+            place[:] = values
+    if not np.isfinite(layer).all():
+        raise NoronError("The weights or biases hold NaN or infinity. Give finite numbers.")
+    return layer

@@ -1,0 +1,158 @@
+"""The perceptron rule (Rosenblatt, 1958), with a pocket for the best weights it meets (Gallant, 1990).
+
+A layer is a matrix with a row per neuron, the bias first. Lanes run along the inputs, since most have one neuron.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noron.kernels.compiling import inline, kernel, routine
+from noron.kernels.lanes import muladd, total
+from noron.kernels.layout import LANES, Floats, Integers, Record, Records
+from noron.kernels.memory import load, zeros
+
+Flags = NDArray[np.bool_]
+
+SEEDS = 2**31 - 1
+TRAINING = np.dtype(
+    [
+        ("rate", np.float64),
+        ("power", np.float64),  # The rate at step k is rate / k**power.
+        ("bias_input", np.float64),  # 1, or 0 to leave the biases alone.
+        ("threshold", np.float64),  # The least net input at which a neuron fires.
+        ("compete", np.int64),  # Whether the answer is the neuron with the largest net input.
+        ("pocket", np.int64),
+        ("seed", np.int64),  # Below SEEDS; 0 keeps the order fixed.
+        ("step", np.int64),
+        ("position", np.int64),  # In the epoch.
+        ("mistakes", np.int64),  # In the epoch.
+        ("streak", np.int64),  # Samples since the last mistake.
+        ("longest_streak", np.int64),
+        ("candidate_wrong", np.int64),
+        ("pocket_wrong", np.int64),
+        ("overflowed", np.int64),
+    ]
+)
+
+
+class Versions(NamedTuple):
+    """The weights that last longest in one epoch are marked on every sample in the next, and pocketed if best."""
+
+    current: Floats
+    steadiest: Floats
+    candidate: Floats
+    pocket: Floats
+
+
+@kernel
+def present_rows(
+    layer: Versions, inputs: Floats, targets: Flags, order: Integers, states: Records, steps: int, curve: Integers
+) -> int:
+    """Present up to ``steps`` samples, write each finished epoch's mistakes to ``curve``, and return how many finished.
+
+    An epoch without a mistake is the last.
+    """
+    state, epochs = states[0], 0
+    for _ in range(steps):
+        if state.position == 0:
+            state.mistakes = state.candidate_wrong = 0
+            state.longest_streak = -1
+            if state.seed:
+                _shuffle(order, state)
+        row = order[state.position]
+        state.position += 1
+        state.step += 1
+        _learn(layer, inputs, targets, row, state)
+        if state.pocket and state.candidate_wrong < state.pocket_wrong:
+            state.candidate_wrong += _is_wrong(layer.candidate, inputs, targets, row, state)
+        if state.position == len(order):
+            if state.candidate_wrong < state.pocket_wrong:
+                state.pocket_wrong = state.candidate_wrong
+                _copy(layer.candidate, layer.pocket)
+            _copy(layer.steadiest, layer.candidate)
+            curve[epochs], state.position = state.mistakes, 0
+            epochs += 1
+            if state.mistakes == 0 or epochs == len(curve):
+                break
+    return epochs
+
+
+@kernel
+def count_wrong(weights: Floats, inputs: Floats, targets: Flags, states: Records) -> int:
+    wrong = 0
+    for row in range(len(inputs)):
+        wrong += _is_wrong(weights, inputs, targets, row, states[0])
+    return wrong
+
+
+@kernel
+def weigh_rows(weights: Floats, inputs: Floats, nets: Floats) -> None:
+    """Fill in the net inputs, rounded as in training: a sample on the boundary must fall on the same side."""
+    for row in range(len(inputs)):
+        for unit in range(len(weights)):
+            nets[row, unit] = _net(weights, unit, inputs, row)
+
+
+@inline
+def _learn(layer: Versions, inputs: Floats, targets: Flags, row: int, state: Record) -> None:
+    """Add the sample to each neuron that should have fired, and take it from each that should not have."""
+    weights, erred = layer.current, False
+    for unit in range(len(weights)):
+        net = _net(weights, unit, inputs, row)
+        if not math.isfinite(net):
+            state.overflowed = True
+        if (net >= state.threshold) == targets[row, unit]:
+            continue
+        if state.pocket and not erred and state.streak > state.longest_streak:
+            state.longest_streak = state.streak
+            _copy(weights, layer.steadiest)
+        erred = True
+        rate = state.rate / math.pow(state.step, state.power) if state.power else state.rate
+        change = rate if targets[row, unit] else -rate
+        weights[unit, 0] += change * state.bias_input
+        for column in range(inputs.shape[1]):
+            weights[unit, 1 + column] += change * inputs[row, column]
+    state.mistakes += erred
+    state.streak = 0 if erred else state.streak + 1
+
+
+@inline
+def _is_wrong(weights: Floats, inputs: Floats, targets: Flags, row: int, state: Record) -> bool:
+    winner, largest, misfired = 0, -math.inf, False
+    for unit in range(len(weights)):
+        net = _net(weights, unit, inputs, row)
+        misfired |= (net >= state.threshold) != targets[row, unit]
+        if net > largest:
+            winner, largest = unit, net
+    return not targets[row, winner] if state.compete else misfired
+
+
+@inline
+def _net(weights: Floats, unit: int, inputs: Floats, row: int) -> float:
+    width = inputs.shape[1]
+    whole, sums = width - width % LANES, zeros(weights)
+    for column in range(0, whole, LANES):
+        sums = muladd(load(weights, unit, 1 + column), load(inputs, row, column), sums)
+    net: float = weights[unit, 0] + total(sums)
+    for column in range(whole, width):
+        net += weights[unit, 1 + column] * inputs[row, column]
+    return net
+
+
+@routine
+def _copy(source: Floats, destination: Floats) -> None:
+    for unit in range(len(source)):
+        for column in range(source.shape[1]):
+            destination[unit, column] = source[unit, column]
+
+
+@routine
+def _shuffle(order: Integers, state: Record) -> None:
+    """Fisher and Yates's shuffle, on Park and Miller's generator. A small epoch costs less than a call from Python."""
+    for last in range(len(order) - 1, 0, -1):
+        state.seed = state.seed * 48271 % SEEDS
+        pick = state.seed * (last + 1) >> 31
+        order[last], order[pick] = order[pick], order[last]

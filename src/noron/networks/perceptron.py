@@ -1,0 +1,142 @@
+"""A single layer of threshold neurons, trained by the perceptron rule."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noron.errors import DivergenceError, NoronError
+from noron.kernels.layout import Floats
+from noron.kernels.perceptron import SEEDS, TRAINING, Flags, Versions, count_wrong, present_rows, weigh_rows
+from noron.networks.descent import Random
+from noron.networks.network import SLICE_WORK
+from noron.networks.samples import _read_only
+from noron.networks.threads import check_abandoned
+
+# The textbooks' two rules make the same correction, and differ only in whether a net input of exactly 0 fires.
+THRESHOLDS = {"step": 0.0, "sign": math.ulp(0.0)}
+_EPOCHS_PER_SLICE = 4096
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """``mistakes`` counts the samples that moved the weights in each epoch; ``wrong``, those that ``weights`` miss."""
+
+    weights: Floats
+    mistakes: list[int]
+    wrong: int
+    reason: str
+
+    @property
+    def separated(self) -> bool:
+        return self.mistakes[-1] == 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerceptronRule:
+    """How a layer learns. Its weights are a matrix with a row per neuron, the bias first.
+
+    Attributes
+    ----------
+    variant
+        A "step" neuron fires when its net input is 0 or more, a "sign" neuron when it is above 0.
+    rate, power
+        The k-th sample presented moves the weights at ``rate / k**power``.
+    compete
+        Whether each neuron stands for a class, so that the answer is the one with the largest net input.
+    pocket
+        If the samples are not separated, end with the best weights met, not the last.
+    """
+
+    variant: str = "step"
+    rate: float = 1.0
+    power: float = 0.0
+    bias: bool = True
+    compete: bool = False
+    pocket: bool = True
+
+    def fires(self, nets: Floats) -> Flags:
+        return nets >= THRESHOLDS[self.variant]
+
+    def train(
+        self,
+        start: ArrayLike,
+        inputs: ArrayLike,
+        targets: ArrayLike,
+        *,
+        epochs: int,
+        random: Random | None = None,
+        seen: int = 0,
+    ) -> Outcome:
+        """Learn until an epoch passes without a mistake. ``targets`` says which neurons should fire for each sample.
+
+        With ``random`` the samples are shuffled for each epoch. ``seen`` samples count as presented already.
+        """
+        layer = Versions(*(np.array(start, np.float64, order="C") for _ in Versions._fields))
+        rows, wanted = _fitting(layer.current, inputs), _read_only(targets, np.bool_)
+        if not len(rows) or wanted.shape != (len(rows), len(layer.current)):
+            raise NoronError(
+                f"{len(rows)} samples for {len(layer.current)} neurons cannot have {wanted.shape} targets."
+            )
+        states = np.zeros(1, TRAINING)
+        state = states[0]
+        state["rate"], state["power"], state["bias_input"] = self.rate, self.power, self.bias
+        state["threshold"], state["compete"], state["pocket"] = THRESHOLDS[self.variant], self.compete, self.pocket
+        state["step"], state["pocket_wrong"] = seen, len(rows) + 1
+        state["seed"] = 0 if random is None else int(random.uniform(1, SEEDS))
+
+        order, curve = np.arange(len(rows), dtype=np.int64), np.zeros(_EPOCHS_PER_SLICE, np.int64)
+        mistakes: list[int] = []
+        while len(mistakes) < epochs and mistakes[-1:] != [0]:
+            check_abandoned()
+            room = curve[: epochs - len(mistakes)]
+            finished = present_rows(layer, rows, wanted, order, states, _rows_per_slice(layer.current), room)
+            mistakes += curve[:finished].tolist()
+            if state["overflowed"] or not np.isfinite(layer.current).all():
+                raise DivergenceError("The perceptron's sums overflowed. Scale the inputs to about -1..1.")
+
+        stopped = f"Stopped after {len(mistakes):,} epoch{'s' * (len(mistakes) != 1)}"
+        if mistakes[-1] == 0:
+            return Outcome(layer.current, mistakes, 0, f"{stopped}: the classes are separated.")
+        finalists = [
+            (sum(count_wrong(weights, rows[block], wanted[block], states) for block in _slices(weights, rows)), weights)
+            for weights in ([layer.current, layer.candidate] if self.pocket else [layer.current])
+        ]
+        if self.pocket:
+            finalists.append((int(state["pocket_wrong"]), layer.pocket))
+        wrong, weights = min(finalists, key=lambda finalist: finalist[0])
+        doubt = ", so the classes may not be linearly separable" if wrong else ""
+        kept = "best weights, kept in the pocket," if self.pocket else "last weights"
+        reason = (
+            f"{stopped}: that was the limit, and no epoch had passed without a mistake{doubt}. "
+            f"The {kept} get {wrong:,} of {len(rows):,} samples wrong."
+        )
+        return Outcome(weights, mistakes, wrong, reason)
+
+
+def net_inputs(weights: ArrayLike, inputs: ArrayLike) -> Floats:
+    """Return each neuron's bias plus its weighted inputs, a row per sample."""
+    layer = np.array(weights, np.float64, order="C")
+    rows = _fitting(layer, inputs)
+    nets = np.empty((len(rows), len(layer)))
+    for block in _slices(layer, rows):
+        weigh_rows(layer, rows[block], nets[block])
+    return nets
+
+
+def _fitting(weights: Floats, inputs: ArrayLike) -> Floats:
+    rows: Floats = _read_only(inputs, np.float64)
+    if rows.ndim != 2 or not len(weights) or weights.shape[1:] != (1 + rows.shape[1],):
+        raise NoronError(f"Weights of the shape {weights.shape}, biases first, cannot weigh inputs of {rows.shape}.")
+    return rows
+
+
+def _rows_per_slice(weights: Floats) -> int:
+    return max(1, SLICE_WORK // (20 * weights.size + 200 * len(weights) + 500))
+
+
+def _slices(weights: Floats, rows: Floats) -> Iterator[slice]:
+    size = _rows_per_slice(weights)
+    return (slice(start, start + size) for start in range(0, len(rows), size))
