@@ -10,7 +10,7 @@ from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
-from noron.networks.starts import start_glorot
+from noron.networks.starts import start
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -19,7 +19,7 @@ from noron.networks.starts import start_glorot
 def test_a_hidden_layer_learns_exclusive_or(update, batch, dtype):
     inputs, targets = [[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]
     network = Network(Architecture(2, (Layer(6, "tansig"),), (Head(1, "logsig", "cross_entropy"),)), dtype)
-    start_glorot(network, random := np.random.default_rng(0))
+    start(network, random := np.random.default_rng(0))
 
     trainer = Descent(update=update, rate=0.1, batch=batch)
     trainer.run(Monitor(network, Stops(epochs=300)), network.samples(inputs, targets), None, random)

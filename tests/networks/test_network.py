@@ -11,7 +11,7 @@ from scipy import sparse
 from noron import NoronError
 from noron.networks.architecture import Architecture, Head, Layer, Lookup
 from noron.networks.network import Basis, Network
-from noron.networks.starts import start_glorot
+from noron.networks.starts import start
 from noron.networks.sweeps import Sweeper
 
 
@@ -127,7 +127,7 @@ def test_matrices_and_parameters_are_the_same_weights_under_several_heads():
 
 def test_glorot_weights_fill_their_bound():
     network = Network(layered(50, 100, 20))
-    start_glorot(network, np.random.default_rng(0))
+    start(network, np.random.default_rng(0))
     for matrix, bound in zip(network.matrices(), np.sqrt([6 / 150, 6 / 120]), strict=True):
         assert (matrix.min(), matrix.max()) == pytest.approx((-bound, bound), rel=0.01)
 

@@ -1,24 +1,34 @@
 """The multilayer perceptron for classes."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.preprocessing import LabelBinarizer
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import type_of_target, unique_labels
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from noron.errors import NoronError
+from noron.errors import NoronError, listed
 from noron.estimators import checks
-from noron.estimators.mlp import BaseMLP
+from noron.estimators.mlp import BaseMLP, is_stepwise
 from noron.kernels.layout import Floats
 from noron.networks.architecture import Head
+from noron.networks.scaling import as_probabilities
+from noron.networks.trainers import class_head
+
+_ALLOWED = {
+    "loss": checks.one_of(["auto", "log_loss", "cross_entropy", "squared_error"]),
+    "class_weight": checks.NONE
+    | checks.one_of(["balanced"])
+    | checks.Allowed("a dict", lambda value: isinstance(value, dict)),
+}
 
 
 @dataclass(eq=False, repr=False)
 class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
-    """A multilayer perceptron that minimises cross-entropy, with the parameters and attributes of scikit-learn's.
+    """A multilayer perceptron for classes, with the parameters and attributes of scikit-learn's.
 
     Examples
     --------
@@ -29,7 +39,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
 
     hidden_layer_sizes: Any = (100,)
     activation: str = "relu"
+    _: KW_ONLY
+    loss: str = "auto"
+    class_weight: Any = None
 
+    @available_if(is_stepwise)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train for one more epoch. The first call must name all the ``classes`` that will ever come."""
         with checks.undone_if_refused(self), checks.as_noron_errors():
@@ -52,6 +66,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return the probabilities (samples x classes), in the order of ``classes_``."""
         outputs = self._outputs(X)
+        if self.out_activation_ != "softmax":  # The outputs may stray outside 0..1, and need not add up to 1.
+            outputs = as_probabilities(outputs, exclusive=outputs.shape[1] > 1 and not self._multilabel)
         return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
     def predict_log_proba(self, X: Any) -> Floats:
@@ -65,7 +81,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
         self._labels = LabelBinarizer().fit(y)
         self.classes_ = self._labels.classes_
 
-    def _prepare(self, X: Any, y: Any, *, first: bool, incremental: bool) -> tuple[Any, Any]:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, first: bool, incremental: bool) -> tuple[Any, Any, Any]:
+        checks.check_options(self, _ALLOWED)
         X, y = validate_data(self, X, y, accept_sparse="csr", multi_output=True, dtype=checks.FLOATS, reset=first)
         if y.ndim == 2 and y.shape[1] == 1:
             y = column_or_1d(y, warn=True)
@@ -77,10 +94,34 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
             raise NoronError(
                 f"Training can go on only with the same classes, {self.classes_}, but y has {unique_labels(y)}."
             )
-        return X, self._labels.transform(y).astype(bool)
+        targets, weights = (
+            self._labels.transform(y).astype(bool),
+            checks.checked_weights(sample_weight, len(y), X.dtype),
+        )
+        return X, targets, weights if self.class_weight is None else self._weigh_classes(targets, weights, incremental)
+
+    def _weigh_classes(self, targets: Any, weights: Any, incremental: bool) -> Any:
+        if self._multilabel:
+            raise NoronError("class_weight needs one class for each sample. For several labels, use sample_weight.")
+        numbers, classes = self._decide(targets), self.classes_.tolist()
+        if isinstance(self.class_weight, dict):
+            if strangers := [label for label in self.class_weight if label not in classes]:
+                raise NoronError(f"class_weight names {strangers[0]!r}, but the classes are {listed(classes)}.")
+            factors = np.array([self.class_weight.get(label, 1.0) for label in classes])
+        elif incremental:
+            raise NoronError("partial_fit cannot balance classes that it has not all seen. Give class_weight a dict.")
+        else:
+            masses = np.bincount(numbers, weights, len(classes))
+            factors = masses.sum() / len(classes) / np.where(masses > 0, masses, np.inf)
+        weighed = factors[numbers] * (1.0 if weights is None else weights)
+        return checks.checked_weights(weighed, len(weighed), np.dtype(float))
 
     def _head(self, outputs: int) -> Head:
-        return Head(outputs, "logistic" if outputs == 1 or self._multilabel else "softmax", "cross_entropy")
+        separate = outputs == 1 or self._multilabel
+        # Two classes share one output, and softmax over two is the logistic function of their difference.
+        transfer = self.output_activation or "softmax"
+        transfer = "logistic" if separate and transfer == "softmax" else transfer
+        return class_head(outputs, transfer, None if self.loss == "auto" else self.loss, self.solver)
 
     def _decide(self, outputs: Floats) -> Any:
         """Return each sample's class number, or its row of labels."""

@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import assert_all_finite, column_or_1d, validate_data
 
 from noron.errors import NoronError
 from noron.estimators import checks
-from noron.estimators.mlp import BaseMLP
+from noron.estimators.mlp import BaseMLP, is_stepwise
 from noron.kernels.layout import Floats
 from noron.networks.architecture import Head
 
@@ -30,6 +31,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
     hidden_layer_sizes: Any = (100,)
     activation: str = "relu"
 
+    @available_if(is_stepwise)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for one more epoch."""
         with checks.undone_if_refused(self):
@@ -40,7 +42,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
         outputs = self._outputs(X)
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
-    def _prepare(self, X: Any, y: Any, *, first: bool, incremental: bool) -> tuple[Any, Any]:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, first: bool, incremental: bool) -> tuple[Any, Any, Any]:
         checks.check_options(self, {"loss": checks.one_of(["squared_error", "poisson"])})
         X, y = validate_data(
             self, X, y, accept_sparse="csr", multi_output=True, y_numeric=True, dtype=checks.FLOATS, reset=first
@@ -52,10 +54,10 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
         assert_all_finite(targets, input_name="y")
         if self.loss == "poisson" and targets.min() < 0:
             raise NoronError(f"The Poisson loss is for counts, but y has the negative value {targets.min():g}.")
-        return X, targets
+        return X, targets, checks.checked_weights(sample_weight, len(y), X.dtype)
 
     def _head(self, outputs: int) -> Head:
-        return Head(outputs, "exp" if self.loss == "poisson" else "identity", self.loss)
+        return Head(outputs, self.output_activation or ("exp" if self.loss == "poisson" else "identity"), self.loss)
 
     def _validation_score(self, outputs: Floats, targets: Floats, weights: Floats | None) -> float:
         """R², averaged over the targets. A constant target scores 1 if it is hit exactly, and otherwise 0."""

@@ -37,6 +37,9 @@ class Transfer(IntEnum):
     GAUSSIAN = 8
     EXP = 9
     SOFTMAX = 10
+    HARDLIM = 11
+    HARDLIMS = 12
+    COMPET = 13
 
 
 class Loss(IntEnum):

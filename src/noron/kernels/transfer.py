@@ -6,7 +6,7 @@ from noron.kernels.compiling import inline, routine
 from noron.kernels.elementary import exp, tanh
 from noron.kernels.lanes import Lanes, at_least, at_most, filled, keep_first, largest, muladd, total, where
 from noron.kernels.layout import LANES, Floats, Transfer
-from noron.kernels.memory import load, store, zeros
+from noron.kernels.memory import fill, load, store, zeros
 
 
 @inline
@@ -34,6 +34,8 @@ def _respond(transfer: int, net: Lanes) -> tuple[Lanes, Lanes]:
     if transfer == Transfer.EXP:
         output = exp(net)
         return output, output
+    if transfer == Transfer.HARDLIM or transfer == Transfer.HARDLIMS:
+        return where(net < 0, 0.0 if transfer == Transfer.HARDLIM else -1.0, one), filled(net, 0)
     return net, one
 
 
@@ -43,6 +45,9 @@ def activate(transfer: int, units: int, nets: Floats, outputs: Floats) -> None:
     rows, width = nets.shape
     if transfer == Transfer.SOFTMAX:
         _softmax(units, nets, outputs)
+        return
+    if transfer == Transfer.COMPET:
+        _compete(units, nets, outputs)
         return
     for row in range(rows):
         for unit in range(0, width, LANES):
@@ -72,6 +77,19 @@ def _softmax(units: int, nets: Floats, outputs: Floats) -> None:
         whole = total(sums)
         for unit in range(0, width, LANES):
             store(outputs, row, unit, load(outputs, row, unit) / whole)
+
+
+@inline
+def _compete(units: int, nets: Floats, outputs: Floats) -> None:
+    """1 for the unit with the largest net input, the first of equals, and 0 for the rest."""
+    fill(outputs, 0.0)
+    for row in range(len(nets)):
+        winner = 0
+        for unit in range(units):
+            if nets[row, unit] > nets[row, winner]:
+                winner = unit
+        outputs[row, winner] = 1
+    fill(nets, 0.0)
 
 
 @routine

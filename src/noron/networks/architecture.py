@@ -18,6 +18,7 @@ TRANSFERS = {transfer.name.lower(): transfer for transfer in Transfer} | {
     "relu": Transfer.POSLIN,
 }
 LOSSES = {loss.name.lower(): loss for loss in Loss} | {"log_loss": Loss.CROSS_ENTROPY}
+WITHOUT_SLOPE = Transfer.HARDLIM, Transfer.HARDLIMS, Transfer.COMPET
 _OUTPUTS_FOR = {Loss.CROSS_ENTROPY: (Transfer.SOFTMAX, Transfer.LOGSIG), Loss.POISSON: (Transfer.EXP,)}
 
 

@@ -1,5 +1,6 @@
 """Trainers that step after every batch: gradient descent with momentum, and Adam."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -28,6 +29,10 @@ class Descent:
         Samples to each update: 1 is online, None is the whole set.
     momentum
         For Adam, the memory of its mean gradient (beta 1).
+    momentum_form
+        Classically ``change = momentum * change - rate * gradient``; Hagan's form has ``(1 - momentum) * rate``.
+    layer_rates
+        A rate for each layer in place of ``rate``; or "auto", to divide ``rate`` by the root of each layer's inputs.
     penalty
         ``penalty / 2`` times the squared weights is added to each batch's summed error, as in scikit-learn.
     decay
@@ -50,7 +55,9 @@ class Descent:
     rate: float
     batch: int | None = None
     momentum: float = 0.9
+    momentum_form: Literal["classical", "hagan"] = "classical"
     nesterov: bool = False
+    layer_rates: Sequence[float] | Literal["auto"] | None = None
     beta_2: float = 0.999
     epsilon: float = 1e-8
     penalty: float = 0.0
@@ -85,6 +92,7 @@ class Descent:
             for name in _KERNEL_SETTINGS:
                 rule[name] = getattr(self, name)
             rule["step"] = self._steps
+            sweeper.net.layers["rate"] = self._layer_factors(network.architecture.sizes[:-1])
             rule["steps"] = self._steps + monitor.stops.epochs * sweeper.batches if self.schedule == "cosine" else 0
             while going:
                 if random is not None:
@@ -100,6 +108,17 @@ class Descent:
                 going = monitor.record(losses.error * self.error_scale + losses.penalty, second_wind=self._slow_down)
                 if going and self.averaging:
                     network.restore(latest)
+
+    def _layer_factors(self, inputs: tuple[int, ...]) -> Floats:
+        """What each layer's rate is, as a multiple of ``rate``."""
+        factors = np.full(len(inputs), 1 - self.momentum if self.momentum_form == "hagan" else 1.0)
+        if self.layer_rates is None:
+            return factors
+        if isinstance(self.layer_rates, str):
+            return factors / np.sqrt(inputs)  # type: ignore[no-any-return]
+        if len(self.layer_rates) != len(inputs):
+            raise NoronError(f"There are {len(inputs)} layers of weights, but {len(self.layer_rates)} layer rates.")
+        return factors * np.divide(self.layer_rates, self.rate)  # type: ignore[no-any-return]
 
     def _slow_down(self) -> bool:
         if self.schedule != "adaptive" or self.rate / self._slowing <= _SMALLEST_ADAPTIVE_RATE:

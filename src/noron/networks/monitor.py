@@ -8,20 +8,35 @@ from typing import Literal
 import numpy as np
 
 from noron.errors import DivergenceError
-from noron.kernels.layout import Floats
+from noron.kernels.layout import Floats, Integers, Samples
 from noron.networks.network import Network
 from noron.networks.threads import check_abandoned
 
-Ending = Literal["limit", "patience", "interrupted"]
+Ending = Literal["goal", "minimum", "still", "patience", "limit", "interrupted"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stops:
-    """Training ends after ``epochs``, or after ``patience`` in a row that fail to beat the best by ``tolerance``."""
+    """Training ends at the first of these.
+
+    Attributes
+    ----------
+    epochs
+        The limit.
+    goal
+        The root-mean-square error on the training samples is at most this.
+    patience
+        So many epochs in a row fail to beat the best error by ``tolerance``.
+    still_epochs
+        So many epochs in a row move no weight by as much as ``least_change``.
+    """
 
     epochs: int
+    goal: float | None = None
     patience: float = math.inf
     tolerance: float = 0.0
+    still_epochs: float = 1
+    least_change: float = 0.0
 
 
 @dataclass
@@ -46,6 +61,8 @@ class Monitor:
     validate
         Returns the network's error on rows it is not learning from. If given, patience watches that
         rather than the training loss, and the run ends with the weights that did best.
+    distance
+        Returns the root-mean-square error that ``stops.goal`` bounds; see ``rms_error``.
     progress
         Is told every few tens of milliseconds how many epochs are done, fractions included.
     """
@@ -56,12 +73,13 @@ class Monitor:
         stops: Stops,
         *,
         validate: Callable[[], float] | None = None,
+        distance: Callable[[], float] | None = None,
         progress: Callable[[float], None] | None = None,
         history: History | None = None,
     ) -> None:
         self.network, self.stops, self.validate, self.progress = network, stops, validate, progress
         self.history = history or History()
-        self.epochs = 0
+        self.distance, self.epochs, self._still = distance, 0, 0
         self._last_good = network.weights.copy()
 
     def tick(self, part_of_epoch: float = 0.0) -> None:
@@ -69,10 +87,16 @@ class Monitor:
         if self.progress:
             self.progress(self.epochs + part_of_epoch)
 
-    def record(self, loss: float, *, second_wind: Callable[[], bool] | None = None) -> bool:
-        """Note an epoch. When patience runs out, ``second_wind`` may change the trainer and ask for more."""
+    def record(self, loss: float, *, flat: bool = False, second_wind: Callable[[], bool] | None = None) -> bool:
+        """Note an epoch, which ended where the gradient vanishes if ``flat``.
+
+        When patience runs out, ``second_wind`` may change the trainer and ask for more.
+        """
         history = self.history
         self.epochs += 1
+        if self.stops.least_change:
+            moved = np.abs(self.network.weights - self._last_good).max() >= self.stops.least_change
+            self._still = 0 if moved else self._still + 1
         self._check_finite(loss)
         history.training.append(loss)
         watched = loss
@@ -83,6 +107,12 @@ class Monitor:
             history.best, history.best_epoch = watched, len(history.training)
             history.best_weights = self.network.weights.copy() if self.validate else None
         self.tick()
+        if self.stops.goal is not None and self.distance and self.distance() <= self.stops.goal:
+            return self.end("goal", f"the root-mean-square error had reached the goal of {self.stops.goal:g}")
+        if flat:
+            return self.end("minimum", "the gradient had vanished")
+        if self._still >= self.stops.still_epochs:
+            return self.end("still", f"no weight had moved by {self.stops.least_change:g} for {self._still} epochs")
         if history.stale >= self.stops.patience:
             if not (second_wind and second_wind()):
                 what = "validation error" if self.validate else "training loss"
@@ -101,6 +131,11 @@ class Monitor:
             history.reason += f" The weights kept are those of epoch {history.best_epoch:,}, which validated best."
         return False
 
+    def interrupt(self) -> None:
+        """Close the run at the last whole epoch, since a trainer may have been trying out other weights."""
+        self.network.restore(self._last_good)
+        self.end("interrupted", "it was interrupted")
+
     def _check_finite(self, loss: float) -> None:
         if not (math.isfinite(loss) and np.isfinite(self.network.weights).all()):
             self.network.restore(self._last_good)
@@ -109,3 +144,10 @@ class Monitor:
                 "Lower the learning rate, or scale the inputs and targets to about -1..1."
             )
         np.copyto(self._last_good, self.network.weights)
+
+
+def rms_error(network: Network, samples: Samples, rows: Integers, units: Floats | float = 1.0) -> float:
+    """The root of the mean squared error over the rows and outputs. ``units`` undoes a scaling of the targets."""
+    misses = (network.answer(samples, rows)[0].astype(np.float64) - samples.targets[rows]) * units
+    weights = ~np.isnan(misses) * (samples.weights[rows, None] if len(samples.weights) else 1.0)
+    return math.sqrt(np.average(np.nan_to_num(misses) ** 2, weights=weights))

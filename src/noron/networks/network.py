@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from noron.errors import NoronError
 from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace
 from noron.kernels.loops import predict_rows, refresh_tables
-from noron.networks.architecture import Architecture
+from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.buffers import aligned_zeros, padded, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, make_samples, mass, row_numbers
 from noron.networks.threads import check_abandoned, map_threads
@@ -143,6 +143,14 @@ class Network:
             weights[:] = table
         plain.refresh()
         return plain
+
+    def check_trainable(self) -> None:
+        groups: tuple[Layer | Head, ...] = (*self.architecture.hidden, *self.architecture.heads)
+        if jumping := [group.transfer for group in groups if TRANSFERS[group.transfer] in WITHOUT_SLOPE]:
+            raise NoronError(
+                f"The transfer function {jumping[0]!r} has no derivative: its output only jumps, so back-propagation "
+                "cannot tell which way to move a weight. Use 'logsig' or 'tansig', or train a Perceptron."
+            )
 
     def samples(self, inputs: Inputs, targets: ArrayLike | None = None, weights: ArrayLike | None = None) -> Samples:
         return make_samples(self.architecture, self.dtype, inputs, targets, weights)

@@ -54,6 +54,18 @@ def make_samples(
     return Samples(dense, _NO_INTEGERS, _NO_INTEGERS, no_vector, answers, masses)
 
 
+def densified(architecture: Architecture, samples: Samples, rows: Integers) -> tuple[Samples, Integers]:
+    """Return dense samples, and the rows in them that stand for ``rows``."""
+    if not len(samples.starts):
+        return samples, rows
+    inputs = np.zeros((len(rows), architecture.columns), samples.values.dtype)
+    for cells, row in zip(inputs, rows, strict=True):
+        entries = slice(samples.starts[row], samples.starts[row + 1])
+        np.add.at(cells, samples.indices[entries], samples.values[entries])
+    weights = samples.weights[rows] if len(samples.weights) else None
+    return make_samples(architecture, inputs.dtype, inputs, samples.targets[rows], weights), np.arange(len(rows))
+
+
 def count(samples: Samples) -> int:
     return len(samples.starts) - 1 if len(samples.starts) else len(samples.dense)
 

@@ -1,22 +1,50 @@
-"""Starting weights."""
+"""Starting weights. Each scheme draws one layer: a row of biases, then a row of weights for each input."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
+from noron.kernels.layout import Floats, Transfer
+from noron.networks.architecture import TRANSFERS, choose
 from noron.networks.descent import Random
 from noron.networks.network import Network
 
+_WIDE = 25  # Inputs, beyond which weights within ±0.5 would saturate a neuron.
 
-def start_glorot(network: Network, random: Random, *, gain: float = 6.0) -> None:
-    """Draw each layer uniformly within ``sqrt(gain / (inputs + units))`` (Glorot and Bengio, 2010).
 
-    The draws come in scikit-learn's order, so the same seed gives the same weights.
-    """
-    layers = []
-    for inputs, units in pairwise(network.architecture.sizes):
-        bound = math.sqrt(gain / (inputs + units))
-        weights = random.uniform(-bound, bound, (inputs, units))
-        layers.append(np.vstack([random.uniform(-bound, bound, units), weights]))
-    network.set_matrices(layers)
+def _glorot(inputs: int, units: int, transfer: Transfer, last: bool, random: Random) -> Floats:
+    """Glorot and Bengio (2010), drawn in scikit-learn's way so that the same seed gives the same weights."""
+    bound = math.sqrt((2 if transfer == Transfer.LOGSIG else 6) / (inputs + units))
+    weights = random.uniform(-bound, bound, (inputs, units))
+    return np.vstack([random.uniform(-bound, bound, units), weights])
+
+
+def _uniform(inputs: int, units: int, transfer: Transfer, last: bool, random: Random) -> Floats:
+    bound = 0.5 if inputs <= _WIDE else 1 / math.sqrt(inputs)
+    return random.uniform(-bound, bound, (inputs + 1, units))
+
+
+def _nguyen_widrow(inputs: int, units: int, transfer: Transfer, last: bool, random: Random) -> Floats:
+    """Spread the hidden neurons' steep parts over inputs that run from -1 to 1 (Nguyen and Widrow, 1990)."""
+    if last:
+        return _uniform(inputs, units, transfer, last, random)
+    length = 0.7 * units ** (1 / inputs) * (2 if transfer in (Transfer.LOGSIG, Transfer.BIPOLAR) else 1)
+    weights = random.uniform(-0.5, 0.5, (inputs, units))
+    return np.vstack([random.uniform(-length, length, units), weights * length / np.linalg.norm(weights, axis=0)])
+
+
+STARTS: dict[str, Callable[[int, int, Transfer, bool, Random], Floats]] = {
+    "glorot": _glorot,
+    "uniform": _uniform,
+    "nguyen_widrow": _nguyen_widrow,
+}
+
+
+def start(network: Network, random: Random, scheme: str = "glorot") -> None:
+    """Draw all the layers' weights. The output layer is drawn as suits the layer before it."""
+    draw, hidden = choose("way to start", scheme, STARTS), network.architecture.hidden
+    transfers = [TRANSFERS[layer.transfer] for layer in (*hidden, *hidden[-1:])] or [Transfer.PURELIN]
+    shapes = enumerate(pairwise(network.architecture.sizes))
+    network.set_matrices([draw(*shape, transfers[index], index == len(hidden), random) for index, shape in shapes])

@@ -44,6 +44,7 @@ class Sweeper:
         moments: Floats | None = None,
         shared: bool = True,
     ) -> None:
+        network.check_trainable()
         self.network, self.samples, self.rows = network, samples, row_numbers(samples, rows)
         if not len(self.rows) or not len(samples.targets):
             raise NoronError("Training needs at least one sample, with its targets.")
