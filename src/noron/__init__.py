@@ -11,6 +11,7 @@ from noron.errors import ColumnError, DivergenceError, FileError, NoronError
 if TYPE_CHECKING:
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
+    from noron.estimators.kohonen import Kohonen
     from noron.estimators.mlp_classifier import MLPClassifier
     from noron.estimators.mlp_regressor import MLPRegressor
     from noron.estimators.perceptron import Perceptron
@@ -24,6 +25,7 @@ __all__ = [
     "DivergenceError",
     "FileError",
     "Hopfield",
+    "Kohonen",
     "MLPClassifier",
     "MLPRegressor",
     "NoronError",
@@ -37,6 +39,7 @@ __all__ = [
 _HOMES = {
     "Adaline": "estimators.adaline",
     "Hopfield": "estimators.hopfield",
+    "Kohonen": "estimators.kohonen",
     "MLPClassifier": "estimators.mlp_classifier",
     "MLPRegressor": "estimators.mlp_regressor",
     "Perceptron": "estimators.perceptron",

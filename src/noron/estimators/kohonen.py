@@ -1,0 +1,196 @@
+"""Kohonen's winner-take-all layer and self-organising map."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_array, validate_data
+
+from noron.errors import NoronError
+from noron.estimators import checks
+from noron.estimators.checks import COUNT, FLAG, NONE, Allowed, one_of
+from noron.kernels.layout import Floats, Integers
+from noron.networks.grouping import group_units
+from noron.networks.kohonen import NEIGHBOURHOODS, Lattice, Map, Matches, Span, train_map
+
+
+def _one_or_two(each: Allowed) -> Allowed:
+    def is_pair(value: Any) -> bool:
+        return isinstance(value, tuple | list) and len(value) == 2 and all(map(each.test, value))
+
+    return each | Allowed("a pair of those", is_pair)
+
+
+_RATE = (0.5, 0.01)
+_OPTIONS = {
+    "shape": _one_or_two(COUNT) | NONE,
+    "topology": one_of(["rectangular", "hexagonal"]),
+    "neighborhood": one_of(NEIGHBOURHOODS),
+    "solver": one_of(["online", "batch"]),
+    "max_iter": COUNT | NONE,
+    "learning_rate": _one_or_two(checks.number("above 0, up to 1", lambda value: 0 < value <= 1)),
+    "radius": _one_or_two(checks.number("from 0.001 to a million", lambda value: 1e-3 <= value <= 1e6)) | NONE,
+    "n_clusters": COUNT | NONE,
+    "shuffle": FLAG,
+    "random_state": checks.SEED,
+    "verbose": FLAG | checks.NOT_NEGATIVE,
+}
+
+
+@dataclass(eq=False, repr=False)
+class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Prototypes on a grid that compete for each sample. Distances are Euclidean, so scale the inputs alike.
+
+    Parameters
+    ----------
+    shape : (rows, columns), int or None
+        A whole number gives a line of units. The default is a square of about ``5 sqrt(n_samples)``, up to 40 by 40.
+    topology : "rectangular" or "hexagonal"
+    neighborhood : "gaussian", "bubble" or "winner"
+        Which units move with the winner: all, under a bell; those within ``radius``; or none.
+    solver : "online" or "batch"
+    max_iter : int or None
+        Epochs, all of which are run. The default gives each unit 500 steps, in 10 to 200 epochs.
+    learning_rate, radius : float or (first, last)
+        A pair shrinks geometrically over the run. By default the radius goes from half the longer side to 0.5.
+    n_clusters : int or None
+        Gather the units into this many groups, for ``labels_`` and ``predict``. By default each unit is its own.
+    initial_weights : array of shape (n_units, n_features) or None
+        By default, samples drawn at random.
+
+    Attributes
+    ----------
+    weights_ : array of shape (n_units, n_features)
+        The prototypes, row by row of the map.
+    shape_ : (rows, columns)
+    positions_ : array of shape (n_units, 2)
+        The ``x`` and ``y`` at which to draw each unit.
+    u_matrix_, hits_ : arrays of shape ``shape_``
+        Each prototype's mean distance from its neighbours', and how many training samples it won.
+    unit_labels_, labels_ : arrays of shape (n_units,) and (n_samples,)
+    quantization_errors_, topographic_errors_ : lists of length ``n_iter_``
+        After each epoch. Online, all but the last are measured on one fixed draw of up to 1,000 samples.
+
+    Examples
+    --------
+    >>> line = Kohonen(2, neighborhood="winner", solver="batch", initial_weights=[[0], [5]])
+    >>> line.fit([[0], [2], [10], [12]]).weights_.tolist()
+    [[1.0], [11.0]]
+    """
+
+    shape: Any = None
+    _: KW_ONLY
+    topology: str = "rectangular"
+    neighborhood: str = "gaussian"
+    solver: str = "online"
+    max_iter: int | None = None
+    learning_rate: Any = _RATE
+    radius: Any = None
+    n_clusters: int | None = None
+    initial_weights: Any = None
+    shuffle: bool = True
+    random_state: Any = None
+    verbose: bool | int = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train a new map. ``y`` is not used."""
+        self._check_options()
+        with checks.undone_if_refused(self), checks.as_noron_errors():
+            X = validate_data(self, X, dtype=checks.FLOATS, order="C")
+            random = check_random_state(self.random_state)
+            training = train_map(
+                self._start(X, random),
+                X,
+                epochs=self.max_iter,
+                batch=self.solver == "batch",
+                neighbourhood=self.neighborhood,
+                rate=_span(self.learning_rate),
+                radius=None if self.radius is None else _span(self.radius),
+                random=random if self.shuffle else None,
+                progress=self._print_progress,
+            )
+            self._lattice = lattice = training.map.lattice
+            count = self.n_clusters
+            self.unit_labels_ = group_units(training, X, [count])[count] if count else np.arange(lattice.units)
+        self.weights_, self.u_matrix_ = training.map.weights, training.map.u_matrix()
+        self.shape_, self.positions_ = (lattice.rows, lattice.columns), lattice.centres
+        self.hits_ = training.matches.hits.reshape(self.shape_)
+        self.labels_ = self.unit_labels_[training.matches.winners]
+        self.quantization_errors_, self.topographic_errors_ = training.quantization_errors, training.topographic_errors
+        self.n_iter_, self._n_features_out = len(training.quantization_errors), lattice.units
+        return self
+
+    def predict(self, X: Any) -> Integers:
+        """Return the number of each sample's winning unit, or with ``n_clusters`` that unit's group."""
+        winners = self._match(X).winners
+        return self.unit_labels_[winners]
+
+    def winner(self, X: Any) -> Integers:
+        """Return the row and column of each sample's nearest prototype."""
+        return np.column_stack(np.unravel_index(self._match(X).winners, self.shape_))
+
+    def transform(self, X: Any) -> Floats:
+        """Return each sample's distance from every prototype."""
+        X = self._inputs(X)
+        return np.asarray(cdist(X, self.weights_), X.dtype)
+
+    def quantization_error(self, X: Any) -> float:
+        """Return the mean distance from a sample to its nearest prototype."""
+        return self._match(X).quantization_error
+
+    def topographic_error(self, X: Any) -> float:
+        """Return the share of samples whose two nearest prototypes are not neighbours on the map."""
+        return self._match(X).topographic_error
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return minus the quantisation error, so that higher is better."""
+        return -self.quantization_error(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _check_options(self) -> None:
+        checks.check_options(self, _OPTIONS)
+        if self.solver == "batch" and _span(self.learning_rate) != _RATE:
+            raise NoronError("The batch solver has no learning rate. Leave 'learning_rate' out, or use 'online'.")
+        if self.neighborhood == "winner" and self.radius is not None:
+            raise NoronError("With neighborhood='winner' no neighbour moves. Leave 'radius' out, or use 'bubble'.")
+
+    def _start(self, X: Floats, random: np.random.RandomState) -> Map:
+        hexagonal = self.topology == "hexagonal"
+        given = self.initial_weights
+        if given is not None:
+            given = check_array(given, dtype=X.dtype, input_name="initial_weights")
+        if self.shape is None and given is None:
+            lattice = Lattice.suiting(len(X), hexagonal=hexagonal)
+        else:
+            shape: Any = self.shape or len(given)
+            rows, columns = shape if np.ndim(shape) else (1, shape)
+            lattice = Lattice(int(rows), int(columns), hexagonal)
+        if given is None:
+            return Map.from_samples(lattice, X, random)
+        if given.shape != (needed := (lattice.units, X.shape[1])):
+            raise NoronError(f"initial_weights has the shape {given.shape}, but this map and X need {needed}.")
+        return Map(lattice, given)
+
+    def _inputs(self, X: Any) -> Any:
+        checks.check_fitted(self, "weights_")
+        return checks.checked_inputs(self, X)
+
+    def _match(self, X: Any) -> Matches:
+        X = self._inputs(X)
+        return Map(self._lattice, self.weights_).match(X)
+
+    def _print_progress(self, share: float) -> None:
+        if self.verbose:
+            print(f"\rTraining the map: {share:.0%}", end="\n" * (share == 1), flush=True)
+
+
+def _span(value: Any) -> Span:
+    first, last = np.broadcast_to(value, 2).tolist()
+    return first, last
