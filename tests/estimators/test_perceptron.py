@@ -177,6 +177,13 @@ def test_a_shuffled_epoch_presents_every_sample_once_in_an_order_that_the_seed_d
     assert order(1) == order(1) != order(2)
 
 
+def test_float32_inputs_are_summed_in_float64():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(200, 19)).astype(np.float32), random.integers(3, size=200)
+
+    assert_array_equal(*(weights(Perceptron(max_iter=9).fit(rows, y)) for rows in (X, X.astype(float))))
+
+
 def test_overflow_is_an_error():
     with pytest.raises(DivergenceError, match="Scale the inputs"):
         Perceptron().fit(TILES * 1e200, GOOD)

@@ -62,7 +62,8 @@ class Adaline(SingleLayer):
         )
         # One batch, which may be one sample, cannot show the columns' spread.
         train = rule.train if rule.rate or incremental else rule.train_standardised
-        weights, history = train(start, X, np.where(targets, 1.0, -1.0), stops, self._shuffler())
+        X, signs = X.astype(np.float64, copy=False), np.where(targets, 1.0, -1.0)
+        weights, history = train(start, X, signs, stops, self._shuffler())
         self.loss_curve_, self.n_iter_, self.stop_reason_ = history.training, len(history.training), history.reason
         if history.ending == "limit" and self.tol is not None and not incremental:
             warnings.warn(f"{history.reason} Raise max_iter to let the loss settle.", ConvergenceWarning, stacklevel=4)

@@ -154,7 +154,7 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _checked(self, X: Any, y: Any, *, first: bool) -> tuple[Floats, Any]:
         checks.check_no_blanks(y)
-        X, y = validate_data(self, X, y, multi_output=True, dtype=np.float64, order="C", reset=first)
+        X, y = validate_data(self, X, y, multi_output=True, dtype=checks.FLOATS, order="C", reset=first)
         y = y.toarray() if hasattr(y, "toarray") else y
         if y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)

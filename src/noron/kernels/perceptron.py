@@ -1,22 +1,27 @@
 """The perceptron rule (Rosenblatt, 1958), with a pocket for the best weights it meets (Gallant, 1990).
 
 A layer is a matrix with a row per neuron, the bias first. Lanes run along the inputs, since most have one neuron.
+Weights and sums are float64, whatever the inputs are.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 from numpy.typing import NDArray
 
-from noron.kernels.compiling import inline, kernel, routine
-from noron.kernels.lanes import muladd, total
+from noron.kernels.compiling import inline, instruction, kernel, routine
+from noron.kernels.lanes import LanesType, muladd, total
 from noron.kernels.layout import LANES, Floats, Integers, Record, Records
-from noron.kernels.memory import load, zeros
+from noron.kernels.memory import load, store, window, zeros
 
 Flags = NDArray[np.bool_]
 
-SEEDS = 2**31 - 1
+SEEDS = 2**31
+_AHEAD = 4  # How many samples before its turn a shuffled one is sent for.
 TRAINING = np.dtype(
     [
         ("rate", np.float64),
@@ -25,7 +30,8 @@ TRAINING = np.dtype(
         ("threshold", np.float64),  # The least net input at which a neuron fires.
         ("compete", np.int64),  # Whether the answer is the neuron with the largest net input.
         ("pocket", np.int64),
-        ("seed", np.int64),  # Below SEEDS; 0 keeps the order fixed.
+        ("shuffle", np.int64),
+        ("seed", np.int64),  # Below SEEDS.
         ("step", np.int64),
         ("position", np.int64),  # In the epoch.
         ("mistakes", np.int64),  # In the epoch.
@@ -60,9 +66,12 @@ def present_rows(
         if state.position == 0:
             state.mistakes = state.candidate_wrong = 0
             state.longest_streak = -1
-            if state.seed:
+            if state.shuffle:
                 _shuffle(order, state)
         row = order[state.position]
+        if state.shuffle and inputs.shape[1] >= LANES and state.position + _AHEAD < len(order):
+            for column in range(0, inputs.shape[1], LANES):
+                _prefetch(window(inputs, order[state.position + _AHEAD], column, 1, 1))
         state.position += 1
         state.step += 1
         _learn(layer, inputs, targets, row, state)
@@ -81,11 +90,13 @@ def present_rows(
 
 
 @kernel
-def count_wrong(weights: Floats, inputs: Floats, targets: Flags, states: Records) -> int:
-    wrong = 0
+def count_wrong(layer: Versions, inputs: Floats, targets: Flags, states: Records) -> tuple[int, int]:
+    """Return how many samples the current weights get wrong, and how many the candidate does."""
+    current = candidate = 0
     for row in range(len(inputs)):
-        wrong += _is_wrong(weights, inputs, targets, row, states[0])
-    return wrong
+        current += _is_wrong(layer.current, inputs, targets, row, states[0])
+        candidate += _is_wrong(layer.candidate, inputs, targets, row, states[0])
+    return current, candidate
 
 
 @kernel
@@ -113,14 +124,15 @@ def _learn(layer: Versions, inputs: Floats, targets: Flags, row: int, state: Rec
         rate = state.rate / math.pow(state.step, state.power) if state.power else state.rate
         change = rate if targets[row, unit] else -rate
         weights[unit, 0] += change * state.bias_input
-        for column in range(inputs.shape[1]):
-            weights[unit, 1 + column] += change * inputs[row, column]
+        _add(change, inputs, row, weights, unit)
     state.mistakes += erred
     state.streak = 0 if erred else state.streak + 1
 
 
 @inline
 def _is_wrong(weights: Floats, inputs: Floats, targets: Flags, row: int, state: Record) -> bool:
+    if len(weights) == 1:
+        return bool((_net(weights, 0, inputs, row) >= state.threshold) != targets[row, 0])
     winner, largest, misfired = 0, -math.inf, False
     for unit in range(len(weights)):
         net = _net(weights, unit, inputs, row)
@@ -133,13 +145,30 @@ def _is_wrong(weights: Floats, inputs: Floats, targets: Flags, row: int, state: 
 @inline
 def _net(weights: Floats, unit: int, inputs: Floats, row: int) -> float:
     width = inputs.shape[1]
-    whole, sums = width - width % LANES, zeros(weights)
-    for column in range(0, whole, LANES):
-        sums = muladd(load(weights, unit, 1 + column), load(inputs, row, column), sums)
-    net: float = weights[unit, 0] + total(sums)
-    for column in range(whole, width):
-        net += weights[unit, 1 + column] * inputs[row, column]
+    whole, net = width - width % LANES, float(weights[unit, 0])
+    if whole:
+        sums = zeros(weights)
+        for column in range(0, whole, LANES):
+            sums = muladd(load(weights, unit, 1 + column), _widened(load(inputs, row, column)), sums)
+        net += total(sums)
+    for rest in range(LANES - 1):  # A fixed count, or the compiler would build a long loop for a short job.
+        if whole + rest >= width:
+            break
+        net += weights[unit, 1 + whole + rest] * inputs[row, whole + rest]
     return net
+
+
+@inline
+def _add(factor: float, inputs: Floats, row: int, weights: Floats, unit: int) -> None:
+    width = inputs.shape[1]
+    whole = width - width % LANES
+    for column in range(0, whole, LANES):
+        change = factor * _widened(load(inputs, row, column))
+        store(weights, unit, 1 + column, load(weights, unit, 1 + column) + change)
+    for rest in range(LANES - 1):
+        if whole + rest >= width:
+            break
+        weights[unit, 1 + whole + rest] += factor * inputs[row, whole + rest]
 
 
 @routine
@@ -151,8 +180,30 @@ def _copy(source: Floats, destination: Floats) -> None:
 
 @routine
 def _shuffle(order: Integers, state: Record) -> None:
-    """Fisher and Yates's shuffle, on Park and Miller's generator. A small epoch costs less than a call from Python."""
+    """Fisher and Yates's shuffle, on a congruential generator. A small epoch costs less than a call from Python."""
+    seed = state.seed
     for last in range(len(order) - 1, 0, -1):
-        state.seed = state.seed * 48271 % SEEDS
-        pick = state.seed * (last + 1) >> 31
+        seed = (seed * 1103515245 + 12345) & (SEEDS - 1)
+        pick = seed * (last + 1) >> 31
         order[last], order[pick] = order[pick], order[last]
+    state.seed = seed
+
+
+@instruction
+def _widened(_: Any, lanes: Any) -> Any:
+    """The same numbers in float64."""
+    wide = LanesType(types.float64, lanes.count)
+    return wide(lanes), lambda context, builder, _, operands: builder.fpext(operands[0], context.get_value_type(wide))
+
+
+@instruction
+def _prefetch(_: Any, matrix: Any) -> Any:
+    """Ask for a matrix's first number to be brought to the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        start = builder.bitcast(context.make_array(matrix)(context, builder, operands[0]).data, cgutils.voidptr_t)
+        arguments = [start, *map(cgutils.int32_t, (0, 3, 1))]  # To read, to keep close, and data rather than code.
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(matrix), emit

@@ -85,7 +85,8 @@ class PerceptronRule:
         state["rate"], state["power"], state["bias_input"] = self.rate, self.power, self.bias
         state["threshold"], state["compete"], state["pocket"] = THRESHOLDS[self.variant], self.compete, self.pocket
         state["step"], state["pocket_wrong"] = seen, len(rows) + 1
-        state["seed"] = 0 if random is None else int(random.uniform(1, SEEDS))
+        if random is not None:
+            state["shuffle"], state["seed"] = True, int(random.uniform(0, SEEDS))
 
         order, curve = np.arange(len(rows), dtype=np.int64), np.zeros(_EPOCHS_PER_SLICE, np.int64)
         mistakes: list[int] = []
@@ -100,12 +101,11 @@ class PerceptronRule:
         stopped = f"Stopped after {len(mistakes):,} epoch{'s' * (len(mistakes) != 1)}"
         if mistakes[-1] == 0:
             return Outcome(layer.current, mistakes, 0, f"{stopped}: the classes are separated.")
-        finalists = [
-            (sum(count_wrong(weights, rows[block], wanted[block], states) for block in _slices(weights, rows)), weights)
-            for weights in ([layer.current, layer.candidate] if self.pocket else [layer.current])
-        ]
+        counts = [count_wrong(layer, rows[block], wanted[block], states) for block in _slices(layer.current, rows)]
+        current_wrong, candidate_wrong = map(sum, zip(*counts, strict=True))
+        finalists = [(current_wrong, layer.current)]
         if self.pocket:
-            finalists.append((int(state["pocket_wrong"]), layer.pocket))
+            finalists += [(candidate_wrong, layer.candidate), (int(state["pocket_wrong"]), layer.pocket)]
         wrong, weights = min(finalists, key=lambda finalist: finalist[0])
         doubt = ", so the classes may not be linearly separable" if wrong else ""
         kept = "best weights, kept in the pocket," if self.pocket else "last weights"
@@ -127,7 +127,7 @@ def net_inputs(weights: ArrayLike, inputs: ArrayLike) -> Floats:
 
 
 def _fitting(weights: Floats, inputs: ArrayLike) -> Floats:
-    rows: Floats = _read_only(inputs, np.float64)
+    rows: Floats = _read_only(inputs, np.float32 if np.asarray(inputs).dtype == np.float32 else np.float64)
     if rows.ndim != 2 or not len(weights) or weights.shape[1:] != (1 + rows.shape[1],):
         raise NoronError(f"Weights of the shape {weights.shape}, biases first, cannot weigh inputs of {rows.shape}.")
     return rows
