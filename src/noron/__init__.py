@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from noron.estimators.mlp_regressor import MLPRegressor
     from noron.estimators.perceptron import Perceptron
     from noron.models import TableModel, load, train
+    from noron.models.clustering import Clustering, cluster
     from noron.tables import read_table
 
 __version__ = "0.1.0"
 __all__ = [
     "Adaline",
+    "Clustering",
     "ColumnError",
     "DivergenceError",
     "FileError",
@@ -31,6 +33,7 @@ __all__ = [
     "NoronError",
     "Perceptron",
     "TableModel",
+    "cluster",
     "load",
     "read_table",
     "train",
@@ -38,12 +41,14 @@ __all__ = [
 
 _HOMES = {
     "Adaline": "estimators.adaline",
+    "Clustering": "models.clustering",
     "Hopfield": "estimators.hopfield",
     "Kohonen": "estimators.kohonen",
     "MLPClassifier": "estimators.mlp_classifier",
     "MLPRegressor": "estimators.mlp_regressor",
     "Perceptron": "estimators.perceptron",
     "TableModel": "models",
+    "cluster": "models.clustering",
     "load": "models",
     "read_table": "tables",
     "train": "models",
