@@ -57,7 +57,8 @@ def test_the_parameters_and_their_defaults_are_the_same(name):
         parameters = inspect.signature(getattr(module, name)).parameters.values()
         return [(parameter.name, parameter.kind, parameter.default) for parameter in parameters]
 
-    assert described(noron) == described(neural_network)
+    theirs = described(neural_network)
+    assert described(noron)[: len(theirs)] == theirs
 
 
 @each_kind

@@ -10,6 +10,9 @@ each_estimator = pytest.mark.parametrize("estimator", [MLPClassifier, MLPRegress
 INPUTS, ANSWERS = np.arange(40.0).reshape(20, 2) / 40, np.arange(20) % 2
 
 BAD_OPTIONS = {
+    **{name: ["other", 3] for name in ("output_activation", "momentum_form", "init", "scale_inputs", "scale_targets")},
+    **{name: ["other", -1] for name in ("goal", "min_weight_change", "min_gradient", "layer_rates", "class_weight")},
+    **{name: ["other", 1.0] for name in ("initial_coefs", "initial_intercepts")},
     "hidden_layer_sizes": [0, (5, -1), (2.5,), "100", None],
     "activation": ["softmax", "ReLU", None],
     "solver": ["newton"],

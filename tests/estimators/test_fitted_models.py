@@ -69,7 +69,7 @@ def test_a_new_loss_changes_no_answer_until_the_next_fit(model, X):
     stored = pickle.loads(pickle.dumps(model.set_params(loss="poisson")))
 
     np.testing.assert_array_equal(stored.predict(X), before)
-    with pytest.raises(NoronError, match=r"'identity' outputs.*'poisson' needs 'exp'"):
+    with pytest.raises(NoronError, match=r"'identity' outputs.*need 'exp' and 'poisson'"):
         model.partial_fit(X, np.ones(len(X)))
 
 

@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Json, Model, Reading, reads_a_table
+from noron.cli.options import Data, Force, Json, Model, NetworkSettings, Reading, reads_a_table, sets_a_network
 from noron.cli.terminal import print_json, print_table, progress_bar, tell
 from noron.files import check_output, unused_name
 
 
 @reads_a_table
+@sets_a_network
 def train(
     data: Data,
     *,
@@ -32,6 +33,7 @@ def train(
     seed: Annotated[int, typer.Option(help="The same table and seed give the same model.", metavar="N")] = 0,
     force: Force = False,
     as_json: Json = False,
+    network: NetworkSettings,
     reading: Reading,
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
@@ -40,7 +42,7 @@ def train(
     stem = Path(data.removesuffix(".gz")).stem or "model"
     check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
     with progress_bar("Training") as progress:
-        model = noron.train(data, target, task=task, ignore=ignore, seed=seed, progress=progress, **reading)
+        model = noron.train(data, target, task=task, ignore=ignore, seed=seed, progress=progress, **network, **reading)
     output = output or unused_name(stem, ".noron")
     model.save(output, force=force)
     if as_json:

@@ -15,40 +15,71 @@ Model = Annotated[Path, typer.Argument(metavar="MODEL", hidden=True)]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Reading = dict[str, Any]
+NetworkSettings = dict[str, Any]
+Command = Callable[..., None]
 
 
-def _reading_option(kind: Any, name: str, value: str, words: str) -> Any:
+def _option(kind: Any, name: str, value: str, words: str) -> Any:
     return Annotated[kind | None, typer.Option(name, help=words, metavar=value)]
 
 
+_NETWORK = {
+    "hidden": _option(
+        str, "--hidden", "SIZES", "One plain network with these hidden layers, such as 10,5; 0 for none."
+    ),
+    "activation": _option(str, "--activation", "NAME", "Its hidden transfer function, such as tansig, logsig or relu."),
+    "output_activation": _option(str, "--output-activation", "NAME", "Its output transfer function."),
+    "loss": _option(str, "--loss", "NAME", "Its loss: squared_error, cross_entropy or poisson."),
+    "solver": _option(str, "--solver", "NAME", "Its trainer, such as adam, sgd, rprop, scg, lbfgs, lm or bayes."),
+    "rate": _option(float, "--rate", "X", "Its learning rate."),
+    "momentum": _option(float, "--momentum", "X", "Its momentum, from 0 to below 1."),
+    "batch": _option(int, "--batch", "N", "Its rows to each update; 1 is online."),
+    "epochs": _option(int, "--epochs", "N", "Train it for this many epochs."),
+    "goal": _option(float, "--goal", "X", "Train it until its root-mean-square error is this small."),
+}
 _READING = {
-    "encoding": _reading_option(str, "--encoding", "NAME", "The text's encoding, such as cp1250."),
-    "separator": _reading_option(str, "--separator", "CHAR", "What parts the cells, such as ';' or tab."),
-    "decimal": _reading_option(Literal[".", ","], "--decimal", "MARK", "The decimal mark: '.' or ','."),
-    "header_row": _reading_option(int, "--header-row", "N", "The row with the column names, from 1; 0 for none."),
-    "date_order": _reading_option(Literal["dmy", "mdy"], "--date-order", "ORDER", "Day first (dmy) or month (mdy)."),
-    "kinds": _reading_option(
+    "encoding": _option(str, "--encoding", "NAME", "The text's encoding, such as cp1250."),
+    "separator": _option(str, "--separator", "CHAR", "What parts the cells, such as ';' or tab."),
+    "decimal": _option(Literal[".", ","], "--decimal", "MARK", "The decimal mark: '.' or ','."),
+    "header_row": _option(int, "--header-row", "N", "The row with the column names, from 1; 0 for none."),
+    "date_order": _option(Literal["dmy", "mdy"], "--date-order", "ORDER", "Day first (dmy) or month (mdy)."),
+    "kinds": _option(
         list[str], "--kind", "COL=KIND", "Read a column as a number, category, date or identifier. Repeatable."
     ),
 }
 TABLE_HINT = "DATA is a CSV or Parquet file. The options from --encoding on are needed only if it is misread."
 
 
-def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
+def reads_a_table(command: Command) -> Command:
     """Give a command the options of ``read_table``, which it receives together as ``reading``."""
+    return _bundling(command, "reading", _READING, kinds=lambda pairs: dict(map(_column_and_kind, pairs)))
 
+
+def sets_a_network(command: Command) -> Command:
+    """Give a command the options of a plain network, which it receives together as ``network``."""
+    return _bundling(command, "network", _NETWORK, hidden=_layer_sizes)
+
+
+def _bundling(command: Command, bundle: str, options: dict[str, Any], **parsers: Callable[[Any], Any]) -> Command:
     @functools.wraps(command)
     def bundled(**given: Any) -> None:
-        reading = {name: given.pop(name) for name in _READING}
-        reading["kinds"] = dict(map(_column_and_kind, reading["kinds"] or ()))
-        command(**given, reading=reading)
+        values = {name: value for name in options if (value := given.pop(name)) is not None}
+        parsed = {name: parse(values[name]) for name, parse in parsers.items() if name in values}
+        command(**given, **{bundle: values | parsed})
 
-    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reading"]
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != bundle]
     keyword = inspect.Parameter.KEYWORD_ONLY
-    added = [inspect.Parameter(name, keyword, default=None, annotation=option) for name, option in _READING.items()]
+    added = [inspect.Parameter(name, keyword, default=None, annotation=option) for name, option in options.items()]
     bundled.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     bundled.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
     return bundled
+
+
+def _layer_sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.replace(",", " ").split()]
+    except ValueError:
+        raise NoronError(f"--hidden takes layer sizes, such as 10,5, or 0 for none, not {text!r}.") from None
 
 
 def _column_and_kind(pair: str) -> tuple[str, str]:

@@ -22,7 +22,7 @@ from noron.networks.monitor import History, Monitor, rms_error
 from noron.networks.network import Network
 from noron.networks.samples import mass
 from noron.networks.scaling import Scaling, easy_reach, reach
-from noron.networks.starts import start
+from noron.networks.starts import spread_over, start
 from noron.networks.trainers import SOLVERS
 
 _INPUT_SCALINGS = {"standard": Scaling.standard, "range": Scaling.to_range, "whiten": Scaling.whitening}
@@ -61,13 +61,18 @@ class BaseMLP(MLPOptions, MLPWeights):
         self._check_outputs_suit_loss(network)
         self._adopt(network)
         rows, held_out = self._split(targets, random)
-        if first:
-            self._fit_scalings(X, targets, rows)
-        samples = network.samples(self._scaled_inputs(X, network), self._scaled_targets(targets), weights)
+        counted = rows if weights is None else rows[weights[rows] > 0]
+        if first and len(counted):
+            self._fit_scalings(X, targets, counted)
+        X = self._scaled_inputs(X, network)
+        samples = network.samples(X, self._scaled_targets(targets), weights)
         if self._validates and not (mass(samples, rows) and mass(samples, held_out)):
             raise NoronError(
                 "All the training rows, or all the validation rows, have a weight of zero. Leave such rows out."
             )
+        if first and self.initial_coefs is None and self.init == "auto" and SOLVERS[self.solver].least_squares:
+            ends = X[counted].min(axis=0), X[counted].max(axis=0)
+            spread_over(network, random, *(end.toarray().ravel() if hasattr(end, "toarray") else end for end in ends))
         self._renew_state(network, len(rows), first=first, incremental=incremental)
         units = 1.0 if (scaling := self._scaling("target")) is None else scaling.units
         monitor = Monitor(
@@ -110,8 +115,7 @@ class BaseMLP(MLPOptions, MLPWeights):
         hidden = tuple(Layer(int(units), self.activation) for units in (sizes if np.iterable(sizes) else [sizes]))
         network = Network(Architecture(inputs, hidden, (head,)), dtype)
         if self.initial_coefs is None:
-            usual = "nguyen_widrow" if SOLVERS[self.solver].least_squares else "glorot"
-            start(network, random, usual if self.init == "auto" else self.init)
+            start(network, random, "glorot" if self.init == "auto" else self.init)
         else:
             network.set_matrices(stacked(self.initial_intercepts, self.initial_coefs))
             if not np.isfinite(network.weights).all():

@@ -66,7 +66,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return the probabilities (samples x classes), in the order of ``classes_``."""
         outputs = self._outputs(X)
-        if self.out_activation_ != "softmax":  # The outputs may stray outside 0..1, and need not add up to 1.
+        if self.output_activation not in (None, "softmax"):  # They may stray outside 0..1, and need not add up to 1.
             outputs = as_probabilities(outputs, exclusive=outputs.shape[1] > 1 and not self._multilabel)
         return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
@@ -96,7 +96,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
             )
         targets, weights = (
             self._labels.transform(y).astype(bool),
-            checks.checked_weights(sample_weight, len(y), X.dtype),
+            checks.checked_weights(sample_weight, X.shape[0], X.dtype),
         )
         return X, targets, weights if self.class_weight is None else self._weigh_classes(targets, weights, incremental)
 

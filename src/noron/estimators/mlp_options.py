@@ -138,6 +138,8 @@ class MLPOptions:
             # Switching off what a solver does not have asks nothing of it.
             if option in heeded or (strict and self._changed(name) and getattr(self, name))
         }
+        if SOLVERS[self.solver].least_squares and not self._changed("alpha"):
+            del options["penalty"]  # Even the default would spoil the close fits that these solvers are for.
         if self.solver == "lbfgs":
             options["least_gradient"] = self.tol
         options |= {option: getattr(self, name) for option, name in _OWN_OPTIONS.items() if self._changed(name)}

@@ -12,7 +12,7 @@ import numpy as np
 
 from noron.kernels.layout import Floats, Integers
 from noron.models.inputs import Input
-from noron.models.members import KINDS, LINEAR, Member, Schedule, new_network, train_member
+from noron.models.members import KINDS, LINEAR, Kind, Member, Schedule, new_network, train_member
 from noron.networks.architecture import Head
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
@@ -41,6 +41,7 @@ class Trial:
     rows: Integers
     outputs: Floats
     linear_outputs: Floats
+    method: str
 
 
 def train_committee(
@@ -52,8 +53,9 @@ def train_committee(
     *,
     seed: int,
     progress: Callable[[float], None],
+    hidden_kinds: Sequence[Kind] = KINDS,
 ) -> Trial:
-    kinds, schedule = (*KINDS, LINEAR), Schedule.for_rows(len(positions))
+    kinds, schedule = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions))
     samples = new_network(LINEAR, inputs, heads).samples(positions, targets)
     jobs = list(product(range(len(kinds)), range(len(folds))))
     done = np.zeros((len(kinds), len(folds)))
@@ -93,7 +95,11 @@ def train_committee(
         for member in members[kind]
     ]
     committee = Committee([network for network, _ in seated], [say for _, say in seated])
-    return Trial(committee, np.concatenate(folds), np.vstack(outputs), np.vstack([answer[-1] for answer in answers]))
+    lengths = sorted({schedule.checkpoints[best[kind]] for kind in np.flatnonzero(says)})
+    epochs = f"{lengths[0]} to {lengths[-1]}" if lengths[1:] else lengths[0]
+    method = f"A committee of {len(seated)} small networks, stopped after {epochs} epochs, when they validated best."
+    linear = np.vstack([answer[-1] for answer in answers])
+    return Trial(committee, np.concatenate(folds), np.vstack(outputs), linear, method)
 
 
 def _starting_biases(heads: tuple[Head, ...], targets: Floats) -> Floats:

@@ -4,6 +4,7 @@ import msgspec
 
 from noron.models.fingerprint import Fingerprint
 from noron.models.inputs import Input
+from noron.models.plain import OutputMap
 from noron.models.scores import Scores
 from noron.models.targets import Target
 from noron.networks.architecture import Architecture
@@ -27,4 +28,6 @@ class Description(msgspec.Struct, frozen=True):
     notes: list[str]
     scores: list[Scores]
     fingerprint: Fingerprint
+    method: str
     seats: list[Seat]
+    output_map: OutputMap | None  # Only a plain network has one.

@@ -1,6 +1,7 @@
 """The columns a model learns from, and how their cells become positions in look-up tables."""
 
 import math
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,6 +14,10 @@ from noron.tables import Column, ColumnStyle, Table
 MOST_CATEGORIES = 10_000
 _FEWEST_BINS, _MOST_BINS = 16, 128
 _ROWS_FOR_QUANTILES = 200_000
+_MOST_FLAGS = 100
+
+Cells = list[Floats]
+"""A vector for each input: numbers as they are, NaN if blank, and categories by their row in the look-up table."""
 
 
 class NumberInput(msgspec.Struct, frozen=True, tag="number"):
@@ -34,8 +39,16 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         """Of its look-up table, the last of which is for blanks."""
         return len(self.knots) + 1
 
-    def positions(self, column: Column) -> Floats:
-        return _places(column.values.to_numpy(), self.knots)
+    def read(self, column: Column) -> Floats:
+        return column.values.to_numpy()
+
+    def positions(self, cells: Floats) -> Floats:
+        return _places(cells, self.knots)
+
+    def spelled_out(self, cells: Floats) -> list[Any]:
+        """The value in standard deviations, with a blank as the mean; and a flag for blanks if training had any."""
+        standard = np.nan_to_num(np.clip((cells - self.mean) / (self.spread or 1.0), -1e6, 1e6))
+        return [standard, np.isnan(cells)] if self.had_blanks else [standard]
 
     def oddities(self, column: Column) -> tuple[pl.Series, str]:
         """Mark the values that deserve a note, and say what is odd about them."""
@@ -62,7 +75,16 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
         """Of its look-up table, the last two of which are for blanks and for values that are not among the keys."""
         return len(self.keys) + 2
 
-    def positions(self, column: Column) -> Floats:
+    def positions(self, cells: Floats) -> Floats:
+        return cells
+
+    def spelled_out(self, cells: Floats) -> list[Any]:
+        """One input of -1 or 1 for two values; otherwise a flag for each of the commonest, and for blanks."""
+        if len(self.keys) == 2 and not self.had_blanks:
+            return [1.0 * (cells == 1) - (cells == 0)]
+        return [cells == place for place in [*range(len(self.keys))[:_MOST_FLAGS], *[len(self.keys)] * self.had_blanks]]
+
+    def read(self, column: Column) -> Floats:
         blank = len(self.keys)
         places = column.values.replace_strict(self.keys, range(blank), default=blank + 1, return_dtype=pl.Float32)
         return np.where(column.values.is_null().to_numpy(), np.float32(blank), places.to_numpy())
@@ -94,12 +116,22 @@ def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list
     return inputs, left_out
 
 
-def positions(inputs: list[Input], table: Table) -> Floats:
-    """Return a row of positions for each row of the table."""
-    matrix = np.empty((table.height, len(inputs)), np.float32)
+def read(inputs: list[Input], table: Table) -> Cells:
+    return [source.read(table.column(source.name, source.style)) for source in inputs]
+
+
+def positions(inputs: list[Input], cells: Cells) -> Floats:
+    """Return each row's positions in the look-up tables."""
+    matrix = np.empty((len(cells[0]), len(inputs)), np.float32)
     for index, source in enumerate(inputs):
-        matrix[:, index] = source.positions(table.column(source.name, source.style))
+        matrix[:, index] = source.positions(cells[index])
     return matrix
+
+
+def spelled_out(inputs: list[Input], cells: Cells) -> Floats:
+    """Return each row as the inputs of a plain network, which has no look-ups."""
+    columns = [column for source, vector in zip(inputs, cells, strict=True) for column in source.spelled_out(vector)]
+    return np.stack(columns, axis=1, dtype=np.float64)
 
 
 def notes(inputs: list[Input], table: Table) -> pl.Series:

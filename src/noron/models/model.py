@@ -10,6 +10,7 @@ import polars as pl
 from noron import storage
 from noron.errors import ColumnError, NoronError, listed, suggest
 from noron.files import PathLike, check_output
+from noron.kernels.layout import Floats
 from noron.models import inputs
 from noron.models.committee import Committee
 from noron.models.description import Description
@@ -65,6 +66,7 @@ class TableModel:
         return {
             "rows": known.rows,
             "scores": msgspec.to_builtins(known.scores),
+            "method": known.method,
             "used": [source.name for source in known.inputs],
             "left_out": known.left_out,
             "notes": known.notes,
@@ -82,16 +84,23 @@ class TableModel:
             raise ColumnError(f"{table.title} has no column {listed(missing)}, which the model needs. {advice.strip()}")
         return table
 
+    def answer(self, cells: inputs.Cells) -> list[Floats]:
+        """Return each target's probabilities or values for cells that have already been read."""
+        known = self.description
+        if known.output_map is None:
+            return decode_all(known.targets, self.committee.predict(inputs.positions(known.inputs, cells)))
+        outputs = self.committee.predict(inputs.spelled_out(known.inputs, cells))
+        return decode_all(known.targets, known.output_map.apply(known.targets, outputs))
+
     def predict(self, source: Source, *, as_text: bool = False, **options: Unpack[ReadOptions]) -> pl.DataFrame:
         """Return the table's own columns, then the predictions and ``noron_notes``, row for row.
 
         A text file's columns of plain numbers come back as numbers; with ``as_text``, exactly as they were written.
         """
         table, known = self.read(source, **options), self.description
-        outputs = self.committee.predict(inputs.positions(known.inputs, table))
         added = {
             f"{target.name}_{ending}": values
-            for target, answers in zip(known.targets, decode_all(known.targets, outputs), strict=True)
+            for target, answers in zip(known.targets, self.answer(inputs.read(known.inputs, table)), strict=True)
             for ending, values in target.columns(answers, as_text=as_text).items()
         }
         added[NOTES_COLUMN] = inputs.notes(known.inputs, table)
@@ -111,8 +120,8 @@ class TableModel:
             if np.isnan(column).all():
                 raise ColumnError(f"Column {target.name!r} has no values to score against. To fill it in, use predict.")
         answered = ~np.isnan(truth).all(axis=1)
-        positions, truth = inputs.positions(known.inputs, table)[answered], truth[answered]
-        hashes = known.fingerprint.hashes(positions)
+        cells, truth = [vector[answered] for vector in inputs.read(known.inputs, table)], truth[answered]
+        hashes = known.fingerprint.hashes(inputs.positions(known.inputs, cells))
         if known.fingerprint.is_of(hashes, truth):
             return self._held_out("This is the table that the model was trained on.")
         marked = known.fingerprint.marked(hashes)
@@ -134,7 +143,7 @@ class TableModel:
                 "These rows are too few or too much alike to tell whether they were used in training. "
                 "If they were, go by the scores that training printed."
             )
-        answers = decode_all(known.targets, self.committee.predict(positions[fresh]))
+        answers = self.answer([vector[fresh] for vector in cells])
         scores = [score_target(*each) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
         for target, column in zip(known.targets, truth[fresh].T, strict=True):
             if isinstance(target, Classes) and (strange := int((column < 0).sum())):
@@ -162,15 +171,18 @@ def load(path: PathLike) -> TableModel:
 
 
 def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
-    networks, heads = [], tuple(target.head for target in description.targets)
+    networks, units, plain = [], [target.head.units for target in description.targets], description.output_map
+    if plain and not len(plain.factors) == len(plain.offsets) == sum(units):
+        raise NoronError("The outputs do not fit the targets.")
+    rows = [] if plain else [source.rows for source in description.inputs]
     for index, seat in enumerate(description.seats):
         architecture, parameters = seat.architecture, arrays[f"network_{index}"]
         knots = [lookup.knots for lookup in architecture.lookups]
-        if architecture.heads != heads or knots != [source.rows for source in description.inputs]:
+        if [head.units for head in architecture.heads] != units or knots != rows:
             raise NoronError("A network does not fit the columns.")
         if parameters.shape != (architecture.weight_count,) or not np.isfinite(parameters).all():
             raise NoronError("The weights do not fit their network.")
-        networks.append(Network(architecture))
+        networks.append(Network(architecture, np.float64 if plain else np.float32))
         networks[-1].set_parameters(parameters)
     if not networks:
         raise NoronError("There is no network.")

@@ -62,7 +62,7 @@ class CategoryAxes:
         corners[blank:] = np.divide(source.shares[:width], sum(source.shares)), np.zeros(width)
         if blank == 1:  # A column of ticks and blanks, where the blank is the other answer.
             corners = np.eye(3, 2, dtype=np.float32)
-        return cls(column, source.labels, source.positions(column).astype(np.int64), corners)
+        return cls(column, source.labels, source.read(column).astype(np.int64), corners)
 
     @property
     def width(self) -> int:

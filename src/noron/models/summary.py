@@ -17,6 +17,7 @@ def describe_model(model: Description) -> str:
     lines = []
     for target, scores in zip(model.targets, model.scores, strict=True):
         lines += [_wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, held_out=True), ""]
+    lines += [_wrapped(model.method), ""]
     lines.append(_wrapped(f"Columns used ({len(model.inputs)}): {_some(source.name for source in model.inputs)}."))
     if model.left_out:
         reasons = [f"{name}: {reason}" for name, reason in model.left_out.items()]

@@ -113,10 +113,14 @@ def read_all(targets: list[Target], table: Table) -> Floats:
     return np.column_stack([target.read(table) for target in targets])
 
 
+def by_target(targets: list[Target], outputs: Floats) -> list[Floats]:
+    """Return each target's own columns of a network's outputs."""
+    return np.split(outputs, np.cumsum([target.head.units for target in targets[:-1]], dtype=int), axis=1)
+
+
 def decode_all(targets: list[Target], outputs: Floats) -> list[Floats]:
     """Turn a network's outputs into each target's probabilities or values."""
-    parts = np.split(outputs, np.cumsum([target.head.units for target in targets[:-1]], dtype=int), axis=1)
-    return [target.decode(part) for target, part in zip(targets, parts, strict=True)]
+    return [target.decode(part) for target, part in zip(targets, by_target(targets, outputs), strict=True)]
 
 
 def choose_target(table: Table, name: str, task: Task | None) -> Target:

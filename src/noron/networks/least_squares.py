@@ -88,17 +88,19 @@ class _NormalEquations:
 class LevenbergMarquardt:
     """Gauss-Newton steps, damped towards gradient descent until they lower the error (Hagan and Menhaj, 1994).
 
-    If ``bayesian``, it minimises ``beta * SSE + alpha * SSW``, where SSW sums the squared weights, and after each step
-    estimates the two from the data (MacKay, 1992; Foresee and Hagan, 1997).
+    It minimises ``beta * SSE + alpha * SSW``, where SSW sums the squared weights and biases, ``beta`` is 1 and
+    ``alpha`` is ``penalty``. If ``bayesian``, it estimates the two from the data after each step
+    (MacKay, 1992; Foresee and Hagan, 1997).
     """
 
     bayesian: bool = False
+    penalty: float = 0.0
     least_gradient: float = 1e-7
     effective_weights: float | None = field(default=None, init=False)
 
     def run(self, monitor: Monitor, samples: Samples, rows: ArrayLike | None, random: Random | None) -> None:
         network, equations = monitor.network, _NormalEquations(monitor, samples, rows)
-        alpha, beta, damping = 0.0, 1.0, 0.005 if self.bayesian else 0.001
+        alpha, beta, damping = self.penalty, 1.0, 0.005 if self.bayesian else 0.001
         # Waking BLAS's threads costs more than small matrices do. A wild trial step is simply refused.
         with _blas().limit(limits=1 if equations.size < 400 else None), np.errstate(all="ignore"):
             pull, error = equations.linearise()

@@ -48,3 +48,18 @@ def start(network: Network, random: Random, scheme: str = "glorot") -> None:
     transfers = [TRANSFERS[layer.transfer] for layer in (*hidden, *hidden[-1:])] or [Transfer.PURELIN]
     shapes = enumerate(pairwise(network.architecture.sizes))
     network.set_matrices([draw(*shape, transfers[index], index == len(hidden), random) for index, shape in shapes])
+
+
+def spread_over(network: Network, random: Random, least: Floats, most: Floats) -> None:
+    """Start after Nguyen and Widrow, but over the inputs' actual ranges, evenly spaced, and answering almost nothing.
+
+    From here the least-squares trainers seldom end in a poor minimum.
+    """
+    start(network, random, "nguyen_widrow")
+    *hidden, output = network.matrices()
+    output *= 0.1
+    for matrix in hidden:
+        matrix[0] = np.linalg.norm(matrix[1:], axis=0) * np.sign(matrix[1]) * np.linspace(-1, 1, matrix.shape[1])
+    first, spans = network.matrices()[0], np.subtract(most, least, dtype=np.float64)
+    first[1:] *= np.divide(2, spans, out=np.zeros_like(spans), where=spans > 0)[:, None]
+    first[0] -= (least + spans / 2) @ first[1:]

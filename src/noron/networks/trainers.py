@@ -42,8 +42,8 @@ SOLVERS = {
     "rprop": Solver(Rprop, _BATCH),
     "scg": Solver(ScaledConjugateGradient, _BATCH),
     "lbfgs": Solver(Lbfgs, (*_BATCH, "most_evaluations")),
-    "lm": Solver(LevenbergMarquardt, ("least_gradient",), least_squares=True),
-    "bayes": Solver(partial(LevenbergMarquardt, bayesian=True), ("least_gradient",), least_squares=True),
+    "lm": Solver(LevenbergMarquardt, _BATCH, least_squares=True),
+    "bayes": Solver(partial(LevenbergMarquardt, bayesian=True), _BATCH, least_squares=True),
 }
 
 

@@ -1,0 +1,184 @@
+"""One plain network, set by hand, in place of the default committee."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, TypedDict
+
+import msgspec
+import numpy as np
+
+from noron.errors import NoronError
+from noron.kernels.layout import Floats, Integers, Loss
+from noron.models.inputs import Cells, Input, spelled_out
+from noron.models.targets import Classes, Target, by_target
+from noron.networks.architecture import LOSSES, Architecture, Head, Layer, choose
+from noron.networks.monitor import Monitor, Stops, rms_error
+from noron.networks.network import Network
+from noron.networks.scaling import as_probabilities, easy_reach, reach
+from noron.networks.starts import spread_over, start
+from noron.networks.threads import map_threads
+from noron.networks.trainers import SOLVERS, class_head, make_trainer
+
+_EPOCHS, _PATIENCE, _VALIDATION_SHARE = 1000, 20, 0.15
+_MOST_WEIGHTS = 50_000_000
+_DEFAULTS: dict[str, dict[str, Any]] = {"adam": {"rate": 0.003, "batch": 32}, "sgd": {"batch": 32}}
+
+
+class NetworkOptions(TypedDict, total=False):
+    """Give any of these to ``train``, and it trains one plain network. None stands for the default."""
+
+    hidden: int | Sequence[int] | None
+    activation: str | None
+    output_activation: str | None
+    loss: str | None
+    solver: str | None
+    rate: float | None
+    momentum: float | None
+    batch: int | None
+    epochs: int | None
+    goal: float | None
+
+
+class OutputMap(msgspec.Struct, frozen=True):
+    """Each output times its factor plus its offset is a class's share of 1, or a quantity in standard deviations."""
+
+    factors: list[float]
+    offsets: list[float]
+
+    def apply(self, targets: list[Target], outputs: Floats) -> Floats:
+        parts = by_target(targets, outputs * self.factors + self.offsets)
+        return np.hstack(
+            [
+                as_probabilities(part, exclusive=True) if isinstance(target, Classes) else part
+                for target, part in zip(targets, parts, strict=True)
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class PlainFit:
+    """A network trained on all the rows, and what networks trained like it answered for each fold left out."""
+
+    network: Network
+    output_map: OutputMap
+    outputs: Floats
+    method: str
+
+
+def check_options(given: dict[str, Any]) -> None:
+    def is_count(value: Any) -> bool:
+        return isinstance(value, Integral) and int(value) >= 1
+
+    rules: dict[str, tuple[str, Callable[[Any], bool]]] = {
+        "hidden": ("a list of layer sizes, or 0 for none", lambda value: all(map(is_count, _sizes(value)))),
+        "rate": ("a number above 0", lambda value: isinstance(value, Real) and 0 < float(value) < math.inf),
+        "momentum": ("a number from 0 to below 1", lambda value: isinstance(value, Real) and 0 <= float(value) < 1),
+        "batch": ("a whole number from 1 up", is_count),
+        "epochs": ("a whole number from 1 up", is_count),
+        "goal": ("a number from 0 up", lambda value: isinstance(value, Real) and float(value) >= 0),
+    }
+    for name, (words, test) in rules.items():
+        if name in given and not test(given[name]):
+            raise NoronError(f"The option {name} must be {words}, not {given[name]!r}.")
+
+
+def train_plain(
+    inputs: list[Input],
+    targets: list[Target],
+    cells: Cells,
+    wanted: Floats,
+    folds: Sequence[Integers],
+    given: dict[str, Any],
+    *,
+    seed: int,
+    progress: Callable[[float], None],
+) -> PlainFit:
+    solver = given.get("solver", "sgd" if "momentum" in given else "adam")
+    least_squares, matrix = choose("solver", solver, SOLVERS).least_squares, spelled_out(inputs, cells)
+    heads, output_map = _outputs(targets, wanted, given, solver)
+    activation = given.get("activation", "tansig")
+    hidden = tuple(Layer(int(units), activation) for units in _sizes(given.get("hidden", 10)))
+    architecture = Architecture(matrix.shape[1], hidden, heads)
+    if architecture.weight_count > _MOST_WEIGHTS:
+        raise NoronError(f"That network has {architecture.weight_count:,} weights, and the most is {_MOST_WEIGHTS:,}.")
+    settings = _DEFAULTS.get(solver, {}) | {
+        name: given[name] for name in ("rate", "momentum", "batch") if name in given
+    }
+    samples = Network(architecture, np.float64).samples(matrix, (wanted - output_map.offsets) / output_map.factors)
+    # The goal is in the targets' own units.
+    spreads = [1.0 if isinstance(target, Classes) else target.spread for target in targets]
+    units = np.repeat(spreads, [head.units for head in heads]) * output_map.factors
+    validates = solver != "bayes" and not given.keys() & {"epochs", "goal"}
+    stops = Stops(
+        epochs=int(given.get("epochs", _EPOCHS)), goal=given.get("goal"), patience=_PATIENCE if validates else math.inf
+    )
+    left_out = [np.empty(0, np.int64), *folds]
+    done = np.zeros(len(left_out))
+
+    def train(job: int) -> Monitor:
+        def report(epochs: float) -> None:
+            done[job] = epochs / stops.epochs
+            progress(float(done.mean()))
+
+        network, random = Network(architecture, np.float64), np.random.default_rng([seed, job])
+        rows = random.permutation(np.delete(np.arange(len(matrix)), left_out[job]))
+        held_out, rows = np.split(rows, [math.ceil(_VALIDATION_SHARE * len(rows)) * validates])
+        if least_squares:
+            spread_over(network, random, matrix.min(axis=0), matrix.max(axis=0))
+        else:
+            start(network, random)
+        monitor = Monitor(
+            network,
+            stops,
+            validate=(lambda: network.answer(samples, held_out)[1]) if validates else None,
+            distance=lambda: rms_error(network, samples, rows, units),
+            progress=report,
+        )
+        make_trainer(solver, spelling={name: f"the option {name}" for name in settings}, **settings).run(
+            monitor, samples, rows, random
+        )
+        report(stops.epochs)
+        return monitor
+
+    final, *trials = map_threads(train, range(len(left_out)))
+    outputs = np.vstack([trial.network.answer(samples, rows)[0] for trial, rows in zip(trials, folds, strict=True)])
+    shape = "-".join(map(str, architecture.sizes))
+    made_of = f"{activation} hidden units and " * bool(hidden) + " and ".join(dict.fromkeys(h.transfer for h in heads))
+    method = f"One {shape} network with {made_of} outputs, trained by {solver}. {final.history.reason}"
+    return PlainFit(final.network, output_map, output_map.apply(targets, outputs), method)
+
+
+def _sizes(hidden: Any) -> list[Any]:
+    sizes = list(hidden) if np.iterable(hidden) else [hidden]
+    return [] if sizes == [0] else sizes
+
+
+def _outputs(
+    targets: list[Target], wanted: Floats, given: dict[str, Any], solver: str
+) -> tuple[tuple[Head, ...], OutputMap]:
+    """Return a head for each target, and the map that puts its values within reach of that head."""
+    heads, factors, offsets = [], [], []
+    transfer, loss = given.get("output_activation"), given.get("loss")
+    kind = choose("loss", loss, LOSSES) if loss else None
+    for target, values in zip(targets, by_target(targets, wanted), strict=True):
+        if isinstance(target, Classes):
+            head = class_head(len(target.keys), transfer or "softmax", loss, solver)
+            factor, offset = (0.5, 0.5) if reach(head.transfer) == (-1, 1) else (1.0, 0.0)
+        elif kind == Loss.CROSS_ENTROPY or transfer == "softmax":
+            raise NoronError(f"Softmax and cross-entropy are for classes, but {target.name!r} is a quantity.")
+        elif kind == Loss.POISSON:
+            head = Head(1, transfer or "exp", "poisson")
+            factor, offset = target.mean / target.spread, -target.mean / target.spread
+            if np.nanmin(values) - offset < -1e-6 * abs(offset):
+                raise NoronError(f"The Poisson loss is for counts, but {target.name!r} has negative values.")
+        else:
+            head = Head(1, transfer or "purelin")
+            (low, high), least = easy_reach(head.transfer), float(np.nanmin(values))
+            factor = (float(np.nanmax(values)) - least) / (high - low)
+            offset = least - low * factor
+        heads.append(head)
+        factors += [factor] * head.units
+        offsets += [offset] * head.units
+    return tuple(heads), OutputMap(factors, offsets)
