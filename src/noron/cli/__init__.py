@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 import noron
-from noron.cli import clusters, models
+from noron.cli import clusters, lessons, models
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
@@ -26,6 +26,7 @@ class _Command(TyperCommand):
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in models.train, models.predict, models.evaluate, clusters.cluster:
     app.command(cls=_Command, epilog=TABLE_HINT)(_command)
+app.command(cls=_Command)(lessons.lesson)
 
 
 def _show_version(asked: bool) -> None:

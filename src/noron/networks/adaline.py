@@ -15,6 +15,12 @@ from noron.networks.sweeps import Sweeper
 _SETTLING = 4.0, 4.0, 4.0, 4.0  # What an automatic rate is divided by, each time that patience runs out.
 
 
+def set_bias_input(sweeper: Sweeper, bias: bool) -> None:
+    """A bias weighs a constant input of 1. At 0, it neither counts nor learns."""
+    for work in sweeper.workspaces:
+        work.signals[:, sweeper.net.layers["source"]] = bias
+
+
 @dataclass(frozen=True, kw_only=True)
 class LeastMeanSquares:
     """How a layer learns. Its weights are a matrix with a row per neuron, the bias first.
@@ -39,8 +45,7 @@ class LeastMeanSquares:
         with Sweeper(network, samples, batch=1) as sweeper:
             rule, order, going = sweeper.rule, sweeper.rows, True
             rule["update"], rule["rate"] = Update.MOMENTUM, self.rate or safe
-            for work in sweeper.workspaces:  # The constant input that a bias weighs.
-                work.signals[:, sweeper.net.layers["source"]] = self.bias
+            set_bias_input(sweeper, self.bias)
 
             def settle() -> bool:
                 if not divisors:

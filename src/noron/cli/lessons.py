@@ -1,0 +1,36 @@
+"""The command that lists the lessons and prints them."""
+
+from dataclasses import asdict, replace
+from typing import Annotated
+
+import typer
+
+from noron.cli.options import Json
+from noron.cli.terminal import print_json
+
+
+def lesson(
+    name: Annotated[str | None, typer.Argument(help="Leave it out to list the lessons.", show_default=False)] = None,
+    *,
+    steps: Annotated[int | None, typer.Option(help="How many steps to show in full.", min=0, metavar="N")] = None,
+    as_json: Json = False,
+) -> None:
+    """Watch a classical network learn, with the arithmetic of each step."""
+    from noron.cli.lesson_text import describe
+    from noron.lessons import LESSONS, run_lesson
+
+    if name is None:
+        if as_json:
+            print_json([{"name": known, "title": title} for known, title in LESSONS.items()])
+        else:
+            print(*(f"{known:17}{title}" for known, title in LESSONS.items()), sep="\n")
+            print("\nTake one with: noron lesson NAME")
+        return
+    whole = run_lesson(name)
+    run, count = whole.run, whole.opening if steps is None else steps
+    if as_json:
+        shown = asdict(replace(whole, run=replace(run, steps=run.steps[:count])))
+        shown["run"] |= {"step_count": len(run.steps), "last_step": asdict(run.steps[-1])}
+        print_json({"name": name, "title": LESSONS[name]} | shown)
+    else:
+        print(*describe(LESSONS[name], whole, count), sep="\n")
