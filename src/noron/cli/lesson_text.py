@@ -27,7 +27,7 @@ def describe(title: str, lesson: Lesson, count: int) -> Iterator[str]:
                 heading, *lines = _competition(step)
             case RecallStep():
                 heading, *lines = _recall(step, lesson.width or len(step.state))
-        yield from (f"Step {number:,}: {heading}", *(f"  {line}" for line in lines))
+        yield from (f"Step {number:,}: {heading}", *map(_fitted, lines))
     if len(shown) < len(run.steps):
         yield from ("", f"That was {len(shown):,} of {len(run.steps):,} steps. Show more with --steps N.")
     yield from ("", *_epochs(run, "sweep" if lesson.width else "epoch"))
@@ -137,6 +137,12 @@ def _neuron_names(step: SampleStep) -> list[list[str]]:
 def _table(headings: list[str], rows: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     return (("  " + "  ".join(map(str.rjust, row, widths))).rstrip() for row in (headings, *rows))
+
+
+def _fitted(line: str) -> str:
+    """Indent a line, and if it is too long, put its last term underneath."""
+    most, plus, last = line.rpartition(" + ")
+    return f"  {most}\n{' ' * 14}+ {last}" if plus and len(line) + 2 > _WIDTH else f"  {line}"
 
 
 def _line(label: str, neuron: str, arithmetic: str) -> str:

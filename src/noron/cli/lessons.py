@@ -10,12 +10,12 @@ from noron.cli.terminal import print_json
 
 
 def lesson(
-    name: Annotated[str | None, typer.Argument(help="Leave it out to list the lessons.", show_default=False)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", hidden=True)] = None,
     *,
     steps: Annotated[int | None, typer.Option(help="How many steps to show in full.", min=0, metavar="N")] = None,
     as_json: Json = False,
 ) -> None:
-    """Watch a classical network learn, with the arithmetic of each step."""
+    """Watch a classical network learn, with the arithmetic of each step. Without a NAME, list the lessons."""
     from noron.cli.lesson_text import describe
     from noron.lessons import LESSONS, run_lesson
 
