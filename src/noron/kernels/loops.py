@@ -1,9 +1,10 @@
 """The loops that Python calls."""
 
 from noron.kernels.adjusting import adjust, adjust_directly
-from noron.kernels.compiling import inline, kernel
-from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Record, Samples, Update, Workspace
+from noron.kernels.compiling import kernel
+from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Samples, Workspace
 from noron.kernels.lookup import refresh_table
+from noron.kernels.memory import matrix_at
 from noron.kernels.passes import backward, find_gradient, forward, measure
 from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
@@ -46,7 +47,7 @@ def learn_rows(
     cut into shares and updated. Threads that call this with the same ``board`` divide the shares between them.
     """
     mode, rule, shares = swap_float_mode(FLUSH_TO_ZERO), learning.rules[0], len(learning.gradients)
-    direct, first, phase = _is_plain_and_online(net, samples, rule), start, 0
+    first, phase = start, 0
     while first < stop:
         batch = first // rule.batch
         opening, closing = batch * rule.batch, min((batch + 1) * rule.batch, len(epoch.order))
@@ -65,9 +66,8 @@ def learn_rows(
                 forward(net, samples, rows, work, step * rule.batch + first - opening + top)
                 learning.sums[share, 0] += measure(net, samples, rows, work, scale) * scale * (closing - opening)
                 backward(net, count, work)
-                if not direct:
-                    kind = Product.SET if first == opening else Product.ADD
-                    find_gradient(net, samples, rows, work, learning.gradients[share], kind)
+                kind = Product.SET if first == opening else Product.ADD
+                find_gradient(net, samples, rows, work, learning.gradients[share], kind)
                 finish(board)
         wait(board, phase)
         first += size
@@ -75,9 +75,6 @@ def learn_rows(
             continue
 
         rate, decay = step_sizes(rule, step)
-        if direct:
-            adjust_directly(net, work, rate)
-            continue
         phase += 1
         for turn in range(shares):
             share = in_turn(me, turn, shares)
@@ -96,7 +93,15 @@ def refresh_tables(net: Net) -> None:
         refresh_table(net, net.lookups[index])
 
 
-@inline
-def _is_plain_and_online(net: Net, samples: Samples, rule: Record) -> bool:
-    plain = rule.update == Update.MOMENTUM and rule.momentum == 0 and rule.penalty == 0 and rule.decay == 0
-    return bool(plain and rule.batch == 1 and len(samples.starts) == 0 and len(net.lookups) == 0)
+@kernel
+def learn_online(net: Net, samples: Samples, order: Integers, work: Workspace, rate: float) -> float:
+    """Plain descent after every dense sample, which needs no batches, shares or gradient. Return the summed error."""
+    mode, error = swap_float_mode(FLUSH_TO_ZERO), 0.0
+    for position in range(len(order)):
+        row = matrix_at(order, position, 1, 1)[0]  # Unlike a slice, it lets the compiler see that there is one row.
+        forward(net, samples, row, work, 0)
+        error += measure(net, samples, row, work, 1.0)
+        backward(net, 1, work)
+        adjust_directly(net, work, rate)
+    swap_float_mode(mode)
+    return error

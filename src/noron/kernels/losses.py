@@ -1,13 +1,13 @@
 """Losses, each beside its derivative by the output layer's net inputs."""
 
-from noron.kernels.compiling import routine
+from noron.kernels.compiling import inline
 from noron.kernels.elementary import by_precision, log
 from noron.kernels.lanes import at_least, at_most, muladd, total, where
 from noron.kernels.layout import LANES, Floats, Integers, Loss, Record, Transfer
 from noron.kernels.memory import load, store, zeros
 
 
-@routine
+@inline
 def compare(
     head: Record, outputs: Floats, targets: Floats, deltas: Floats, weights: Floats, rows: Integers, scale: float
 ) -> float:

@@ -13,12 +13,16 @@ from noron.kernels.transfer import activate, drop_out
 
 @inline
 def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket: int) -> None:
-    """Fill in every layer's outputs and slopes. A ``ticket`` above zero turns dropout on, and decides its draws."""
+    """Fetch the samples, and fill in every layer's outputs and slopes. A ``ticket`` above zero draws the dropout."""
     count, sparse, last = len(rows), len(samples.starts) > 0, len(net.layers) - 1
     if len(net.lookups):
         look_up(net, samples.dense, rows, work.signals)
     elif not sparse:
         _gather(samples.dense, rows, 0, window(work.signals, 0, LANES, count, samples.dense.shape[1]))
+    for index in range(len(net.heads) if len(samples.targets) else 0):
+        head = net.heads[index]
+        targets = window(work.signals, 0, head.column + net.layers[last].width, count, head.units)
+        _gather(samples.targets, rows, head.first, targets)
     for index in range(last + 1):
         layer = net.layers[index]
         weights = matrix_at(net.weights, layer.start, layer.inputs + 1, layer.width)
@@ -48,7 +52,6 @@ def measure(net: Net, samples: Samples, rows: Integers, work: Workspace, scale: 
     count, beside, error = len(rows), net.layers[len(net.layers) - 1].width, 0.0
     for index in range(len(net.heads)):
         head = net.heads[index]
-        _gather(samples.targets, rows, head.first, window(work.signals, 0, head.column + beside, count, head.units))
         outputs = window(work.signals, 0, head.column, count, head.width)
         targets = window(work.signals, 0, head.column + beside, count, head.width)
         deltas = window(work.deltas, 0, head.column, count, head.width)

@@ -1,7 +1,7 @@
 """The three products of a layer for a single sample, where laying out tiles would cost more than it saves."""
 
 from noron.kernels.compiling import inline
-from noron.kernels.lanes import keep_first, muladd, total
+from noron.kernels.lanes import filled, keep_first, muladd, total
 from noron.kernels.layout import LANES, Floats
 from noron.kernels.memory import lane_count, load, load_like, store, wide_zeros, zeros
 
@@ -35,13 +35,14 @@ def weigh(inputs: Floats, weights: Floats, nets: Floats) -> None:
 @inline
 def weigh_back(deltas: Floats, weights: Floats, slopes: Floats) -> None:
     """``slopes *= deltas @ weights.T``. Padding has no row of weights, and its delta is zero."""
-    last = slopes.shape[1] - LANES
-    store(slopes, 0, last, keep_first(load(slopes, 0, last), len(weights) - last, 0))
-    for source in range(len(weights)):
-        sums = zeros(deltas)
-        for unit in range(0, weights.shape[1], LANES):
-            sums = muladd(load(deltas, 0, unit), load(weights, source, unit), sums)
-        slopes[0, source] *= total(sums)
+    for first in range(0, len(weights), LANES):
+        blames = zeros(deltas)  # Gathered in a register, since reading back single numbers as lanes would stall.
+        for lane in range(min(LANES, len(weights) - first) - 1, -1, -1):
+            sums = zeros(deltas)
+            for unit in range(0, weights.shape[1], LANES):
+                sums = muladd(load(deltas, 0, unit), load(weights, first + lane, unit), sums)
+            blames = keep_first(filled(sums, total(sums)), lane + 1, blames)
+        store(slopes, 0, first, load(slopes, 0, first) * blames)
 
 
 @inline

@@ -39,7 +39,7 @@ def _respond(transfer: int, net: Lanes) -> tuple[Lanes, Lanes]:
     return net, one
 
 
-@routine
+@inline
 def activate(transfer: int, units: int, nets: Floats, outputs: Floats) -> None:
     """Fill ``outputs`` from the net inputs of a layer's ``units``, and overwrite ``nets`` with the slopes."""
     rows, width = nets.shape
@@ -56,7 +56,7 @@ def activate(transfer: int, units: int, nets: Floats, outputs: Floats) -> None:
             store(nets, row, unit, slope)
 
 
-@inline
+@routine
 def _softmax(units: int, nets: Floats, outputs: Floats) -> None:
     """``exp(n) / sum(exp(n))`` along each row. Its slope ties all the units together, so the loss applies it."""
     rows, width = nets.shape
@@ -79,7 +79,7 @@ def _softmax(units: int, nets: Floats, outputs: Floats) -> None:
             store(outputs, row, unit, load(outputs, row, unit) / whole)
 
 
-@inline
+@routine
 def _compete(units: int, nets: Floats, outputs: Floats) -> None:
     """1 for the unit with the largest net input, the first of equals, and 0 for the rest."""
     fill(outputs, 0.0)

@@ -13,8 +13,8 @@ from noron.kernels.layout import Floats, Integers
 from noron.models.inputs import choose_inputs
 from noron.models.points import make_axes, points
 from noron.models.portraits import Group, percent, portray
-from noron.models.summary import _some, _wrapped, bullets, counted
-from noron.models.training import FEWEST_ROWS, _names, _unreadable
+from noron.models.summary import bullets, counted, some, wrapped
+from noron.models.training import FEWEST_ROWS, check_seed, column_names, unreadable_notes
 from noron.networks.grouping import group_units, silhouette
 from noron.networks.kohonen import Lattice, Map, Training, train_map
 from noron.tables import ReadOptions, Source, Table, read_table
@@ -108,11 +108,11 @@ class Clustering:
         else:
             verdict = "They blend into each other, so take them as one way to divide the rows, not as natural kinds."
         placed = counted(sum(group.rows for group in self.groups), "row")
-        lines = [_wrapped(f"The {placed} fall into {len(self.groups)} groups. {verdict}")]
+        lines = [wrapped(f"The {placed} fall into {len(self.groups)} groups. {verdict}")]
         for group in self.groups:
             heading = f"Group {group.number}: {counted(group.rows, 'row')} ({percent(group.share)})"
             lines += ["", heading, *bullets(group.highlights or ["Close to the whole table in every column."])]
-        lines += ["", _wrapped(f"Columns used ({len(self.used)}): {_some(self.used)}.")]
+        lines += ["", wrapped(f"Columns used ({len(self.used)}): {some(self.used)}.")]
         if reasons := [f"{name}: {reason}" for name, reason in self.left_out.items()]:
             lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]
         if self.notes:
@@ -144,14 +144,13 @@ def cluster(
     progress
         Is called often with the share of the training done. It may raise to stop it.
     """
-    if not isinstance(seed, Integral) or seed < 0:
-        raise NoronError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    check_seed(seed)
     if groups is not None and not (isinstance(groups, Integral) and 2 <= groups <= MOST_GROUPS):
         raise NoronError(f"The number of groups must be a whole number from 2 to {MOST_GROUPS}, not {groups!r}.")
     table = read_table(source, **options)
     _check_enough(table.height)
     skipped = {name: "it comes from an earlier grouping" for name in table.names if _is_ours(name)}
-    skipped |= dict.fromkeys(map(table.find, _names(ignore)), "you asked to ignore it")
+    skipped |= dict.fromkeys(map(table.find, column_names(ignore)), "you asked to ignore it")
     candidates = [name for name in table.names if name not in skipped]
     inputs, left_out = choose_inputs(table, candidates, pl.repeat(True, table.height, eager=True))
     used = [each.name for each in inputs]
@@ -170,7 +169,7 @@ def cluster(
         units[rows] = training.map.match(points(axes, rows)).winners
     members = [placed[unit_groups[units[placed]] == group] for group in range(unit_groups.max() + 1)]
     by_size = np.argsort([-len(rows) for rows in members], kind="stable")
-    notes = [*table.notes, *_unreadable(table, used)]
+    notes = [*table.notes, *unreadable_notes(table, used)]
     if unplaced := table.height - len(placed):
         notes.append(f"No group was given to {counted(unplaced, 'row')} with a blank in every column used.")
     return Clustering(

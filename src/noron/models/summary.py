@@ -16,9 +16,9 @@ _MOST_LISTED = 40
 def describe_model(model: Description) -> str:
     lines = []
     for target, scores in zip(model.targets, model.scores, strict=True):
-        lines += [_wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, held_out=True), ""]
-    lines += [_wrapped(model.method), ""]
-    lines.append(_wrapped(f"Columns used ({len(model.inputs)}): {_some(source.name for source in model.inputs)}."))
+        lines += [wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, held_out=True), ""]
+    lines += [wrapped(model.method), ""]
+    lines.append(wrapped(f"Columns used ({len(model.inputs)}): {some(source.name for source in model.inputs)}."))
     if model.left_out:
         reasons = [f"{name}: {reason}" for name, reason in model.left_out.items()]
         lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]
@@ -43,11 +43,11 @@ def score_lines(target: Target, scores: Scores, *, held_out: bool) -> list[str]:
         least, most = (_amount(end, network.rmse) for end in network.rmse_interval)
         outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
     which = ", each predicted by networks that had not seen it" if held_out else ""
-    return [_wrapped(f"Scores for {target.name} on {counted(scores.rows, 'row')}{which}:"), *_table(rows), outlook]
+    return [wrapped(f"Scores for {target.name} on {counted(scores.rows, 'row')}{which}:"), *_table(rows), outlook]
 
 
 def bullets(sentences: Sequence[str]) -> list[str]:
-    return [_wrapped(sentence, "  - ", "    ") for sentence in sentences]
+    return [wrapped(sentence, "  - ", "    ") for sentence in sentences]
 
 
 def counted(count: int, noun: str) -> str:
@@ -56,7 +56,7 @@ def counted(count: int, noun: str) -> str:
 
 def _introduce(target: Target, rows: int) -> str:
     if isinstance(target, Classes):
-        shares = _some(f"{label} {_percent(share)}" for label, share in zip(target.labels, target.shares, strict=True))
+        shares = some(f"{label} {_percent(share)}" for label, share in zip(target.labels, target.shares, strict=True))
         kind = f"one of {len(target.labels)} classes ({shares})"
     else:
         kind = "a quantity"
@@ -89,13 +89,13 @@ def _table(rows: list[list[str]]) -> list[str]:
     ]
 
 
-def _some(items: Iterable[str]) -> str:
+def some(items: Iterable[str]) -> str:
     every = list(items)
     rest = len(every) - _MOST_LISTED
     return ", ".join(every[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _wrapped(text: str, first_indent: str = "", indent: str = "") -> str:
+def wrapped(text: str, first_indent: str = "", indent: str = "") -> str:
     return textwrap.fill(
         harmless(text), _WIDTH, initial_indent=first_indent, subsequent_indent=indent, break_on_hyphens=False
     )

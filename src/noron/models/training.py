@@ -57,15 +57,14 @@ def train(
         Those of ``read_table``; and ``hidden``, ``activation``, ``output_activation``, ``loss``, ``solver``, ``rate``,
         ``momentum``, ``batch``, ``epochs`` and ``goal``, any of which asks for one plain network.
     """
-    if not isinstance(seed, Integral) or seed < 0:
-        raise NoronError(f"The seed must be a whole number from 0 up, not {seed!r}.")
-    if not (wanted := _names(target)):
+    check_seed(seed)
+    if not (wanted := column_names(target)):
         raise NoronError("Name the column to predict as the target.")
     reading: dict[str, Any] = dict(options)
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     check_options(by_hand)
     table = read_table(source, expected=wanted, **reading)
-    predicted, ignored = dict.fromkeys(map(table.find, wanted)), dict.fromkeys(map(table.find, _names(ignore)))
+    predicted, ignored = dict.fromkeys(map(table.find, wanted)), dict.fromkeys(map(table.find, column_names(ignore)))
     if both := [name for name in predicted if name in ignored]:
         raise NoronError(f"Column {both[0]!r} cannot be both the target and ignored.")
     targets = [choose_target(table, name, task) for name in predicted]
@@ -113,7 +112,7 @@ def train(
         notes=[
             *table.notes,
             *[f"Skipped {counted(skipped, 'row')} with no {' or '.join(predicted)}."] * bool(skipped),
-            *_unreadable(table, [*predicted, *(source.name for source in used)]),
+            *unreadable_notes(table, [*predicted, *(source.name for source in used)]),
         ],
         scores=[score_target(*each, baseline) for each, baseline in zip(held_out, linear, strict=True)],
         fingerprint=Fingerprint.of(used, positions, truth, distinct=len(first)),
@@ -127,14 +126,19 @@ def train(
     return TableModel(description, trial.committee)
 
 
-def _names(given: str | Iterable[str] | None) -> list[str]:
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise NoronError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+
+
+def column_names(given: str | Iterable[str] | None) -> list[str]:
     """A pandas frame may have numbers for names."""
     if given is None:
         return []
     return [str(name) for name in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
 
 
-def _unreadable(table: Table, names: list[str]) -> list[str]:
+def unreadable_notes(table: Table, names: list[str]) -> list[str]:
     sentences = []
     for column in map(table.column, names):
         if column.kind != "identifier" and (count := column.unreadable.count()):

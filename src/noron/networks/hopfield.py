@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from noron.errors import NoronError
 from noron.kernels.hopfield import flip_units
 from noron.kernels.layout import Floats, Integers
-from noron.networks.samples import _read_only
+from noron.networks.samples import read_only
 
 MOST_UNITS = 16_384  # Their weights take 2 GiB.
 _ROUNDING = 1e-10  # Relative sizes below this are what rounding leaves of zero.
@@ -80,7 +80,7 @@ class Memory:
         if self.saturating:
             return np.clip(nets, -1, 1)
         after, units = np.array(states, np.float64, order="C"), np.arange(len(self.biases), dtype=np.int64)[order]  # type: ignore[index]
-        flip_units(_read_only(self.weights, np.float64), after, np.ascontiguousarray(nets), units, self._margin)
+        flip_units(read_only(self.weights, np.float64), after, np.ascontiguousarray(nets), units, self._margin)
         return after
 
     def sweeps(self, states: Floats, seed: int | None = None) -> Iterator[tuple[Floats, Integers]]:

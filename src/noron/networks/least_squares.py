@@ -60,7 +60,7 @@ class _NormalEquations:
         network, kept = self.monitor.network, 0.0
         for start in range(0, len(self.rows), len(self._chunk)):
             samples, rows = densified(network.architecture, self.samples, self.rows[start : start + len(self._chunk)])
-            for output in range(network.architecture.sizes[-1]):
+            for output in range(network.outputs):
                 jacobian_rows(network.net(samples), samples, rows, self._work, output, self._chunk)
                 self.blas.dsyrk(1.0, self._chunk[: len(rows)].T, kept, self._sums, overwrite_c=True)
                 kept = 1.0

@@ -52,7 +52,7 @@ class Network:
         self.architecture = architecture
         self.dtype = np.dtype(dtype)
         self.bases = list(bases) or [None] * len(architecture.lookups)
-        self._plan = plan(architecture)
+        self._plan, self.outputs = plan(architecture), architecture.sizes[-1]
         knots = sum(lookup.knots for lookup in architecture.lookups)
         lookups, shapes = np.zeros(len(self.bases), LOOKUP), np.zeros((knots, 2), dtype)
         first, start, column = 0, self._plan.weights, LANES
@@ -158,7 +158,7 @@ class Network:
     def net(self, samples: Samples) -> Net:
         """The network as the kernels see it, when given these samples."""
         inputs_fit = len(samples.starts) or samples.dense.shape[1] == self.architecture.columns
-        if not inputs_fit or samples.targets.shape[1] not in (0, self.architecture.sizes[-1]):
+        if not inputs_fit or samples.targets.shape[1] not in (0, self.outputs):
             raise NoronError("These samples were made for another network.")
         if not len(samples.starts):
             return self._net
@@ -180,7 +180,7 @@ class Network:
     def answer(self, samples: Samples, rows: ArrayLike | None = None) -> tuple[Floats, float]:
         """Return the outputs for some rows of the samples, and their mean error (0 if there are no targets)."""
         order = row_numbers(samples, rows)
-        outputs = np.empty((len(order), self.architecture.sizes[-1]), self.dtype)
+        outputs = np.empty((len(order), self.outputs), self.dtype)
         net, size = self.net(samples), max(4 * _CHUNK, SLICE_WORK // 32 // self.work_per_sample(samples))
 
         def answer_block(start: int) -> float:

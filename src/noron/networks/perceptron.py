@@ -12,7 +12,7 @@ from noron.kernels.layout import Floats
 from noron.kernels.perceptron import SEEDS, TRAINING, Flags, Versions, count_wrong, present_rows, weigh_rows
 from noron.networks.descent import Random
 from noron.networks.network import SLICE_WORK
-from noron.networks.samples import _read_only
+from noron.networks.samples import read_only
 from noron.networks.threads import check_abandoned
 
 # The textbooks' two rules make the same correction, and differ only in whether a net input of exactly 0 fires.
@@ -75,7 +75,7 @@ class PerceptronRule:
         With ``random`` the samples are shuffled for each epoch. ``seen`` samples count as presented already.
         """
         layer = Versions(*(np.array(start, np.float64, order="C") for _ in Versions._fields))
-        rows, wanted = _fitting(layer.current, inputs), _read_only(targets, np.bool_)
+        rows, wanted = _fitting(layer.current, inputs), read_only(targets, np.bool_)
         if not len(rows) or wanted.shape != (len(rows), len(layer.current)):
             raise NoronError(
                 f"{len(rows)} samples for {len(layer.current)} neurons cannot have {wanted.shape} targets."
@@ -127,7 +127,7 @@ def net_inputs(weights: ArrayLike, inputs: ArrayLike) -> Floats:
 
 
 def _fitting(weights: Floats, inputs: ArrayLike) -> Floats:
-    rows: Floats = _read_only(inputs, np.float32 if np.asarray(inputs).dtype == np.float32 else np.float64)
+    rows: Floats = read_only(inputs, np.float32 if np.asarray(inputs).dtype == np.float32 else np.float64)
     if rows.ndim != 2 or not len(weights) or weights.shape[1:] != (1 + rows.shape[1],):
         raise NoronError(f"Weights of the shape {weights.shape}, biases first, cannot weigh inputs of {rows.shape}.")
     return rows

@@ -12,15 +12,15 @@ from noron.networks.architecture import Architecture
 Inputs = Any  # A matrix with a row per sample: an array, or any of SciPy's sparse ones.
 
 
-def _read_only(array: ArrayLike, dtype: DTypeLike) -> Any:
+def read_only(array: ArrayLike, dtype: DTypeLike) -> Any:
     """Numba compiles afresh for each layout and write flag. Any array can be made read-only without a copy."""
     view = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view
 
 
-_NO_INTEGERS = _read_only([], np.int64)
-_NO_VECTOR = {np.dtype(dtype): _read_only([], dtype) for dtype in (np.float32, np.float64)}
+_NO_INTEGERS = read_only([], np.int64)
+_NO_VECTOR = {np.dtype(dtype): read_only([], dtype) for dtype in (np.float32, np.float64)}
 _NO_MATRIX = {dtype: empty.reshape(0, 0) for dtype, empty in _NO_VECTOR.items()}
 
 
@@ -39,14 +39,14 @@ def make_samples(
         raise NoronError(f"The targets have the shape {np.shape(targets)}, but the network needs {needed}.")
     if weights is not None and np.shape(weights) != shape[:1]:
         raise NoronError(f"The sample weights have the shape {np.shape(weights)}, but there are {shape[0]} samples.")
-    answers = no_matrix if targets is None else _read_only(targets, dtype)
-    masses = no_vector if weights is None else _read_only(weights, dtype)
+    answers = no_matrix if targets is None else read_only(targets, dtype)
+    masses = no_vector if weights is None else read_only(weights, dtype)
     if hasattr(inputs, "tocsr") and not architecture.lookups:
         rows = inputs.tocsr()
         rows.check_format(full_check=True)
-        starts, indices = _read_only(rows.indptr, np.int64), _read_only(rows.indices, np.int64)
-        return Samples(no_matrix, starts, indices, _read_only(rows.data, dtype), answers, masses)
-    dense = _read_only(inputs, dtype)
+        starts, indices = read_only(rows.indptr, np.int64), read_only(rows.indices, np.int64)
+        return Samples(no_matrix, starts, indices, read_only(rows.data, dtype), answers, masses)
+    dense = read_only(inputs, dtype)
     if architecture.lookups and len(dense):
         last_knots = [lookup.knots - 1 for lookup in architecture.lookups]
         if not (dense.min() >= 0 and (dense.max(axis=0) <= last_knots).all()):

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.errors import NoronError
-from noron.kernels.layout import RULE, Epoch, Floats, Integers, Learning, Samples
-from noron.kernels.loops import learn_rows
+from noron.kernels.layout import RULE, Epoch, Floats, Integers, Learning, Samples, Update
+from noron.kernels.loops import learn_online, learn_rows
 from noron.kernels.team import new_board
 from noron.networks.buffers import weight_rows, workspace
 from noron.networks.network import SLICE_WORK, Network
@@ -79,22 +79,34 @@ class Sweeper:
         starts = range(0, len(order) if len(weights) else 0, self.batch)
         epoch = Epoch(order, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
         sums[:] = position = 0
-        stride = len(sums) // len(self.workspaces)
+        direct, rate = self._is_plain_and_online(), float(self.rule["rate"])
         while position < len(order):
             if position and tick:
                 tick(position / len(order))
             stop = min(position + self._slice, len(order))
-            board = new_board(len(sums))
-            mine, *others = (
-                (self.net, self.samples, epoch, work, self._learning, board, position, stop, own_share)
-                for own_share, work in zip(range(0, len(sums), stride), self.workspaces, strict=False)
-            )
-            for job in others:
-                self._mates.submit(learn_rows, *job)
-            position = learn_rows(*mine)
+            if direct:
+                sums[0, 0] += learn_online(self.net, self.samples, order[position:stop], self.workspaces[0], rate)
+            position = stop if direct else self._learn_together(epoch, position, stop)
         self.rule["step"] += self.batches
         error, penalty = sums.sum(axis=0)[:2].tolist()
         return Losses(error / len(order), penalty / len(order))
+
+    def _learn_together(self, epoch: Epoch, start: int, stop: int) -> int:
+        shares = len(self._learning.sums)
+        board, own_shares = new_board(shares), range(0, shares, shares // len(self.workspaces))
+        mine, *others = (
+            (self.net, self.samples, epoch, work, self._learning, board, start, stop, own_share)
+            for own_share, work in zip(own_shares, self.workspaces, strict=False)
+        )
+        for job in others:
+            self._mates.submit(learn_rows, *job)
+        return learn_rows(*mine)
+
+    def _is_plain_and_online(self) -> bool:
+        if self.batch > 1 or self.rule["update"] != Update.MOMENTUM or self.net.layers["dropout"].any():
+            return False
+        extras = (self.rule[name] for name in ("momentum", "penalty", "decay", "averaging", "steps"))
+        return not (any(extras) or len(self.samples.starts) or len(self.samples.weights) or len(self.net.lookups))
 
 
 def _shares(batch: int, work: int, weights: int) -> int:
