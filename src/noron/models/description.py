@@ -3,7 +3,7 @@
 import msgspec
 
 from noron.models.fingerprint import Fingerprint
-from noron.models.inputs import Input
+from noron.models.inputs import Input, main_inputs
 from noron.models.plain import OutputMap
 from noron.models.scores import Scores
 from noron.models.targets import Target
@@ -31,3 +31,8 @@ class Description(msgspec.Struct, frozen=True):
     method: str
     seats: list[Seat]
     output_map: OutputMap | None  # Only a plain network has one.
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that the model learned from."""
+        return [source.name for source in main_inputs(self.inputs)]

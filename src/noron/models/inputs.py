@@ -1,7 +1,7 @@
 """The columns a model learns from, and how their cells become positions in look-up tables."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -16,6 +16,10 @@ _FEWEST_BINS, _MOST_BINS = 16, 128
 _ROWS_FOR_QUANTILES = 200_000
 _MOST_FLAGS = 100
 
+Cycle = Literal["day", "week", "year"]
+_CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
+_FEWEST_FOR_CYCLES = 50
+
 Cells = list[Floats]
 """A vector for each input: numbers as they are, NaN if blank, and categories by their row in the look-up table."""
 
@@ -23,7 +27,8 @@ Cells = list[Floats]
 class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     """A number lies between two ``knots``, which are quantiles. Beyond the ends it counts as the nearer end.
 
-    ``shares`` says how many of the training values were nearest to each knot.
+    ``shares`` says how many of the training values were nearest to each knot. A date is a number of days since 1970,
+    and gives further inputs of the same name, each of which sees only its place in one ``cycle``.
     """
 
     name: str
@@ -33,6 +38,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     mean: float
     spread: float
     had_blanks: bool
+    cycle: Cycle | None = None
 
     @property
     def rows(self) -> int:
@@ -43,11 +49,11 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         return column.values.to_numpy()
 
     def positions(self, cells: Floats) -> Floats:
-        return _places(cells, self.knots)
+        return _places(_in_cycle(cells, self.cycle), self.knots)
 
     def spelled_out(self, cells: Floats) -> list[Any]:
         """The value in standard deviations, with a blank as the mean; and a flag for blanks if training had any."""
-        standard = np.nan_to_num(np.clip((cells - self.mean) / (self.spread or 1.0), -1e6, 1e6))
+        standard = np.nan_to_num(np.clip((_in_cycle(cells, self.cycle) - self.mean) / (self.spread or 1.0), -1e6, 1e6))
         return [standard, np.isnan(cells)] if self.had_blanks else [standard]
 
     def oddities(self, column: Column) -> tuple[pl.Series, str]:
@@ -116,6 +122,28 @@ def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list
     return inputs, left_out
 
 
+def with_cycles(inputs: list[Input], table: Table, rows: pl.Series) -> list[Input]:
+    """Follow each date with its time of day, weekday and time of year, as far as the marked ``rows`` go round them."""
+    extended: list[Input] = []
+    for source in inputs:
+        extended.append(source)
+        if not isinstance(source, NumberInput) or source.style.kind != "date":
+            continue
+        column = table.column(source.name)
+        days = column.values.filter(rows)
+        for cycle, length in _CYCLE_DAYS.items():
+            places = pl.Series(_in_cycle(days.to_numpy(), cycle), nan_to_null=True)
+            repeats = source.knots[-1] - source.knots[0] > 1.2 * length and days.count() >= _FEWEST_FOR_CYCLES
+            if repeats and places.drop_nulls().n_unique() > 1:
+                extended.append(msgspec.structs.replace(_number(column, places.drop_nulls()), cycle=cycle))
+    return extended
+
+
+def main_inputs(inputs: list[Input]) -> list[Input]:
+    """Return one input for each column."""
+    return [source for source in inputs if not (isinstance(source, NumberInput) and source.cycle)]
+
+
 def read(inputs: list[Input], table: Table) -> Cells:
     return [source.read(table.column(source.name, source.style)) for source in inputs]
 
@@ -137,7 +165,7 @@ def spelled_out(inputs: list[Input], cells: Cells) -> Floats:
 def notes(inputs: list[Input], table: Table) -> pl.Series:
     """Say for each row which of its cells could not be read or are unlike any in training; null if none."""
     remarks = []
-    for source in inputs:
+    for source in main_inputs(inputs):
         column = table.column(source.name, source.style)
         unreadable = column.unreadable.is_not_null(), "could not be read, and counts as blank"
         for marked, remark in unreadable, source.oddities(column):
@@ -148,6 +176,12 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     if not remarks:
         return blank
     return blank.scatter(*pl.concat(remarks).group_by("row").agg(pl.col("note").str.join("; ")).sort("row"))
+
+
+def _in_cycle(days: Floats, cycle: Cycle | None) -> Floats:
+    if cycle is None:
+        return days
+    return np.mod(np.floor(days) if cycle == "week" else days, _CYCLE_DAYS[cycle]).round(6)
 
 
 def _places(values: Floats, knots: list[float]) -> Floats:

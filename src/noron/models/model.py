@@ -67,14 +67,14 @@ class TableModel:
             "rows": known.rows,
             "scores": msgspec.to_builtins(known.scores),
             "method": known.method,
-            "used": [source.name for source in known.inputs],
+            "used": known.columns,
             "left_out": known.left_out,
             "notes": known.notes,
         }
 
     def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
         """Read a table that has the columns this model needs, in any order and among any others."""
-        needed = [column.name for column in self.description.inputs]
+        needed = self.description.columns
         names = [*needed, *(target.name for target in self.description.targets)]
         table = read_table(source, expected=names, **options)
         if missing := [name for name in needed if name not in table]:

@@ -18,7 +18,7 @@ def describe_model(model: Description) -> str:
     for target, scores in zip(model.targets, model.scores, strict=True):
         lines += [wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, held_out=True), ""]
     lines += [wrapped(model.method), ""]
-    lines.append(wrapped(f"Columns used ({len(model.inputs)}): {some(source.name for source in model.inputs)}."))
+    lines.append(wrapped(f"Columns used ({len(model.columns)}): {some(model.columns)}."))
     if model.left_out:
         reasons = [f"{name}: {reason}" for name, reason in model.left_out.items()]
         lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]

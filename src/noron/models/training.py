@@ -77,7 +77,9 @@ def train(
 
     answered = ~np.isnan(truth).all(axis=1)
     candidates = [name for name in table.names if name not in predicted and name not in ignored]
-    used, left_out = inputs.choose_inputs(table, candidates, pl.Series(answered))
+    marked = pl.Series(np.asarray(answered))
+    columns, left_out = inputs.choose_inputs(table, candidates, marked)
+    used = inputs.with_cycles(columns, table, marked)
     cells = inputs.read(used, table)
     if not answered.all():
         cells, truth = [vector[answered] for vector in cells], truth[answered]
@@ -112,7 +114,7 @@ def train(
         notes=[
             *table.notes,
             *[f"Skipped {counted(skipped, 'row')} with no {' or '.join(predicted)}."] * bool(skipped),
-            *unreadable_notes(table, [*predicted, *(source.name for source in used)]),
+            *unreadable_notes(table, [*predicted, *(source.name for source in columns)]),
         ],
         scores=[score_target(*each, baseline) for each, baseline in zip(held_out, linear, strict=True)],
         fingerprint=Fingerprint.of(used, positions, truth, distinct=len(first)),

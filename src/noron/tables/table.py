@@ -6,12 +6,13 @@ from typing import get_args
 
 import polars as pl
 
-from noron.errors import ColumnError, NoronError, listed, suggest
+from noron.errors import ColumnError, NoronError, suggest
 from noron.tables.column import Column, ColumnStyle, Kind
 from noron.tables.conventions import Conventions
 from noron.tables.grid import Dialect
 from noron.tables.kinds import infer, read_as
 from noron.tables.numbers import mark_shown, two_way_cells
+from noron.tables.overview import ColumnOverview, Overview
 from noron.tables.spelling import name_key
 
 
@@ -67,7 +68,17 @@ class Table:
         return name_key(name) in self._names
 
     def __repr__(self) -> str:
-        return f"<Table of {self.height:,} rows: {listed(self.names)}>"
+        return str(self.overview())
+
+    def overview(self) -> Overview:
+        """Type every column, and say how the table was read and what was made of each."""
+        columns = []
+        for name in self.names:
+            try:
+                columns.append(ColumnOverview.of(self.column(name)))
+            except ColumnError as error:
+                columns.append(ColumnOverview.of_failure(name, error))
+        return Overview(self.height, self.notes, columns)
 
     def find(self, name: str) -> str:
         """Return the table's own spelling of a name, ignoring letter case, spacing and how accents are stored."""
