@@ -29,7 +29,7 @@ def test_train_saves_the_model_that_python_would_under_an_unused_name(run, folde
 def test_train_replaces_a_model_obeys_its_options_and_prints_json(run):
     line = "train old.csv --target Absences --task classification --ignore Major --seed 3 -o m.noron --json"
     result = json.loads(run(line, "--kind", "Shift=identifier").out)
-    assert list(result) == ["model", "rows", "scores", "method", "used", "left_out", "notes"]
+    assert list(result) == ["model", "rows", "scores", "cautions", "method", "used", "left_out", "notes"]
     assert result["scores"][0]["network"]["task"] == "classification"
     assert result["left_out"].keys() >= {"Major", "Shift"}
     assert noron.load(result["model"]).description.seed == 3

@@ -2,12 +2,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from noron.models.folds import make_folds
+from noron.models.folds import deal_folds, find_kin
 
 
 def fold_numbers(positions, answers):
-    _, first, same = np.unique(positions, axis=0, return_index=True, return_inverse=True)
-    folds = make_folds(positions, np.asarray(answers, float)[:, None], first[same], seed=0)
+    truth = np.asarray(answers, float)[:, None]
+    (folds,) = deal_folds(find_kin(positions, truth)[0], truth, seed=0, deals=1)
     assert sorted(np.concatenate(folds)) == list(range(len(positions)))
     numbers = np.empty(len(positions), int)
     for number, rows in enumerate(folds):

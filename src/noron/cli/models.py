@@ -30,6 +30,12 @@ def train(
             "--task", help="Take the target as classes (classification) or a quantity (regression).", metavar="TASK"
         ),
     ] = None,
+    group: Annotated[
+        str | None, typer.Option(help="Hold out rows together that share this, such as a student.", metavar="COL")
+    ] = None,
+    time: Annotated[
+        str | None, typer.Option(help="Score on the latest rows by this column of dates or terms.", metavar="COL")
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same table and seed give the same model.", metavar="N")] = 0,
     force: Force = False,
     as_json: Json = False,
@@ -42,7 +48,18 @@ def train(
     stem = Path(data.removesuffix(".gz")).stem or "model"
     check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
     with progress_bar("Training") as progress:
-        model = noron.train(data, target, task=task, ignore=ignore, seed=seed, progress=progress, **network, **reading)
+        model = noron.train(
+            data,
+            target,
+            task=task,
+            ignore=ignore,
+            group=group,
+            time=time,
+            seed=seed,
+            progress=progress,
+            **network,
+            **reading,
+        )
     output = output or unused_name(stem, ".noron")
     model.save(output, force=force)
     if as_json:

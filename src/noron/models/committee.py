@@ -8,16 +8,31 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+import msgspec
 import numpy as np
 
-from noron.kernels.layout import Floats, Integers
+from noron.kernels.layout import Floats
+from noron.models.folds import Folds
 from noron.models.inputs import Input
 from noron.models.members import KINDS, LINEAR, Kind, Member, Schedule, new_network, train_member
 from noron.networks.architecture import Head
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
 
+DEALS = len(
+    KINDS
+)  # Each kind has folds of its own, so that a row's held-out answers come from different training rows.
 _VOTES = 8  # Shared out among the kinds, one at a time.
+
+
+class Curve(msgspec.Struct, frozen=True):
+    """The mean errors of one kind of network after some ``epochs``, and the epoch whose weights were ``kept``."""
+
+    name: str
+    epochs: list[int]
+    training: list[float]
+    validation: list[float]
+    kept: int
 
 
 @dataclass(frozen=True)
@@ -27,7 +42,7 @@ class Committee:
 
     def predict(self, inputs: Floats) -> Floats:
         samples = self.networks[0].samples(inputs)
-        outputs = np.zeros((len(inputs), self.networks[0].architecture.sizes[-1]))
+        outputs = np.zeros((len(inputs), self.networks[0].outputs))
         for network, say in zip(self.networks, self.says, strict=True):
             outputs += network.answer(samples)[0] * np.float64(say)
         return outputs
@@ -35,13 +50,16 @@ class Committee:
 
 @dataclass(frozen=True)
 class Trial:
-    """A committee, and what it and a linear model answered for ``rows`` that played no part in making them."""
+    """A committee, and the outputs for the held-out rows, fold by fold, from networks that had not seen them.
+
+    ``voices`` are the kinds' own outputs, each with its say, of which ``outputs`` is the blend.
+    """
 
     committee: Committee
-    rows: Integers
     outputs: Floats
-    linear_outputs: Floats
     method: str
+    curves: list[Curve]
+    voices: Sequence[tuple[float, Floats]] = ()
 
 
 def train_committee(
@@ -49,16 +67,18 @@ def train_committee(
     heads: tuple[Head, ...],
     positions: Floats,
     targets: Floats,
-    folds: Sequence[Integers],
+    deals: list[Folds],
     *,
     seed: int,
     progress: Callable[[float], None],
     hidden_kinds: Sequence[Kind] = KINDS,
-) -> Trial:
-    kinds, schedule = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions))
+) -> tuple[Trial, Trial]:
+    """Return the committee, and the linear model alone. Outputs are in the order of the first deal's folds."""
+    kinds, schedule, count = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions)), len(deals[0])
+    deals = [deals[kind % len(deals)] for kind in range(len(kinds))]
     samples = new_network(LINEAR, inputs, heads).samples(positions, targets)
-    jobs = list(product(range(len(kinds)), range(len(folds))))
-    done = np.zeros((len(kinds), len(folds)))
+    jobs = list(product(range(len(kinds)), range(count)))
+    done = np.zeros((len(kinds), count))
     effort = np.array([1.0 if kind.hidden else 0.25 for kind in kinds])
 
     def train(job: tuple[int, int]) -> Member:
@@ -66,7 +86,7 @@ def train_committee(
             done[job] = share
             progress(float(np.average(done.mean(axis=1), weights=effort)))
 
-        kind, held_out = kinds[job[0]], folds[job[1]]
+        kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
         rows = np.delete(np.arange(len(positions)), held_out)
         network, random = new_network(kind, inputs, heads), np.random.default_rng([seed, *job])
         biases = _starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
@@ -75,31 +95,49 @@ def train_committee(
         )
 
     trained = map_threads(train, jobs)
-    members = [trained[start : start + len(folds)] for start in range(0, len(jobs), len(folds))]
+    members = [trained[start : start + count] for start in range(0, len(jobs), count)]
     errors = np.array([[_to_the_end(member.errors, schedule) for member in row] for row in members])
-    # By kind and fold: the checkpoint that the other folds like best, and this fold's answers there.
-    fair = (errors.sum(axis=1, keepdims=True) - errors).argmin(axis=2)
-    answers = [
-        np.array([row[fold].at(fair[kind, fold]).answer(samples, rows)[0] for kind, row in enumerate(members)], float)
-        for fold, rows in enumerate(folds)
-    ]
-    clashes = np.array([_clashes(answer - targets[rows]) for answer, rows in zip(answers, folds, strict=True)])
-    outputs = [
-        np.tensordot(_says(clashes.sum(axis=0) - own), answer, 1) for own, answer in zip(clashes, answers, strict=True)
+    # By kind and fold, the checkpoint that the other folds like best.
+    fair, best = (errors.sum(axis=1, keepdims=True) - errors).argmin(axis=2), errors.sum(axis=1).argmin(axis=1)
+    scored = np.concatenate(deals[0])
+    by_row = np.argsort(scored)
+    voices = np.empty((len(kinds), len(scored), targets.shape[1]), np.float32)
+    for kind, fold in jobs:
+        rows = deals[kind][fold]
+        places = by_row[np.searchsorted(scored, rows, sorter=by_row)]
+        voices[kind, places] = members[kind][fold].at(fair[kind, fold]).answer(samples, rows)[0]
+    by_fold = np.split(voices, np.cumsum([len(rows) for rows in deals[0][:-1]]), axis=1)
+    clashes = np.array([_clashes(answer - targets[rows]) for answer, rows in zip(by_fold, deals[0], strict=True)])
+    blends = [
+        np.einsum("k,kro->ro", _says(clashes.sum(axis=0) - own), answer)
+        for own, answer in zip(clashes, by_fold, strict=True)
     ]
 
-    best, says = errors.sum(axis=1).argmin(axis=1), _says(clashes.sum(axis=0))
-    seated = [
-        (member.at(best[kind]).without_bases(), float(says[kind]) / len(folds))
-        for kind in np.flatnonzero(says)
-        for member in members[kind]
-    ]
-    committee = Committee([network for network, _ in seated], [say for _, say in seated])
-    lengths = sorted({schedule.checkpoints[best[kind]] for kind in np.flatnonzero(says)})
-    epochs = f"{lengths[0]} to {lengths[-1]}" if lengths[1:] else lengths[0]
-    method = f"A committee of {len(seated)} small networks, stopped after {epochs} epochs, when they validated best."
-    linear = np.vstack([answer[-1] for answer in answers])
-    return Trial(committee, np.concatenate(folds), np.vstack(outputs), linear, method)
+    def trial(says: Floats, outputs: Floats) -> Trial:
+        heard = np.flatnonzero(says).tolist()
+        networks = [member.at(best[kind]).without_bases() for kind in heard for member in members[kind]]
+        curves = [_curve(members[kind], schedule, best[kind]) for kind in heard]
+        lengths = sorted({curve.kept for curve in curves})
+        epochs = f"{lengths[0]} to {lengths[-1]}" if lengths[1:] else lengths[0]
+        return Trial(
+            Committee(networks, np.repeat(says[heard] / count, count).tolist()),
+            outputs,
+            f"A committee of {len(networks)} small networks, stopped after {epochs} epochs, when they validated best.",
+            curves,
+            [(float(says[kind]), voices[kind]) for kind in heard],
+        )
+
+    return trial(_says(clashes.sum(axis=0)), np.vstack(blends)), trial(np.eye(len(kinds))[-1], voices[-1].astype(float))
+
+
+def _curve(members: list[Member], schedule: Schedule, best: int) -> Curve:
+    reached = max(len(member.errors) for member in members)
+    training = np.mean([_to_the_end(member.training_errors, schedule) for member in members], axis=0)
+    validation = np.mean([_to_the_end(member.errors, schedule) for member in members], axis=0)
+    epochs = schedule.checkpoints
+    return Curve(
+        members[0].kind.name, epochs[:reached], training[:reached].tolist(), validation[:reached].tolist(), epochs[best]
+    )
 
 
 def _starting_biases(heads: tuple[Head, ...], targets: Floats) -> Floats:
@@ -117,7 +155,7 @@ def _to_the_end(errors: list[float], schedule: Schedule) -> list[float]:
 
 def _clashes(misses: Floats) -> Floats:
     """Return the matrix M for which a blend ``w`` of the kinds has the summed squared error ``w @ M @ w``."""
-    flat = np.nan_to_num(misses.reshape(len(misses), -1))
+    flat = np.nan_to_num(misses.reshape(len(misses), -1).astype(float))
     return np.einsum("ik,jk->ij", flat, flat)  # type: ignore[no-any-return]
 
 

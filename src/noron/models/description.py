@@ -2,6 +2,7 @@
 
 import msgspec
 
+from noron.models.committee import Curve
 from noron.models.fingerprint import Fingerprint
 from noron.models.inputs import Input, main_inputs
 from noron.models.plain import OutputMap
@@ -28,7 +29,10 @@ class Description(msgspec.Struct, frozen=True):
     notes: list[str]
     scores: list[Scores]
     fingerprint: Fingerprint
+    split: str  # How rows were held out, in words that follow the number of them.
+    cautions: list[str]
     method: str
+    curves: list[Curve]
     seats: list[Seat]
     output_map: OutputMap | None  # Only a plain network has one.
 

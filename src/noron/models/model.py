@@ -14,6 +14,7 @@ from noron.kernels.layout import Floats
 from noron.models import inputs
 from noron.models.committee import Committee
 from noron.models.description import Description
+from noron.models.fitting import outputs_for
 from noron.models.scores import Scores, score_target
 from noron.models.summary import bullets, counted, describe_model, score_lines
 from noron.models.targets import Classes, Target, decode_all, read_all
@@ -26,12 +27,16 @@ _FEWEST_FRESH = 0.05  # A smaller share of unmarked rows may be only training ro
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Scores for each target. If ``held_out``, they are those from training, and ``notes`` say why."""
+    """Scores for each target. If they are those from training, ``split`` says how it held rows out."""
 
     targets: list[Target]
     scores: list[Scores]
-    held_out: bool
+    split: str
     notes: list[str]
+
+    @property
+    def held_out(self) -> bool:
+        return bool(self.split)
 
     def to_dict(self) -> dict[str, Any]:
         return {"scores": msgspec.to_builtins(self.scores), "held_out": self.held_out, "notes": self.notes}
@@ -39,7 +44,7 @@ class Evaluation:
     def __repr__(self) -> str:
         pairs = zip(self.targets, self.scores, strict=True)
         blocks = [
-            *(score_lines(target, scores, held_out=self.held_out) for target, scores in pairs),
+            *(score_lines(target, scores, self.split) for target, scores in pairs),
             bullets(self.notes),
         ]
         return "\n\n".join("\n".join(lines) for lines in blocks if lines)
@@ -66,6 +71,7 @@ class TableModel:
         return {
             "rows": known.rows,
             "scores": msgspec.to_builtins(known.scores),
+            "cautions": known.cautions,
             "method": known.method,
             "used": known.columns,
             "left_out": known.left_out,
@@ -87,10 +93,9 @@ class TableModel:
     def answer(self, cells: inputs.Cells) -> list[Floats]:
         """Return each target's probabilities or values for cells that have already been read."""
         known = self.description
-        if known.output_map is None:
-            return decode_all(known.targets, self.committee.predict(inputs.positions(known.inputs, cells)))
-        outputs = self.committee.predict(inputs.spelled_out(known.inputs, cells))
-        return decode_all(known.targets, known.output_map.apply(known.targets, outputs))
+        return decode_all(
+            known.targets, outputs_for(known.inputs, known.targets, self.committee, known.output_map, cells)
+        )
 
     def predict(self, source: Source, *, as_text: bool = False, **options: Unpack[ReadOptions]) -> pl.DataFrame:
         """Return the table's own columns, then the predictions and ``noron_notes``, row for row.
@@ -152,11 +157,13 @@ class TableModel:
                 )
         if flagged := inputs.notes(known.inputs, table).count():
             notes.append(f"Unreadable or unfamiliar cells are in {counted(flagged, 'row')}; predict names them.")
-        return Evaluation(known.targets, scores, held_out=False, notes=notes)
+        return Evaluation(known.targets, scores, split="", notes=notes)
 
     def _held_out(self, finding: str) -> Evaluation:
         why = "Scoring it on rows that it has learned would flatter it, so these are the held-out scores from training."
-        return Evaluation(self.description.targets, self.scores, held_out=True, notes=[f"{finding} {why}"])
+        return Evaluation(
+            self.description.targets, self.scores, split=self.description.split, notes=[f"{finding} {why}"]
+        )
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
@@ -10,11 +9,13 @@ import msgspec
 import numpy as np
 
 from noron.errors import NoronError
-from noron.kernels.layout import Floats, Integers, Loss
+from noron.kernels.layout import Floats, Loss
+from noron.models.committee import Committee, Curve, Trial
+from noron.models.folds import Folds
 from noron.models.inputs import Cells, Input, spelled_out
 from noron.models.targets import Classes, Target, by_target
 from noron.networks.architecture import LOSSES, Architecture, Head, Layer, choose
-from noron.networks.monitor import Monitor, Stops, rms_error
+from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.network import Network
 from noron.networks.scaling import as_probabilities, easy_reach, reach
 from noron.networks.starts import spread_over, start
@@ -57,16 +58,6 @@ class OutputMap(msgspec.Struct, frozen=True):
         )
 
 
-@dataclass(frozen=True)
-class PlainFit:
-    """A network trained on all the rows, and what networks trained like it answered for each fold left out."""
-
-    network: Network
-    output_map: OutputMap
-    outputs: Floats
-    method: str
-
-
 def check_options(given: dict[str, Any]) -> None:
     def is_count(value: Any) -> bool:
         return isinstance(value, Integral) and int(value) >= 1
@@ -89,12 +80,13 @@ def train_plain(
     targets: list[Target],
     cells: Cells,
     wanted: Floats,
-    folds: Sequence[Integers],
+    folds: Folds,
     given: dict[str, Any],
     *,
     seed: int,
     progress: Callable[[float], None],
-) -> PlainFit:
+) -> tuple[Trial, OutputMap]:
+    """Train on all the rows, and likewise with each fold left out, for the score."""
     solver = given.get("solver", "sgd" if "momentum" in given else "adam")
     least_squares, matrix = choose("solver", solver, SOLVERS).least_squares, spelled_out(inputs, cells)
     heads, output_map = _outputs(targets, wanted, given, solver)
@@ -147,7 +139,18 @@ def train_plain(
     shape = "-".join(map(str, architecture.sizes))
     made_of = f"{activation} hidden units and " * bool(hidden) + " and ".join(dict.fromkeys(h.transfer for h in heads))
     method = f"One {shape} network with {made_of} outputs, trained by {solver}. {final.history.reason}"
-    return PlainFit(final.network, output_map, output_map.apply(targets, outputs), method)
+    trial = Trial(
+        Committee([final.network], [1.0]), output_map.apply(targets, outputs), method, [_curve(final.history)]
+    )
+    return trial, output_map
+
+
+def _curve(history: History) -> Curve:
+    epochs = np.unique(np.geomspace(1, len(history.training), 200).round().astype(int)).tolist()
+    training, validation = (
+        [errors[epoch - 1] for epoch in epochs if errors] for errors in (history.training, history.validation)
+    )
+    return Curve("network", epochs, training, validation, history.best_epoch if validation else epochs[-1])
 
 
 def _sizes(hidden: Any) -> list[Any]:

@@ -11,12 +11,15 @@ from noron.models.targets import Classes, Target
 
 _WIDTH = 100
 _MOST_LISTED = 40
+_MOST_CONFUSED = 8  # Classes, beyond which the confusion matrix is too wide to print.
 
 
 def describe_model(model: Description) -> str:
     lines = []
     for target, scores in zip(model.targets, model.scores, strict=True):
-        lines += [wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, held_out=True), ""]
+        lines += [wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
+    if model.cautions:
+        lines += ["Be careful:", *bullets(model.cautions), ""]
     lines += [wrapped(model.method), ""]
     lines.append(wrapped(f"Columns used ({len(model.columns)}): {some(model.columns)}."))
     if model.left_out:
@@ -27,23 +30,50 @@ def describe_model(model: Description) -> str:
     return "\n".join(lines)
 
 
-def score_lines(target: Target, scores: Scores, *, held_out: bool) -> list[str]:
+def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
     """Return a heading, a small table of the network beside the baselines, and the range the true score may have."""
     network = scores.network
     if isinstance(target, Classes):
-        trivial, headings = f"Always {target.labels[target.shares.index(max(target.shares))]!r}", ["right", "log loss"]
+        trivial, headings = (
+            f"Always {target.labels[target.shares.index(max(target.shares))]!r}",
+            ["right", "log loss", "AUC"],
+        )
     else:
         trivial, headings = f"Always the mean, {_amount(target.mean, target.spread)}", ["RMSE", "mean miss", "R²"]
     rivals = {"Neural network": network, "Linear model": scores.linear, trivial: scores.trivial}
     rows = [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
     if isinstance(network, ClassScore):
         low, high = network.accuracy_interval
-        outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right. A lower log loss is better."
+        outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right."
     else:
         least, most = (_amount(end, network.rmse) for end in network.rmse_interval)
         outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
-    which = ", each predicted by networks that had not seen it" if held_out else ""
-    return [wrapped(f"Scores for {target.name} on {counted(scores.rows, 'row')}{which}:"), *_table(rows), outlook]
+    heading = f"Scores for {target.name} on {counted(scores.rows, 'row')}{', ' * bool(split)}{split}:"
+    return [wrapped(heading), *_table(rows), wrapped(f"{outlook} {scores.verdict}"), *_class_lines(scores)]
+
+
+def _class_lines(scores: Scores) -> list[str]:
+    """Return each class's recall, beside the confusion matrix if that fits."""
+    if scores.recall is None or scores.confusion is None:
+        return []
+    found = {label: "-" if share is None else f"{share:.0%}" for label, share in scores.recall.items()}
+    if len(found) > _MOST_CONFUSED:
+        return [
+            "",
+            wrapped(
+                f"Share of each class found (recall): {some(f'{label} {share}' for label, share in found.items())}."
+            ),
+        ]
+    labels = [harmless(label)[:20] for label in found]
+    rows = [
+        [label, *(f"{count:,}" for count in counts), share]
+        for label, counts, share in zip(labels, scores.confusion, found.values(), strict=True)
+    ]
+    return [
+        "",
+        "True classes (down), what they were predicted as (across), and the share found:",
+        *_table([["", *labels, "recall"], *rows]),
+    ]
 
 
 def bullets(sentences: Sequence[str]) -> list[str]:
@@ -71,7 +101,7 @@ def _cells(score: Score) -> list[str]:
     if isinstance(score, QuantityScore):
         r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
         return [_amount(score.rmse, score.rmse), _amount(score.mae, score.rmse), r2]
-    return [f"{score.accuracy:.1%}", f"{score.log_loss:.3f}"]
+    return [f"{score.accuracy:.1%}", f"{score.log_loss:.3f}", "-" if score.auc is None else f"{score.auc:.3f}"]
 
 
 def _amount(value: float, scale: float) -> str:

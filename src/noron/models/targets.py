@@ -16,7 +16,6 @@ from noron.tables import Column, ColumnStyle, Table
 Task = Literal["classification", "regression"]
 
 MOST_CLASSES = 1000
-COVERAGE = 0.9
 _DIGITS = 7  # Any more would be float32's noise.
 _LARGEST = 1e306  # Beyond it, the difference of two values may overflow.
 _LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float32, pl.Float64)}
@@ -33,6 +32,7 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
     labels: list[str]
     label_type: LabelType
     shares: list[float]
+    sharpness: float = 1.0  # The networks' probabilities are raised to this power, which calibrates them.
 
     @property
     def head(self) -> Head:
@@ -50,11 +50,15 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
         return one_hot
 
     def decode(self, outputs: Floats) -> Floats:
-        return outputs
+        raised: Floats = np.maximum(outputs, 1e-30) ** self.sharpness
+        return raised / raised.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
-    def guess(self, rows: int) -> Floats:
-        """The best answer that ignores the inputs."""
-        return np.broadcast_to(self.shares, (rows, len(self.shares)))
+    def guess(self, truth: Floats | None = None) -> Floats:
+        """The best answer that ignores the inputs, going by training or by some of its ``truth``."""
+        if truth is None:
+            return np.array(self.shares)
+        counts = np.bincount(truth[truth >= 0].astype(int), minlength=len(self.keys)) + 0.5
+        return counts / counts.sum()  # type: ignore[no-any-return]
 
     def columns(self, answers: Floats, *, as_text: bool) -> dict[str, pl.Series]:
         """Return the prediction columns, by the ending of their names. Labels have their own type unless as text."""
@@ -68,13 +72,19 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
 
 
 class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
-    """The network learns ``(value - mean) / spread``. Nine in ten held-out values lay within ``margins`` of it."""
+    """The network learns ``(value - mean) / spread``. Predictions are at least ``floor``, if there is one.
+
+    Where the prediction is at one of the ``levels``, the 90% interval reaches so far ``below`` and ``above`` it.
+    """
 
     name: str
     style: ColumnStyle
     mean: float
     spread: float
-    margins: tuple[float, float] = (0.0, 0.0)
+    floor: float | None = None
+    levels: tuple[float, ...] = (0.0,)
+    below: tuple[float, ...] = (0.0,)
+    above: tuple[float, ...] = (0.0,)
 
     @property
     def head(self) -> Head:
@@ -87,22 +97,22 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
         return ((truth[:, None] - self.mean) / self.spread).astype(np.float32)
 
     def decode(self, outputs: Floats) -> Floats:
-        return outputs[:, 0] * self.spread + self.mean
+        return self._floored(outputs[:, 0].astype(float) * self.spread + self.mean)
 
-    def guess(self, rows: int) -> Floats:
-        return np.full(rows, self.mean)
+    def guess(self, truth: Floats | None = None) -> Floats:
+        return np.array(self.mean if truth is None else mean_and_spread(truth[~np.isnan(truth)])[0])
 
     def columns(self, answers: Floats, *, as_text: bool) -> dict[str, pl.Series]:
         decimals = max(0, _DIGITS - math.floor(math.log10(self.spread)))
-        shifts = zip(("predicted", "low", "high"), (0.0, *self.margins), strict=True)
-        return {name: pl.Series(answers + shift).round(decimals) for name, shift in shifts}
+        values = zip(("predicted", "low", "high"), (answers, *self.interval(answers)), strict=True)
+        return {name: pl.Series(column).round(decimals) for name, column in values}
 
-    def with_margins(self, misses: Floats) -> "Quantity":
-        """Set the margins from held-out values less their predictions, allowing for how few they are (conformal)."""
-        ordered = np.sort(misses[~np.isnan(misses)])
-        outside = max(0, math.floor((len(ordered) + 1) * (1 - COVERAGE) / 2) - 1)
-        margins = min(0.0, float(ordered[outside])), max(0.0, float(ordered[-1 - outside]))
-        return msgspec.structs.replace(self, margins=margins)
+    def interval(self, answers: Floats) -> tuple[Floats, Floats]:
+        low = answers - np.interp(answers, self.levels, self.below)
+        return self._floored(low), answers + np.interp(answers, self.levels, self.above)
+
+    def _floored(self, values: Floats) -> Floats:
+        return values if self.floor is None else np.maximum(values, self.floor)
 
 
 Target = Classes | Quantity

@@ -1,25 +1,25 @@
 """From a table to a model."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
 from numbers import Integral
 from typing import Any, Unpack
 
+import msgspec
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from noron.errors import NoronError
+from noron.errors import ColumnError, NoronError
 from noron.models import inputs
-from noron.models.committee import Committee, train_committee
+from noron.models.cautions import cautions
 from noron.models.description import Description, Seat
-from noron.models.fingerprint import Fingerprint, hash_rows
-from noron.models.folds import make_folds
+from noron.models.fingerprint import Fingerprint
+from noron.models.fitting import Examples, fit
+from noron.models.folds import find_kin, group_numbers, latest_rows
 from noron.models.model import TableModel
-from noron.models.plain import NetworkOptions, check_options, train_plain
-from noron.models.scores import score_target
+from noron.models.plain import NetworkOptions, check_options
 from noron.models.summary import counted
-from noron.models.targets import Quantity, Task, choose_target, decode_all, read_all
+from noron.models.targets import Quantity, Target, Task, choose_target, read_all
 from noron.tables import ReadOptions, Source, Table, read_table
 
 FEWEST_ROWS = 10
@@ -35,6 +35,8 @@ def train(
     *,
     task: Task | None = None,
     ignore: str | Iterable[str] | None = None,
+    group: str | None = None,
+    time: str | None = None,
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
     **options: Unpack[TrainOptions],
@@ -49,6 +51,10 @@ def train(
         Numbers of more than two values are a quantity, and anything else is classes, unless this says otherwise.
     ignore
         Columns not to learn from. Ids, names and constant columns are left out without being asked.
+    group
+        A column such as the student's id. Rows that share its value are held out together.
+    time
+        A column of dates or terms. The score is then for the latest rows, from a model of the earlier ones.
     seed
         The same table and seed give the same model.
     progress
@@ -64,68 +70,100 @@ def train(
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     check_options(by_hand)
     table = read_table(source, expected=wanted, **reading)
-    predicted, ignored = dict.fromkeys(map(table.find, wanted)), dict.fromkeys(map(table.find, column_names(ignore)))
-    if both := [name for name in predicted if name in ignored]:
-        raise NoronError(f"Column {both[0]!r} cannot be both the target and ignored.")
-    targets = [choose_target(table, name, task) for name in predicted]
+    predicted, left_out = _roles(table, wanted, column_names(ignore), group, time)
+    targets = [_target(table, name, task, floored=not by_hand) for name in predicted]
     truth = read_all(targets, table)
-    for column, known in zip(targets, (~np.isnan(truth)).sum(axis=0).tolist(), strict=True):
-        if known < FEWEST_ROWS:
-            raise NoronError(
-                f"Only {known} rows have a value for {column.name!r}. Training needs at least {FEWEST_ROWS}."
-            )
-
-    answered = ~np.isnan(truth).all(axis=1)
-    candidates = [name for name in table.names if name not in predicted and name not in ignored]
-    marked = pl.Series(np.asarray(answered))
-    columns, left_out = inputs.choose_inputs(table, candidates, marked)
-    used = inputs.with_cycles(columns, table, marked)
+    answered = pl.Series(np.asarray(~np.isnan(truth).all(axis=1)))
+    candidates = [name for name in table.names if name not in predicted and name not in left_out]
+    columns, useless = inputs.choose_inputs(table, candidates, answered)
+    used = inputs.with_cycles(columns, table, answered)
     cells = inputs.read(used, table)
-    if not answered.all():
-        cells, truth = [vector[answered] for vector in cells], truth[answered]
+    if skipped := int((~answered).sum()):
+        cells, truth = [vector[answered.to_numpy()] for vector in cells], truth[answered.to_numpy()]
     positions = inputs.positions(used, cells)
-    _, first, same = np.unique(hash_rows(positions), return_index=True, return_inverse=True)
-    folds, report = make_folds(positions, truth, first[same], int(seed)), progress or (lambda share: None)
-    encoded = np.hstack([column.encode(values) for column, values in zip(targets, truth.T, strict=True)])
-    contest = partial(train_committee, used, tuple(column.head for column in targets), positions, encoded, folds)
-    plain = (
-        train_plain(used, targets, cells, encoded, folds, by_hand, seed=int(seed), progress=report) if by_hand else None
-    )
-    if plain:
-        baseline = contest(seed=int(seed), progress=lambda share: report(1.0), hidden_kinds=())
-        trial = replace(
-            baseline, committee=Committee([plain.network], [1.0]), outputs=plain.outputs, method=plain.method
-        )
-    else:
-        trial = contest(seed=int(seed), progress=report)
+    kin, distinct = find_kin(positions, truth)
+    split = "each predicted by networks that had not seen it"
+    if group is not None:
+        kin = group_numbers(table.column(group), answered)
+        split = f"each predicted by networks that had seen no row with its {table.find(group)}"
 
-    held_out = list(zip(targets, truth[trial.rows].T, decode_all(targets, trial.outputs), strict=True))
-    linear = decode_all(targets, trial.linear_outputs)
-    skipped = int((~answered).sum())
+    examples, report = Examples(used, targets, cells, positions, truth, kin), progress or (lambda share: None)
+    if time is None:
+        final = fit(examples, by_hand, int(seed), report)
+        held_out = final.held_out()
+    else:
+        later, start = latest_rows(table, time, answered, FEWEST_ROWS)
+        split = f"those from {table.find(time)} {start} on, predicted by networks that had seen only earlier ones"
+        past, future = _parted(examples, later.to_numpy(), table.find(time))
+        held_out = fit(past, by_hand, int(seed), lambda share: report(0.45 * share)).tried_on(future)
+        final = fit(examples, by_hand, int(seed), lambda share: report(0.45 + 0.55 * share))
+
+    committee = final.trial.committee
     description = Description(
         rows=len(truth),
         seed=int(seed),
-        targets=[
-            column.with_margins(values - answers) if isinstance(column, Quantity) else column
-            for column, values, answers in held_out
-        ],
+        targets=[each.target for each in held_out],
         inputs=used,
-        left_out=left_out | dict.fromkeys(ignored, "you asked to ignore it"),
+        left_out=useless | left_out,
         notes=[
             *table.notes,
             *[f"Skipped {counted(skipped, 'row')} with no {' or '.join(predicted)}."] * bool(skipped),
             *unreadable_notes(table, [*predicted, *(source.name for source in columns)]),
         ],
-        scores=[score_target(*each, baseline) for each, baseline in zip(held_out, linear, strict=True)],
-        fingerprint=Fingerprint.of(used, positions, truth, distinct=len(first)),
-        method=trial.method,
-        output_map=plain.output_map if plain else None,
+        scores=[each.scores for each in held_out],
+        fingerprint=Fingerprint.of(used, positions, truth, distinct=distinct),
+        split=split,
+        cautions=list(
+            dict.fromkeys(
+                caution
+                for column, values in zip(targets, truth.T, strict=True)
+                for caution in cautions(column, values, used, positions, kin)
+            )
+        ),
+        method=final.trial.method,
+        curves=final.trial.curves,
+        output_map=final.output_map,
         seats=[
-            Seat(network.architecture, say)
-            for network, say in zip(trial.committee.networks, trial.committee.says, strict=True)
+            Seat(network.architecture, say) for network, say in zip(committee.networks, committee.says, strict=True)
         ],
     )
-    return TableModel(description, trial.committee)
+    return TableModel(description, committee)
+
+
+def _roles(
+    table: Table, wanted: list[str], ignored: list[str], group: str | None, time: str | None
+) -> tuple[list[str], dict[str, str]]:
+    """Return the targets' names, and a reason for each column that the caller keeps from the networks."""
+    predicted = list(dict.fromkeys(map(table.find, wanted)))
+    roles = {"ignored": ignored, "the group": column_names(group), "the time": column_names(time)}
+    for role, names in roles.items():
+        if both := [name for name in map(table.find, names) if name in predicted]:
+            raise NoronError(f"Column {both[0]!r} cannot be both the target and {role}.")
+    # A date goes on telling the weekday and the season. A new group or term would only be a value never seen.
+    splitting = [*roles["the group"], *(name for name in roles["the time"] if table.column(name).kind != "date")]
+    left_out = dict.fromkeys(map(table.find, splitting), "it decides which rows are held out")
+    return predicted, left_out | dict.fromkeys(map(table.find, ignored), "you asked to ignore it")
+
+
+def _target(table: Table, name: str, task: Task | None, *, floored: bool) -> Target:
+    target = choose_target(table, name, task)
+    values = target.read(table)
+    if (known := int((~np.isnan(values)).sum())) < FEWEST_ROWS:
+        raise NoronError(f"Only {known} rows have a value for {name!r}. Training needs at least {FEWEST_ROWS}.")
+    if floored and isinstance(target, Quantity) and np.nanmin(values) >= 0:  # Prices and counts stay so.
+        return msgspec.structs.replace(target, floor=0.0)
+    return target
+
+
+def _parted(examples: Examples, later: NDArray[np.bool_], time: str) -> tuple[Examples, Examples]:
+    parts = examples.only(~later), examples.only(later)
+    for part, when in zip(parts, ("earlier", "latest"), strict=True):
+        for target, values in zip(part.targets, part.truth.T, strict=True):
+            if np.isnan(values).all():
+                raise ColumnError(f"The {when} rows by {time!r} have no value for {target.name!r}.")
+    if len(np.unique(parts[0].kin)) < 3:
+        raise ColumnError(f"The earlier rows by {time!r} are of fewer than 3 groups, which is too few to learn from.")
+    return parts
 
 
 def check_seed(seed: object) -> None:
