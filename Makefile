@@ -20,6 +20,7 @@ test: .venv/has-dev
 bench: .venv/has-dev .venv/has-peers
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/classical.py
+	$(BIN)/python benchmarks/reading.py
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/accuracy.py,@echo "Accuracy was not measured: NORON_DATA is not set.")
 
 # Run this after changing a dependency. Pins that still fit are kept; delete constraints.txt first to renew them all.

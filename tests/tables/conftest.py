@@ -1,4 +1,8 @@
+import io
+from datetime import date
+
 import pytest
+import xlsxwriter
 
 from noron.tables import read_table
 
@@ -24,3 +28,29 @@ def column_of(read):
         return read("\n".join(lines), **options).column(name, like)
 
     return column_of
+
+
+@pytest.fixture
+def workbook():
+    """Return the bytes of an xlsx file. Text such as "=#N/A" stands for an error cell."""
+
+    def workbook(sheets, *, hidden=(), merges=(), formats=None, **options):
+        with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True, **options}) as book:
+            styles = {column: book.add_format({"num_format": code}) for column, code in (formats or {}).items()}
+            day = book.add_format({"num_format": "dd/mm/yyyy"})
+            for name, rows in (sheets if isinstance(sheets, dict) else {"Sheet1": sheets}).items():
+                sheet = book.add_worksheet(name)
+                sheet.hide() if name in hidden else sheet.activate()
+                for cells in merges:
+                    sheet.merge_range(cells, None)
+                for row, cells in enumerate(rows):
+                    for column, cell in enumerate(cells):
+                        if isinstance(cell, str) and cell.startswith("=#"):
+                            sheet.write_formula(row, column, cell, None, cell[1:])
+                        elif isinstance(cell, str):
+                            sheet.write_string(row, column, cell)
+                        else:
+                            sheet.write(row, column, cell, day if isinstance(cell, date) else styles.get(column))
+        return file.getvalue()
+
+    return workbook

@@ -59,18 +59,50 @@ def save(rows, rng):
     return normalize(rng.choice(["NFC", "NFD"]), text.getvalue()).encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
 
 
+def save_workbook(rows, rng, workbook):
+    """Each column is stored with its type, typed as text, or both by turns."""
+    names = rng.sample(list(KINDS), len(KINDS))
+    decimal, thousands = rng.choice([(".", ","), (",", ".")])
+    date_form, missing = rng.choice(["%d/%m/%Y", "%d %b %Y", None]), rng.choice([None, "NA", "-", "=#N/A"])
+    as_text = {
+        "Mã SV": lambda code: f"{code:07}",
+        "Ngày sinh": lambda day: day.strftime(date_form) if date_form else (day - date(1899, 12, 30)).days,
+        "Ngành": lambda major: normalize("NFD", f"{major.upper()} "),
+        "Điểm": lambda mark: str(mark).replace(".", decimal),
+        "Thu nhập": lambda income: f"{income:,} ₫".replace(",", thousands),
+    }
+    typed = {name: rng.choice([0, 0.5, 1]) for name in names}
+
+    def cell(name, value):
+        return missing if value is None else as_text[name](value) if rng.random() < typed[name] else value
+
+    lines = [[cell(name, row[name]) for name in names] for row in rows]
+    if rng.random() < 0.3 and len(rows) > 1:
+        total = sum(row["Thu nhập"] for row in rows)
+        lines.append([{"Mã SV": "Tổng cộng", "Thu nhập": total}.get(name) for name in names])
+    if rng.random() < 0.3:
+        lines.insert(0, [{"Điểm": "(0-10)", "Thu nhập": "đồng"}.get(name) for name in names])
+    lines.insert(rng.randrange(len(lines) + 1), [])
+    titles = rng.choice([[], [["Bảng điểm"], []], [["Lớp:", "10A"], ["Ngày:", date(2025, 1, 2)]]])
+    lines = [*titles, names, *lines, *rng.choice([[], [[], ["Người lập: văn phòng"]]])]
+    margin = [None] * rng.randrange(3)
+    sheets = [("Điểm", [margin + line for line in lines]), ("Ghi chú", [["Xem trang bên"]]), ("Cũ", [names] * 40)]
+    formats = {len(margin) + names.index("Mã SV"): rng.choice(["General", "0000000"])}
+    return workbook(dict(rng.sample(sheets, 3)), hidden=["Cũ"], formats=formats, date_1904=rng.random() < 0.3)
+
+
 def true_values(rows, name):
     convert = {"Mã SV": str, "Ngày sinh": lambda day: (day - date(1970, 1, 1)).days, "Ngành": str.lower}
     return [convert[name](row[name]) if name in convert else row[name] for row in rows]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_sheet_and_one_row_of_it_read_true_however_each_is_saved(read, seed):
+@pytest.mark.parametrize("seed", range(80))
+def test_a_sheet_and_one_row_of_it_read_true_however_each_is_saved(read, workbook, seed):
     rng = random.Random(seed)
     rows = make_rows(rng)
 
-    sheet = read(save(rows, rng))
-    one_row = read(save(rows[:1], rng), expected=KINDS)
+    sheet = read(save_workbook(rows, rng, workbook) if seed & 1 else save(rows, rng))
+    one_row = read(save_workbook(rows[:1], rng, workbook) if seed & 2 else save(rows[:1], rng), expected=KINDS)
 
     assert len(sheet.names) == len(one_row.names) == len(KINDS)
     for name, kind in KINDS.items():

@@ -92,7 +92,7 @@ def test_a_clean_file_with_quotes_and_blanks_takes_the_quick_splitter():
         (b"a,b\n", "no rows"),
         (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n<< /Type /Catalog >>\n", "not a table"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not a table"),
-        (b"PK\x03\x04" + bytes(40), "workbook"),
+        (b"PK\x03\x04" + bytes(40), "cut short"),
         (b"PAR1" + bytes(40), "cut short"),
         (gzip.compress(SHEET.encode())[:-9], "cut short"),
         (b'a,b\n1,x\n2,"y\n3,z\n', "opens in row 3"),

@@ -17,7 +17,9 @@ def cluster(
     *,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .csv, .tsv or .parquet file for each row's group.", metavar="FILE"),
+        typer.Option(
+            "--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file for each row's group.", metavar="FILE"
+        ),
     ] = None,
     groups: Annotated[
         int | None, typer.Option(help="How many groups. Without it, from 2 to 8, as suits the table.", metavar="N")
@@ -30,7 +32,7 @@ def cluster(
 ) -> None:
     """Find groups of like rows in DATA, and describe each."""
     from noron.models.summary import counted
-    from noron.tables import check_destination, write_table
+    from noron.tables import check_destination, keeps_types, write_table
 
     if output:
         check_output(output, data, force=force)
@@ -39,7 +41,7 @@ def cluster(
         found = noron.cluster(data, groups=groups, ignore=ignore, seed=seed, progress=progress, **reading)
     remarks = ["To write each row's group to a file, add -o groups.csv"]
     if output:
-        notices = write_table(found.rows(as_text=output.suffix.lower() != ".parquet"), output, like=found.table)
+        notices = write_table(found.rows(as_text=not keeps_types(output)), output, like=found.table)
         remarks = [*notices, f"Wrote the groups of {counted(found.table.height, 'row')} to {output}"]
     if as_json:
         print_json({"output": output and str(output)} | found.to_dict())

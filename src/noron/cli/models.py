@@ -76,7 +76,7 @@ def predict(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="A .csv, .tsv or .parquet file. Without it, CSV is printed.", metavar="FILE"
+            "--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file. Without it, CSV is printed.", metavar="FILE"
         ),
     ] = None,
     force: Force = False,
@@ -86,14 +86,14 @@ def predict(
     """Add a saved MODEL's predictions to every row of DATA."""
     from noron.models.model import NOTES_COLUMN
     from noron.models.summary import counted
-    from noron.tables import check_destination, json_rows, write_table
+    from noron.tables import check_destination, json_rows, keeps_types, write_table
 
     if output:
         check_output(output, model, data, force=force)
         check_destination(output)
     loaded = noron.load(model)
     table = loaded.read(data, **reading)
-    typed = output.suffix.lower() == ".parquet" if output else as_json
+    typed = keeps_types(output) if output else as_json
     predictions = loaded.predict(table, as_text=not typed)
     flagged = predictions[NOTES_COLUMN].count()
     if output:

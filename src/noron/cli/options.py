@@ -41,13 +41,14 @@ _READING = {
     "encoding": _option(str, "--encoding", "NAME", "The text's encoding, such as cp1250."),
     "separator": _option(str, "--separator", "CHAR", "What parts the cells, such as ';' or tab."),
     "decimal": _option(Literal[".", ","], "--decimal", "MARK", "The decimal mark: '.' or ','."),
+    "sheet": _option(str, "--sheet", "NAME", "The workbook's sheet: its name, or its number from 1."),
     "header_row": _option(int, "--header-row", "N", "The row with the column names, from 1; 0 for none."),
     "date_order": _option(Literal["dmy", "mdy"], "--date-order", "ORDER", "Day first (dmy) or month (mdy)."),
     "kinds": _option(
         list[str], "--kind", "COL=KIND", "Read a column as a number, category, date or identifier. Repeatable."
     ),
 }
-TABLE_HINT = "DATA is a CSV or Parquet file. The options from --encoding on are needed only if it is misread."
+TABLE_HINT = "DATA is a CSV, Excel or Parquet file. The options from --encoding on are needed only if it is misread."
 
 
 def reads_a_table(command: Command) -> Command:

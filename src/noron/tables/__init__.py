@@ -1,7 +1,7 @@
 """Files and frames to typed columns, and back.
 
-A source becomes a grid of cells (``delimited``, ``frames``), the table is found in the grid (``layout``), and each
-column is typed when it is first asked for (``kinds``).
+A source becomes a grid of cells (``delimited``, ``workbooks``, ``frames``), the table is found in the grid
+(``layout``), and each column is typed when it is first asked for (``kinds``).
 """
 
 from noron.tables.column import Column, ColumnStyle, Kind
@@ -9,7 +9,7 @@ from noron.tables.dates import DateOrder
 from noron.tables.reading import ReadOptions, Source, read_table
 from noron.tables.spelling import fold
 from noron.tables.table import Table
-from noron.tables.writing import check_destination, json_rows, write_table
+from noron.tables.writing import check_destination, json_rows, keeps_types, write_table
 
 __all__ = [
     "Column",
@@ -22,6 +22,7 @@ __all__ = [
     "check_destination",
     "fold",
     "json_rows",
+    "keeps_types",
     "read_table",
     "write_table",
 ]

@@ -14,7 +14,8 @@ import polars as pl
 from noron.errors import ColumnError
 from noron.tables.column import ColumnStyle
 from noron.tables.dates import DateOrder, looks_like_date, order_shown, two_way_dates
-from noron.tables.numbers import OTHER_MARK, looks_like_number, mark_shown, two_way_cells
+from noron.tables.grid import Originals
+from noron.tables.numbers import OTHER_MARK, is_whole_money, looks_like_number, mark_of_money, mark_shown, two_way_cells
 from noron.tables.spelling import is_missing
 
 _SAMPLED_CELLS = 40
@@ -44,24 +45,38 @@ class Conventions:
     decimal: str | None = None
     date_order: DateOrder | None = None
     notes: list[str] = field(default_factory=list)
+    originals: Originals = field(default_factory=lambda: Originals({}, {}))
 
     @cached_property
     def table_decimal(self) -> str | None:
         """The decimal mark that the user gave, or that the columns agree on."""
-        return self.decimal or _agreed(map(mark_shown, self._columns_of(looks_like_number)))
+        return self.decimal or _agreed(mark_shown(self.typed(text)) for text in self._columns_of(looks_like_number))
 
     @cached_property
     def table_order(self) -> DateOrder | None:
         return _agreed(map(order_shown, self._columns_of(looks_like_date)))
 
+    def stored_numbers(self, name: str) -> pl.Series | None:
+        """Return the numbers that a workbook stored as such among a column's text, or None for any other column."""
+        if (cells := self.originals.cells.get(name)) is None:
+            return None
+        return pl.Series([float(cell) if type(cell) in (int, float) else None for cell in cells], dtype=pl.Float64)
+
+    def typed(self, text: pl.Series) -> pl.Series:
+        """Return a column without its stored numbers, which neither have a decimal mark nor are in doubt about one."""
+        stored = self.stored_numbers(text.name)
+        return text if stored is None else text.set(stored.is_not_null(), None)
+
     def settle_decimal(self, text: pl.Series, like: ColumnStyle) -> str | None:
         """Return the decimal mark of a column whose cells prove none, or None if it makes no difference."""
-        if not len(doubtful := two_way_cells(text)):
+        if not len(doubtful := two_way_cells(self.typed(text))):
             return None
         cell: str = doubtful[0]
         written = "." if "." in cell else ","
+        if is_whole_money(cell):
+            return OTHER_MARK[written]
         by_size = {"decimal": written, "thousands": OTHER_MARK[written], None: None}[like.lone_mark]
-        if mark := self.table_decimal or by_size or like.decimal:
+        if mark := self.table_decimal or mark_of_money(cell) or by_size or like.decimal:
             return mark
         # Commas between cells go with decimal points, unless 850 beside 1.200 hints at points between thousands.
         hints_at_thousands = written == "." and doubtful.str.ends_with("0").any() and len(doubtful) < text.count()

@@ -11,7 +11,7 @@ import chardet
 import polars as pl
 
 from noron.errors import FileError, NoronError
-from noron.tables.grid import LONGEST_CELL, Dialect, Grid, check_width
+from noron.tables.grid import Dialect, Grid, check_cell_lengths, check_width, overlong_cell
 from noron.tables.numbers import looks_like_number
 from noron.tables.spelling import name_key
 
@@ -20,6 +20,8 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _SEPARATORS = ",;\t|"
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _ONE_COLUMN = "\x1f"  # A separator that no text holds.
+# Some programs export a web page under the name .xls.
+_DOCUMENT = rb"(?:\xef\xbb\xbf)?\s*(?:%PDF-|<(?:!doctype|html|table|\?xml)[\s>])"
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 60
 _DETECTOR_CHARACTERS = 65_536
@@ -41,9 +43,8 @@ def read_grid(
     except UnicodeError:
         raise FileError(f"It is not all {encoding or 'readable'} text. Give its encoding with --encoding.") from None
     except csv.Error:  # The csv module has a limit of its own, a little above ours.
-        raise _overlong() from None
-    if _has_overlong_cell(grid.cells):
-        raise _overlong()
+        raise overlong_cell() from None
+    check_cell_lengths(grid.cells)
     line_end = "\r\n" if sample and sample[0].endswith("\r\n") else "\n"
     return grid, Dialect(encoding, "," if separator == _ONE_COLUMN else separator, line_end)
 
@@ -58,8 +59,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     # The first accent may come late, and chardet must see it.
     seen = len(data) if data[:_SAMPLE_BYTES].isascii() and not data.isascii() else _SAMPLE_BYTES
     encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=seen)["encoding"]
-    if not encoding:
-        raise FileError("It is not a table in CSV, TSV or Parquet form. Save or export the table as CSV.")
+    if not encoding or re.match(_DOCUMENT, data, re.IGNORECASE):
+        raise FileError("It is not a table in CSV, workbook or Parquet form. Save or export the table as CSV or xlsx.")
     try:
         encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
         text = data if encoding.startswith("utf-8") else data.decode(encoding).encode()
@@ -195,13 +196,3 @@ def _records(lines: Iterable[str], separator: str, *, skip_spaces: bool) -> Iter
         if len(held) == 1:
             raise
         raise FileError(f'A quote (") opens in row {number} and is not closed. Close it or remove it.') from None
-
-
-def _has_overlong_cell(cells: pl.DataFrame) -> bool:
-    sizes = cells.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)
-    suspects = (column for column, size in zip(cells, sizes, strict=True) if size > LONGEST_CELL)
-    return any((column.str.len_chars() > LONGEST_CELL).any() for column in suspects)
-
-
-def _overlong() -> FileError:
-    return FileError(f"A cell is longer than the limit of {LONGEST_CELL:,} characters. Shorten or remove it.")

@@ -1,6 +1,7 @@
 """Finding the header among a sheet's first rows, and giving every column a name of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from statistics import median_high
@@ -93,6 +94,20 @@ def _is_series(values: list[str], labels: int) -> bool:
         return False
     steps = {int(right) - int(left) for left, right in pairwise(values)}
     return len(steps) == 1 and steps.pop() > 0
+
+
+def join_headings(rows: Sequence[Row]) -> Row:
+    """Name each column by its lowest heading. One that is repeated, or only a number, gets its group's name too."""
+    headings = list(rows[-1])
+    for upper in reversed(rows[:-1]):
+        uses, group = Counter(map(name_key, headings)), ""
+        for place, (above, below) in enumerate(zip(upper, headings, strict=True)):
+            group = above or group
+            if below and (uses[name_key(below)] > 1 or is_value(below)):
+                headings[place] = f"{group} {below}".strip()
+            elif not below:
+                headings[place], group = above, ""
+    return headings
 
 
 def unique_names(headings: Iterable[str], notes: list[str]) -> list[str]:

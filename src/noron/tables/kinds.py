@@ -113,9 +113,17 @@ def _numbers(cells: pl.Series, like: ColumnStyle, conventions: Conventions) -> _
     text = cells.cast(pl.String)
     if like.unit != "%" and (integers := read_integers(text)) is not None:
         return _Draft(_column(text, ColumnStyle("number"), integers.cast(pl.Float64)), is_settled=True)
-    mark = conventions.decimal or mark_shown(text)
-    values, unit = read_numbers(text, mark or ".", like.unit)
+    mark = conventions.decimal or mark_shown(conventions.typed(text))
+    values, unit = _read_numbers(text, mark or ".", like.unit, conventions)
     return _Draft(_column(text, ColumnStyle("number", decimal=mark, unit=unit), values), is_settled=bool(mark))
+
+
+def _read_numbers(
+    text: pl.Series, mark: str, unit: str | None, conventions: Conventions
+) -> tuple[pl.Series, str | None]:
+    values, unit = read_numbers(text, mark, unit)
+    stored = conventions.stored_numbers(text.name)
+    return values if stored is None else stored.fill_null(values), unit
 
 
 def _finish_numbers(draft: _Draft, like: ColumnStyle, conventions: Conventions) -> Column:
@@ -125,7 +133,7 @@ def _finish_numbers(draft: _Draft, like: ColumnStyle, conventions: Conventions) 
     if not draft.is_settled:
         style = replace(style, decimal=conventions.settle_decimal(cells, like))
         if style.decimal == ",":
-            values, _ = read_numbers(cells, ",", style.unit)
+            values, _ = _read_numbers(cells, ",", style.unit, conventions)
     largest = max(cast(float, values.max() or 0), -cast(float, values.min() or 0))
     if math.isinf(largest):
         raise ColumnError(

@@ -9,10 +9,11 @@ import polars as pl
 from noron.errors import FileError, listed
 from noron.tables.asides import count_footnotes, find_totals, is_units_row, tidy_rows
 from noron.tables.grid import Grid
-from noron.tables.header import Row, filled, find_header, is_value, unique_names
+from noron.tables.header import Row, filled, find_header, is_value, join_headings, unique_names
 from noron.tables.spelling import name_key
 
 _HEAD_ROWS = 60
+_TALLEST_HEADER = 4
 _BLANK = r"^[\s\x00\x1a\u200b\ufeff]*$"
 
 
@@ -23,6 +24,8 @@ class Layout:
     cells: pl.DataFrame
     row_numbers: pl.Series
     notes: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+    """Where in the grid each column stood, once the table is found."""
 
     @classmethod
     def of(cls, cells: pl.DataFrame) -> "Layout":
@@ -80,25 +83,21 @@ def find_layout(grid: Grid, *, header_row: int | None, expected: Collection[str]
     )
 
     names = unique_names(headings, layout.notes)
-    layout.cells = pl.DataFrame(
-        column.alias(name)
-        for column, heading, name in zip(layout.cells, headings, names, strict=True)
-        if heading or name_key(name) in expected or not _is_blank(column).all()
-    )
+    layout.places = [
+        place
+        for place, column in enumerate(layout.cells)
+        if headings[place] or name_key(names[place]) in expected or not _is_blank(column).all()
+    ]
+    layout.cells = pl.DataFrame(layout.cells.to_series(place).alias(names[place]) for place in layout.places)
     return layout
 
 
 def _take_header(layout: Layout, start: int, grid: Grid) -> tuple[Row, int]:
     """Remove the header, what is above it, its repeats and its units; return the headings and the header's width."""
-    first = max(start - 1, 0)
+    first = max(start - _TALLEST_HEADER, 0)
     rows = tidy_rows(layout.cells.slice(first, _HEAD_ROWS))
-    top = end = start - first
-    # Merged cells spread a header over two rows, each with names where the other has gaps.
-    if end + 2 < len(rows) and _share_header(rows[end], rows[end + 1], rows[end + 2]):
-        end += 1
-    elif top and end + 1 < len(rows) and _share_header(rows[0], rows[1], rows[2]):
-        top = 0
-    headings = [lower or upper for upper, lower in zip(rows[top], rows[end], strict=True)]
+    top, end = _header_span(rows, start - first, layout.row_numbers.slice(first, _HEAD_ROWS), grid)
+    headings = join_headings(rows[top : end + 1])
     width = max(grid.widths_of(layout.row_numbers[first + top : first + end + 1]))
     written = layout.cells.row(start, named=True)
 
@@ -109,6 +108,23 @@ def _take_header(layout: Layout, start: int, grid: Grid) -> tuple[Row, int]:
     if filled(headings) > 1:
         layout.skip(_rows_where(layout.cells, lambda cells: cells.eq_missing(written[cells.name])), "the header again")
     return headings, width
+
+
+def _header_span(rows: list[Row], at: int, row_numbers: pl.Series, grid: Grid) -> tuple[int, int]:
+    """Return the places of the first and last rows of the header that includes the row ``at``."""
+    row = row_numbers[at] - 1
+    # A merged cell with nothing under it is a remark beside the table.
+    used = {place for below in rows[at + 1 :] for place, cell in enumerate(below) if cell}
+    beside = (merge for merge in grid.merges if merge.top <= row <= merge.bottom < merge.top + _TALLEST_HEADER)
+    if tall := [merge for merge in beside if merge.column in used]:
+        covered = (row_numbers - 1).is_between(min(merge.top for merge in tall), max(merge.bottom for merge in tall))
+        return covered.arg_true()[0], covered.arg_true()[-1]
+    # Saved as text, merged cells leave two rows, each with names where the other has gaps.
+    if at + 2 < len(rows) and _share_header(*rows[at : at + 3]):
+        return at, at + 1
+    if at and at + 1 < len(rows) and _share_header(*rows[at - 1 : at + 2]):
+        return at - 1, at
+    return at, at
 
 
 def _share_header(upper: Row, lower: Row, data: Row) -> bool:

@@ -57,6 +57,16 @@ def two_way_cells(text: pl.Series) -> pl.Series:
     return marked.filter(marked.str.contains(_TWO_WAYS)) if len(marked) else marked
 
 
+def is_whole_money(cell: str) -> bool:
+    """Say whether a cell is in đồng, yen or won, which have no fractions, so that any mark parts thousands."""
+    return _parts(pl.Series([cell]))["unit"][0] in ("₫", "¥", "₩")
+
+
+def mark_of_money(cell: str) -> str | None:
+    """Return the decimal mark that goes with writing money as ``$27,686`` or as ``27.686 €``."""
+    return "." if re.search(r"[$£₹฿]\D*\d+,", cell) else "," if re.search(r"\.\d+\s?€", cell) else None
+
+
 def _marked(text: pl.Series) -> pl.Series:
     return text.filter(text.str.contains("[.,]"))
 

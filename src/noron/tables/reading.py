@@ -13,14 +13,15 @@ import polars as pl
 
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, expanded, reading
-from noron.tables import delimited
+from noron.tables import delimited, workbooks
 from noron.tables.column import Kind
 from noron.tables.conventions import Conventions
 from noron.tables.dates import DateOrder
 from noron.tables.frames import PandasFrame, pandas_categories, pandas_columns, read_parquet
-from noron.tables.grid import Dialect, check_width
+from noron.tables.grid import Dialect, Originals, check_width
 from noron.tables.header import unique_names
 from noron.tables.layout import Layout, find_layout
+from noron.tables.sheets import find_table
 from noron.tables.spelling import name_key
 from noron.tables.table import Table
 
@@ -36,6 +37,7 @@ class ReadOptions(TypedDict, total=False):
     encoding: str | None
     separator: str | None
     decimal: str | None
+    sheet: str | int | None
     header_row: int | None
     date_order: DateOrder | None
     kinds: Mapping[str, Kind] | None
@@ -47,6 +49,7 @@ def read_table(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    sheet: str | int | None = None,
     header_row: int | None = None,
     date_order: DateOrder | None = None,
     kinds: Mapping[str, Kind] | None = None,
@@ -57,20 +60,22 @@ def read_table(
     Parameters
     ----------
     source
-        The path of a CSV, TSV or Parquet file, which may be gzipped; a Polars or pandas frame; or a ``Table``,
-        which is returned as it is.
+        The path of a CSV, TSV, xlsx, xls, ods or Parquet file, which may be gzipped; a Polars or pandas frame;
+        or a ``Table``, which is returned as it is.
     encoding, separator
         How a text file was saved, such as ``"cp1250"`` and ``";"`` or ``"tab"``.
     decimal : "." or ","
         The decimal mark, for cells such as ``1.234``.
+    sheet
+        The sheet of a workbook: its name, or its number counted from 1.
     header_row
-        The row of a text file that holds the column names, counted from 1; or 0 if none does.
+        The row of a text file or sheet that holds the column names, counted from 1; or 0 if none does.
     date_order : "dmy" or "mdy"
         Whether the day or the month comes first, for cells such as ``03/04/2025``.
     kinds
         Column names, each with the kind to read it as.
     expected
-        Column names that the caller knows of. They help to find the header and the separator.
+        Column names that the caller knows of. They help to find the sheet, the header and the separator.
     """
     if isinstance(source, Table):
         return source
@@ -81,13 +86,13 @@ def read_table(
     if header_row is not None and header_row < 0:
         raise NoronError(f"The header row counts from 1, with 0 for no header, so it cannot be {header_row}.")
 
-    path = dialect = None
+    path = saved = None
     if isinstance(source, str | os.PathLike):
         path = expanded(source)
         with reading(path) as file:
             data = file.read()
         try:
-            layout, dialect = _read_file(data, encoding, separator, header_row, {*map(name_key, expected)})
+            layout, saved = _read_file(data, encoding, separator, sheet, header_row, {*map(name_key, expected)})
         except FileError as error:
             raise FileError(f"Cannot read {os.fspath(source)!r}. {error}") from error
     elif isinstance(source, pl.DataFrame | pl.LazyFrame):
@@ -101,21 +106,31 @@ def read_table(
 
     if not layout.cells.height:
         raise FileError(f"{repr(os.fspath(path)) if path else 'The table'} has no rows of data.")
+    dialect = saved if isinstance(saved, Dialect) else None
+    originals = saved if isinstance(saved, Originals) else Originals({}, {})
     between = dialect.separator if dialect else None
-    conventions = Conventions(layout.cells, layout.row_numbers, between, decimal, date_order, layout.notes)
+    conventions = Conventions(layout.cells, layout.row_numbers, between, decimal, date_order, layout.notes, originals)
     return Table(conventions, path=path, dialect=dialect, kinds=kinds or {})
 
 
 def _read_file(
-    data: bytes, encoding: str | None, separator: str | None, header_row: int | None, expected: set[str]
-) -> tuple[Layout, Dialect | None]:
+    data: bytes,
+    encoding: str | None,
+    separator: str | None,
+    sheet: str | int | None,
+    header_row: int | None,
+    expected: set[str],
+) -> tuple[Layout, Dialect | Originals | None]:
     """Read a file by what it holds, whatever its name says."""
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data)
     if data.startswith(b"PAR1") and (b"\0" in data or data.endswith(b"PAR1")):
         return _from_columns(read_parquet(data).get_columns()), None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise FileError("It is a workbook or a zip archive. Save the table in it as CSV.")
+    if data.startswith(workbooks.SIGNATURES):
+        cells, note = workbooks.read_sheet(data, sheet, expected)
+        layout, originals = find_table(cells, header_row=header_row, expected=expected)
+        layout.notes.insert(0, note)
+        return layout, originals
     grid, dialect = delimited.read_grid(data, encoding=encoding, separator=separator, expected=expected)
     layout = find_layout(grid, header_row=header_row, expected=expected)
     layout.notes.insert(0, delimited.describe(dialect))

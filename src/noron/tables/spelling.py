@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
+SPREADSHEET_ERRORS = frozenset({"#CALC!", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"})
 # Among words, only what no one would call a category: "NA" may be North America, and "None" an answer.
 MISSING_AMONG_WORDS = SPREADSHEET_ERRORS | {"", "?", "#N/A", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", r"\N"}
 # Among numbers and dates, in any letter case.

@@ -27,6 +27,8 @@ class Table:
         The number by which the user knows each row: its row in the sheet, or its place in a frame, from 1.
     path, dialect
         The file, and how its text was saved; None where there is none.
+    originals
+        What a workbook held that ``cells`` cannot. A sheet's column of mixed types is text in ``cells``.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class Table:
         self.row_numbers = conventions.row_numbers
         self.path = path
         self.dialect = dialect
+        self.originals = conventions.originals
         self._conventions = conventions
         self._names = {name_key(name): name for name in self.cells.columns}
         self._kinds = {self.find(name): _checked(kind) for name, kind in kinds.items()}

@@ -13,7 +13,7 @@ from noron.tables.grid import Dialect
 from noron.tables.numbers import CURRENCY, EITHER_DIGITS
 from noron.tables.table import Table
 
-_SUFFIXES = (".csv", ".tsv", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _FORMULA = r"^\s*[=+@-]"
 _HARMLESS = rf"^\s*(?:[-+][{CURRENCY}]?{EITHER_DIGITS}\s?[%{CURRENCY}]?|-+|\+)\s*$"
 
@@ -22,6 +22,11 @@ def check_destination(path: PathLike) -> None:
     """Refuse a file name that does not say which form to write, before any work is done."""
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise FileError(f"Cannot write {os.fspath(path)!r}: the name must end in one of {listed(_SUFFIXES)}.")
+
+
+def keeps_types(path: PathLike) -> bool:
+    """Say whether a file of this name tells numbers from text."""
+    return Path(path).suffix.lower() in (".xlsx", ".parquet")
 
 
 def write_table(frame: pl.DataFrame, destination: PathLike | BinaryIO, *, like: Table | None = None) -> list[str]:
@@ -34,6 +39,12 @@ def write_table(frame: pl.DataFrame, destination: PathLike | BinaryIO, *, like: 
     check_destination(destination)
     suffix = Path(destination).suffix.lower()
     with replacing(destination) as file:
+        if suffix == ".xlsx":
+            from noron.tables.xlsx import write_xlsx
+
+            _refuse(frame, [name for name, dtype in frame.schema.items() if not is_simple(dtype)], "A sheet")
+            write_xlsx(frame, file, like)
+            return []
         if suffix != ".parquet":
             return _write_text(frame, file, like, suffix=suffix)
         _refuse(frame, [name for name, dtype in frame.schema.items() if dtype == pl.Object], "Parquet")
@@ -57,7 +68,11 @@ def _write_text(frame: pl.DataFrame, file: BinaryIO, like: Table | None, *, suff
 
     _refuse(frame, [name for name, dtype in frame.schema.items() if not is_simple(dtype)], "CSV")
     frame = frame.with_columns(
-        pl.col(pl.Categorical, pl.Enum).cast(pl.String), pl.col(pl.Duration).dt.total_seconds(fractional=True)
+        pl.col(pl.Categorical, pl.Enum).cast(pl.String),
+        pl.col(pl.Duration).dt.total_seconds(fractional=True),
+        # A spreadsheet takes ISO's "T" and nine decimals for text.
+        pl.selectors.datetime(time_zone=None).dt.to_string("%Y-%m-%d %H:%M:%S%.f"),
+        pl.col(pl.Time).dt.to_string("%H:%M:%S%.f"),
     )
     frame, guarded = _without_formulas(frame)
     # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
@@ -68,7 +83,7 @@ def _write_text(frame: pl.DataFrame, file: BinaryIO, like: Table | None, *, suff
     if not guarded:
         return []
     cells = "1 cell" if guarded == 1 else f"{guarded:,} cells"
-    return [f"Put an apostrophe before {cells} that a spreadsheet would run as a formula. Parquet keeps text as it is."]
+    return [f"Put an apostrophe before {cells} that a spreadsheet would run as a formula. xlsx and Parquet need none."]
 
 
 def _refuse(frame: pl.DataFrame, names: list[str], form: str) -> None:

@@ -1,0 +1,93 @@
+"""From a sheet's typed cells to the table in it.
+
+The table is found in the cells' text, as in a CSV file. Then each column of one type gets that type back.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import polars as pl
+from python_calamine import CellError
+
+from noron.errors import FileError
+from noron.tables.grid import Grid, NumberFormat, Originals, check_cell_lengths
+from noron.tables.layout import Layout, find_layout
+from noron.tables.markup import Markup
+
+_EXACT_WHOLE = 2**53
+_PADDING = re.compile("00+")
+_TYPES: dict[type, Any] = {str: pl.String, bool: pl.Boolean, date: pl.Date, time: pl.Time, timedelta: pl.Duration}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Every column from A on, each from row 1 on. An empty cell is None."""
+
+    columns: list[Sequence[Any]]
+    markup: Markup
+
+
+def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str]) -> tuple[Layout, Originals]:
+    text = pl.DataFrame(_as_text(cells).alias(str(place)) for place, cells in enumerate(sheet.columns))
+    check_cell_lengths(text)
+    grid = Grid(text, pl.repeat(text.width, text.height, eager=True), sheet.markup.merges)
+    layout = find_layout(grid, header_row=header_row, expected=expected)
+    rows = (layout.row_numbers - 1).to_list()
+    if lacking := sheet.markup.uncalculated.keys() & rows:
+        raise FileError(
+            f"Cell {sheet.markup.uncalculated[min(lacking)]} has a formula that was saved without its result. "
+            "Open the workbook in a spreadsheet program and save it again."
+        )
+
+    sources = _merged_rows(sheet.markup, rows, text.height)
+    originals, columns = Originals({}, {}), []
+    for name, place in zip(layout.cells.columns, layout.places, strict=True):
+        whole, source = sheet.columns[place], sources.get(place, {})
+        cells = [whole[source.get(row, row)] for row in rows]
+        if shown_as := sheet.markup.formats.get(place):
+            originals.formats[name] = shown_as
+        digits = _padded_digits(shown_as)
+        if digits or (column := _of_one_type(cells)) is None:
+            column, originals.cells[name] = _as_text(cells, digits), cells
+        columns.append(column.alias(name))
+    return replace(layout, cells=pl.DataFrame(columns)), originals
+
+
+def _merged_rows(markup: Markup, rows: list[int], height: int) -> dict[int, dict[int, int]]:
+    """For each column, map the rows that a merged cell covers to the row of data that holds its value."""
+    sources: dict[int, dict[int, int]] = {}
+    for top, bottom, column in markup.merges:
+        if rows and top >= rows[0]:
+            sources.setdefault(column, {}).update(dict.fromkeys(range(top, min(bottom + 1, height)), top))
+    return sources
+
+
+def _padded_digits(shown_as: NumberFormat | None) -> int:
+    """Return how many digits a format such as ``00000`` fills with zeros, or 0."""
+    return len(shown_as) if isinstance(shown_as, str) and _PADDING.fullmatch(shown_as) else 0
+
+
+def _of_one_type(cells: list[Any]) -> pl.Series | None:
+    types = set(map(type, cells)) - {type(None)} or {str}
+    if types <= {int, float}:
+        numbers = pl.Series(cells, dtype=pl.Float64, strict=False)
+        are_whole = ((numbers == numbers.floor()) & (numbers.abs() <= _EXACT_WHOLE)).all()
+        return numbers.cast(pl.Int64) if are_whole else numbers
+    if datetime in types and types <= {date, datetime}:  # Midnight arrives as a date.
+        return pl.Series([datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells])
+    dtype = _TYPES.get(types.pop())
+    return pl.Series(cells, dtype=dtype) if dtype and not types else None
+
+
+def _as_text(cells: Sequence[Any], digits: int = 0) -> pl.Series:
+    def text(cell: Any) -> str:
+        if isinstance(cell, bool):
+            return str(cell).upper()
+        if isinstance(cell, float | int) and abs(cell) <= _EXACT_WHOLE and cell == int(cell):
+            return str(int(cell)).zfill(digits)
+        return cell.value if isinstance(cell, CellError) else str(cell)
+
+    return pl.Series([cell if cell is None or type(cell) is str else text(cell) for cell in cells], dtype=pl.String)
