@@ -1,5 +1,6 @@
 """Commands for table models."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -79,6 +80,7 @@ def predict(
             "--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file. Without it, CSV is printed.", metavar="FILE"
         ),
     ] = None,
+    reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's three strongest reasons.")] = False,
     force: Force = False,
     as_json: Json = False,
     reading: Reading,
@@ -94,7 +96,8 @@ def predict(
     loaded = noron.load(model)
     table = loaded.read(data, **reading)
     typed = keeps_types(output) if output else as_json
-    predictions = loaded.predict(table, as_text=not typed)
+    with progress_bar("Explaining") if reasons else nullcontext() as progress:
+        predictions = loaded.predict(table, as_text=not typed, reasons=reasons, progress=progress)
     flagged = predictions[NOTES_COLUMN].count()
     if output:
         notices = write_table(predictions, output, like=table)

@@ -3,6 +3,7 @@
 import msgspec
 
 from noron.models.committee import Curve
+from noron.models.explaining.population import Population
 from noron.models.fingerprint import Fingerprint
 from noron.models.inputs import Input, main_inputs
 from noron.models.plain import OutputMap
@@ -31,6 +32,7 @@ class Description(msgspec.Struct, frozen=True):
     fingerprint: Fingerprint
     split: str  # How rows were held out, in words that follow the number of them.
     cautions: list[str]
+    population: Population
     method: str
     curves: list[Curve]
     seats: list[Seat]

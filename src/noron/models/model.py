@@ -1,6 +1,8 @@
 """A trained table model: predicting, scoring, saving and loading."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Unpack
 
 import msgspec
@@ -14,6 +16,10 @@ from noron.kernels.layout import Floats
 from noron.models import inputs
 from noron.models.committee import Committee
 from noron.models.description import Description
+from noron.models.explaining import effects, favors, outcomes
+from noron.models.explaining.contributions import Contributions, reason_columns
+from noron.models.explaining.subject import Progress, Subject, choose_subject
+from noron.models.explaining.values import Rows, as_source
 from noron.models.fitting import outputs_for
 from noron.models.scores import Scores, score_target
 from noron.models.summary import bullets, counted, describe_model, score_lines
@@ -97,10 +103,19 @@ class TableModel:
             known.targets, outputs_for(known.inputs, known.targets, self.committee, known.output_map, cells)
         )
 
-    def predict(self, source: Source, *, as_text: bool = False, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+    def predict(
+        self,
+        source: Source,
+        *,
+        as_text: bool = False,
+        reasons: bool = False,
+        progress: Progress | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> pl.DataFrame:
         """Return the table's own columns, then the predictions and ``noron_notes``, row for row.
 
         A text file's columns of plain numbers come back as numbers; with ``as_text``, exactly as they were written.
+        With ``reasons``, each row also gets its three strongest in words; ``progress`` follows that slower work.
         """
         table, known = self.read(source, **options), self.description
         added = {
@@ -108,6 +123,8 @@ class TableModel:
             for target, answers in zip(known.targets, self.answer(inputs.read(known.inputs, table)), strict=True)
             for ending, values in target.columns(answers, as_text=as_text).items()
         }
+        if reasons:
+            added |= reason_columns(self._subjects, table, progress)
         added[NOTES_COLUMN] = inputs.notes(known.inputs, table)
         cells = table.cells if as_text else table.typed_cells()
         for name in sorted(added.keys() & set(cells.columns)):  # The table is an earlier prediction: lose nothing.
@@ -164,6 +181,69 @@ class TableModel:
         return Evaluation(
             self.description.targets, self.scores, split=self.description.split, notes=[f"{finding} {why}"]
         )
+
+    def importance(self, *, target: str | None = None, progress: Progress | None = None) -> pl.DataFrame:
+        """Return each ``column`` with its ``importance``, a share of 1, strongest first."""
+        return effects.importance(self._subject(target), progress)
+
+    def effect(self, column: str, *, target: str | None = None) -> pl.DataFrame:
+        """Return each ``value`` of a column, its ``share`` of the training rows, and the mean prediction with it."""
+        return effects.effect(self._subject(target), column)
+
+    def explain(
+        self,
+        rows: Rows,
+        outcome: object = None,
+        *,
+        target: str | None = None,
+        progress: Progress | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> pl.DataFrame:
+        """Split each row's ``prediction`` into a ``baseline`` and a contribution from each column.
+
+        ``rows`` is a table, or a dict for one row. For classes, the prediction is the probability of ``outcome``,
+        which by default is the row's likeliest class.
+        """
+        table = self.read(as_source(rows), **options)
+        return self.contributions(table, outcome, target=target, progress=progress).frame()
+
+    def contributions(
+        self, rows: Rows, outcome: object = None, *, target: str | None = None, progress: Progress | None = None
+    ) -> Contributions:
+        """Return what ``explain`` finds, to be had as a ``frame()``, ``to_dicts()`` or each row's ``reasons(row)``."""
+        return Contributions.of(self._subject(target), self.read(as_source(rows)), outcome, progress)
+
+    def favors(
+        self,
+        a: object = None,
+        b: object = None,
+        given: Mapping[str, Any] | None = None,
+        *,
+        target: str | None = None,
+        progress: Progress | None = None,
+    ) -> pl.DataFrame:
+        """Rank the columns' values by how far they favour outcome ``a`` or ``b``, with the ``given`` values fixed."""
+        return favors.favors(self._subject(target), a, b, given, progress)
+
+    def outcomes(self, *, target: str | None = None) -> list[str]:
+        """Return what ``favors`` can compare: the classes, commonest first, or a quantity's ranges, highest first."""
+        return [outcome.label for outcome in outcomes.outcomes(self._subject(target))]
+
+    def outcome_pair(self, a: object = None, b: object = None, *, target: str | None = None) -> tuple[str, str]:
+        """Return the names of the two outcomes that ``favors(a, b)`` compares."""
+        first, second = outcomes.outcome_pair(self._subject(target), a, b)
+        return first.label, second.label
+
+    def target(self, name: str | None = None) -> Target:
+        """Return the target of that name, or the only one."""
+        return self._subject(name).target
+
+    @cached_property
+    def _subjects(self) -> list[Subject]:
+        return [Subject(self.description, self.answer, index) for index in range(len(self.description.targets))]
+
+    def _subject(self, target: str | None) -> Subject:
+        return choose_subject(self._subjects, target)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""

@@ -13,6 +13,7 @@ from noron.errors import ColumnError, NoronError
 from noron.models import inputs
 from noron.models.cautions import cautions
 from noron.models.description import Description, Seat
+from noron.models.explaining.population import Population
 from noron.models.fingerprint import Fingerprint
 from noron.models.fitting import Examples, fit
 from noron.models.folds import find_kin, group_numbers, latest_rows
@@ -112,6 +113,7 @@ def train(
         ],
         scores=[each.scores for each in held_out],
         fingerprint=Fingerprint.of(used, positions, truth, distinct=distinct),
+        population=Population.of(used, positions, truth),
         split=split,
         cautions=list(
             dict.fromkeys(

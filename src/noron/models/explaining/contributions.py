@@ -1,0 +1,148 @@
+"""One row's prediction as a baseline plus a contribution from each column.
+
+A walk starts at a typical row and takes on the explained row's cells one by one, in a random order. Each column is
+credited with the change that its step makes. The mean over many walks estimates its Shapley value (Štrumbelj and
+Kononenko, 2010), and since a walk's steps add up to its length, the contributions add up exactly.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from noron.errors import NoronError
+from noron.kernels.layout import Floats, Integers
+from noron.models import inputs
+from noron.models.explaining.outcomes import ClassOutcome, find_outcome
+from noron.models.explaining.subject import Progress, Subject, stage
+from noron.models.explaining.values import amount
+from noron.models.targets import Classes
+from noron.networks.threads import check_abandoned, map_threads
+from noron.tables import Table
+from noron.tables.spelling import tidy
+
+_ROWS_PER_JOB = 8
+_REASONS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Contributions:
+    """For each row of the table: the class that is explained (0 for a quantity), its baseline and its ``parts``."""
+
+    subject: Subject
+    table: Table
+    classes: Integers
+    baselines: Floats
+    parts: Floats
+
+    @classmethod
+    def of(cls, subject: Subject, table: Table, outcome: object, progress: Progress | None) -> "Contributions":
+        asked, cells = _class_number(subject, outcome), inputs.read(subject.columns, table)
+        # Each order is also walked backwards, which splits the joint effect of any two columns exactly in half.
+        starts, width = np.tile(subject.starts, 2), len(subject.columns)
+        turns = np.random.default_rng(0).random(subject.starts.shape).argsort(axis=0)
+        turns, walks = np.hstack([turns, width - 1 - turns]), np.arange(starts.shape[1])
+        classes, baselines = np.zeros(table.height, np.int64), np.zeros(table.height)
+        parts, finished = np.zeros((table.height, width)), []
+
+        def explain_row(row: int) -> None:
+            own = np.array([[vector[row]] for vector in cells])
+
+            def make(numbers: Integers) -> Floats:
+                step, walk = np.divmod(numbers, len(walks))
+                return np.where(turns[:, walk] < step, own, starts[:, walk])
+
+            answers = subject.ask((width + 1) * len(walks), make).reshape(width + 1, len(walks), -1)
+            classes[row] = answers[-1, 0].argmax() if asked is None else asked
+            heights = answers[:, :, classes[row]]
+            baselines[row], parts[row] = heights[0].mean(), np.diff(heights, axis=0)[turns, walks].mean(axis=1)
+
+        def explain_rows(first: int) -> None:
+            for row in range(first, min(first + _ROWS_PER_JOB, table.height)):
+                check_abandoned()
+                explain_row(row)
+                finished.append(row)
+                if progress:
+                    progress(len(finished) / table.height)
+
+        map_threads(explain_rows, range(0, table.height, _ROWS_PER_JOB))
+        return cls(subject, table, classes, baselines, parts)
+
+    def frame(self) -> pl.DataFrame:
+        names, target = self.subject.description.columns, self.subject.target
+
+        def own(name: str, values: pl.Series) -> pl.Series:
+            while name in names:
+                name = f"noron_{name}"
+            return values.alias(name)
+
+        outcome = [own("outcome", pl.Series(target.labels).gather(self.classes))] if isinstance(target, Classes) else []
+        prediction = own("prediction", pl.Series(self.baselines + self.parts.sum(axis=1)))
+        parts = map(pl.Series, names, self.parts.T)
+        return pl.DataFrame([*outcome, own("baseline", pl.Series(self.baselines)), *parts, prediction])
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Return plain data for each row, with the number by which the user knows it and any notes on its cells."""
+        known, target = self.subject.description, self.subject.target
+        names, notes = known.columns, inputs.notes(known.inputs, self.table)
+        return [
+            {
+                "row": int(self.table.row_numbers[row]),
+                "outcome": target.labels[self.classes[row]] if isinstance(target, Classes) else None,
+                "baseline": float(self.baselines[row]),
+                "contributions": {names[place]: float(parts[place]) for place in self.strongest(row)},
+                "prediction": float(self.baselines[row] + parts.sum()),
+                "notes": notes[row],
+            }
+            for row, parts in enumerate(self.parts)
+        ]
+
+    def strongest(self, row: int) -> list[int]:
+        """Return the columns' places, the largest contribution first."""
+        return list(np.argsort(-np.abs(self.parts[row]), kind="stable").tolist())
+
+    def written(self, row: int, place: int) -> str | None:
+        """Return a cell as the user wrote it, or None if it counts as blank."""
+        source = self.subject.columns[place]
+        column = self.table.column(source.name, source.style)
+        if column.values[row] is None:
+            return None
+        return f"{cell:.7g}" if isinstance(cell := column.cells[row], float) and abs(cell) < 1e6 else tidy(str(cell))
+
+    def reasons(self, row: int) -> str:
+        """Put a row's three largest contributions into words, leaving out any that round to nothing."""
+        clauses: list[str] = []
+        for place in self.strongest(row)[:_REASONS]:
+            if change := self._change(row, place, first=not clauses):
+                value = self.written(row, place)
+                clauses.append(f"{self.subject.columns[place].name} {f'= {value}' if value else 'left blank'} {change}")
+        return "; ".join(clauses) or "No column moves the prediction from the usual one"
+
+    def _change(self, row: int, place: int, *, first: bool) -> str | None:
+        part, target = float(self.parts[row, place]), self.subject.target
+        if isinstance(target, Classes):
+            size, what = amount(abs(part) * 100, 10), f"the chance of {target.labels[self.classes[row]]}"
+            unit = " point" if size == "1" else " points"
+        else:
+            size, what, unit = amount(abs(part), target.spread), target.name, ""
+        return (
+            None if size == "0" else f"{'raises' if part > 0 else 'lowers'} {what if first else 'it'} by {size}{unit}"
+        )
+
+
+def reason_columns(subjects: list[Subject], table: Table, progress: Progress | None) -> dict[str, pl.Series]:
+    """Return a column of reasons for each target."""
+    columns = {}
+    for index, subject in enumerate(subjects):
+        found = Contributions.of(subject, table, None, stage(progress, index, len(subjects)))
+        columns[f"{subject.target.name}_reasons"] = pl.Series([found.reasons(row) for row in range(table.height)])
+    return columns
+
+
+def _class_number(subject: Subject, outcome: object) -> int | None:
+    if outcome is None:
+        return None
+    if isinstance(subject.target, Classes) and isinstance(found := find_outcome(subject, outcome), ClassOutcome):
+        return found.number
+    raise NoronError(f"{subject.target.name} is a quantity, and is explained in its own units. Leave the outcome out.")

@@ -1,0 +1,58 @@
+"""Which values favour one outcome over another, as in SQL Server's Neural Network Viewer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from noron.errors import NoronError
+from noron.kernels.layout import Floats
+from noron.models.explaining.outcomes import outcome_pair
+from noron.models.explaining.subject import Progress, Subject
+from noron.models.explaining.values import ranges_of, read_cell
+from noron.models.targets import Classes
+
+_LEAST = 1e-6  # A probability counts as at least this, or its logarithm would have no bound.
+
+
+def favors(
+    subject: Subject, a: object, b: object, given: Mapping[str, Any] | None, progress: Progress | None
+) -> pl.DataFrame:
+    """Compare each value's probabilities of two outcomes with their shares among all rows of the ``given`` kind."""
+    if not isinstance(given, Mapping | None):
+        raise NoronError(f"Give the fixed values as a dict, such as {{'Shift': 'Evening'}}, not {given!r}.")
+    pair, target = outcome_pair(subject, a, b), subject.target
+    fixed = {(place := subject.place(name)): read_cell(subject, place, value) for name, value in (given or {}).items()}
+    found = [each for place in range(len(subject.columns)) if place not in fixed for each in ranges_of(subject, place)]
+    settings = [setting for _, setting in found]
+    rows = subject.typical_rows(uses=len(settings), most=512)
+    typical = subject.answers(rows).mean(axis=0)
+
+    def chances(answers: Floats) -> Floats:
+        if isinstance(target, Classes):  # The synthetic rows' classes are reweighted to their shares in training.
+            weighted = np.maximum(answers.mean(axis=-2, keepdims=True), _LEAST) * target.shares
+            weighted /= np.maximum(typical, _LEAST)
+            answers = weighted / weighted.sum(axis=-1, keepdims=True)
+        return np.array([outcome.probability(answers).mean(axis=-1) for outcome in pair]).clip(_LEAST, 1)
+
+    for place, cell in fixed.items():
+        rows[place] = cell
+    probabilities = chances(subject.with_each(rows, settings, progress))
+    lifts = probabilities / chances(subject.answers(rows))[:, None]
+    scores = signed_scores(lifts[0], lifts[1])
+    words = {
+        "column": [subject.columns[setting.place].name for setting in settings],
+        "value": [label for label, _ in found],
+        "favors": [pair[score < 0].label for score in scores.tolist()],
+    }
+    names = "score", "probability_a", "probability_b", "lift_a", "lift_b"
+    numbers = dict(zip(names, (np.abs(scores), *probabilities, *lifts), strict=True))
+    frame = pl.DataFrame(words | numbers, schema_overrides=dict.fromkeys(words, pl.String))
+    return frame.sort("score", descending=True, maintain_order=True)
+
+
+def signed_scores(lift_a: Floats, lift_b: Floats) -> Floats:
+    """Return the log ratios of the lifts, scaled so that the strongest is 100 (for A) or -100 (for B)."""
+    leanings: Floats = np.log(lift_a / lift_b)
+    return leanings / (float(np.abs(leanings).max(initial=0)) or 1.0) * 100

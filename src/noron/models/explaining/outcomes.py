@@ -1,0 +1,100 @@
+"""What a prediction can turn out to be: a class, or a range of a quantity."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from noron.errors import NoronError, listed, suggest
+from noron.kernels.layout import Floats
+from noron.models.explaining.population import normal_share
+from noron.models.explaining.subject import Subject
+from noron.models.explaining.values import amount, as_source, quartile_cuts
+from noron.models.scores import QuantityScore
+from noron.models.targets import Classes, Quantity
+from noron.tables import fold, read_table
+
+
+@dataclass(frozen=True)
+class ClassOutcome:
+    label: str
+    number: int
+
+    def probability(self, answers: Floats) -> Floats:
+        return answers[..., self.number]
+
+
+@dataclass(frozen=True)
+class RangeOutcome:
+    """From ``low`` to below ``high``. The truth is taken to lie on a normal curve, a typical ``miss`` wide."""
+
+    label: str
+    low: float
+    high: float
+    miss: float
+
+    def probability(self, answers: Floats) -> Floats:
+        low, high = ((edge - answers[..., 0]) / self.miss for edge in (self.low, self.high))
+        return normal_share(high) - normal_share(low)
+
+
+Outcome = ClassOutcome | RangeOutcome
+
+
+def outcomes(subject: Subject) -> list[Outcome]:
+    """Return the classes, commonest first, or a quantity's ranges, highest first."""
+    target = subject.target
+    if isinstance(target, Classes):
+        order = np.argsort(np.negative(target.shares), kind="stable").tolist()
+        return [ClassOutcome(target.labels[number], number) for number in order]
+    _, *cuts, _ = quartile_cuts(target.mean, target.spread, *subject.description.population.extremes[subject.index])
+    return [_range(subject, target, *edges) for edges in reversed([*pairwise([-math.inf, *cuts, math.inf])])]
+
+
+def outcome_pair(subject: Subject, a: object, b: object) -> tuple[Outcome, Outcome]:
+    """Find two outcomes. One that is not named is the commonest other class, or the farthest range."""
+    choices = outcomes(subject)
+
+    def rival(taken: Outcome) -> Outcome:
+        if isinstance(taken, RangeOutcome) and isinstance(subject.target, Quantity):
+            return choices[-1 if taken.low / 2 + taken.high / 2 > subject.target.mean else 0]
+        return choices[choices[0] == taken]
+
+    first, second = (None if named is None else find_outcome(subject, named) for named in (a, b))
+    first = first or (rival(second) if second else choices[0])
+    second = second or rival(first)
+    if first == second:
+        others = listed(choice.label for choice in choices if choice != first)
+        raise NoronError(f"Both outcomes are {first.label!r}. Compare it with another: {others}.")
+    return first, second
+
+
+def find_outcome(subject: Subject, named: Any) -> Outcome:
+    """Find a class by its label; or a range by its label, by a number within it, or as a pair (low, high)."""
+    target, choices = subject.target, outcomes(subject)
+    labels = [choice.label for choice in choices]
+    for choice in choices:
+        if fold(str(named)) == fold(choice.label):
+            return choice
+    if isinstance(target, Quantity) and isinstance(named, tuple | list):
+        with suppress(TypeError, ValueError):
+            low, high = map(float, named)
+            if low < high and (math.isfinite(low) or math.isfinite(high)):
+                return _range(subject, target, low, high)
+        raise NoronError(f"A range of {target.name} is two numbers, the lower first, not {named!r}.")
+    value = target.read(read_table(as_source({target.name: [str(named)]})))[0]
+    for choice in choices:
+        if choice.number == value if isinstance(choice, ClassOutcome) else choice.low <= value < choice.high:
+            return choice
+    raise NoronError(f"{target.name} has no outcome {named!r}. {suggest(str(named), labels)}")
+
+
+def _range(subject: Subject, target: Quantity, low: float, high: float) -> RangeOutcome:
+    start, end = (amount(edge, target.spread) for edge in (low, high))
+    label = f"below {end}" if low == -math.inf else f"{start} or more" if high == math.inf else f"{start} to {end}"
+    score = subject.description.scores[subject.index].network
+    assert isinstance(score, QuantityScore)
+    return RangeOutcome(label, low, high, max(score.rmse, 1e-6 * target.spread))

@@ -1,0 +1,129 @@
+"""One target of a model, as something to put questions to."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from noron.errors import ColumnError, NoronError, listed, suggest
+from noron.kernels.layout import Floats, Integers
+from noron.models.description import Description
+from noron.models.explaining.population import spread
+from noron.models.inputs import Cells, Input, main_inputs
+from noron.models.targets import Target
+from noron.tables.spelling import name_key
+
+Progress = Callable[[float], None]
+
+_CELLS_AT_ONCE = 2**20
+_CELLS_ASKED = 2**23  # For one explanation of the whole model, as long as that leaves it the fewest rows.
+_ROW_OVERHEAD = 64  # A row costs a network about as much as so many further cells.
+_FEWEST_ROWS = 16
+_STEPS, _FEWEST_STARTS, _MOST_STARTS, _DRAWS = 512, 8, 64, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """Some ``cells`` to put in the column at ``place``, with the ``shares`` of the training rows that had them."""
+
+    place: int
+    cells: Floats
+    shares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Here rows are matrices of cells, shaped (columns, rows), and answers are shaped (rows, classes or 1)."""
+
+    description: Description
+    answer: Callable[[Cells], list[Floats]]
+    index: int
+
+    @property
+    def target(self) -> Target:
+        return self.description.targets[self.index]
+
+    @cached_property
+    def columns(self) -> list[Input]:
+        return main_inputs(self.description.inputs)
+
+    @cached_property
+    def _feeds(self) -> list[int]:
+        """For each input, the column whose cells it takes. A date feeds several."""
+        places = {source.name: place for place, source in enumerate(self.columns)}
+        return [places[source.name] for source in self.description.inputs]
+
+    def place(self, column: str) -> int:
+        """Find a column by its name, however that is capitalised or spaced."""
+        known, key = self.description, name_key(name := str(column))
+        if key in (keys := [name_key(source.name) for source in self.columns]):
+            return keys.index(key)
+        unused = known.left_out | {target.name: "it is what the model predicts" for target in known.targets}
+        for other, reason in unused.items():
+            if name_key(other) == key:
+                raise ColumnError(f"The model does not use {other!r}: {reason}. It uses {listed(known.columns)}.")
+        raise ColumnError(f"The model has no column {name!r}. {suggest(name, known.columns)}")
+
+    def ask(self, count: int, make: Callable[[Integers], Floats], progress: Progress | None = None) -> Floats:
+        """Answer for ``count`` rows, which ``make`` builds from their numbers a block at a time."""
+        answers = np.empty((count, self.target.head.units))
+        size = max(_FEWEST_ROWS, _CELLS_AT_ONCE // (len(self.columns) + _ROW_OVERHEAD))
+        for start in range(0, count, size):
+            rows = make(numbers := np.arange(start, min(start + size, count)))
+            answers[numbers] = self.answer([rows[place] for place in self._feeds])[self.index].reshape(len(numbers), -1)
+            if progress:
+                progress((start + len(numbers)) / count)
+        return answers
+
+    def answers(self, rows: Floats) -> Floats:
+        return self.ask(rows.shape[1], lambda numbers: rows[:, numbers])
+
+    def typical_rows(self, *, uses: int, most: int) -> Floats:
+        """Draw synthetic rows, as many as there is time for if each is to be answered ``uses`` times."""
+        affordable = _CELLS_ASKED // (max(1, uses) * (len(self.columns) + self.target.head.units + _ROW_OVERHEAD))
+        return self._draw(min(most, max(_FEWEST_ROWS, affordable)), seed=0)
+
+    @cached_property
+    def starts(self) -> Floats:
+        """A few typical rows: of several draws, the one whose mean answer is nearest to the mean of all."""
+        count = min(_MOST_STARTS, max(_FEWEST_STARTS, _STEPS // len(self.columns)))
+        draws = [self._draw(count, seed=seed) for seed in range(_DRAWS)]
+        means = self.answers(np.hstack(draws)).reshape(_DRAWS, count, -1).mean(axis=1)
+        return draws[int(np.abs(means - means.mean(axis=0)).sum(axis=1).argmin())]
+
+    def with_each(self, rows: Floats, settings: Sequence[Setting], progress: Progress | None = None) -> Floats:
+        """Answer for the rows under each setting in turn. The result is shaped (settings, rows, classes or 1)."""
+        count = rows.shape[1]
+        cells = np.array([spread(setting.cells, setting.shares, count) for setting in settings]).reshape(-1, count)
+        return self.with_replaced(rows, np.array([setting.place for setting in settings], np.int64), cells, progress)
+
+    def with_replaced(self, rows: Floats, places: Integers, cells: Floats, progress: Progress | None = None) -> Floats:
+        """Answer for the rows again and again, each time with one line of ``cells`` in the column at its place."""
+        count = rows.shape[1]
+
+        def make(numbers: Integers) -> Floats:
+            turn, row = np.divmod(numbers, count)
+            changed = rows[:, row]
+            changed[places[turn], np.arange(len(numbers))] = cells[turn, row]
+            return changed
+
+        return self.ask(cells.size, make, progress).reshape(len(places), count, self.target.head.units)
+
+    def _draw(self, count: int, *, seed: int) -> Floats:
+        return self.description.population.draw(self.columns, count, np.random.default_rng(seed))
+
+
+def choose_subject(subjects: Sequence[Subject], target: str | None) -> Subject:
+    names = [subject.target.name for subject in subjects]
+    if target is None and len(subjects) > 1:
+        raise NoronError(f"The model predicts {listed(names)}. Name one of them as the target.")
+    for subject, name in zip(subjects, names, strict=True):
+        if target is None or name_key(str(target)) == name_key(name):
+            return subject
+    raise ColumnError(f"The model does not predict {target!r}. {suggest(str(target), names)}")
+
+
+def stage(progress: Progress | None, index: int, stages: int) -> Progress | None:
+    """Report the share done of one of several equal stages as a share of the whole."""
+    return progress and (lambda share: progress((index + share) / stages))
