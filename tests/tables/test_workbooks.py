@@ -89,6 +89,11 @@ def test_merged_cells_make_one_header_and_fill_their_rows(read, workbook):
     assert table.cells["Class"].to_list() == ["A", "A", "B"]
 
 
+def test_a_closing_line_merged_across_the_table_is_no_row_of_it(read, workbook):
+    table = read(workbook([*MARKS, ["Prepared by the office"]], merges=["A5:B5"]))
+    assert (table.height, table.notes[-1]) == (3, "Skipped row 5: below the table.")
+
+
 def test_a_merged_remark_beside_the_header_swallows_no_rows(read, workbook):
     table = read(workbook([[*MARKS[0], None, "Checked twice"], *MARKS[1:]], merges=["D1:D3"]))
     assert table.cells["Mark"].to_list() == [7.5, 8, 6]

@@ -48,7 +48,7 @@ def count_footnotes(cells: pl.DataFrame, row_numbers: pl.Series, grid: Grid) -> 
     numeric = value_columns(rows[:-sparse])
     for count in range(sparse, 0, -1):
         place, first = next(((place, cell) for place, cell in enumerate(rows[-count]) if cell), (0, ""))
-        set_apart = row_numbers[-count] - row_numbers[-count - 1] > 1 or grid.widths[row_numbers[-count] - 1] == 1
+        set_apart = row_numbers[-count] - row_numbers[-count - 1] > 1 or grid.is_one_piece(row_numbers[-count])
         if is_word(first) and (set_apart or place in numeric or re.search(r"^[#*(]|:( |$)", first)):
             return count
     return 0

@@ -34,7 +34,7 @@ class Originals:
 
 
 class Merge(NamedTuple):
-    """A merged cell that covers several rows. All three count from 0."""
+    """The first and last rows of a merged cell, and its first column, all counted from 0."""
 
     top: int
     bottom: int
@@ -52,6 +52,11 @@ class Grid:
 
     def widths_of(self, row_numbers: pl.Series) -> pl.Series:
         return self.widths.gather(row_numbers - 1)
+
+    def is_one_piece(self, row_number: int) -> bool:
+        """Say whether a row was written as a single cell, or has cells merged along it."""
+        row = row_number - 1
+        return self.widths[row] == 1 or any(merge.top == row == merge.bottom for merge in self.merges)
 
 
 def check_width(width: int) -> None:

@@ -56,7 +56,7 @@ def _open(data: bytes, wanted: str | int | None) -> tuple[dict[str, tuple[Calami
         if cells.end:
             check_reach(name, cells.end[0] + 1, cells.end[1] + 1)
         if not ods:
-            markup.merges += [Merge(top, end, left) for (top, left), (end, _) in cells.merged_cell_ranges if end > top]
+            markup.merges += [Merge(top, end, left) for (top, left), (end, _) in cells.merged_cell_ranges]
         sheets[name] = cells, markup
     return sheets, names
 
