@@ -24,9 +24,9 @@ _Habit = TypeVar("_Habit", bound=str)
 
 def sample_of(text: pl.Series) -> list[str]:
     """Return a few cells from all over a column, leaving out those that stand for missing values."""
-    cells = text.drop_nulls()
-    sample = cells.sample(_SAMPLED_CELLS, seed=0, with_replacement=True) if len(cells) > _SAMPLED_CELLS else cells
-    return [cell for cell in sample.to_list() if not is_missing(cell)]
+    rows = text.is_not_null().arg_true()
+    sample = rows.sample(_SAMPLED_CELLS, seed=0, with_replacement=True) if len(rows) > _SAMPLED_CELLS else rows
+    return [cell for cell in text.gather(sample).to_list() if not is_missing(cell)]
 
 
 def may_be(sample: list[str], looks_right: Callable[[str], bool]) -> bool:
