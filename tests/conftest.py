@@ -1,4 +1,8 @@
 import os
+import shutil
+import socket
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,3 +18,39 @@ def real_tables():
     if "NORON_DATA" not in os.environ:
         pytest.skip("NORON_DATA does not name the folder of real data")
     return Path(os.environ["NORON_DATA"]).resolve() / "tables"
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that is held, so that nothing can listen on it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    """The URL of a PostgreSQL server of this process's own, on loopback."""
+    pytest.importorskip("psycopg", reason="the PostgreSQL driver is not installed")
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb or os.name != "posix":
+        pytest.skip("PostgreSQL's server programs are not installed")
+    user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+
+        def run(program, *arguments):
+            command = [Path(initdb).resolve().with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        Path(folder, "password").write_text("hunter2")
+        for path in [folder, Path(folder, "password")] if user else []:
+            shutil.chown(path, user)
+        run("initdb", "-U", "noron", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync")
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        run("pg_ctl", "-o", f"-p {port} -k '' -h 127.0.0.1 -F", "-l", "log", "-w", "start")
+        try:
+            yield f"postgresql://noron:hunter2@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "-m", "immediate", "-w", "stop")

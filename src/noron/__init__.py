@@ -6,7 +6,7 @@ Each name is imported on first use, so that ``import noron`` costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from noron.errors import ColumnError, DivergenceError, FileError, NoronError
+from noron.errors import ColumnError, DatabaseError, DivergenceError, FileError, NoronError
 
 if TYPE_CHECKING:
     from noron.estimators.adaline import Adaline
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from noron.estimators.perceptron import Perceptron
     from noron.models import TableModel, load, train
     from noron.models.clustering import Clustering, cluster
-    from noron.tables import read_table
+    from noron.tables import read_table, write_table
 
 __version__ = "0.1.0"
 __all__ = [
     "Adaline",
     "Clustering",
     "ColumnError",
+    "DatabaseError",
     "DivergenceError",
     "FileError",
     "Hopfield",
@@ -37,6 +38,7 @@ __all__ = [
     "load",
     "read_table",
     "train",
+    "write_table",
 ]
 
 _HOMES = {
@@ -52,6 +54,7 @@ _HOMES = {
     "load": "models",
     "read_table": "tables",
     "train": "models",
+    "write_table": "tables",
 }
 
 

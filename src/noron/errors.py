@@ -15,6 +15,10 @@ class FileError(NoronError):
     """A file cannot be read or written."""
 
 
+class DatabaseError(NoronError):
+    """A database cannot be reached, read or written."""
+
+
 class ColumnError(NoronError):
     """A column is absent, or its cells cannot serve."""
 

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from noron.errors import FileError, suggest
+from noron.urls import file_behind, is_url
 
 PathLike = str | os.PathLike[str]
 
 
 def expanded(path: PathLike) -> Path:
     """Put the home folder in place of ``~``. Unlike pathlib's way, this leaves a name such as ``~old.csv`` alone."""
+    if is_url(path):
+        raise FileError("A URL was given where a file's path is needed. Check the order of the arguments.")
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -44,7 +47,7 @@ def check_output(
     final, name = _destination(path), repr(os.fspath(path))
     if not final.exists():
         return
-    for source in inputs:
+    for source in filter(None, map(file_behind, inputs)):
         with suppress(OSError):  # Reading the input will say what is wrong with it.
             if final.samefile(expanded(source)):
                 raise FileError(f"{name} is this command's own input. Choose another name for the output.")

@@ -111,7 +111,7 @@ def test_wrong_usage_has_status_2(run, line):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_in_the_manual_and_has_plain_help(run, name):
     section = MANUAL.partition(f"\n## noron {name}\n")[2].partition("\n## ")[0]
-    shared = MANUAL.partition("\n## If a table is misread\n")[2].partition("\n## ")[0]
+    shared = MANUAL.partition("\n## Reading a table\n")[2].partition("\n## ")[0]
     assert section
     for option in COMMANDS[name].params:
         for flag in (flag for flag in option.opts if flag.startswith("-")):

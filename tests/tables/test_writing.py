@@ -51,7 +51,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "out.csv"
     path.write_text("old")
     with pytest.raises(FileError, match="cannot hold column 'tags'"):
-        write_table(pl.DataFrame({"tags": [[1]]}), path)
+        write_table(pl.DataFrame({"tags": [[1]]}), path, force=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
@@ -60,3 +60,12 @@ def test_an_unknown_suffix_and_a_missing_folder_are_refused(tmp_path):
         check_destination("out.docx")
     with pytest.raises(FileError, match="Cannot write"):
         write_table(pl.DataFrame({"a": [1]}), tmp_path / "absent" / "out.csv")
+
+
+def test_a_file_is_replaced_only_by_force_and_the_input_never(read):
+    table = read("a,b\n1,2\n")
+    with pytest.raises(FileError, match="already exists"):
+        write_table(pl.DataFrame({"c": [3]}), table.path)
+    with pytest.raises(FileError, match="own input"):
+        write_table(pl.DataFrame({"c": [3]}), table.path, force=True, like=table)
+    assert table.path.read_text() == "a,b\n1,2\n"

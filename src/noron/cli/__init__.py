@@ -2,19 +2,33 @@
 
 import errno
 import os
+import re
 import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 import noron
 from noron.cli import clusters, explaining, inspecting, lessons, models
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
+from noron.urls import is_url
 
 _INTERRUPTED = 130
+
+
+class _Program(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A usage error quotes the argument at fault, which may hold a password."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "message"):
+                for url in filter(is_url, (re.sub(r"^--[\w-]+=", "", argument) for argument in sys.argv[1:])):
+                    error.message = error.message.replace(repr(url)[1:-1], "URL").replace(url, "URL")
+            raise
 
 
 class _Command(TyperCommand):
@@ -23,7 +37,9 @@ class _Command(TyperCommand):
         return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
 
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    cls=_Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for _command in inspecting.inspect, models.train, models.predict, models.evaluate, explaining.explain, clusters.cluster:
     app.command(cls=_Command, epilog=TABLE_HINT)(_command)
 app.command(cls=_Command)(lessons.lesson)

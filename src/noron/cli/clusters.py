@@ -1,14 +1,13 @@
 """The command that finds groups in a table."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Json, Reading, reads_a_table
+from noron.cli.options import Data, Force, Into, Json, Reading, reads_a_table
+from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, progress_bar, tell
-from noron.files import check_output
 
 
 @reads_a_table
@@ -16,11 +15,15 @@ def cluster(
     data: Data,
     *,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
-            "--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file for each row's group.", metavar="FILE"
+            "--output",
+            "-o",
+            help="A .csv, .tsv, .xlsx or .parquet file, or a database URL, for each row's group.",
+            metavar="OUT",
         ),
     ] = None,
+    into: Into = None,
     groups: Annotated[
         int | None, typer.Option(help="How many groups. Without it, from 2 to 8, as suits the table.", metavar="N")
     ] = None,
@@ -32,19 +35,19 @@ def cluster(
 ) -> None:
     """Find groups of like rows in DATA, and describe each."""
     from noron.models.summary import counted
-    from noron.tables import check_destination, keeps_types, write_table
+    from noron.tables import keeps_types, write_table
 
-    if output:
-        check_output(output, data, force=force)
-        check_destination(output)
+    check_rows_output(output, into, data, force=force)
     with progress_bar("Mapping") as progress:
         found = noron.cluster(data, groups=groups, ignore=ignore, seed=seed, progress=progress, **reading)
     remarks = ["To write each row's group to a file, add -o groups.csv"]
     if output:
-        notices = write_table(found.rows(as_text=not keeps_types(output)), output, like=found.table)
-        remarks = [*notices, f"Wrote the groups of {counted(found.table.height, 'row')} to {output}"]
+        notices = write_table(
+            found.rows(as_text=not keeps_types(output)), output, into=into, force=force, like=found.table
+        )
+        remarks = [*notices, f"Wrote the groups of {counted(found.table.height, 'row')} to {output_name(output, into)}"]
     if as_json:
-        print_json({"output": output and str(output)} | found.to_dict())
+        print_json({"output": output and output_name(output, into)} | found.to_dict())
     else:
         print(found, flush=True)
     for remark in remarks:

@@ -1,5 +1,7 @@
 """Commands for table models."""
 
+import re
+import unicodedata
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,9 +9,11 @@ from typing import Annotated, Literal
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Json, Model, NetworkSettings, Reading, reads_a_table, sets_a_network
+from noron.cli.options import Data, Force, Into, Json, Model, NetworkSettings, Reading, reads_a_table, sets_a_network
+from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, print_table, progress_bar, tell
 from noron.files import check_output, unused_name
+from noron.urls import is_url
 
 
 @reads_a_table
@@ -46,7 +50,7 @@ def train(
     """Learn to predict a column of DATA, and save the model."""
     from noron.storage import is_replaceable
 
-    stem = Path(data.removesuffix(".gz")).stem or "model"
+    stem = _model_stem(data, reading.get("table"))
     check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
     with progress_bar("Training") as progress:
         model = noron.train(
@@ -69,18 +73,29 @@ def train(
         print(f"{model}\n\nSaved the model as {output}")
 
 
+def _model_stem(data: str, table: str | None) -> str:
+    """Name a model after its table or its file, and never after a URL."""
+    if table:
+        return "-".join(re.findall(r"[\w-]+", unicodedata.normalize("NFC", table)))[:60].lstrip("-") or "model"
+    return "model" if is_url(data) else Path(data.removesuffix(".gz")).stem or "model"
+
+
 @reads_a_table
 def predict(
     model: Model,
     data: Data,
     *,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
-            "--output", "-o", help="A .csv, .tsv, .xlsx or .parquet file. Without it, CSV is printed.", metavar="FILE"
+            "--output",
+            "-o",
+            help="A .csv, .tsv, .xlsx or .parquet file, or a database URL. Without it, CSV is printed.",
+            metavar="OUT",
         ),
     ] = None,
     reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's three strongest reasons.")] = False,
+    into: Into = None,
     force: Force = False,
     as_json: Json = False,
     reading: Reading,
@@ -88,11 +103,9 @@ def predict(
     """Add a saved MODEL's predictions to every row of DATA."""
     from noron.models.model import NOTES_COLUMN
     from noron.models.summary import counted
-    from noron.tables import check_destination, json_rows, keeps_types, write_table
+    from noron.tables import json_rows, keeps_types, write_table
 
-    if output:
-        check_output(output, model, data, force=force)
-        check_destination(output)
+    check_rows_output(output, into, model, data, force=force)
     loaded = noron.load(model)
     table = loaded.read(data, **reading)
     typed = keeps_types(output) if output else as_json
@@ -100,7 +113,7 @@ def predict(
         predictions = loaded.predict(table, as_text=not typed, reasons=reasons, progress=progress)
     flagged = predictions[NOTES_COLUMN].count()
     if output:
-        notices = write_table(predictions, output, like=table)
+        notices = write_table(predictions, output, into=into, force=force, like=table)
     elif as_json:
         notices = []
         print(json_rows(predictions))
@@ -109,9 +122,9 @@ def predict(
     for remark in *table.notes, *notices:
         tell(remark)
     if output and as_json:
-        print_json({"output": str(output), "rows": table.height, "rows_with_notes": flagged})
+        print_json({"output": output_name(output, into), "rows": table.height, "rows_with_notes": flagged})
     elif output:
-        tell(f"Wrote predictions for {counted(table.height, 'row')} to {output}")
+        tell(f"Wrote predictions for {counted(table.height, 'row')} to {output_name(output, into)}")
     if flagged:
         tell(f"Check {counted(flagged, 'row')} with unreadable or unfamiliar cells: see the column {NOTES_COLUMN}.")
 

@@ -13,7 +13,8 @@ from noron.errors import NoronError
 Data = Annotated[str, typer.Argument(metavar="DATA", hidden=True)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", hidden=True)]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+Into = Annotated[str | None, typer.Option(help="The table to write, if -o is a database URL.", metavar="TABLE")]
 Reading = dict[str, Any]
 NetworkSettings = dict[str, Any]
 Command = Callable[..., None]
@@ -38,6 +39,8 @@ _NETWORK = {
     "goal": _option(float, "--goal", "X", "Train it until its root-mean-square error is this small."),
 }
 _READING = {
+    "table": _option(str, "--table", "NAME", "The table or view to read, if DATA is a database."),
+    "query": _option(str, "--query", "SQL", "A SELECT statement to read instead. It is run read-only."),
     "encoding": _option(str, "--encoding", "NAME", "The text's encoding, such as cp1250."),
     "separator": _option(str, "--separator", "CHAR", "What parts the cells, such as ';' or tab."),
     "decimal": _option(Literal[".", ","], "--decimal", "MARK", "The decimal mark: '.' or ','."),
@@ -48,7 +51,9 @@ _READING = {
         list[str], "--kind", "COL=KIND", "Read a column as a number, category, date or identifier. Repeatable."
     ),
 }
-TABLE_HINT = "DATA is a CSV, Excel or Parquet file. The options from --encoding on are needed only if it is misread."
+TABLE_HINT = (
+    "DATA is a CSV, Excel or Parquet file, or a database URL. Options from --encoding on are for a misread table."
+)
 
 
 def reads_a_table(command: Command) -> Command:

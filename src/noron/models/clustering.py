@@ -134,7 +134,7 @@ def cluster(
     Parameters
     ----------
     source
-        A file's path, or a Polars or pandas frame. ``options`` are those of ``read_table``.
+        A file's path, a database URL, or a Polars or pandas frame. ``options`` are those of ``read_table``.
     groups
         How many. By default, the count that parts the rows best: up to 8 if they part clearly, and otherwise up to 6.
     ignore

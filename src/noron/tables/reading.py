@@ -11,7 +11,7 @@ from typing import TypeAlias, TypedDict, get_args
 
 import polars as pl
 
-from noron.errors import FileError, NoronError
+from noron.errors import DatabaseError, FileError, NoronError
 from noron.files import PathLike, expanded, reading
 from noron.tables import delimited, workbooks
 from noron.tables.column import Kind
@@ -21,6 +21,7 @@ from noron.tables.frames import PandasFrame, pandas_categories, pandas_columns, 
 from noron.tables.grid import Dialect, Originals, check_width
 from noron.tables.header import unique_names
 from noron.tables.layout import Layout, find_layout
+from noron.tables.origin import is_database
 from noron.tables.sheets import find_table
 from noron.tables.spelling import name_key
 from noron.tables.table import Table
@@ -34,6 +35,8 @@ _MOST_PACKING = 200
 class ReadOptions(TypedDict, total=False):
     """The options of ``read_table`` that a user may give to anything that reads a table."""
 
+    table: str | None
+    query: str | None
     encoding: str | None
     separator: str | None
     decimal: str | None
@@ -46,6 +49,8 @@ class ReadOptions(TypedDict, total=False):
 def read_table(
     source: Source,
     *,
+    table: str | None = None,
+    query: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -61,7 +66,9 @@ def read_table(
     ----------
     source
         The path of a CSV, TSV, xlsx, xls, ods or Parquet file, which may be gzipped; a Polars or pandas frame;
-        or a ``Table``, which is returned as it is.
+        or a ``Table``, which is returned as it is. Or a database, as a URL or the path of a SQLite file.
+    table, query
+        What to read from a database: a table or view, or the result of one SELECT statement, which is run read-only.
     encoding, separator
         How a text file was saved, such as ``"cp1250"`` and ``";"`` or ``"tab"``.
     decimal : "." or ","
@@ -86,8 +93,14 @@ def read_table(
     if header_row is not None and header_row < 0:
         raise NoronError(f"The header row counts from 1, with 0 for no header, so it cannot be {header_row}.")
 
-    path = saved = None
-    if isinstance(source, str | os.PathLike):
+    path = saved = origin = None
+    if isinstance(source, str | os.PathLike) and is_database(source):
+        from noron.tables.databases import fetch
+
+        columns, origin = fetch(source, table=table, query=query)
+        layout = _from_columns(columns)
+        layout.notes.insert(0, f"Read {origin.description}.")
+    elif isinstance(source, str | os.PathLike):
         path = expanded(source)
         with reading(path) as file:
             data = file.read()
@@ -104,13 +117,17 @@ def read_table(
     else:
         raise NoronError(f"A table must be a path or a Polars or pandas frame, not {type(source).__name__}.")
 
+    if not origin and (table, query) != (None, None):
+        raise NoronError("--table and --query (in Python, table= and query=) are for a database, and this is not one.")
     if not layout.cells.height:
+        if origin:
+            raise DatabaseError(f"There are no rows in {origin.description}.")
         raise FileError(f"{repr(os.fspath(path)) if path else 'The table'} has no rows of data.")
     dialect = saved if isinstance(saved, Dialect) else None
     originals = saved if isinstance(saved, Originals) else Originals({}, {})
     between = dialect.separator if dialect else None
     conventions = Conventions(layout.cells, layout.row_numbers, between, decimal, date_order, layout.notes, originals)
-    return Table(conventions, path=path, dialect=dialect, kinds=kinds or {})
+    return Table(conventions, path=path, dialect=dialect, origin=origin, kinds=kinds or {})
 
 
 def _read_file(

@@ -12,6 +12,7 @@ from noron.tables.conventions import Conventions
 from noron.tables.grid import Dialect
 from noron.tables.kinds import infer, read_as
 from noron.tables.numbers import mark_shown, two_way_cells
+from noron.tables.origin import Origin
 from noron.tables.overview import ColumnOverview, Overview
 from noron.tables.spelling import name_key
 
@@ -27,17 +28,26 @@ class Table:
         The number by which the user knows each row: its row in the sheet, or its place in a frame, from 1.
     path, dialect
         The file, and how its text was saved; None where there is none.
+    origin
+        Where in a database the rows came from; None if they did not.
     originals
         What a workbook held that ``cells`` cannot. A sheet's column of mixed types is text in ``cells``.
     """
 
     def __init__(
-        self, conventions: Conventions, *, path: Path | None, dialect: Dialect | None, kinds: Mapping[str, Kind]
+        self,
+        conventions: Conventions,
+        *,
+        path: Path | None,
+        dialect: Dialect | None,
+        origin: Origin | None,
+        kinds: Mapping[str, Kind],
     ) -> None:
         self.cells = conventions.cells
         self.row_numbers = conventions.row_numbers
         self.path = path
         self.dialect = dialect
+        self.origin = origin
         self.originals = conventions.originals
         self._conventions = conventions
         self._names = {name_key(name): name for name in self.cells.columns}

@@ -7,36 +7,69 @@ from typing import BinaryIO
 import polars as pl
 
 from noron.errors import FileError, listed
-from noron.files import PathLike, replacing
-from noron.tables.frames import is_simple
+from noron.files import PathLike, check_output, replacing
+from noron.tables.frames import PandasFrame, is_simple
 from noron.tables.grid import Dialect
 from noron.tables.numbers import CURRENCY, EITHER_DIGITS
+from noron.tables.origin import is_database
+from noron.tables.reading import read_table
 from noron.tables.table import Table
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+_SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _FORMULA = r"^\s*[=+@-]"
 _HARMLESS = rf"^\s*(?:[-+][{CURRENCY}]?{EITHER_DIGITS}\s?[%{CURRENCY}]?|-+|\+)\s*$"
 
 
-def check_destination(path: PathLike) -> None:
-    """Refuse a file name that does not say which form to write, before any work is done."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
-        raise FileError(f"Cannot write {os.fspath(path)!r}: the name must end in one of {listed(_SUFFIXES)}.")
+def check_destination(destination: PathLike, *inputs: PathLike, into: str | None = None, force: bool = False) -> None:
+    """Refuse, before any work is done, a place that cannot be written, one of the ``inputs``, or what needs force."""
+    if _is_for_a_database(destination, into):
+        from noron.tables.databases import check_target
+
+        return check_target(destination, into, force=force)
+    check_output(destination, *inputs, force=force)
+    if Path(destination).suffix.lower() not in _SUFFIXES:
+        raise FileError(f"Cannot write {os.fspath(destination)!r}: the name must end in one of {listed(_SUFFIXES)}.")
+    return None
 
 
-def keeps_types(path: PathLike) -> bool:
-    """Say whether a file of this name tells numbers from text."""
-    return Path(path).suffix.lower() in (".xlsx", ".parquet")
+def keeps_types(destination: PathLike) -> bool:
+    """Say whether a file of this name, or a database, tells numbers from text."""
+    return _is_for_a_database(destination, None) or Path(destination).suffix.lower() in (".xlsx", ".parquet")
 
 
-def write_table(frame: pl.DataFrame, destination: PathLike | BinaryIO, *, like: Table | None = None) -> list[str]:
-    """Write a frame to a file, wholly or not at all, or as CSV to a binary stream. Return notices for the user.
+def write_table(
+    frame: pl.DataFrame | PandasFrame,
+    destination: PathLike | BinaryIO,
+    *,
+    into: str | None = None,
+    force: bool = False,
+    like: Table | None = None,
+) -> list[str]:
+    """Write a frame, wholly or not at all, and return notices for the user.
 
-    CSV is UTF-8, with the separator, decimal mark and line ends of ``like``.
+    Parameters
+    ----------
+    destination
+        A file, whose name's ending chooses its form; a database, as a URL or the path of a SQLite file; or a binary
+        stream, for CSV.
+    into
+        The table to make in a database.
+    force
+        Replace the file or table if it exists.
+    like
+        The table that the frame was made from, which is never replaced. CSV, always UTF-8, gets its separator,
+        decimal mark and line ends.
     """
+    if not isinstance(frame, pl.DataFrame):
+        frame = read_table(frame).cells
     if not isinstance(destination, str | os.PathLike):
         return _write_text(frame, destination, like, suffix=None)
-    check_destination(destination)
+    if _is_for_a_database(destination, into):
+        from noron.tables.databases import store
+
+        return store(frame, destination, into, force=force, origin=like.origin if like else None)
+    check_destination(destination, *filter(None, [like.path if like else None]), force=force)
     suffix = Path(destination).suffix.lower()
     with replacing(destination) as file:
         if suffix == ".xlsx":
@@ -57,6 +90,14 @@ def json_rows(frame: pl.DataFrame) -> str:
     opaque = [name for name, dtype in frame.schema.items() if "Binary" in str(dtype) or dtype == pl.Object]
     _refuse(frame, opaque, "JSON")
     return frame.write_json()
+
+
+def _is_for_a_database(destination: PathLike, into: str | None) -> bool:
+    if is_database(destination) or Path(destination).suffix.lower() in _SQLITE_SUFFIXES:
+        return True
+    if into is not None:
+        raise FileError(f"--into (in Python, into=) is for a database, and {os.fspath(destination)!r} is not one.")
+    return False
 
 
 def _write_text(frame: pl.DataFrame, file: BinaryIO, like: Table | None, *, suffix: str | None) -> list[str]:

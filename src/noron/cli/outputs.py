@@ -1,0 +1,19 @@
+"""Where a command's rows go: the file or database of ``-o``, and the table of ``--into``."""
+
+from noron.errors import NoronError
+from noron.files import PathLike
+from noron.urls import address_of
+
+
+def check_rows_output(output: str | None, into: str | None, *inputs: PathLike, force: bool) -> None:
+    from noron.tables import check_destination
+
+    if output:
+        check_destination(output, *inputs, into=into, force=force)
+    elif into is not None:
+        raise NoronError("--into needs the database as well. Give its URL with -o.")
+
+
+def output_name(output: str, into: str | None) -> str:
+    """Return what to call the output, which is never its URL."""
+    return f"table {into!r} in {address_of(output)}" if into else output

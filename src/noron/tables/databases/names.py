@@ -1,0 +1,66 @@
+"""Finding the table that a user means. A name is only ever looked up or quoted, never run."""
+
+import re
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from noron.errors import DatabaseError, listed, suggest
+from noron.tables.spelling import name_key
+from noron.urls import Address
+
+QUOTED_NAME = r'"(?:[^"]|"")+"|\[(?:[^\]]|\]\])+\]|`(?:[^`]|``)+`'
+
+
+class Place(NamedTuple):
+    schema: str | None
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+
+def unquoted(name: str) -> str:
+    return name[1:-1].replace(name[-1] * 2, name[-1]) if re.fullmatch(QUOTED_NAME, name) else name
+
+
+def names_in(catalogue: sa.Inspector, schema: str | None = None) -> list[str]:
+    """List a schema's tables and views."""
+    names = [*catalogue.get_table_names(schema), *catalogue.get_view_names(schema)]
+    if catalogue.dialect.name == "postgresql":
+        names += [*catalogue.get_materialized_view_names(schema), *catalogue.get_foreign_table_names(schema)]  # type: ignore[attr-defined]
+    return sorted(names)
+
+
+def place_of(catalogue: sa.Inspector, text: str) -> Place:
+    """Take text as a table's whole name if there is such a table, or else as SQL would: ``schema."table"``."""
+    if text in names_in(catalogue):
+        return Place(None, text)
+    parts = re.fullmatch(rf"({QUOTED_NAME}|[^.]+)\.(.+)", text)
+    if parts and not re.fullmatch(QUOTED_NAME, text):
+        schemas = _matches(unquoted(parts[1]), catalogue.get_schema_names())
+        if len(schemas) == 1:
+            return Place(schemas[0], unquoted(parts[2]))
+    return Place(None, unquoted(text))
+
+
+def find_table(catalogue: sa.Inspector, address: Address, text: str | None) -> Place:
+    """Return the table or view of this name, whatever its letter case, or say which there are."""
+    if text is not None:
+        schema, name = place_of(catalogue, text)
+        if len(found := _matches(name, names_in(catalogue, schema))) == 1:
+            return Place(schema, found[0])
+    known = names_in(catalogue)
+    if catalogue.dialect.name == "postgresql":
+        others = sorted(set(catalogue.get_schema_names()) - {catalogue.default_schema_name, "information_schema"})
+        known += [str(Place(schema, name)) for schema in others for name in names_in(catalogue, schema)]
+    if text is not None:
+        raise DatabaseError(f"There is no table {text!r} in {address}. {suggest(text, known) or 'It has no tables.'}")
+    raise DatabaseError(
+        f"Say what to read from {address}, with --table NAME or --query SQL (in Python, table= or query=). "
+        + (f"Its tables are {listed(known)}." if known else "It has no tables.")
+    )
+
+
+def _matches(name: str, known: list[str]) -> list[str]:
+    return [name] if name in known else [other for other in known if name_key(other) == name_key(name)]

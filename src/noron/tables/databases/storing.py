@@ -1,0 +1,142 @@
+"""Writing a frame as a table, wholly or not at all."""
+
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+import sqlalchemy as sa
+
+from noron.errors import DatabaseError
+from noron.files import PathLike, check_output, expanded
+from noron.tables.databases import lineage
+from noron.tables.databases.connecting import transact
+from noron.tables.databases.names import Place, names_in, place_of
+from noron.tables.databases.values import storable
+from noron.tables.origin import Origin
+from noron.urls import Address, address_of
+
+_CELLS_AT_ONCE = 100_000
+_POSTGRESQL_NAME_BYTES = 63
+
+
+def check_target(destination: PathLike, into: str | None, *, force: bool) -> None:
+    """Refuse a database that cannot be reached, or a table that is in the way, before any work is done."""
+    address, name = address_of(destination), _given(into)
+    if not _new_file(address):
+        transact(address, lambda connection: _target(connection, address, name, force, None))
+
+
+def store(
+    frame: pl.DataFrame, destination: PathLike, into: str | None, *, force: bool, origin: Origin | None
+) -> list[str]:
+    """Write a frame as the table ``into``, which is never one that ``origin`` read. Return notices for the user."""
+    address, name = address_of(destination), _given(into)
+
+    def write(connection: sa.Connection) -> None:
+        place, exists = _target(connection, address, name, force, origin)
+        if address.system == "PostgreSQL":
+            _check_lengths([place.name, *frame.columns])
+        if address.system == "MySQL":
+            return _swap_in(connection, frame, place, exists)
+        if exists:
+            _table(place).drop(connection)
+        return _create(connection, frame, place)
+
+    new_file = _new_file(address)
+    try:
+        transact(address, write, writes=True)
+    finally:
+        if new_file and new_file.exists() and not new_file.stat().st_size:
+            new_file.unlink()
+    return [f"Made a new SQLite file, {address.database}"] if new_file else []
+
+
+def _given(into: str | None) -> str:
+    if not into or into.isspace():
+        raise DatabaseError("Name the table to write, with --into TABLE (in Python, into=).")
+    return into
+
+
+def _new_file(address: Address) -> Path | None:
+    """Return the SQLite file that writing would make, if any."""
+    if address.system != "SQLite":
+        return None
+    check_output(address.database, force=True)
+    return None if (path := expanded(address.database)).exists() else path
+
+
+def _target(
+    connection: sa.Connection, address: Address, into: str, force: bool, origin: Origin | None
+) -> tuple[Place, bool]:
+    """Return where to write and whether a table is there, if it may be replaced."""
+    catalogue = sa.inspect(connection)
+    place = place_of(catalogue, into)
+    names = names_in(catalogue, place.schema)
+    if address.system == "SQLite":  # It ignores the case of ASCII letters, and of no others.
+        same = (name for name in names if name.encode().lower() == place.name.encode().lower())
+        place = Place(place.schema, next(same, place.name))
+    if place.name not in names:
+        return place, False
+    subject = f"{str(place)!r} in {address}"
+    is_read = origin and lineage.table_key(connection, place) in origin.tables
+    if origin and is_read and origin.database == lineage.identity(connection, address):
+        raise DatabaseError(f"Table {subject} is this command's own input. Choose another name for the output.")
+    if place.name not in catalogue.get_table_names(place.schema):
+        raise DatabaseError(f"{subject} is a view. Choose another name for the output.")
+    if not force:
+        raise DatabaseError(
+            f"Table {subject} already exists. Choose another name, or replace it with --force (in Python, force=True)."
+        )
+    return place, True
+
+
+def _check_lengths(names: list[str]) -> None:
+    for name in names:
+        if len(name.encode()) > _POSTGRESQL_NAME_BYTES:
+            raise DatabaseError(
+                f"PostgreSQL would cut the name {name!r} to {_POSTGRESQL_NAME_BYTES} bytes. "
+                "Shorten it, or write to a file."
+            )
+
+
+def _table(place: Place, *columns: sa.Column[object]) -> sa.Table:
+    schema = place.schema and sa.quoted_name(place.schema, quote=True)
+    return sa.Table(
+        place.name, sa.MetaData(), *columns, schema=schema, quote=True, mysql_charset="utf8mb4", mysql_engine="InnoDB"
+    )
+
+
+def _create(connection: sa.Connection, frame: pl.DataFrame, place: Place) -> None:
+    # Values are bound under plain keys, whatever the columns are called.
+    stored = {f"c{index}": storable(column) for index, column in enumerate(frame)}
+    table = _table(place, *(sa.Column(cells.name, kind, key=key, quote=True) for key, (cells, kind) in stored.items()))
+    table.create(connection)
+    keyed = pl.DataFrame({key: cells for key, (cells, _) in stored.items()})
+    for rows in keyed.iter_slices(_CELLS_AT_ONCE // max(1, frame.width) + 1):
+        connection.execute(table.insert(), rows.to_dicts())
+
+
+def _swap_in(connection: sa.Connection, frame: pl.DataFrame, place: Place, exists: bool) -> None:
+    """MySQL commits at each CREATE and DROP, so fill a draft and put it in place with one RENAME, which is atomic."""
+    draft, old = (Place(place.schema, f"noron_{role}_{secrets.token_hex(6)}") for role in ("draft", "old"))
+    spelled = connection.dialect.identifier_preparer.format_table
+
+    def rename(*moves: tuple[Place, Place]) -> None:
+        pairs = (f"{spelled(_table(before))} TO {spelled(_table(after))}" for before, after in moves)
+        connection.exec_driver_sql(f"RENAME TABLE {', '.join(pairs)}")
+
+    try:
+        _create(connection, frame, draft)
+        connection.commit()
+        rename(*[(place, old)] * exists, (draft, place))
+        if exists:
+            try:
+                _table(old).drop(connection)
+            except sa.exc.DBAPIError:  # Another table's foreign key needs it.
+                rename((place, draft), (old, place))
+                raise
+    finally:
+        with suppress(sa.exc.SQLAlchemyError):
+            connection.rollback()
+            _table(draft).drop(connection, checkfirst=True)

@@ -1,0 +1,29 @@
+"""What must be known of databases before SQLAlchemy is loaded: whether a source is one, and what was read from it."""
+
+import os
+from dataclasses import dataclass
+
+from noron.files import PathLike, expanded, reading
+from noron.urls import is_url
+
+_SQLITE_START = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where in a database some rows came from."""
+
+    description: str
+    database: str
+    """The same for one database, however it was reached."""
+    tables: frozenset[str]
+
+
+def is_database(source: PathLike) -> bool:
+    """Say whether this is a URL or a SQLite file."""
+    if is_url(source):
+        return True
+    if not os.path.isfile(expanded(source)):  # noqa: PTH113  A pipe can be read only once.
+        return False
+    with reading(source) as file:
+        return file.read(len(_SQLITE_START)) == _SQLITE_START

@@ -1,0 +1,100 @@
+"""Knowing a database URL and taking it apart, so that no message ever needs to quote it."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from noron.errors import DatabaseError
+
+_SYSTEMS = {
+    "sqlite": "SQLite",
+    "postgresql": "PostgreSQL",
+    "postgres": "PostgreSQL",
+    "mysql": "MySQL",
+    "mariadb": "MySQL",
+    "mssql": "SQL Server",
+    "sqlserver": "SQL Server",
+}
+_PASSWORD_OPTION = r"(?:password|passwd|pwd)\s*="
+# Wide on purpose: a mistyped URL that passed for a file's name would be quoted, password and all.
+_LIKE_A_URL = "|".join(
+    [r"^\W*[\w+:-]{2,}:[/\\]|://", r"^(?!.:[/\\]).*:.*@", rf"^(?:{'|'.join(_SYSTEMS)})[\w+]*[:/].*:", _PASSWORD_OPTION]
+)
+_FORM = (
+    "Write it as postgresql://user:password@host:5432/database (or mysql://, mssql://), or as sqlite:///file.db. "
+    "In a password, write @ as %40, / as %2F, ? as %3F, # as %23, & as %26, [ as %5B, ] as %5D and % as %25."
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a database is. For SQLite, ``database`` is the file's path."""
+
+    system: str
+    database: str
+    host: str | None = None
+    port: int | None = None
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    options: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    def __str__(self) -> str:
+        name = os.path.basename(self.database) if self.system == "SQLite" else self.database  # noqa: PTH119
+        return f"the {self.system} database {name!r}" if name else f"the {self.system} database"
+
+    def censored(self, text: str) -> str:
+        """Blank out of a driver's message whatever may be a password or a part of one."""
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+        return text
+
+
+def is_url(source: object) -> bool:
+    """Say whether this is a URL, or an attempt at one, and not a file's name."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return bool(re.search(_LIKE_A_URL, os.fspath(source), re.IGNORECASE | re.DOTALL)) and not os.path.lexists(source)
+
+
+def address_of(source: str | os.PathLike[str]) -> Address:
+    """Take a URL apart. Anything else is the path of a SQLite file."""
+    if not is_url(source):
+        return Address("SQLite", os.fspath(source))
+    scheme, _, rest = os.fspath(source).strip().partition("://")
+    system = _SYSTEMS.get(scheme.partition("+")[0].lower())
+    if system == "SQLite":
+        path = unquote(rest.partition("?")[0])
+        if path.startswith("/") and path[1:] and "\0" not in path and not is_url(path[1:]):
+            return Address(system, path[1:])
+        raise DatabaseError("A SQLite URL is sqlite:///file.db, or sqlite:////folder/file.db for a full path.")
+    if system and (address := _on_a_server(system, rest)):
+        return address
+    if scheme.lower() in ("http", "https", "ftp", "s3"):
+        raise DatabaseError("noron does not download or upload files. Give the path of a file on this computer.")
+    raise DatabaseError(f"The database URL cannot be understood, and is not shown as it may hold a password. {_FORM}")
+
+
+def file_behind(source: str | os.PathLike[str]) -> str | None:
+    """Return the file that a path or a SQLite URL names, or None for a server."""
+    address = address_of(source)
+    return address.database if address.system == "SQLite" else None
+
+
+def _on_a_server(system: str, rest: str) -> Address | None:
+    """Return None wherever a piece of a password could be taken for a host, a port or a name."""
+    try:
+        parts = urlsplit(f"//{rest}", allow_fragments=False)
+        port = parts.port
+    except ValueError:
+        return None
+    names = unquote(f"{parts.username} {parts.hostname} {parts.path}")
+    if "@" in parts.path + parts.query or re.search(_PASSWORD_OPTION, names, re.IGNORECASE):
+        return None
+    host, user, password = (part and unquote(part) for part in (parts.hostname, parts.username, parts.password))
+    options = dict(parse_qsl(parts.query.replace("+", "%2B")))
+    # An & or ; in a password cuts it into further options, which a driver would name.
+    tail = "".join(re.split(_PASSWORD_OPTION, unquote(parts.query), maxsplit=1, flags=re.IGNORECASE)[1:])
+    secrets = tuple(filter(None, [password, *re.split("[&;=]", tail)]))
+    return Address(system, unquote(parts.path[1:]), host, port, user, password, options, secrets)
