@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from noron.estimators.mlp_classifier import MLPClassifier
     from noron.estimators.mlp_regressor import MLPRegressor
     from noron.estimators.perceptron import Perceptron
+    from noron.estimators.table import TableClassifier, TableRegressor
     from noron.models import TableModel, load, train
     from noron.models.clustering import Clustering, cluster
     from noron.tables import read_table, write_table
@@ -33,7 +34,9 @@ __all__ = [
     "MLPRegressor",
     "NoronError",
     "Perceptron",
+    "TableClassifier",
     "TableModel",
+    "TableRegressor",
     "cluster",
     "load",
     "read_table",
@@ -49,7 +52,9 @@ _HOMES = {
     "MLPClassifier": "estimators.mlp_classifier",
     "MLPRegressor": "estimators.mlp_regressor",
     "Perceptron": "estimators.perceptron",
+    "TableClassifier": "estimators.table",
     "TableModel": "models",
+    "TableRegressor": "estimators.table",
     "cluster": "models.clustering",
     "load": "models",
     "read_table": "tables",

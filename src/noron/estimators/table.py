@@ -1,0 +1,117 @@
+"""The default table recipe as scikit-learn estimators, for raw frames with text and blanks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d, validate_data
+
+from noron.errors import NoronError
+from noron.estimators import checks
+from noron.kernels.layout import Floats
+from noron.models import inputs, train
+from noron.models.targets import Task
+from noron.tables import Kind, read_table
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _TableEstimator(BaseEstimator):  # type: ignore[misc]
+    kinds: Mapping[str, Kind] | None = None
+    random_state: int | np.random.RandomState | None = 0
+
+    def _fit(self, X: Any, y: Any, task: Task) -> Self:
+        checks.check_options(self, {"random_state": checks.SEED})
+        seed = (
+            self.random_state
+            if isinstance(self.random_state, Integral)
+            else check_random_state(self.random_state).randint(2**31)
+        )
+        cells = self._cells(X, reset=True)
+        with checks.as_noron_errors():
+            check_consistent_length(np.empty(cells.height), y)
+        if cells.height == 1:
+            raise NoronError("Nothing can be learned from 1 sample.")
+        # In a bare array there are no names to tell an id by, so its numbers are all taken as measurements.
+        numbers = [] if hasattr(X, "columns") else [column.name for column in cells if column.dtype.is_numeric()]
+        target = "y"
+        while target in read_table(cells):
+            target += "_"
+        kinds: dict[str, Kind] = {**dict.fromkeys([*numbers, target], "number"), **(self.kinds or {})}
+        self.model_ = train(cells.with_columns(pl.Series(target, y)), target, task=task, seed=int(seed), kinds=kinds)
+        return self
+
+    def _cells(self, X: Any, *, reset: bool) -> pl.DataFrame:
+        """Columns go by place, as scikit-learn has it, once their names have been checked."""
+        with checks.as_noron_errors():
+            if not hasattr(X, "columns"):
+                X = check_array(X, dtype=None, ensure_all_finite="allow-nan", input_name="X")
+            validate_data(self, X, skip_check_array=True, reset=reset)
+        cells = read_table(X if hasattr(X, "columns") else pl.DataFrame(map(_series, X.T, range(X.shape[1])))).cells
+        if reset:
+            self._names = cells.columns
+        return cells.rename(dict(zip(cells.columns, self._names, strict=True)))
+
+    def _answer(self, X: Any) -> Floats:
+        checks.check_fitted(self, "model_")
+        table = read_table(self._cells(X, reset=False))
+        return self.model_.answer(inputs.read(self.model_.description.inputs, table))[0]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
+    """``noron.train`` for classes. ``model_`` is the table model, with its scores and explanations."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        with checks.undone_if_refused(self):
+            with checks.as_noron_errors():
+                y = _checked_target(y, dtype=None)
+                check_classification_targets(y)
+            self.classes_, numbers = np.unique(y, return_inverse=True)
+            if len(self.classes_) == 1 and len(y) > 1:
+                raise NoronError(f"y has only one class, {self.classes_[0]}, so there is nothing to learn.")
+            # The model's own labels are the classes' places, since it would take "a" and "A" for one.
+            return self._fit(X, numbers, "classification")
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probabilities (samples x classes), in the order of ``classes_``."""
+        return self._answer(X)
+
+    def predict(self, X: Any) -> Any:
+        likeliest = self._answer(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
+    """``noron.train`` for a quantity. ``model_`` is the table model, with its scores and explanations."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        with checks.undone_if_refused(self):
+            with checks.as_noron_errors():
+                y = _checked_target(y, dtype=np.float64)
+            return self._fit(X, y, "regression")
+
+    def predict(self, X: Any) -> Floats:
+        return self._answer(X)
+
+
+def _checked_target(y: Any, dtype: Any) -> Any:
+    if y is None:
+        raise NoronError("This estimator requires y to be passed, but the target y is None.")
+    checks.check_no_blanks(y)
+    return check_array(column_or_1d(y, warn=True), dtype=dtype, ensure_2d=False, input_name="y")
+
+
+def _series(cells: Any, place: int) -> pl.Series:
+    if cells.dtype != object:
+        return pl.Series(f"x{place}", cells)
+    return pl.Series(f"x{place}", [None if cell is None or cell != cell else str(cell) for cell in cells], pl.String)
