@@ -1,14 +1,16 @@
-"""Score noron's default table model on public tables, beside the recorded scores of other tools at their defaults.
+"""Score noron's default table model beside other tools at their defaults.
 
-DATA/tables holds the tables, index.json (how to read each) and baselines.json (the recorded scores).
+DATA/tables holds public tables, index.json (how to read each) and baselines.json (scores recorded for split 0).
 A seeded third of each table is held out. The loss is the error rate for classes, and for quantities the
-root-mean-square error in standard deviations of the held-out targets.
+root-mean-square error in standard deviations of the held-out targets. Peers named by --peers are fitted in this run.
 """
 
 import argparse
 import json
 import os
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -19,26 +21,37 @@ import pandas as pd
 
 import noron
 from harness import describe_setup, own_process, print_table, timed
+from synthetic_tables import TABLES
 
 WARM_UP_ROWS = 200
+PEERS = {"catboost": "catboost", "realmlp": "pytabkit"}
 
 Scores = dict[str, dict[str, dict[str, float]]]
 """By table, then by tool: its ``loss`` and the CPU ``seconds`` of its fit."""
+Predict = Callable[[pd.DataFrame], np.ndarray]
 
 
-def split_table(folder: Path, entry: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the rows to train on and the rows to test on, the same that the recorded tools were given."""
-    frame = pd.read_csv(
-        folder / entry["file"],
-        sep=entry["separator"],
-        skipinitialspace=True,
-        skiprows=entry.get("skip_rows"),
-        names=entry.get("columns"),
-        na_values=entry.get("missing"),
-    )
+def split_table(folder: Path, entry: dict[str, Any], split: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the rows to train on and the rows to test on. Split 0 is the one that the recorded tools were given."""
+    if entry["file"] in TABLES:
+        frame = TABLES[entry["file"]](np.random.default_rng(1))
+    else:
+        frame = pd.read_csv(
+            folder / entry["file"],
+            sep=entry["separator"],
+            skipinitialspace=True,
+            skiprows=entry.get("skip_rows"),
+            names=entry.get("columns"),
+            na_values=entry.get("missing"),
+        )
     labelled = frame[frame[entry["target"]].notna()].drop(columns=entry["drop"])
-    test, train = np.split(np.random.default_rng(0).permutation(len(labelled)), [len(labelled) // 3])
+    test, train = np.split(np.random.default_rng(split).permutation(len(labelled)), [len(labelled) // 3])
     return labelled.iloc[train], labelled.iloc[test]
+
+
+def synthetic_entry(name: str) -> dict[str, Any]:
+    quantity = TABLES[name](np.random.default_rng(1))["y"].dtype == float
+    return {"file": name, "target": "y", "task": "regression" if quantity else "classification", "drop": []}
 
 
 def held_out_loss(truth: np.ndarray, predicted: np.ndarray, task: str) -> float:
@@ -47,14 +60,50 @@ def held_out_loss(truth: np.ndarray, predicted: np.ndarray, task: str) -> float:
     return float((predicted.astype(str) != truth.astype(str)).mean())
 
 
-def score(folder: Path, entry: dict[str, Any]) -> dict[str, float]:
+def fit_noron(train: pd.DataFrame, target: str, task: str) -> Predict:
+    model = noron.train(train, target, task=task)
+    return lambda rows: model.predict(rows)[f"{target}_predicted"].to_numpy()
+
+
+def fit_peer(name: str, train: pd.DataFrame, target: str, task: str) -> Predict:
+    """On one thread, with blanks filled, since RealMLP takes none."""
+    X, y, classify = train.drop(columns=target), train[target].to_numpy(), task == "classification"
+    medians = X.median(numeric_only=True)
+    texts = [column for column in X if column not in medians]
+
+    def filled(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.fillna(medians).astype(dict.fromkeys(texts, object)).fillna("(blank)")
+
+    if name == "catboost":
+        import catboost
+
+        kind = catboost.CatBoostClassifier if classify else catboost.CatBoostRegressor
+        model = kind(cat_features=texts, thread_count=1, verbose=0, allow_writing_files=False)
+    else:
+        import pytabkit
+
+        kind = pytabkit.RealMLP_TD_Classifier if classify else pytabkit.RealMLP_TD_Regressor
+        model = kind(device="cpu", n_threads=1, random_state=0, verbosity=0)
+    classes, numbers = np.unique(y, return_inverse=True)
+    model.fit(filled(X), numbers if classify else y.astype(float))
+    if classify:
+        return lambda rows: classes[np.ravel(model.predict(filled(rows))).astype(int)]
+    return lambda rows: np.ravel(model.predict(filled(rows)))
+
+
+_warm: set[str] = set()
+
+
+def score(tool: str, folder: Path, entry: dict[str, Any], split: int) -> dict[str, float]:
     """Train on one table and score the model on rows whose targets it is never shown."""
     target, task = entry["target"], entry["task"]
-    train, test = split_table(folder, entry)
-    fit = partial(noron.train, target=target, task=task)
-    fit(train.head(WARM_UP_ROWS))  # Importing and compiling are not timed.
-    model, duration = timed(partial(fit, train))
-    predicted = model.predict(test.drop(columns=target))[f"{target}_predicted"].to_numpy()
+    train, test = split_table(folder, entry, split)
+    fit = fit_noron if tool == "noron" else partial(fit_peer, tool)
+    if tool not in _warm:  # Importing and compiling are not timed.
+        fit(train.head(WARM_UP_ROWS), target, task)
+        _warm.add(tool)
+    predict, duration = timed(partial(fit, train, target, task))
+    predicted = predict(test.drop(columns=target))
     return {"loss": held_out_loss(test[target].to_numpy(), predicted, task), "seconds": duration.cpu}
 
 
@@ -73,25 +122,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=os.environ.get("NORON_DATA"), help="default: $NORON_DATA")
     parser.add_argument("--tables", nargs="+", metavar="FILE", help="default: all that have recorded scores")
+    parser.add_argument("--synthetic", action="store_true", help=f"instead, the synthetic tables: {', '.join(TABLES)}")
+    parser.add_argument("--splits", nargs="+", type=int, default=[0], metavar="N", help="seeds of the splits (0)")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=[], help="default: the recorded scores")
     options = parser.parse_args()
-    if options.data is None or not (options.data / "tables/baselines.json").is_file():
+    folder, recorded = Path(options.data or "") / "tables", {}
+    if options.synthetic:
+        entries = {name: synthetic_entry(name) for name in TABLES}
+    elif (folder / "baselines.json").is_file():
+        recorded = json.loads((folder / "baselines.json").read_bytes())
+        index = json.loads((folder / "index.json").read_bytes())
+        entries = {entry["file"]: entry for entry in index if entry["file"] in recorded}
+    else:
         parser.error("name the folder that holds tables/baselines.json, here or in NORON_DATA")
-    folder = options.data / "tables"
-    recorded = json.loads((folder / "baselines.json").read_bytes())
-    entries = {entry["file"]: entry for entry in json.loads((folder / "index.json").read_bytes())}
-    tables = options.tables or list(recorded)
-    if not set(tables) <= set(recorded):
-        parser.error(f"scores are recorded only for {', '.join(recorded)}")
+    if not set(tables := options.tables or list(entries)) <= set(entries):
+        parser.error(f"the tables are {', '.join(entries)}")
+    from_record = bool(recorded) and options.splits == [0] and not options.peers
 
-    print(describe_setup(["noron"]))
+    print(describe_setup(["noron", *map(PEERS.get, options.peers)]))
     scores = {}
-    with own_process() as call:
-        for number, table in enumerate(tables, start=1):
-            print(f"{number}/{len(tables)}  {table}", file=sys.stderr)
-            scores[table] = {"noron": call(score, folder, entries[table])} | recorded[table]
+    with ExitStack() as stack:
+        processes = {tool: stack.enter_context(own_process()) for tool in ["noron", *options.peers]}
+        for table in tables:
+            for split in options.splits:
+                print(label := table + f", split {split}" * (options.splits != [0]), file=sys.stderr)
+                scores[label] = {
+                    tool: call(score, tool, folder, entries[table], split) for tool, call in processes.items()
+                }
+                scores[label] |= recorded[table] if from_record else {}
     print("\nHeld-out loss:\n")
     print_figure(scores, "loss", digits=4)
-    print("\nCPU seconds of the fit (the other tools' were recorded in an earlier run):\n")
+    print("\nCPU seconds of the fit" + " (the other tools' were recorded on another machine)" * from_record + ":\n")
     print_figure(scores, "seconds", digits=2)
 
 

@@ -61,5 +61,14 @@ def thirty_rows(random: np.random.Generator) -> pd.DataFrame:
 
 TABLES: dict[str, Callable[[np.random.Generator], pd.DataFrame]] = {
     make.__name__: make
-    for make in (thresholds, checkerboard, interactions, useless_columns, many_categories, skewed_target, rare_class, thirty_rows)
+    for make in (
+        thresholds,
+        checkerboard,
+        interactions,
+        useless_columns,
+        many_categories,
+        skewed_target,
+        rare_class,
+        thirty_rows,
+    )
 }

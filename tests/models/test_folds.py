@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from noron.models.folds import deal_folds, find_kin
+from noron.models.folds import FOLDS, deal_folds, find_kin
 
 
 def fold_numbers(positions, answers):
@@ -21,7 +21,7 @@ def test_every_fold_gets_its_share_of_every_class(rows, classes):
     answers = rng.integers(classes, size=rows)
     numbers = fold_numbers(rng.random((rows, 2)), answers)
     for kind in range(classes):
-        assert np.ptp(np.bincount(numbers[answers == kind], minlength=5)) <= 1
+        assert np.ptp(np.bincount(numbers[answers == kind], minlength=FOLDS)) <= 1
 
 
 def test_copies_of_a_row_share_its_fold():
@@ -38,4 +38,4 @@ def test_repeated_measurements_are_not_copies():
 
 def test_a_very_common_row_is_spread_over_the_folds():
     positions = np.vstack([np.zeros((100, 3)), np.random.default_rng(0).random((50, 3))])
-    assert set(fold_numbers(positions, positions[:, 0])[:100]) == set(range(5))
+    assert set(fold_numbers(positions, positions[:, 0])[:100]) == set(range(FOLDS))

@@ -22,6 +22,8 @@ from noron.networks.threads import map_threads
 DEALS = len(
     KINDS
 )  # Each kind has folds of its own, so that a row's held-out answers come from different training rows.
+# Checkpoints past the best for one network. A committee averages away some overfitting, so it gains by going on.
+_LATER = 2
 _VOTES = 8  # Shared out among the kinds, one at a time.
 
 
@@ -99,6 +101,8 @@ def train_committee(
     errors = np.array([[_to_the_end(member.errors, schedule) for member in row] for row in members])
     # By kind and fold, the checkpoint that the other folds like best.
     fair, best = (errors.sum(axis=1, keepdims=True) - errors).argmin(axis=2), errors.sum(axis=1).argmin(axis=1)
+    last = np.array([max(len(member.errors) for member in row) - 1 for row in members])
+    fair, best = fair + _LATER, np.minimum(best + _LATER, last)
     scored = np.concatenate(deals[0])
     by_row = np.argsort(scored)
     voices = np.empty((len(kinds), len(scored), targets.shape[1]), np.float32)
@@ -122,7 +126,7 @@ def train_committee(
         return Trial(
             Committee(networks, np.repeat(says[heard] / count, count).tolist()),
             outputs,
-            f"A committee of {len(networks)} small networks, stopped after {epochs} epochs, when they validated best.",
+            f"A committee of {len(networks)} small networks, stopped after {epochs} epochs, as they ceased to improve.",
             curves,
             [(float(says[kind]), voices[kind]) for kind in heard],
         )

@@ -13,7 +13,7 @@ from noron.kernels.layout import Floats, Integers
 from noron.models.fingerprint import hash_rows
 from noron.tables import Column, ColumnStyle, Table
 
-FOLDS = 5
+FOLDS = 6
 Folds = list[Integers]
 
 _MOST_HELD_OUT = 50_000  # In one fold. More would not make the score noticeably surer.
@@ -62,7 +62,7 @@ def group_numbers(column: Column, rows: pl.Series) -> Integers:
     """Give the marked rows of each group the same number. A row with a blank is a group of its own."""
     ranks = column.values.filter(rows).rank("dense").cast(pl.Int64)
     numbers = np.where(ranks.is_null().to_numpy(), -1 - np.arange(len(ranks)), ranks.fill_null(0).to_numpy())
-    if (groups := len(np.unique(numbers))) < FOLDS - 2:
+    if (groups := len(np.unique(numbers))) < 3:
         raise ColumnError(f"Column {column.name!r} has {groups} groups, and holding some out needs at least 3.")
     return numbers
 

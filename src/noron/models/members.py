@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from noron.networks.network import Basis, Network
 
 _VALUES_PER_NUMBER = 6
 _CHECKPOINTS = 24
+_PATIENCE, _LEAST_PATIENCE = 1.2, 8
 _SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened.
 
 
@@ -111,6 +112,8 @@ def train_member(
             member.snapshots.append(network.weights.copy())
             member.errors.append(network.answer(samples, held_out)[1])
             member.training_errors.append(monitor.history.training[-1])
+            if member.errors[-1] == min(member.errors):  # The longer it took to get here, the longer it may pause.
+                monitor.stops = replace(monitor.stops, patience=max(_LEAST_PATIENCE, round(_PATIENCE * monitor.epochs)))
         return member.errors[-1]
 
     share = min(1.0, schedule.batch / len(rows))
@@ -127,7 +130,7 @@ def train_member(
         averaging=max(share / 2, 0.001),
         shared=False,
     )
-    stops = Stops(epochs=schedule.epochs, patience=max(3, schedule.epochs // 4), tolerance=1e-9)
+    stops = Stops(epochs=schedule.epochs, tolerance=1e-9)
     monitor = Monitor(network, stops, validate=validate, progress=lambda epochs: progress(epochs / schedule.epochs))
     trainer.run(monitor, samples, rows, random)
     progress(1.0)

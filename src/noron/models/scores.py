@@ -12,8 +12,8 @@ from noron.models.targets import Classes, Target
 
 _Z = 1.96  # For 95% intervals.
 _LEAST_PROBABILITY = 1e-7
-# Averaging m networks leaves 1/m of their disagreement. From 3 to 15 that gains this much of what 1 to 3 did.
-_FURTHER_GAIN = (1 / 3 - 1 / 15) / (1 - 1 / 3)
+# Averaging m networks leaves 1/m of their disagreement. From 3 to 18 that gains this much of what 1 to 3 did.
+_FURTHER_GAIN = (1 / 3 - 1 / 18) / (1 - 1 / 3)
 
 
 class ClassScore(msgspec.Struct, frozen=True, tag="classification", tag_field="task"):
@@ -141,7 +141,7 @@ def score_target(
 
 
 def further_gain(target: Target, truth: Floats, blend: Floats, voices: Sequence[tuple[float, Floats]]) -> float:
-    """Estimate what share of a held-out blend's loss the whole committee, which is five times as large, is spared."""
+    """Estimate what share of a held-out blend's loss the whole committee, which is six times as large, is spared."""
     known = ~np.isnan(truth)
     judge = _judge(target, truth[known], blend[known], None)
     together = judge.losses(blend[known]).mean()
