@@ -76,8 +76,10 @@ def _overview(
 
 def _effect(model: "TableModel", target: str, column: str) -> Explanation:
     from noron.cli import explanation_text
+    from noron.tables.spelling import name_key
 
     frame = model.effect(column, target=target)
+    column = next(name for name in model.description.columns if name_key(name) == name_key(column))
     return {"column": column, "effect": frame.to_dicts()}, explanation_text.effect(model.target(target), column, frame)
 
 

@@ -13,9 +13,10 @@ from noron.kernels.layout import Floats
 from noron.models.explaining.population import normal_share
 from noron.models.explaining.subject import Subject
 from noron.models.explaining.values import amount, as_source, quartile_cuts
-from noron.models.scores import QuantityScore
 from noron.models.targets import Classes, Quantity
 from noron.tables import fold, read_table
+
+_INTERVAL_REACH = 1.645  # A 90% interval's, in standard deviations.
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,19 @@ class ClassOutcome:
 
 @dataclass(frozen=True)
 class RangeOutcome:
-    """From ``low`` to below ``high``. The truth is taken to lie on a normal curve, a typical ``miss`` wide."""
+    """From ``low`` to below ``high``. On each side of a prediction, the truth follows half a normal curve."""
 
     label: str
     low: float
     high: float
-    miss: float
+    target: Quantity
 
     def probability(self, answers: Floats) -> Floats:
-        low, high = ((edge - answers[..., 0]) / self.miss for edge in (self.low, self.high))
-        return normal_share(high) - normal_share(low)
+        return self._share_below(self.high, answers[..., 0]) - self._share_below(self.low, answers[..., 0])
+
+    def _share_below(self, edge: float, predictions: Floats) -> Floats:
+        reach = np.abs(np.where(edge < predictions, *self.target.interval(predictions)) - predictions)
+        return normal_share((edge - predictions) / np.maximum(reach, 1e-6 * self.target.spread) * _INTERVAL_REACH)
 
 
 Outcome = ClassOutcome | RangeOutcome
@@ -51,7 +55,7 @@ def outcomes(subject: Subject) -> list[Outcome]:
         order = np.argsort(np.negative(target.shares), kind="stable").tolist()
         return [ClassOutcome(target.labels[number], number) for number in order]
     _, *cuts, _ = quartile_cuts(target.mean, target.spread, *subject.description.population.extremes[subject.index])
-    return [_range(subject, target, *edges) for edges in reversed([*pairwise([-math.inf, *cuts, math.inf])])]
+    return [_range(target, *edges) for edges in reversed([*pairwise([-math.inf, *cuts, math.inf])])]
 
 
 def outcome_pair(subject: Subject, a: object, b: object) -> tuple[Outcome, Outcome]:
@@ -83,7 +87,7 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
         with suppress(TypeError, ValueError):
             low, high = map(float, named)
             if low < high and (math.isfinite(low) or math.isfinite(high)):
-                return _range(subject, target, low, high)
+                return _range(target, low, high)
         raise NoronError(f"A range of {target.name} is two numbers, the lower first, not {named!r}.")
     value = target.read(read_table(as_source({target.name: [str(named)]})))[0]
     for choice in choices:
@@ -92,9 +96,7 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
     raise NoronError(f"{target.name} has no outcome {named!r}. {suggest(str(named), labels)}")
 
 
-def _range(subject: Subject, target: Quantity, low: float, high: float) -> RangeOutcome:
+def _range(target: Quantity, low: float, high: float) -> RangeOutcome:
     start, end = (amount(edge, target.spread) for edge in (low, high))
     label = f"below {end}" if low == -math.inf else f"{start} or more" if high == math.inf else f"{start} to {end}"
-    score = subject.description.scores[subject.index].network
-    assert isinstance(score, QuantityScore)
-    return RangeOutcome(label, low, high, max(score.rmse, 1e-6 * target.spread))
+    return RangeOutcome(label, low, high, target)
