@@ -9,6 +9,7 @@ demo: .venv/has-noron
 	$(BIN)/python examples/school_sheet.py demo
 	$(BIN)/noron train demo/last-year.csv --target Result -o demo/result.noron
 	$(BIN)/noron predict demo/result.noron demo/next-term.csv -o demo/predictions.csv --force
+	$(BIN)/noron report demo/result.noron -o demo/report.html --force
 
 test: .venv/has-dev
 	$(BIN)/ruff check

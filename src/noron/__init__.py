@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from noron.errors import ColumnError, DatabaseError, DivergenceError, FileError, NoronError
 
 if TYPE_CHECKING:
+    from noron import charts
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
     from noron.estimators.kohonen import Kohonen
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from noron.estimators.table import TableClassifier, TableRegressor
     from noron.models import TableModel, load, train
     from noron.models.clustering import Clustering, cluster
+    from noron.reports import write_report
     from noron.tables import read_table, write_table
 
 __version__ = "0.1.0"
@@ -37,10 +39,12 @@ __all__ = [
     "TableClassifier",
     "TableModel",
     "TableRegressor",
+    "charts",
     "cluster",
     "load",
     "read_table",
     "train",
+    "write_report",
     "write_table",
 ]
 
@@ -59,11 +63,14 @@ _HOMES = {
     "load": "models",
     "read_table": "tables",
     "train": "models",
+    "write_report": "reports",
     "write_table": "tables",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "charts":
+        return import_module("noron.charts")
     if name not in _HOMES:
         raise AttributeError(f"module 'noron' has no attribute {name!r}")
     return getattr(import_module(f"noron.{_HOMES[name]}"), name)

@@ -28,18 +28,18 @@ def imported_by(line, **environment):
 def test_help_loads_no_numeric_library():
     modules = imported_by("train --help")
     assert "noron" in modules
-    assert not modules & {"numpy", "numba", "polars", "scipy", "sklearn"}
+    assert not modules & {"numpy", "numba", "polars", "scipy", "sklearn", "plotly"}
 
 
 def test_another_number_of_threads_gives_the_same_file_without_scikit_learn():
     threads = "3" if available_threads() == 1 else "1"
     modules = imported_by("train old.csv --target Result -o again.noron", NUMBA_NUM_THREADS=threads)
-    assert modules & {"numba", "sklearn", "pandas", "sqlalchemy"} == {"numba"}
+    assert modules & {"numba", "sklearn", "pandas", "sqlalchemy", "plotly"} == {"numba"}
     assert Path("again.noron").read_bytes() == Path("m.noron").read_bytes()
 
 
 def test_predict_loads_no_scikit_learn():
-    assert imported_by("predict m.noron new.csv") & {"numba", "sklearn", "pandas", "sqlalchemy"} == {"numba"}
+    assert imported_by("predict m.noron new.csv") & {"numba", "sklearn", "pandas", "sqlalchemy", "plotly"} == {"numba"}
 
 
 @posix

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import noron
-from noron.cli import clusters, explaining, inspecting, lessons, models
+from noron.cli import clusters, explaining, inspecting, lessons, models, reports
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
@@ -40,7 +40,15 @@ class _Command(TyperCommand):
 app = typer.Typer(
     cls=_Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in inspecting.inspect, models.train, models.predict, models.evaluate, explaining.explain, clusters.cluster:
+for _command in (
+    inspecting.inspect,
+    models.train,
+    models.predict,
+    models.evaluate,
+    explaining.explain,
+    reports.report,
+    clusters.cluster,
+):
     app.command(cls=_Command, epilog=TABLE_HINT)(_command)
 app.command(cls=_Command)(lessons.lesson)
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from noron.models.aggregates import Aggregates
 from noron.models.committee import Curve
 from noron.models.explaining.population import Population
 from noron.models.fingerprint import Fingerprint
@@ -29,6 +30,7 @@ class Description(msgspec.Struct, frozen=True):
     left_out: dict[str, str]
     notes: list[str]
     scores: list[Scores]
+    aggregates: list[Aggregates]
     fingerprint: Fingerprint
     split: str  # How rows were held out, in words that follow the number of them.
     cautions: list[str]

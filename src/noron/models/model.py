@@ -18,7 +18,7 @@ from noron.models.committee import Committee
 from noron.models.description import Description
 from noron.models.explaining import effects, favors, outcomes
 from noron.models.explaining.contributions import Contributions, reason_columns
-from noron.models.explaining.subject import Progress, Subject, choose_subject
+from noron.models.explaining.subject import Progress, Subject, target_place
 from noron.models.explaining.values import Rows, as_source
 from noron.models.fitting import outputs_for
 from noron.models.scores import Scores, score_target
@@ -243,7 +243,7 @@ class TableModel:
         return [Subject(self.description, self.answer, index) for index in range(len(self.description.targets))]
 
     def _subject(self, target: str | None) -> Subject:
-        return choose_subject(self._subjects, target)
+        return self._subjects[target_place(self.description.targets, target)]
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""

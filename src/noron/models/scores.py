@@ -88,7 +88,7 @@ class _Judge:
         losses, rows = self.losses(answers), len(self.truth)
         mean, error = float(losses.mean()), self.standard_error(losses)
         if isinstance(self.target, Classes):
-            low, high = _wilson(1 - mean, mean * (1 - mean) / error**2 if error else rows)
+            low, high = wilson_interval(1 - mean, mean * (1 - mean) / error**2 if error else rows)
             log_loss = float(-np.log(np.maximum(self._of_truth(answers), _LEAST_PROBABILITY)).mean())
             return ClassScore(1 - mean, (low, high + gain * (1 - high)), log_loss, _auc(self.truth, answers))
         # Squared errors are skewed, so the interval is symmetric in their logarithm.
@@ -173,7 +173,7 @@ def _verdict(judge: _Judge, answers: Floats, linear: Floats | None, trivial: Flo
     return f"{beats}.{aside} But it is no better than a linear model, as far as these rows can show."
 
 
-def _wilson(share: float, rows: float) -> tuple[float, float]:
+def wilson_interval(share: float, rows: float) -> tuple[float, float]:
     """An interval for a share that stays sensible for few rows and near 0 or 1."""
     middle, weight = share + _Z**2 / (2 * rows), 1 + _Z**2 / rows
     reach = _Z * math.sqrt(share * (1 - share) / rows + _Z**2 / (4 * rows**2))

@@ -17,7 +17,7 @@ _MOST_CONFUSED = 8  # Classes, beyond which the confusion matrix is too wide to 
 def describe_model(model: Description) -> str:
     lines = []
     for target, scores in zip(model.targets, model.scores, strict=True):
-        lines += [wrapped(_introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
+        lines += [wrapped(introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
     if model.cautions:
         lines += ["Be careful:", *bullets(model.cautions), ""]
     lines += [wrapped(model.method), ""]
@@ -30,23 +30,27 @@ def describe_model(model: Description) -> str:
     return "\n".join(lines)
 
 
-def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
-    """Return a heading, a small table of the network beside the baselines, and the range the true score may have."""
-    network = scores.network
+def score_rows(target: Target, scores: Scores) -> list[list[str]]:
+    """Return a row of headings, then the network's scores and each baseline's."""
     if isinstance(target, Classes):
         trivial, headings = (
             f"Always {target.labels[target.shares.index(max(target.shares))]!r}",
             ["right", "log loss", "AUC"],
         )
     else:
-        trivial, headings = f"Always the mean, {_amount(target.mean, target.spread)}", ["RMSE", "mean miss", "R²"]
-    rivals = {"Neural network": network, "Linear model": scores.linear, trivial: scores.trivial}
-    rows = [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
+        trivial, headings = f"Always the mean, {amount(target.mean, target.spread)}", ["RMSE", "mean miss", "R²"]
+    rivals = {"Neural network": scores.network, "Linear model": scores.linear, trivial: scores.trivial}
+    return [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
+
+
+def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
+    """Return a heading, a small table of the network beside the baselines, and the range the true score may have."""
+    network, rows = scores.network, score_rows(target, scores)
     if isinstance(network, ClassScore):
         low, high = network.accuracy_interval
         outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right."
     else:
-        least, most = (_amount(end, network.rmse) for end in network.rmse_interval)
+        least, most = (amount(end, network.rmse) for end in network.rmse_interval)
         outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
     heading = f"Scores for {target.name} on {counted(scores.rows, 'row')}{', ' * bool(split)}{split}:"
     return [wrapped(heading), *_table(rows), wrapped(f"{outlook} {scores.verdict}"), *_class_lines(scores)]
@@ -84,7 +88,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _introduce(target: Target, rows: int) -> str:
+def introduce(target: Target, rows: int) -> str:
     if isinstance(target, Classes):
         shares = some(f"{label} {_percent(share)}" for label, share in zip(target.labels, target.shares, strict=True))
         kind = f"one of {len(target.labels)} classes ({shares})"
@@ -100,11 +104,11 @@ def _percent(share: float) -> str:
 def _cells(score: Score) -> list[str]:
     if isinstance(score, QuantityScore):
         r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
-        return [_amount(score.rmse, score.rmse), _amount(score.mae, score.rmse), r2]
+        return [amount(score.rmse, score.rmse), amount(score.mae, score.rmse), r2]
     return [f"{score.accuracy:.1%}", f"{score.log_loss:.3f}", "-" if score.auc is None else f"{score.auc:.3f}"]
 
 
-def _amount(value: float, scale: float) -> str:
+def amount(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits."""
     if not 1e-6 < scale < 1e15:
         return f"{value:.3g}"

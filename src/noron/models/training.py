@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from noron.errors import ColumnError, NoronError
 from noron.models import inputs
+from noron.models.aggregates import aggregate
 from noron.models.cautions import cautions
 from noron.models.description import Description, Seat
 from noron.models.explaining.population import Population
@@ -112,6 +113,7 @@ def train(
             *unreadable_notes(table, [*predicted, *(source.name for source in columns)]),
         ],
         scores=[each.scores for each in held_out],
+        aggregates=[aggregate(each.target, each.truth, each.answers) for each in held_out],
         fingerprint=Fingerprint.of(used, positions, truth, distinct=distinct),
         population=Population.of(used, positions, truth),
         split=split,

@@ -114,13 +114,13 @@ class Subject:
         return self.description.population.draw(self.columns, count, np.random.default_rng(seed))
 
 
-def choose_subject(subjects: Sequence[Subject], target: str | None) -> Subject:
-    names = [subject.target.name for subject in subjects]
-    if target is None and len(subjects) > 1:
+def target_place(targets: Sequence[Target], target: str | None) -> int:
+    names = [each.name for each in targets]
+    if target is None and len(names) > 1:
         raise NoronError(f"The model predicts {listed(names)}. Name one of them as the target.")
-    for subject, name in zip(subjects, names, strict=True):
+    for place, name in enumerate(names):
         if target is None or name_key(str(target)) == name_key(name):
-            return subject
+            return place
     raise ColumnError(f"The model does not predict {target!r}. {suggest(str(target), names)}")
 
 

@@ -1,0 +1,142 @@
+"""How the answers for held-out rows compared with the truth."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from noron.charts import subjects
+from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis, number
+from noron.errors import NoronError
+from noron.models.aggregates import QuantityAggregates, spaced
+from noron.models.explaining.subject import target_place
+from noron.models.model import Evaluation, TableModel
+from noron.models.scores import wilson_interval
+
+_MOST_CLASSES = 15
+_ROWS_FOR_A_SHARE = 20
+
+
+def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = None) -> go.Figure:
+    """Count the rows of each actual class by what was predicted: held-out rows, or those of an evaluation.
+
+    The shade is the share of the actual class, so a rare class shows as clearly as a common one.
+    """
+    if not isinstance(model, Evaluation):
+        subjects.check_table_model(model)
+    targets = model.targets if isinstance(model, Evaluation) else model.description.targets
+    place = target_place(targets, target)
+    classes, counts = subjects.as_classes(targets[place]), np.array(model.scores[place].confusion)
+    names = classes.labels
+    if len(names) > _MOST_CLASSES:
+        shown = subjects.commonest(classes, _MOST_CLASSES - 1)
+        groups = np.eye(len(names))[:, shown]
+        groups = np.column_stack([groups, 1 - groups.sum(axis=1)])
+        counts = (groups.T @ counts @ groups).astype(int)
+        names = [*(names[index] for index in shown), f"{len(names) - len(shown):,} others"]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    texts = [
+        [
+            f"Actually {literal(actual)}, predicted {literal(predicted)}<br>"
+            f"Rows: {counts[row, column]:,} of {counts[row].sum():,} ({shares[row, column]:.0%})"
+            for column, predicted in enumerate(names)
+        ]
+        for row, actual in enumerate(names)
+    ]
+    cells = go.Heatmap(
+        z=shares.tolist(),
+        text=[[f"{count:,}" for count in row] for row in counts.tolist()],
+        texttemplate="%{text}",
+        textfont={"size": 14 if len(names) <= 8 else 10},
+        hovertext=texts,
+        hovertemplate="%{hovertext}<extra></extra>",
+        colorscale=SEQUENTIAL,
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        xgap=3,
+        ygap=3,
+    )
+    labels = [label(name, 20) for name in names]
+    return figure(
+        f"Actual and predicted {label(classes.name)}",
+        [cells],
+        height=max(300, 160 + 32 * len(names)),
+        xaxis=named_axis(labels, title="Predicted"),
+        yaxis=named_axis(labels, title="Actual", autorange="reversed"),
+    )
+
+
+def calibration(model: TableModel, outcome: object = None, *, target: str | None = None) -> go.Figure:
+    """Set the probabilities given against how often they came true, with 95% ranges for chance.
+
+    Without an ``outcome``, they are those of the rarer of two classes, or else of whichever class was predicted.
+    """
+    classes, aggregates = subjects.find_classes(model, target)
+    chosen, *others = subjects.outcomes(model, classes, outcome)
+    ranking = aggregates.overall if others else subjects.ranking_of(aggregates, chosen)
+    totals = np.array([ranking.rows, ranking.hits, ranking.expected])
+    steps = np.diff(totals, prepend=0)
+    tenths = np.minimum(10 * steps[2] // steps[0], 9)
+    totals = totals[:, np.diff(tenths, append=-1) != 0]
+    rows, hits, expected = np.diff(totals[:, spaced(totals[0], _ROWS_FOR_A_SHARE)], prepend=0)
+    said, happened = expected / rows, hits / rows
+    low, high = np.transpose([wilson_interval(*each) for each in zip(happened, rows, strict=True)])
+    points = go.Scatter(
+        x=said.tolist(),
+        y=happened.tolist(),
+        error_y=_whiskers((happened - low).tolist(), (high - happened).tolist()),
+        mode="markers",
+        marker={"size": 9, "color": POSITIVE},
+        showlegend=False,
+        **hover(
+            f"Given {chance:.0%} on average<br>Came true for {right:,.0f} of {count:,.0f} rows ({right / count:.0%})"
+            for chance, right, count in zip(said, hits, rows, strict=True)
+        ),
+    )
+    about = "the predicted outcome" if others else label(chosen, 20)
+    return figure(
+        f"Do the probabilities for {label(classes.name)} come true?",
+        [guide([0, 1], [0, 1], "Exactly as often as said"), points],
+        xaxis=PERCENT | {"title": f"Probability given to {about}"},
+        yaxis=PERCENT | {"title": "How often it came true"},
+        showlegend=True,
+    )
+
+
+def predicted_against_actual(model: TableModel, *, target: str | None = None) -> go.Figure:
+    """For held-out rows in groups of like predictions, show the mean true value and where the middle 80% lay."""
+    place, quantity = subjects.find_target(model, target)
+    aggregates = model.description.aggregates[place]
+    if not isinstance(aggregates, QuantityAggregates):
+        raise NoronError(f"This chart is for a quantity, but {quantity.name!r} has classes. Use confusion_matrix.")
+    bins, name = aggregates.bins, label(quantity.name)
+    ranges = go.Scatter(
+        x=[x for each in bins for x in (each.predicted, each.predicted, None)],
+        y=[y for each in bins for y in (each.low, each.high, None)],
+        name="Middle 80% of the group",
+        mode="lines",
+        line={"color": SEQUENTIAL[1], "width": 3},
+        hoverinfo="skip",
+    )
+    means = go.Scatter(
+        x=[each.predicted for each in bins],
+        y=[each.actual for each in bins],
+        name="Mean of a group of rows",
+        mode="markers",
+        marker={"size": 9, "color": POSITIVE},
+        **hover(
+            f"{each.rows:,} rows, predicted {number(each.predicted)} on average<br>"
+            f"Actual mean {number(each.actual)}, mostly {number(each.low)} to {number(each.high)}"
+            for each in bins
+        ),
+    )
+    ends = [bins[0].predicted, bins[-1].predicted]
+    return figure(
+        f"Predicted and actual {name}",
+        [guide(ends, ends, "Exactly right"), ranges, means],
+        xaxis={"title": f"Predicted {name}"},
+        yaxis={"title": f"Actual {name}"},
+    )
+
+
+def _whiskers(below: list[float], above: list[float]) -> dict[str, object]:
+    return {"array": above, "arrayminus": below, "color": SEQUENTIAL[1], "thickness": 3, "width": 0}

@@ -1,0 +1,102 @@
+"""What is gained by acting first on the rows that the model ranks highest."""
+
+import math
+from numbers import Real
+
+import numpy as np
+import plotly.graph_objects as go
+
+from noron.charts import subjects
+from noron.charts.style import INK, MUTED, PERCENT, figure, guide, hover, label, literal, number
+from noron.errors import NoronError
+from noron.models import TableModel
+
+_TAKEN = PERCENT | {"title": "Share of all rows taken, likeliest first"}
+
+
+def lift(model: TableModel, outcome: object = None, *, target: str | None = None) -> go.Figure:
+    """Show how much of an ``outcome`` is found among the held-out rows likeliest to have it.
+
+    Without one, it is the rarer of two classes, or else each of the commonest.
+    """
+    classes, aggregates = subjects.find_classes(model, target)
+    chosen = subjects.outcomes(model, classes, outcome)
+    traces = [guide([0, 1], [0, 1], "Picking at random")]
+    for name in chosen:
+        ranking = subjects.ranking_of(aggregates, name)
+        taken, found = np.divide(ranking.rows, ranking.rows[-1]), np.divide(ranking.hits, ranking.hits[-1] or 1)
+        if len(chosen) == 1:
+            share = ranking.hits[-1] / ranking.rows[-1]
+            traces.append(guide([0, share, 1], [0, 1, 1], "A perfect model", dash="dot", color=MUTED))
+        texts = (
+            f"The likeliest {x:.1%} of rows hold {y:.0%} of all {literal(name)}<br>Their probability: {cut:.1%} or more"
+            for x, y, cut in zip(taken, found, ranking.cutoffs, strict=True)
+        )
+        traces.append(
+            go.Scatter(
+                x=[0, *taken.tolist()],
+                y=[0, *found.tolist()],
+                name=label(name, 20),
+                mode="lines",
+                line={"color": subjects.colour_of(classes, name), "width": 2.5},
+                **hover(["No rows taken", *texts]),
+            )
+        )
+    about = label(chosen[0], 20) if len(chosen) == 1 else "the outcome"
+    return figure(
+        f"Lift for {label(classes.name)}", traces, xaxis=_TAKEN, yaxis=PERCENT | {"title": f"Share of {about} found"}
+    )
+
+
+def profit(
+    model: TableModel,
+    outcome: object = None,
+    *,
+    revenue: float,
+    cost: float,
+    fixed_cost: float = 0.0,
+    population: float | None = None,
+    target: str | None = None,
+) -> go.Figure:
+    """Show the profit from approaching the rows likeliest to have an ``outcome``, and mark where to stop.
+
+    Each row approached costs ``cost``, and brings ``revenue`` if it has the outcome. The held-out rows are scaled to a
+    ``population`` of like ones. The outcome may be left out for the rarer of two classes.
+    """
+    classes, aggregates = subjects.find_classes(model, target)
+    name, *others = subjects.outcomes(model, classes, outcome)
+    if others:
+        raise NoronError(f"Name the outcome of {classes.name!r} that brings the revenue, such as {name!r}.")
+    ranking = subjects.ranking_of(aggregates, name)
+    population = ranking.rows[-1] if population is None else population
+    for option, value in {"revenue": revenue, "cost": cost, "fixed_cost": fixed_cost, "population": population}.items():
+        if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+            raise NoronError(f"The option {option} must be a number from 0 up, not {value!r}.")
+    taken, hits = np.array([[0, *ranking.rows], [0, *ranking.hits]]) / ranking.rows[-1]
+    profits = population * (revenue * hits - cost * taken) - fixed_cost
+    rules = ["nobody", *(f"a probability of {cutoff:.1%} or more" for cutoff in ranking.cutoffs)]
+    best, colour = int(profits.argmax()), subjects.colour_of(classes, name)
+    curve = go.Scatter(
+        x=taken.tolist(),
+        y=profits.tolist(),
+        name="With the model",
+        mode="lines",
+        line={"color": colour, "width": 2.5},
+        **hover(
+            f"Take {x:.1%} ({rule})<br>Profit {number(y)}" for x, y, rule in zip(taken, profits, rules, strict=True)
+        ),
+    )
+    peak = go.Scatter(
+        x=[taken[best]],
+        y=[profits[best]],
+        name=f"Best: {number(profits[best])}, taking {taken[best]:.0%}",
+        mode="markers",
+        marker={"size": 10, "color": INK},
+        hoverinfo="skip",
+    )
+    return figure(
+        f"Profit from finding {label(name)}",
+        [guide([0, 1], [profits[0], profits[-1]], "Picking at random"), curve, peak],
+        xaxis=_TAKEN,
+        yaxis={"title": "Profit", "zeroline": True, "zerolinecolor": MUTED},
+    )

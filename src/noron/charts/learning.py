@@ -1,0 +1,72 @@
+"""How the error fell during training."""
+
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from noron.charts.style import INK, MUTED, PALETTE, figure, key, label
+from noron.errors import NoronError
+from noron.models import TableModel
+
+_WIDE_RANGE = 100  # Errors that span more than this factor get a logarithmic axis.
+
+
+def learning_curves(model: Any) -> go.Figure:
+    """Show the error by epoch on the training rows and any validation rows, for a table model or an MLP estimator."""
+    if isinstance(model, TableModel):
+        traces = _of_table_model(model)
+    elif hasattr(model, "loss_curve_"):
+        curves = {"Training rows": model.loss_curve_, "Validation rows": getattr(model, "validation_loss_curve_", None)}
+        traces = [
+            _line(list(range(1, len(errors) + 1)), errors, name, colour, name=name)
+            for (name, errors), colour in zip(curves.items(), PALETTE, strict=False)
+            if errors
+        ]
+    else:
+        raise NoronError(f"Learning curves need a table model or a fitted MLP, and this {type(model).__name__} is not.")
+    errors = [error for trace in traces for error in trace.y if error is not None]
+    wide = 0 < _WIDE_RANGE * min(errors, default=0) < max(errors, default=0)
+    return figure(
+        "Learning curves",
+        traces,
+        xaxis={"title": "Epoch (passes through the rows)", "rangemode": "tozero"},
+        yaxis={"title": "Error"} | ({"type": "log", "exponentformat": "power", "dtick": 1} if wide else {}),
+        showlegend=True,
+    )
+
+
+def _of_table_model(model: TableModel) -> list[go.Scatter]:
+    traces, kept, curves = [], [], model.description.curves
+    for curve, colour in zip(curves, cycle(PALETTE)):
+        name = label(curve.name.capitalize())
+        group = {"legendgroup": name, "name": name}
+        training = _line(curve.epochs, curve.training, f"{name}, training", colour, **group)
+        traces.append(training)
+        if curve.validation:
+            training.update(showlegend=False, line={"dash": "dot", "width": 1.5})
+            traces.append(_line(curve.epochs, curve.validation, f"{name}, validation", colour, **group))
+        errors = zip(curve.epochs, curve.validation or curve.training, strict=True)
+        kept += sorted(errors, key=lambda point: abs(point[0] - curve.kept))[:1]
+    if any(curve.validation for curve in curves):
+        traces += [key("Validation rows", color=MUTED), key("Training rows", color=MUTED, dash="dot")]
+    marks = go.Scatter(
+        x=[epoch for epoch, _ in kept],
+        y=[error for _, error in kept],
+        name="Kept",
+        mode="markers",
+        marker={"symbol": "circle-open", "size": 10, "color": INK, "line": {"width": 2}},
+        hoverinfo="skip",
+    )
+    return [*traces, marks]
+
+
+def _line(epochs: list[int], errors: list[float], about: str, colour: str, **more: Any) -> go.Scatter:
+    return go.Scatter(
+        x=epochs,
+        y=errors,
+        mode="lines" if len(errors) > 1 else "markers",
+        line={"color": colour, "width": 2},
+        hovertemplate=f"{about}<br>Epoch %{{x}}: %{{y:.4g}}<extra></extra>",
+        **more,
+    )

@@ -1,0 +1,139 @@
+"""A Kohonen map, with a tile for each unit."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+from plotly.colors import sample_colorscale
+
+from noron.charts.style import FAINT, PALETTE, SEQUENTIAL, figure, hover, label, literal, number
+from noron.errors import NoronError, listed
+from noron.kernels.layout import Floats, Integers
+from noron.models.clustering import Clustering
+
+_SHADES = 16
+_HEXAGON = [(math.sin(turn * math.pi / 3) / 3**0.5, math.cos(turn * math.pi / 3) / 3**0.5) for turn in range(7)]
+_SQUARE = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)]
+_VIEWS = {"groups": "Group", "distance": "Distance from neighbours", "rows": "Rows"}
+
+
+def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None) -> go.Figure:
+    """Draw the result of ``noron.cluster``, or a fitted ``Kohonen``.
+
+    Parameters
+    ----------
+    by
+        Colour the units by their ``"groups"`` (the default, if there are any), their ``"distance"`` from their
+        neighbours (the U-matrix), or the ``"rows"`` that fall on them.
+    column
+        Or by a column of the clustered table: its mean on each unit, or its commonest value.
+    """
+    groups: Integers | None
+    if isinstance(model, Clustering):
+        centres, hexagonal = model.map.lattice.centres, model.map.lattice.hexagonal
+        groups, distances, hits = model.unit_groups, model.u_matrix, model.hits
+    elif hasattr(model, "u_matrix_"):
+        centres, hexagonal = model.positions_, model.topology == "hexagonal"
+        groups, distances, hits = model.unit_labels_ if model.n_clusters else None, model.u_matrix_, model.hits_
+    else:
+        raise NoronError(
+            f"A map needs noron.cluster's result or a fitted Kohonen, and this {type(model).__name__} is not."
+        )
+    views = {"distance": pl.Series(distances.ravel()), "rows": pl.Series(hits.ravel())}
+    if groups is not None:
+        views = {"groups": pl.Series(groups.ravel()).cast(pl.String)} | views
+    if column is None:
+        if (by := by or next(iter(views))) not in views:
+            raise NoronError(f"This map cannot be coloured by {by!r}. Choose from {listed(views)}, or give column=.")
+        title, values = _VIEWS[by], views[by]
+    elif by is None and isinstance(model, Clustering):
+        title, values = column, _by_unit(model, column)
+    else:
+        raise NoronError("Only noron.cluster's result can be coloured by a column, and then without by=.")
+
+    outline, columns = _HEXAGON if hexagonal else _SQUARE, hits.shape[1]
+    words = ["none" if each is None else literal(number(each) if isinstance(each, float) else each) for each in values]
+    texts = (
+        f"Row {unit // columns + 1}, column {unit % columns + 1}<br>{literal(title)}: {word}"
+        + f"<br>Rows: {count:,}" * (by != "rows")
+        for unit, (word, count) in enumerate(zip(words, hits.flat, strict=True))
+    )
+    spots = go.Scatter(x=centres[:, 0].tolist(), y=centres[:, 1].tolist(), mode="markers", **hover(texts))
+    spots.update(marker={"opacity": 0}, showlegend=False)
+    if values.dtype.is_numeric():
+        shades = values.cast(pl.Float64).to_numpy()
+        tiles = list(_shaded(centres, outline, shades))
+        spots.update(
+            marker={
+                "color": shades.tolist(),
+                "colorscale": SEQUENTIAL,
+                "colorbar": {"thickness": 12, "outlinewidth": 0},
+            }
+        )
+    else:
+        tiles = list(_coloured(centres, outline, values, "Group " * (by == "groups")))
+    if values.has_nulls():
+        tiles.append(_tiles(centres[values.is_null().to_numpy()], outline, "white", edge=FAINT, name="No rows"))
+    return figure(
+        f"Kohonen map: {label(title)}",
+        [*tiles, spots],
+        height=480,
+        xaxis={"visible": False, "constrain": "domain"},
+        yaxis={"visible": False, "scaleanchor": "x", "autorange": "reversed"},
+        showlegend=True,
+    )
+
+
+def _by_unit(clustering: Clustering, name: str) -> pl.Series:
+    column = clustering.table.column(clustering.table.find(name))
+    if column.kind == "number":
+        cells, summary = column.values, pl.col("cell").mean()
+    elif column.kind == "category":
+        cells, summary = column.values.replace(column.spellings()), pl.col("cell").mode().min()
+    else:
+        raise NoronError(f"A map is coloured by a number or a category, and column {column.name!r} is neither.")
+    found = pl.DataFrame({"unit": clustering.units, "cell": cells}).drop_nulls().group_by("unit").agg(summary)
+    return pl.DataFrame({"unit": range(clustering.hits.size)}).join(found, "unit", "left", maintain_order="left")[
+        "cell"
+    ]
+
+
+def _shaded(centres: Floats, outline: list[tuple[float, float]], values: Floats) -> Iterator[go.Scatter]:
+    above = values - np.nanmin(values)
+    levels = np.rint(above / (np.nanmax(above) or 1) * (_SHADES - 1))
+    for level, colour in enumerate(sample_colorscale(list(SEQUENTIAL), _SHADES)):
+        if (marked := levels == level).any():
+            yield _tiles(centres[marked], outline, colour)
+
+
+def _coloured(
+    centres: Floats, outline: list[tuple[float, float]], values: pl.Series, noun: str
+) -> Iterator[go.Scatter]:
+    """The values that cover most units get a colour each, and any others share grey."""
+    counts = values.drop_nulls().alias("value").value_counts().sort("count", "value", descending=[True, False])
+    named = sorted(counts["value"][: len(PALETTE)], key=lambda value: (len(value) * bool(noun), value))
+    for value, colour in zip(named, PALETTE, strict=False):
+        yield _tiles(centres[values.eq_missing(value).to_numpy()], outline, colour, name=noun + label(value, 20))
+    if (others := (~values.is_in(named)).fill_null(False)).any():
+        yield _tiles(centres[others.to_numpy()], outline, FAINT, name="Others")
+
+
+def _tiles(
+    centres: Floats, outline: list[tuple[float, float]], colour: str, *, edge: str = "white", name: str | None = None
+) -> go.Scatter:
+    """Outlines, unlike markers, still meet when the chart is resized. A NaN parts each from the next."""
+    x, y = (centres[:, None] + [*outline, (np.nan, np.nan)]).reshape(-1, 2).T.astype(np.float32)
+    return go.Scatter(
+        x=x,
+        y=y,
+        name=name,
+        showlegend=name is not None,
+        mode="lines",
+        fill="toself",
+        fillcolor=colour,
+        line={"color": edge, "width": 1},
+        hoverinfo="skip",
+    )

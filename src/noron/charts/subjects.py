@@ -1,0 +1,61 @@
+"""Finding the target, outcome and held-out figures that a chart is about."""
+
+from noron.charts.style import PALETTE
+from noron.errors import NoronError, listed
+from noron.models import TableModel
+from noron.models.aggregates import MOST_RANKED, ClassAggregates, Ranking
+from noron.models.explaining.subject import target_place
+from noron.models.targets import Classes, Target
+
+
+def check_table_model(model: object) -> None:
+    if not isinstance(model, TableModel):
+        raise NoronError(f"This needs a model from noron.train or noron.load, not a {type(model).__name__}.")
+
+
+def find_target(model: TableModel, name: str | None) -> tuple[int, Target]:
+    check_table_model(model)
+    place = target_place(model.description.targets, name)
+    return place, model.description.targets[place]
+
+
+def as_classes(target: Target) -> Classes:
+    if not isinstance(target, Classes):
+        raise NoronError(f"This chart is for classes, but {target.name!r} is a quantity. Use predicted_against_actual.")
+    return target
+
+
+def find_classes(model: TableModel, name: str | None) -> tuple[Classes, ClassAggregates]:
+    place, target = find_target(model, name)
+    classes, aggregates = as_classes(target), model.description.aggregates[place]
+    assert isinstance(aggregates, ClassAggregates)
+    return classes, aggregates
+
+
+def commonest(target: Classes, most: int) -> list[int]:
+    """Return the places of the commonest classes, in the order of the labels."""
+    return sorted(sorted(range(len(target.labels)), key=lambda place: -target.shares[place])[:most])
+
+
+def outcomes(model: TableModel, target: Classes, outcome: object) -> list[str]:
+    """Return the class asked for. Failing that, the rarer of two, or as many as there are colours."""
+    if outcome is not None:
+        return [model.outcome_pair(outcome, target=target.name)[0]]
+    if len(target.labels) == 2:
+        return [target.labels[target.shares[1] <= target.shares[0]]]
+    return [target.labels[place] for place in commonest(target, len(PALETTE))]
+
+
+def colour_of(target: Classes, outcome: str) -> str:
+    """A class has the same colour in every chart."""
+    coloured = [target.labels[place] for place in commonest(target, len(PALETTE))]
+    return PALETTE[coloured.index(outcome) if outcome in coloured else 0]
+
+
+def ranking_of(aggregates: ClassAggregates, outcome: str) -> Ranking:
+    if outcome not in aggregates.by_class:
+        raise NoronError(
+            f"A model keeps these figures for its {MOST_RANKED} commonest outcomes, and {outcome!r} is not one. "
+            f"Choose from {listed(aggregates.by_class)}."
+        )
+    return aggregates.by_class[outcome]

@@ -1,0 +1,100 @@
+"""A model's layers as named units and the weights between them, ready to draw."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from noron.errors import NoronError
+from noron.kernels.layout import Floats
+from noron.models import TableModel
+from noron.models.inputs import CategoryInput, Input
+from noron.models.targets import Classes
+from noron.networks.network import Network
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """``weights`` has a matrix for each layer, inputs by units. ``unsigned`` inputs have strengths with no sign."""
+
+    title: str
+    inputs: list[str]
+    outputs: list[str]
+    weights: list[Floats]
+    biases: list[Floats]
+    unsigned: frozenset[int] = frozenset()
+
+
+def wiring_of(model: Any) -> Wiring:
+    if isinstance(model, TableModel):
+        return _of_table_model(model)
+    if not hasattr(model, "coefs_"):
+        raise NoronError(
+            f"Drawing a network needs a table model or a fitted MLP, and this {type(model).__name__} is not."
+        )
+    weights = [np.asarray(matrix) for matrix in model.coefs_]
+    inputs = getattr(model, "feature_names_in_", [f"x{place}" for place in range(len(weights[0]))])
+    count = weights[-1].shape[1]
+    outputs = getattr(model, "classes_", [f"y{place}" for place in range(count)] if count > 1 else ["y"])[-count:]
+    return Wiring("The network", list(map(str, inputs)), list(map(str, outputs)), weights, list(model.intercepts_))
+
+
+def _of_table_model(model: TableModel) -> Wiring:
+    """Of a committee, take the network with the most say among those with hidden layers."""
+    known, committee = model.description, model.committee
+    seats = zip(committee.networks, committee.says, strict=True)
+    network, _ = max(seats, key=lambda seat: (bool(seat[0].architecture.hidden), seat[1]))
+    matrices = _matrices(network)
+    weights, biases = [matrix[1:] for matrix in matrices], [matrix[0] for matrix in matrices]
+    outputs = [
+        name
+        for target in known.targets
+        for name in (
+            [f"{target.name}: {each}" for each in target.labels] if isinstance(target, Classes) else [target.name]
+        )
+    ]
+    count = len(committee.networks)
+    title = f"One of the committee's {count} networks" if count > 1 else "The network"
+    if not (tables := network.tables()):
+        return Wiring(
+            title, [name for source in known.inputs for name in _spelled_out(source)], outputs, weights, biases
+        )
+    blocks = np.split(weights[0], np.cumsum([table.shape[1] for table in tables])[:-1])
+    weights[0] = np.array([_pull(*each) for each in zip(known.inputs, tables, blocks, strict=True)])
+    unsigned = (place for place, each in enumerate(known.inputs) if isinstance(each, CategoryInput) and each.keys[2:])
+    return Wiring(title, list(map(_name, known.inputs)), outputs, weights, biases, frozenset(unsigned))
+
+
+def _matrices(network: Network) -> list[Floats]:
+    """Unlike the network's own views, these have the outputs in the order of the targets."""
+    shapes = [(inputs + 1, units) for inputs, units in pairwise(network.architecture.sizes)]
+    parts = np.split(network.parameters(), np.cumsum([rows * units for rows, units in shapes]))
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
+
+
+def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
+    """Return the spread of what a column adds to each unit through its look-up, negative if that falls as it rises.
+
+    For a look-up that is a straight line, this is the weight that the standardised column would have.
+    """
+    shares = np.divide(source.shares, sum(source.shares))
+    added = table[: len(shares)] @ weights
+    added = added - shares @ added
+    rising = (shares * np.arange(len(shares))) @ added >= 0
+    return np.where(rising, 1, -1) * np.sqrt(shares @ added**2)
+
+
+def _name(source: Input) -> str:
+    if isinstance(source, CategoryInput):
+        return f"{source.name}: {source.labels[1]}" if len(source.labels) == 2 else source.name
+    return f"{source.name} (time of {source.cycle})" if source.cycle else source.name
+
+
+def _spelled_out(source: Input) -> list[str]:
+    """Name each input that a plain network has for a column."""
+    values = len(source.spelled_out(np.zeros(1))) - source.had_blanks
+    blank = [f"{source.name}: (blank)"] * source.had_blanks
+    if isinstance(source, CategoryInput) and values > 1:
+        return [*(f"{source.name}: {each}" for each in source.labels[:values]), *blank]
+    return [_name(source), *blank]

@@ -1,0 +1,35 @@
+"""The command that writes a model's report."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import noron
+from noron.cli.options import Force, Model, Reading, reads_a_table
+from noron.cli.terminal import tell
+from noron.files import check_output, unused_name
+
+
+@reads_a_table
+def report(
+    model: Model,
+    data: Annotated[str | None, typer.Argument(metavar="[DATA]", hidden=True)] = None,
+    *,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The HTML file. Without it, an unused name is picked.", metavar="FILE"),
+    ] = None,
+    rows: Annotated[
+        int, typer.Option(help="List the first N rows of DATA with their predictions. By default, none.", metavar="N")
+    ] = 0,
+    force: Force = False,
+    reading: Reading,
+) -> None:
+    """Write a page that explains a saved MODEL, and how it does on any DATA."""
+    output = output or unused_name(model.stem, ".html")
+    check_output(output, model, force=force)
+    loaded = noron.load(model)
+    tell("Writing the report...")
+    noron.write_report(loaded, output, data, rows=rows, force=force, **reading)
+    tell(f"Wrote the report to {output}")

@@ -1,0 +1,69 @@
+"""What a report says and shows about one target."""
+
+from dataclasses import dataclass
+
+import plotly.graph_objects as go
+
+from noron import charts
+from noron.charts.subjects import colour_of, outcomes
+from noron.models import TableModel
+from noron.models.scores import Scores
+from noron.models.summary import introduce, score_rows
+from noron.models.targets import Classes, Target
+from noron.reports.wording import Tile, tiles
+
+_MOST_EFFECTS = 4
+_LEAST_IMPORTANCE = 0.04
+_EFFECT_HEIGHT = 300
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """``table`` has a row of headings, then the network and each baseline. Only classes have a ``confusion``."""
+
+    scores: Scores
+    tiles: list[Tile]
+    table: list[list[str]]
+    confusion: go.Figure | None
+
+    @classmethod
+    def of(cls, target: Target, scores: Scores, confusion: go.Figure | None) -> "Scorecard":
+        return cls(scores, tiles(target, scores), score_rows(target, scores), confusion)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """``key`` gives the colour of each class in the ``effects``, which are by column."""
+
+    name: str
+    introduction: str
+    scorecard: Scorecard
+    leading: list[str]
+    figures: dict[str, go.Figure]
+    effects: dict[str, go.Figure]
+    key: dict[str, str]
+
+
+def chapter(model: TableModel, place: int) -> Chapter:
+    target, scores = model.description.targets[place], model.scores[place]
+    name, confusion, key = target.name, None, {}
+    ranked = model.importance(target=name).head(_MOST_EFFECTS).iter_rows()
+    leading = [column for rank, (column, share) in enumerate(ranked) if share >= _LEAST_IMPORTANCE or not rank]
+    figures = {
+        "importance": charts.importance(model, most=10, target=name),
+        "favors": charts.favors(model, most=12, target=name),
+    }
+    if isinstance(target, Classes):
+        confusion = charts.confusion_matrix(model, target=name)
+        figures |= {"lift": charts.lift(model, target=name), "calibration": charts.calibration(model, target=name)}
+        key = {outcome: colour_of(target, outcome) for outcome in outcomes(model, target, None)}
+    else:
+        figures["predicted"] = charts.predicted_against_actual(model, target=name)
+    drawn = {column: charts.effect(model, column, target=name) for column in leading}
+    effects = {column: figure for column, figure in drawn.items() if figure.data[0].x}
+    for figure in effects.values():
+        figure.update_layout(showlegend=False, height=_EFFECT_HEIGHT)
+        if figure.layout.yaxis.title.text:  # The column runs along the bottom, and its name is already the heading.
+            figure.update_xaxes(title=None)
+    card = Scorecard.of(target, scores, confusion)
+    return Chapter(name, introduce(target, model.description.rows), card, leading, figures, effects, key)

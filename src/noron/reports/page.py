@@ -1,0 +1,84 @@
+"""Putting a report's parts into the page, and the page into its file."""
+
+import os
+from importlib.metadata import version
+from numbers import Integral
+from typing import Unpack
+
+import plotly.graph_objects as go
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from noron import charts
+from noron.charts.subjects import check_table_model
+from noron.errors import NoronError, harmless
+from noron.files import PathLike, check_output, replacing
+from noron.models import TableModel
+from noron.models.summary import counted, some
+from noron.reports.chapters import chapter
+from noron.reports.supplement import MOST_ROWS, supplement
+from noron.reports.wording import cautions, without_quotations
+from noron.tables import ReadOptions, Source
+
+_TITLE_HEIGHT = 36
+
+
+def write_report(
+    model: TableModel,
+    path: PathLike,
+    data: Source | None = None,
+    *,
+    rows: int = 0,
+    force: bool = False,
+    **options: Unpack[ReadOptions],
+) -> None:
+    """Write one HTML file, which works offline: what the model predicts, how well, what matters, what to beware of.
+
+    Parameters
+    ----------
+    data
+        A table to report on as well: its scores, as ``evaluate`` gives them, or if it has no answers, how its
+        predictions fall. ``options`` are those of ``read_table``.
+    rows
+        List this many of its first rows, with their predictions. Otherwise the report holds no rows.
+    force
+        Replace a file that is already there.
+    """
+    check_table_model(model)
+    if not (isinstance(rows, Integral) and 0 <= rows <= MOST_ROWS):
+        raise NoronError(f"A report lists from 0 to {MOST_ROWS:,} rows, not {rows!r}. For more, use predict.")
+    if data is None and (rows or options):
+        raise NoronError(f"The option {next(iter(options), 'rows')} is about a table, but none was given.")
+    check_output(path, *[data] if isinstance(data, str | os.PathLike) else [], force=force)
+    known = model.description
+    extra = None if data is None else supplement(model, model.read(data, **options), rows)
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: harmless(value) if type(value) is str else value,
+    )
+    pages.filters |= {"counted": counted, "some": some, "untitled": _untitled}
+    page = pages.get_template("report.html").render(
+        known=known,
+        chapters=[chapter(model, place) for place in range(len(known.targets))],
+        cautions=cautions(known),
+        notes=without_quotations(known.notes),
+        extra=extra,
+        curves=charts.learning_curves(model),
+        network=charts.network(model),
+        config=charts.CONFIG,
+        plotly=get_plotlyjs(),
+        version=version("noron"),
+    )
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def _untitled(figure: go.Figure) -> str:
+    """Return a figure's JSON without its title, since the page has headings of its own."""
+    top = figure.layout.template.layout.margin.t - _TITLE_HEIGHT
+    figure.update_layout(title=None, margin_t=top, height=figure.layout.height - _TITLE_HEIGHT, dragmode=False)
+    return str(figure.to_json())

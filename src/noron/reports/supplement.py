@@ -1,0 +1,82 @@
+"""What a report adds about a further table: its scores or how its predictions fall, and its rows if asked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from noron import charts
+from noron.kernels.layout import Floats
+from noron.models import TableModel, inputs
+from noron.models.model import NOTES_COLUMN
+from noron.models.summary import amount, counted, some
+from noron.models.targets import Classes, Target
+from noron.reports.chapters import Scorecard
+from noron.reports.wording import without_quotations
+from noron.tables import Table
+
+MOST_ROWS = 1000
+_OWN_COLUMNS = 3
+
+
+@dataclass(frozen=True)
+class Supplement:
+    """The training table has no ``scorecards``, nor has one without answers. ``listing`` has headings first."""
+
+    rows: int
+    scorecards: list[Scorecard]
+    sentences: list[str]
+    listing: list[list[str]]
+
+
+def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
+    known, listing = model.description, _listing(model, table, rows) if rows else []
+    if not any(target.name in table and not np.isnan(target.read(table)).all() for target in known.targets):
+        answers = model.answer(inputs.read(known.inputs, table))
+        sentences = ["It has no answers to score against.", *map(_spread, known.targets, answers)]
+        if flagged := inputs.notes(known.inputs, table).count():
+            sentences.append(f"Unreadable or unfamiliar cells are in {counted(flagged, 'row')}; predict names them.")
+        return Supplement(table.height, [], sentences, listing)
+    evaluation = model.evaluate(table)
+    cards = [
+        Scorecard.of(
+            target,
+            scores,
+            charts.confusion_matrix(evaluation, target=target.name) if isinstance(target, Classes) else None,
+        )
+        for target, scores in zip(evaluation.targets, evaluation.scores, strict=True)
+        if not evaluation.held_out
+    ]
+    return Supplement(table.height, cards, without_quotations(evaluation.notes), listing)
+
+
+def _spread(target: Target, answers: Floats) -> str:
+    if isinstance(target, Classes):
+        counts = np.bincount(answers.argmax(axis=1), minlength=len(target.labels)).tolist()
+        order = sorted(range(len(counts)), key=lambda place: -counts[place])
+        shares = some(f"{target.labels[place]} for {counted(counts[place], 'row')}" for place in order if counts[place])
+        return f"The likeliest {target.name} is {shares}."
+    low, middle, high = (amount(value, target.spread) for value in np.quantile(answers, [0.25, 0.5, 0.75]))
+    return f"The middle prediction of {target.name} is {middle}, and half of them lie from {low} to {high}."
+
+
+def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
+    """The first few columns usually say who a row is, and all of them would not fit a page."""
+    predictions = model.predict(table, as_text=True).head(rows)
+    columns = [
+        (name, predictions.to_series(place).cast(pl.String)) for place, name in enumerate(table.names[:_OWN_COLUMNS])
+    ]
+    for target in model.description.targets:
+        name, predicted = target.name, predictions[f"{target.name}_predicted"]
+        if isinstance(target, Classes):
+            chances = pl.Series([f"{chance:.0%}" for chance in predictions[f"{name}_probability"]])
+            columns += [(f"Predicted {name}", predicted), ("Probability", chances)]
+        else:
+            value, low, high = (
+                pl.Series([amount(each, target.spread) for each in predictions[f"{name}_{ending}"]])
+                for ending in ("predicted", "low", "high")
+            )
+            columns += [(f"Predicted {name}", value), ("90% range", low + " to " + high)]
+    if predictions[NOTES_COLUMN].count():
+        columns.append(("Notes", predictions[NOTES_COLUMN]))
+    return [list(row) for row in zip(*([name, *cells.fill_null("")] for name, cells in columns), strict=True)]

@@ -1,0 +1,70 @@
+"""Scores and cautions in words that need no training in statistics."""
+
+import re
+from dataclasses import dataclass
+
+from noron.models.description import Description
+from noron.models.scores import ClassScore, QuantityScore, Scores
+from noron.models.summary import amount, some
+from noron.models.targets import Classes, Quantity, Target
+
+_POOR_RECALL = 0.5
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline figure, what it is, and a remark in small print."""
+
+    figure: str
+    meaning: str
+    remark: str
+
+
+def tiles(target: Target, scores: Scores) -> list[Tile]:
+    network, trivial = scores.network, scores.trivial
+    tested = Tile(f"{scores.rows:,}", "rows tested", "Each was predicted without its answer being seen.")
+    if isinstance(target, Classes):
+        assert isinstance(network, ClassScore)
+        assert isinstance(trivial, ClassScore)
+        (low, high), usual = network.accuracy_interval, target.labels[target.shares.index(max(target.shares))]
+        return [
+            Tile(f"{network.accuracy:.0%}", "predicted correctly", f"Expect {low:.0%} to {high:.0%} on similar rows."),
+            Tile(f"{trivial.accuracy:.0%}", "without a model", f"By always answering “{usual}”."),
+            tested,
+        ]
+    assert isinstance(network, QuantityScore)
+    assert isinstance(trivial, QuantityScore)
+    return [
+        Tile(amount(network.mae, network.rmse), "off, on average", f"In the units of {target.name}."),
+        Tile(
+            amount(trivial.mae, trivial.rmse),
+            "off without a model",
+            f"By always answering the mean, {amount(target.mean, target.spread)}.",
+        ),
+        tested,
+    ]
+
+
+def cautions(known: Description) -> list[str]:
+    """Return what to beware of in this model in particular."""
+    sentences = list(known.cautions)
+    for target, scores in zip(known.targets, known.scores, strict=True):
+        if isinstance(target, Quantity):
+            sentences.append(
+                f"One prediction of {target.name} can be well off. Go by the 90% range that comes with it."
+            )
+            continue
+        recalls = (scores.recall or {}).items()
+        if missed := [
+            f"“{label}” ({share:.0%} found)" for label, share in recalls if share is not None and share < _POOR_RECALL
+        ]:
+            sentences.append(
+                f"For {target.name}, it misses most cases of {some(missed)}. "
+                "To find those, rank the rows by that outcome's probability."
+            )
+    return sentences
+
+
+def without_quotations(notes: list[str]) -> list[str]:
+    """A note on a table may end by quoting a cell, which could be about a person."""
+    return [re.sub(r", (such as|which has) .*", ".", note, flags=re.DOTALL) for note in notes]

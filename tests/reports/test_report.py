@@ -1,0 +1,108 @@
+import json
+import re
+from html.parser import HTMLParser
+
+import polars as pl
+import pytest
+
+import noron
+from school_sheet import make_rows
+
+MARKUP = "</script><i>'\"%{x}$a$"
+
+
+class Page(HTMLParser):
+    """A report's tags, the text that a reader sees, and its charts."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text, self.charts, self.attributes = [], "", [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+        self.charts += [json.loads(value) for name, value in attrs if name == "data-figure"]
+
+    def handle_data(self, data):
+        if self.lasttag not in ("script", "style"):
+            self.text += data
+
+    @property
+    def chart_text(self):
+        return json.dumps(self.charts, ensure_ascii=False)
+
+
+@pytest.fixture(scope="module")
+def old():
+    rows = make_rows(120, seed=0)
+    rows[3]["Absences"] = "in hospital"
+    return pl.DataFrame(rows)
+
+
+@pytest.fixture(scope="module")
+def new():
+    return pl.DataFrame(make_rows(80, seed=1, first_id=500))
+
+
+@pytest.fixture(scope="module")
+def model(old):
+    return noron.train(old, "Result")
+
+
+@pytest.fixture
+def report(tmp_path):
+    def report(model, data=None, **options):
+        noron.write_report(model, tmp_path / "report.html", data, **options)
+        return Page(tmp_path / "report.html")
+
+    return report
+
+
+def test_a_report_has_both_tables_scores_and_nothing_personal_or_remote(report, model, old, new):
+    page = report(model, new)
+    for scores in model.scores[0], model.evaluate(new).scores[0]:
+        assert f"{scores.network.accuracy:.1%}" in page.text
+        assert scores.verdict in page.text
+    assert sum(chart["data"][0]["type"] == "heatmap" for chart in page.charts) == 2
+    assert "1 cell held no number" in page.text
+    assert not [word for word in ["hospital", *old["Name"], *new["Name"]] if word in page.text + page.chart_text]
+    assert [value for name, value in page.attributes if name in ("src", "href")] == ["data:,"]
+
+
+def test_the_training_table_is_not_scored_again(report, model, old):
+    page = report(model, old)
+    assert "This is the table that the model was trained on." in page.text
+    assert page.tags.count("table") == 1
+
+
+def test_rows_are_listed_only_as_far_as_asked(report, model, new):
+    page = report(model, new.drop("Result"), rows=2)
+    assert [number in page.text for number in new["Student ID"][:3]] == [True, True, False]
+    for label, count in model.predict(new)["Result_predicted"].value_counts().rows():
+        assert f"{label} for {count} row" in page.text
+
+
+def test_markup_in_names_and_values_stays_text(report, old):
+    marked = old.select(
+        pl.col("Midterm mark").alias(f"{MARKUP}1"),
+        (MARKUP + pl.col("Shift")).alias(f"{MARKUP}2"),
+        pl.col("Name").alias(f"{MARKUP}3"),
+        (MARKUP + pl.col("Result")).alias(f"{MARKUP}4"),
+        pl.col("Entry mark").alias(f"{MARKUP}5"),
+    )
+    page = report(noron.train(marked, [f"{MARKUP}4", f"{MARKUP}5"], hidden=2, epochs=3), marked, rows=3)
+    assert page.tags.count("script") == 2
+    assert all(f"{MARKUP}{ending}" in page.text for ending in ("1", "2", "3", "4", "5", "Khá"))
+    assert "&#60;i&#62;" in page.chart_text
+    assert set(re.findall(r"<[^>]*>|\$|\"%\{x\}", page.chart_text)) == {"<br>", "<extra>", "</extra>"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"rows": 5}, "none was given"), ({"rows": -1}, "from 0 to 1,000"), ({"data": "absent.csv"}, "no file")],
+)
+def test_a_mistake_writes_nothing(model, tmp_path, options, message):
+    with pytest.raises(noron.NoronError, match=message):
+        noron.write_report(model, tmp_path / "report.html", **options)
+    assert not list(tmp_path.iterdir())
