@@ -65,7 +65,7 @@ def as_levels(pixels: NDArray[Any]) -> Grey:
     low = min(low, 0)
     scaled = np.subtract(pixels, low, dtype=np.float32)
     scaled *= 255.5 / max(high - low, 1)
-    return scaled.astype(np.uint8)
+    return np.asarray(scaled, dtype=np.uint8)
 
 
 def _decode(file: BinaryIO, name: str) -> Grey:
