@@ -75,8 +75,8 @@ def test_explanations_show_the_planted_columns_and_directions(model, both):
     (line,) = charts.effect(both, "down", target="amount").data
     assert np.polyfit(line.x, line.y, 1)[0] == pytest.approx(-3, abs=1)
     figure = charts.favors(model, True, False)
-    bars = trace(figure, "Favours true")
-    assert min(bars.x) > 0 > max(trace(figure, "Favours false").x)
+    bars = trace(figure, "Favours buys = true")
+    assert min(bars.x) > 0 > max(trace(figure, "Favours buys = false").x)
     assert figure.layout.yaxis.ticktext[bars.y[0]].startswith("up: 0.")
 
 
@@ -109,6 +109,7 @@ def test_a_plain_networks_inputs_are_named_one_by_one(sheet):
     blanked = sheet.drop("buys").with_columns(pl.col("up").shift(1))
     wiring = wiring_of(noron.train(blanked, "amount", hidden=2, epochs=1))
     assert wiring.inputs[:3] == ["up", "up: (blank)", "down"]
+    assert wiring.inputs[-1] == "shop: (a rare value)"
     assert len(wiring.inputs) == len(wiring.weights[0]) == 7
 
 

@@ -106,3 +106,10 @@ def test_a_mistake_writes_nothing(model, tmp_path, options, message):
     with pytest.raises(noron.NoronError, match=message):
         noron.write_report(model, tmp_path / "report.html", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_chart_with_nothing_to_show_is_left_out(report):
+    page = report(noron.train(pl.DataFrame({"a": list("aabbccddee"), "y": list("xxxyxyxyyz")}), "y"))
+    assert all(chart["data"] for chart in page.charts)
+    assert "How the prediction changes" not in page.text
+    assert "misses most cases of" in page.text

@@ -92,7 +92,7 @@ def calibration(model: TableModel, outcome: object = None, *, target: str | None
             for chance, right, count in zip(said, hits, rows, strict=True)
         ),
     )
-    about = "the predicted outcome" if others else label(chosen, 20)
+    about = "the predicted outcome" if others else label(subjects.in_words(classes, chosen))
     return figure(
         f"Do the probabilities for {label(classes.name)} come true?",
         [guide([0, 1], [0, 1], "Exactly as often as said"), points],

@@ -23,7 +23,6 @@ from noron.charts.style import (
 from noron.errors import NoronError
 from noron.models import TableModel
 from noron.models.aggregates import SMALLEST_GROUP
-from noron.models.inputs import CategoryInput
 from noron.models.targets import Classes
 
 
@@ -64,7 +63,7 @@ def effect(
         classes = subjects.as_classes(predicted)
         chosen = subjects.outcomes(model, classes, outcome)
         series = {f"{classes.name}_probability_{name}": (name, subjects.colour_of(classes, name)) for name in chosen}
-        title = "Probability" if chosen[1:] else f"Probability of {label(chosen[0], 20)}"
+        title = "Probability" if chosen[1:] else f"Probability of {label(subjects.in_words(classes, chosen[0]), 24)}"
         answer_axis, show = PERCENT | {"title": title}, "{:.0%}".format
     else:
         series = {f"{predicted.name}_predicted": (predicted.name, POSITIVE)}
@@ -111,7 +110,7 @@ def favors(
 ) -> go.Figure:
     """Show the values that most favour outcome ``a``, to the right, or ``b``, to the left. See ``model.favors``."""
     _, predicted = subjects.find_target(model, target)
-    frame, rare = model.favors(a, b, given=given, target=predicted.name), _rare_values(model)
+    frame, rare = model.favors(a, b, given=given, target=predicted.name), subjects.rare_values(model)
     rows = _first(frame.filter([pair not in rare for pair in frame["column", "value"].rows()]), most).to_dicts()
     traces = []
     for sign, own, other in (-1, "b", "a"), (1, "a", "b"):
@@ -131,32 +130,23 @@ def favors(
                     x=[sign * row["score"] for row in side.values()],
                     y=list(side),
                     width=0.7,
-                    name=f"Favours {label(favoured)}",
+                    name=f"Favours {label(subjects.in_words(predicted, favoured))}",
                     orientation="h",
                     marker_color=colour,
                     **hover(texts),
                 )
             )
-    scores = {"tickvals": [-100, -50, 0, 50, 100], "ticktext": ["100", "50", "0", "50", "100"], "range": [-104, 104]}
+    reach = 1.04 * max([5, *(row["score"] for row in rows)])
+    ticks = range(-100, 101, 25 if reach > 50 else 10 if reach > 20 else 5)
+    scores = {"tickvals": list(ticks), "ticktext": [str(abs(tick)) for tick in ticks], "range": [-reach, reach]}
     return figure(
         f"What favours each outcome of {label(predicted.name)}",
         traces,
-        xaxis=scores | {"title": "Strength, with the strongest as 100", "zeroline": True, "zerolinecolor": MUTED},
+        xaxis=scores | {"title": "Score, out of 100", "zeroline": True, "zerolinecolor": MUTED},
         barmode="overlay",
         showlegend=True,
         **bar_rows([f"{label(row['column'], 24)}: {label(row['value'], 28)}" for row in rows]),
     )
-
-
-def _rare_values(model: TableModel) -> set[tuple[str, str]]:
-    """A category that only a few rows had could point to a person, and what was learned of it is mostly chance."""
-    return {
-        (source.name, value)
-        for source in model.description.inputs
-        if isinstance(source, CategoryInput)
-        for value, share in zip(source.labels, source.shares, strict=True)
-        if round(share * model.description.rows) < SMALLEST_GROUP
-    }
 
 
 def _first(frame: pl.DataFrame, most: int) -> pl.DataFrame:

@@ -42,7 +42,7 @@ def lift(model: TableModel, outcome: object = None, *, target: str | None = None
                 **hover(["No rows taken", *texts]),
             )
         )
-    about = label(chosen[0], 20) if len(chosen) == 1 else "the outcome"
+    about = label(subjects.in_words(classes, chosen[0])) if len(chosen) == 1 else "the outcome"
     return figure(
         f"Lift for {label(classes.name)}", traces, xaxis=_TAKEN, yaxis=PERCENT | {"title": f"Share of {about} found"}
     )

@@ -27,10 +27,13 @@ def learning_curves(model: Any) -> go.Figure:
         raise NoronError(f"Learning curves need a table model or a fitted MLP, and this {type(model).__name__} is not.")
     errors = [error for trace in traces for error in trace.y if error is not None]
     wide = 0 < _WIDE_RANGE * min(errors, default=0) < max(errors, default=0)
+    # A committee's networks stop at very different times, and the early ones would be squeezed into a corner.
+    committee = isinstance(model, TableModel) and model.description.curves[1:]
+    epochs = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if committee else {"rangemode": "tozero"}
     return figure(
         "Learning curves",
         traces,
-        xaxis={"title": "Epoch (passes through the rows)", "rangemode": "tozero"},
+        xaxis={"title": "Epoch (passes through the rows)"} | epochs,
         yaxis={"title": "Error"} | ({"type": "log", "exponentformat": "power", "dtick": 1} if wide else {}),
         showlegend=True,
     )

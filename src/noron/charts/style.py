@@ -74,7 +74,7 @@ def named_axis(labels: list[str], **settings: Any) -> dict[str, Any]:
 def bar_rows(labels: list[str]) -> dict[str, Any]:
     """Return the layout for a horizontal bar beside each label, from the top down."""
     axis = named_axis(labels, range=[len(labels) - 0.5, -0.5], tickfont={"color": INK})
-    return {"yaxis": axis, "height": 120 + 26 * max(len(labels), 3), "bargap": 0.3}
+    return {"yaxis": axis, "height": 120 + 26 * max(len(labels), 3), "bargap": max(0.3, 0.8 - 0.1 * len(labels))}
 
 
 def guide(x: list[float], y: list[float], name: str, **line: Any) -> go.Scatter:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from noron.charts.subjects import rare_values
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
 from noron.models import TableModel
@@ -42,7 +44,8 @@ def wiring_of(model: Any) -> Wiring:
 
 def _of_table_model(model: TableModel) -> Wiring:
     """Of a committee, take the network with the most say among those with hidden layers."""
-    known, committee = model.description, model.committee
+    known, committee, rare = model.description, model.committee, rare_values(model)
+    sources = [_discreet(source, rare) for source in known.inputs]
     seats = zip(committee.networks, committee.says, strict=True)
     network, _ = max(seats, key=lambda seat: (bool(seat[0].architecture.hidden), seat[1]))
     matrices = _matrices(network)
@@ -57,13 +60,18 @@ def _of_table_model(model: TableModel) -> Wiring:
     count = len(committee.networks)
     title = f"One of the committee's {count} networks" if count > 1 else "The network"
     if not (tables := network.tables()):
-        return Wiring(
-            title, [name for source in known.inputs for name in _spelled_out(source)], outputs, weights, biases
-        )
+        return Wiring(title, [name for source in sources for name in _spelled_out(source)], outputs, weights, biases)
     blocks = np.split(weights[0], np.cumsum([table.shape[1] for table in tables])[:-1])
-    weights[0] = np.array([_pull(*each) for each in zip(known.inputs, tables, blocks, strict=True)])
-    unsigned = (place for place, each in enumerate(known.inputs) if isinstance(each, CategoryInput) and each.keys[2:])
-    return Wiring(title, list(map(_name, known.inputs)), outputs, weights, biases, frozenset(unsigned))
+    weights[0] = np.array([_pull(*each) for each in zip(sources, tables, blocks, strict=True)])
+    unsigned = (place for place, each in enumerate(sources) if isinstance(each, CategoryInput) and each.keys[2:])
+    return Wiring(title, list(map(_name, sources)), outputs, weights, biases, frozenset(unsigned))
+
+
+def _discreet(source: Input, rare: set[tuple[str, str]]) -> Input:
+    if not isinstance(source, CategoryInput):
+        return source
+    labels = ["(a rare value)" if (source.name, each) in rare else each for each in source.labels]
+    return msgspec.structs.replace(source, labels=labels)
 
 
 def _matrices(network: Network) -> list[Floats]:

@@ -60,7 +60,7 @@ def chapter(model: TableModel, place: int) -> Chapter:
     else:
         figures["predicted"] = charts.predicted_against_actual(model, target=name)
     drawn = {column: charts.effect(model, column, target=name) for column in leading}
-    effects = {column: figure for column, figure in drawn.items() if figure.data[0].x}
+    effects = {column: figure for column, figure in drawn.items() if len(figure.data[0].x) > 1}
     for figure in effects.values():
         figure.update_layout(showlegend=False, height=_EFFECT_HEIGHT)
         if figure.layout.yaxis.title.text:  # The column runs along the bottom, and its name is already the heading.
