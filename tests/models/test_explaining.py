@@ -281,3 +281,10 @@ def test_a_column_may_have_the_name_of_one_of_ours():
 def test_a_mistake_is_named_with_the_nearest_choice(both, ask, words):
     with pytest.raises(noron.NoronError, match=words):
         ask(both)
+
+
+def test_a_category_of_one_row_is_not_among_the_favours():
+    shifts = ["Day", "Evening"] * 30 + ["Night"]
+    model = noron.train(pl.DataFrame({"Shift": shifts, "Result": ["pass", "fail"] * 30 + ["pass"]}), "Result")
+
+    assert set(model.favors()["value"]) == {"Day", "Evening"}

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from noron.errors import ColumnError, FileError
-from noron.tables import read_table
+from noron.tables import read_table, write_table
 
 NATIVE = pl.DataFrame(
     {
@@ -83,7 +83,7 @@ def test_pandas_is_never_imported_and_pyarrow_never_needed():
     script = """
 import sys
 sys.modules["pyarrow"] = None
-from noron.tables import read_table
+from noron.tables import read_table, write_table
 assert "pandas" not in sys.modules and "clevercsv" not in sys.modules
 import pandas as pd
 print(read_table(pd.DataFrame({"a": ["x", None], "b": [1, 2]})).cells.rows())
@@ -103,3 +103,10 @@ def test_an_infinity_and_an_empty_frame_are_refused():
         read_table(pl.DataFrame({"x": [1.0, float("-inf")]})).column("x")
     with pytest.raises(FileError, match="no rows"):
         read_table(NATIVE.clear())
+
+
+def test_a_table_of_over_a_thousand_columns_goes_out_and_comes_back(tmp_path):
+    wide = pl.DataFrame({f"c{index}": [index + 0.5, 2.25] for index in range(1200)})
+    write_table(read_table(wide).cells, tmp_path / "wide.csv")
+
+    assert read_table(tmp_path / "wide.csv").typed_cells().equals(wide)

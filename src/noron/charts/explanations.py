@@ -110,8 +110,7 @@ def favors(
 ) -> go.Figure:
     """Show the values that most favour outcome ``a``, to the right, or ``b``, to the left. See ``model.favors``."""
     _, predicted = subjects.find_target(model, target)
-    frame, rare = model.favors(a, b, given=given, target=predicted.name), subjects.rare_values(model)
-    rows = _first(frame.filter([pair not in rare for pair in frame["column", "value"].rows()]), most).to_dicts()
+    rows = _first(model.favors(a, b, given=given, target=predicted.name), most).to_dicts()
     traces = []
     for sign, own, other in (-1, "b", "a"), (1, "a", "b"):
         side = {place: row for place, row in enumerate(rows) if (row["lift_a"] >= row["lift_b"]) == (sign > 0)}

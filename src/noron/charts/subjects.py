@@ -3,9 +3,8 @@
 from noron.charts.style import PALETTE
 from noron.errors import NoronError, listed
 from noron.models import TableModel
-from noron.models.aggregates import MOST_RANKED, SMALLEST_GROUP, ClassAggregates, Ranking
+from noron.models.aggregates import MOST_RANKED, ClassAggregates, Ranking
 from noron.models.explaining.subject import target_place
-from noron.models.inputs import CategoryInput
 from noron.models.targets import Classes, Target
 
 
@@ -65,14 +64,3 @@ def ranking_of(aggregates: ClassAggregates, outcome: str) -> Ranking:
 def in_words(target: Target, outcome: str) -> str:
     """A label such as 1 or true means little without its column's name."""
     return f"{target.name} = {outcome}" if isinstance(target, Classes) and target.label_type != "String" else outcome
-
-
-def rare_values(model: TableModel) -> set[tuple[str, str]]:
-    """A category that only a few rows had could point to a person, and what was learned of it is mostly chance."""
-    return {
-        (source.name, value)
-        for source in model.description.inputs
-        if isinstance(source, CategoryInput)
-        for value, share in zip(source.labels, source.shares, strict=True)
-        if round(share * model.description.rows) < SMALLEST_GROUP
-    }

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from noron.charts.subjects import rare_values
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
 from noron.models import TableModel
@@ -44,7 +43,7 @@ def wiring_of(model: Any) -> Wiring:
 
 def _of_table_model(model: TableModel) -> Wiring:
     """Of a committee, take the network with the most say among those with hidden layers."""
-    known, committee, rare = model.description, model.committee, rare_values(model)
+    known, committee, rare = model.description, model.committee, model.description.rare_values()
     sources = [_discreet(source, rare) for source in known.inputs]
     seats = zip(committee.networks, committee.says, strict=True)
     network, _ = max(seats, key=lambda seat: (bool(seat[0].architecture.hidden), seat[1]))

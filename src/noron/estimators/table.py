@@ -52,7 +52,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             if not hasattr(X, "columns"):
                 X = check_array(X, dtype=None, ensure_all_finite="allow-nan", input_name="X")
             validate_data(self, X, skip_check_array=True, reset=reset)
-        cells = read_table(X if hasattr(X, "columns") else pl.DataFrame(map(_series, X.T, range(X.shape[1])))).cells
+        cells = read_table(X if hasattr(X, "columns") else pl.DataFrame([*map(_series, X.T, range(X.shape[1]))])).cells
         if reset:
             self._names = cells.columns
         return cells.rename(dict(zip(cells.columns, self._names, strict=True)))

@@ -2,11 +2,11 @@
 
 import msgspec
 
-from noron.models.aggregates import Aggregates
+from noron.models.aggregates import SMALLEST_GROUP, Aggregates
 from noron.models.committee import Curve
 from noron.models.explaining.population import Population
 from noron.models.fingerprint import Fingerprint
-from noron.models.inputs import Input, main_inputs
+from noron.models.inputs import CategoryInput, Input, main_inputs
 from noron.models.plain import OutputMap
 from noron.models.scores import Scores
 from noron.models.targets import Target
@@ -44,3 +44,13 @@ class Description(msgspec.Struct, frozen=True):
     def columns(self) -> list[str]:
         """The names of the columns that the model learned from."""
         return [source.name for source in main_inputs(self.inputs)]
+
+    def rare_values(self) -> set[tuple[str, str]]:
+        """A category that only a few rows had could point to a person, and what was learned of it is mostly chance."""
+        return {
+            (source.name, value)
+            for source in self.inputs
+            if isinstance(source, CategoryInput)
+            for value, share in zip(source.labels, source.shares, strict=True)
+            if round(share * self.rows) < SMALLEST_GROUP
+        }

@@ -41,7 +41,7 @@ def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int) -> list[Fold
         return shuffled[np.lexsort([strata[shuffled, 0], *np.isnan(strata[shuffled]).T])]
 
     count = min(len(first), FOLDS if rows < 20_000 else max(2 * FOLDS, rows // _MOST_HELD_OUT))
-    used = min(count, FOLDS if rows < 100_000 else 2)
+    used = min(count, FOLDS if rows < 4000 else 4 if rows < 100_000 else 2)
     held_out = in_strata(np.arange(len(first)))[np.arange(len(first)) % count < used]
     dealt = []
     for _ in range(deals):

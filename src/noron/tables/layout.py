@@ -88,7 +88,7 @@ def find_layout(grid: Grid, *, header_row: int | None, expected: Collection[str]
         for place, column in enumerate(layout.cells)
         if headings[place] or name_key(names[place]) in expected or not _is_blank(column).all()
     ]
-    layout.cells = pl.DataFrame(layout.cells.to_series(place).alias(names[place]) for place in layout.places)
+    layout.cells = pl.DataFrame([layout.cells.to_series(place).alias(names[place]) for place in layout.places])
     return layout
 
 

@@ -173,5 +173,5 @@ def _from_columns(columns: list[pl.Series]) -> Layout:
     check_width(len(columns))
     notes: list[str] = []
     names = unique_names((column.name for column in columns), notes)
-    cells = pl.DataFrame(column.alias(name) for column, name in zip(columns, names, strict=True))
+    cells = pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
     return replace(Layout.of(cells), notes=notes)

@@ -31,7 +31,7 @@ class Sheet:
 
 
 def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str]) -> tuple[Layout, Originals]:
-    text = pl.DataFrame(_as_text(cells).alias(str(place)) for place, cells in enumerate(sheet.columns))
+    text = pl.DataFrame([_as_text(cells).alias(str(place)) for place, cells in enumerate(sheet.columns)])
     check_cell_lengths(text)
     grid = Grid(text, pl.repeat(text.width, text.height, eager=True), sheet.markup.merges)
     layout = find_layout(grid, header_row=header_row, expected=expected)

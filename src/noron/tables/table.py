@@ -115,7 +115,7 @@ class Table:
 
     def typed_cells(self) -> pl.DataFrame:
         """Return ``cells``, with a text file's columns as numbers where they are all plain ones and nothing is lost."""
-        return pl.DataFrame(map(self.plain_numbers, self.cells)) if self.dialect else self.cells
+        return pl.DataFrame([*map(self.plain_numbers, self.cells)]) if self.dialect else self.cells
 
     def plain_numbers(self, text: pl.Series) -> pl.Series:
         """Return some of this table's text as numbers if nothing is lost by that, and otherwise as it is."""

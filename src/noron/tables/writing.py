@@ -150,4 +150,4 @@ def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
         return ("'" + text).zip_with(runs, text)
 
     names = guarded(pl.Series(frame.columns, dtype=pl.String))
-    return pl.DataFrame(guarded(column).alias(name) for column, name in zip(frame, names, strict=True)), count
+    return pl.DataFrame([guarded(column).alias(name) for column, name in zip(frame, names, strict=True)]), count

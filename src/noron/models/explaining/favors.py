@@ -25,6 +25,8 @@ def favors(
     pair, target = outcome_pair(subject, a, b), subject.target
     fixed = {(place := subject.place(name)): read_cell(subject, place, value) for name, value in (given or {}).items()}
     found = [each for place in range(len(subject.columns)) if place not in fixed for each in ranges_of(subject, place)]
+    rare = subject.description.rare_values()
+    found = [(label, setting) for label, setting in found if (subject.columns[setting.place].name, label) not in rare]
     settings = [setting for _, setting in found]
     rows = subject.typical_rows(uses=len(settings), most=512)
     typical = subject.answers(rows).mean(axis=0)
