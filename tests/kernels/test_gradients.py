@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from networks.problems import DTYPES, LOOKUPS, MIXED_HEADS, OUTPUTS, layered, make_problem, problems
 
 from noron.kernels.layout import Loss, Transfer
-from noron.networks.architecture import Architecture, Head, Layer
+from noron.networks.architecture import WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.network import Network
 
 each_dtype = pytest.mark.parametrize("dtype", DTYPES)
@@ -30,7 +30,7 @@ def check_finite_differences(problem):
 
 
 def test_every_transfer_function_and_loss_has_a_twin():
-    assert {transfer for transfer, _ in OUTPUTS} == {transfer.name.lower() for transfer in Transfer}
+    assert {transfer for transfer, _ in OUTPUTS} == {each.name.lower() for each in {*Transfer} - {*WITHOUT_SLOPE}}
     assert {loss for _, loss in OUTPUTS} == {loss.name.lower() for loss in Loss}
 
 

@@ -16,7 +16,7 @@ from noron.networks.network import Basis, Network
 
 _VALUES_PER_NUMBER = 6
 _CHECKPOINTS = 24
-_PATIENCE, _LEAST_PATIENCE = 1.2, 8
+_PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
 _SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened.
 
 
@@ -107,13 +107,15 @@ def train_member(
     _start(network, kind, biases, random)
     member, checkpoints = Member(kind, network), schedule.checkpoints
 
+    least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / schedule.batch))
+
     def validate() -> float:
         if monitor.epochs in checkpoints:
             member.snapshots.append(network.weights.copy())
             member.errors.append(network.answer(samples, held_out)[1])
             member.training_errors.append(monitor.history.training[-1])
             if member.errors[-1] == min(member.errors):  # The longer it took to get here, the longer it may pause.
-                monitor.stops = replace(monitor.stops, patience=max(_LEAST_PATIENCE, round(_PATIENCE * monitor.epochs)))
+                monitor.stops = replace(monitor.stops, patience=max(least_patience, round(_PATIENCE * monitor.epochs)))
         return member.errors[-1]
 
     share = min(1.0, schedule.batch / len(rows))
