@@ -10,6 +10,8 @@ from noron.errors import ColumnError, DatabaseError, DivergenceError, FileError,
 
 if TYPE_CHECKING:
     from noron import charts
+    from noron.digits.classic_learning import ClassicSettings
+    from noron.digits.training import evaluate_digits, train_digits
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
     from noron.estimators.kohonen import Kohonen
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Adaline",
+    "ClassicSettings",
     "Clustering",
     "ColumnError",
     "DatabaseError",
@@ -41,15 +44,18 @@ __all__ = [
     "TableRegressor",
     "charts",
     "cluster",
+    "evaluate_digits",
     "load",
     "read_table",
     "train",
+    "train_digits",
     "write_report",
     "write_table",
 ]
 
 _HOMES = {
     "Adaline": "estimators.adaline",
+    "ClassicSettings": "digits.classic_learning",
     "Clustering": "models.clustering",
     "Hopfield": "estimators.hopfield",
     "Kohonen": "estimators.kohonen",
@@ -60,9 +66,11 @@ _HOMES = {
     "TableModel": "models",
     "TableRegressor": "estimators.table",
     "cluster": "models.clustering",
+    "evaluate_digits": "digits.training",
     "load": "models",
     "read_table": "tables",
     "train": "models",
+    "train_digits": "digits.training",
     "write_report": "reports",
     "write_table": "tables",
 }

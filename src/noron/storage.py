@@ -16,6 +16,7 @@ from noron.files import PathLike, reading, replacing
 Description = TypeVar("Description")
 Model = TypeVar("Model")
 Arrays = Mapping[str, NDArray[Any]]
+Kinds = Mapping[str, tuple[type[Any], Callable[[Any, Arrays], Model]]]
 
 FORMAT_VERSION = 1
 _LENGTH_BYTES = 8  # A safetensors file opens with the length of its JSON header.
@@ -45,6 +46,11 @@ def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None
 
 def load(path: PathLike, kind: str, schema: type[Description], build: Callable[[Description, Arrays], Model]) -> Model:
     """Read a model of some ``kind``. ``build`` raises a NoronError if the description and arrays do not agree."""
+    return load_any(path, {kind: (schema, build)})
+
+
+def load_any(path: PathLike, kinds: Kinds[Model]) -> Model:
+    """Read a model of one of several ``kinds``, each with its schema and builder. Messages name the first."""
     name = repr(os.fspath(path))
     with reading(path) as file:
         if not _is_marked(data := file.read(_HEAD_BYTES)):
@@ -60,8 +66,10 @@ def load(path: PathLike, kind: str, schema: type[Description], build: Callable[[
             )
         if envelope.sha256 != _checksum(envelope.kind, bytes(envelope.description), arrays):
             raise NoronError("The checksum does not match.")
-        if envelope.kind != kind:
+        if envelope.kind not in kinds:
+            kind = next(iter(kinds))
             raise FileError(f"{name} holds a model of kind {envelope.kind!r}, and a {kind} model is needed here.")
+        schema, build = kinds[envelope.kind]
         return build(msgspec.json.decode(envelope.description, type=schema), arrays)
     except FileError:
         raise

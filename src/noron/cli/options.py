@@ -17,6 +17,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the output if it e
 Into = Annotated[str | None, typer.Option(help="The table to write, if -o is a database URL.", metavar="TABLE")]
 Reading = dict[str, Any]
 NetworkSettings = dict[str, Any]
+ClassicOptions = dict[str, Any]
 Command = Callable[..., None]
 
 
@@ -37,6 +38,14 @@ _NETWORK = {
     "batch": _option(int, "--batch", "N", "Its rows to each update; 1 is online."),
     "epochs": _option(int, "--epochs", "N", "Train it for this many epochs."),
     "goal": _option(float, "--goal", "X", "Train it until its root-mean-square error is this small."),
+}
+_CLASSIC = {
+    "hidden": _option(int, "--hidden", "N", "Its hidden units. Default 124."),
+    "rate": _option(float, "--rate", "X", "Its learning rate. Default 0.12."),
+    "goal": _option(float, "--goal", "X", "Stop it at this root-mean-square error. Default 0.0001."),
+    "least_change": _option(float, "--least-change", "X", "Stop it when no weight moves this far. Default 0.0001."),
+    "epochs": _option(int, "--epochs", "N", "Its limit. Default 10,000, and fewer above 300 samples."),
+    "per_digit": Annotated[bool | None, typer.Option("--per-digit", help="Give it a weight set for each digit.")],
 }
 _READING = {
     "table": _option(str, "--table", "NAME", "The table or view to read, if DATA is a database."),
@@ -64,6 +73,11 @@ def reads_a_table(command: Command) -> Command:
 def sets_a_network(command: Command) -> Command:
     """Give a command the options of a plain network, which it receives together as ``network``."""
     return _bundling(command, "network", _NETWORK, hidden=_layer_sizes)
+
+
+def sets_the_classic_recogniser(command: Command) -> Command:
+    """Give a command the options of ``ClassicSettings``, which it receives together as ``settings``."""
+    return _bundling(command, "settings", _CLASSIC)
 
 
 def _bundling(command: Command, bundle: str, options: dict[str, Any], **parsers: Callable[[Any], Any]) -> Command:

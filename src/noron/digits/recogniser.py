@@ -8,13 +8,14 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from noron import storage
+from noron.digits import classic
 from noron.digits.features import FEATURES, FRAMINGS, Inks, bundle, describe, measure, normalise, some
+from noron.digits.judgement import Judgement
 from noron.errors import NoronError
-from noron.files import PathLike
-from noron.kernels.layout import Floats, Integers
+from noron.files import PathLike, check_output
+from noron.kernels.layout import Floats
 from noron.kernels.pictures import Sheaf
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.network import Network
@@ -27,26 +28,6 @@ SURE = 0.85  # The least confidence of a sure answer.
 _SETTLED = 0.99  # The quick network's answer stands if it is this probable.
 _CAREFUL_SHARE = 0.8
 _BLOCK = 512  # Symbols to a job.
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """A row for each ink.
-
-    Attributes
-    ----------
-    probabilities
-        A column for each symbol. What a row lacks of 1 is the chance that the ink is none of them.
-    best, confidence
-        The likeliest symbol's position among the recogniser's ``symbols``, and its probability.
-    sure
-        Whether that answer can be relied on.
-    """
-
-    probabilities: Floats
-    best: Integers
-    confidence: Floats
-    sure: NDArray[np.bool_]
 
 
 class _Description(msgspec.Struct):
@@ -83,8 +64,9 @@ class Recogniser:
         views = normalise(sheaf, measure(sheaf), FRAMINGS[0])
         return views / views.max(axis=(1, 2), keepdims=True, initial=1e-12)  # type: ignore[no-any-return]
 
-    def save(self, path: PathLike) -> None:
-        """Write the model, with its weights in half precision."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model, with its weights in half precision. It takes ``force`` to replace anything but a model."""
+        check_output(path, force=force, replaceable=storage.is_replaceable)
         networks = {"quick": self.quick, "careful": self.careful}
         hidden = [list(network.architecture.sizes[1:-1]) for network in networks.values()]
         arrays = {name: network.parameters().astype(np.float16) for name, network in networks.items()}
@@ -101,13 +83,22 @@ class Recogniser:
         return chances
 
 
-def load_recogniser(path: PathLike | None = None) -> Recogniser:
-    """Open a saved recogniser, or else the one for digits that comes with noron."""
-    return _shipped() if path is None else storage.load(path, KIND, _Description, _build)
+AnyRecogniser = Recogniser | classic.ClassicRecogniser
+
+
+def load_recogniser(path: PathLike | None = None) -> AnyRecogniser:
+    """Open a saved recogniser of either kind, or else the one for digits that comes with noron."""
+    if path is None:
+        return _shipped()
+    kinds: storage.Kinds[AnyRecogniser] = {
+        KIND: (_Description, _build),
+        classic.KIND: (classic.Description, classic.assemble),
+    }
+    return storage.load_any(path, kinds)
 
 
 @cache
-def _shipped() -> Recogniser:
+def _shipped() -> AnyRecogniser:
     return load_recogniser(SHIPPED)
 
 

@@ -1,0 +1,82 @@
+"""Commands that train a digit recogniser and score one."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import noron
+from noron.cli.options import ClassicOptions, Data, Force, Json, sets_the_classic_recogniser
+from noron.cli.terminal import print_json, progress_bar, tell
+from noron.errors import NoronError
+from noron.files import check_output, unused_name
+
+LABELLED_HINT = (
+    "DATA is a folder that holds a folder of images for each label, or an IDX file such as MNIST's, or its folder."
+)
+
+
+@sets_the_classic_recogniser
+def train(
+    data: Data,
+    *,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Where to save the model. Without it, an unused name is picked.", metavar="MODEL"
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option("--model", help="Adapt this model in place of the shipped one.", metavar="MODEL")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Learn from nothing even if the labels are digits.")] = False,
+    classic: Annotated[bool, typer.Option("--classic", help="Train the textbook recogniser.")] = False,
+    seed: Annotated[int, typer.Option(help="The same samples and seed give the same model.", metavar="N")] = 0,
+    force: Force = False,
+    as_json: Json = False,
+    settings: ClassicOptions,
+) -> None:
+    """Adapt the shipped model to the digits in DATA, or learn other symbols, and save the model."""
+    from noron.digits.labelled import input_files
+    from noron.storage import is_replaceable
+
+    if settings and not classic:
+        raise NoronError(f"--{next(iter(settings)).replace('_', '-')} sets the classic recogniser. Add --classic.")
+    stem = "classic" if classic else "digits"
+    inputs = [*input_files(data), *([model] if model else [])]
+    check_output(output or unused_name(stem, ".noron"), *inputs, force=force, replaceable=is_replaceable)
+    textbook = noron.ClassicSettings(**settings) if classic else False
+    with progress_bar("Training") as progress:
+        trained = noron.train_digits(data, model=model, fresh=fresh, classic=textbook, seed=seed, progress=progress)
+    output = output or unused_name(stem, ".noron")
+    trained.save(output, force=force)
+    if as_json:
+        print_json({"model": str(output)} | trained.to_dict())
+    else:
+        print(f"{trained}\n\nSaved the model as {output}", flush=True)
+    _fail_if_any(trained.skipped)
+
+
+def evaluate(
+    data: Data,
+    *,
+    model: Annotated[
+        Path | None, typer.Option("--model", help="Score this model in place of the shipped one.", metavar="MODEL")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Score a recogniser on the labelled symbols in DATA."""
+    with progress_bar("Reading") as progress:
+        scores = noron.evaluate_digits(data, model=model, progress=progress)
+    if as_json:
+        print_json(scores.to_dict())
+    else:
+        print(scores, flush=True)
+    _fail_if_any(scores.skipped)
+
+
+def _fail_if_any(skipped: list[str]) -> None:
+    for reason in skipped:
+        tell(f"Left out: {reason}")
+    if skipped:
+        raise typer.Exit(1)

@@ -1,0 +1,108 @@
+"""Training the classic recogniser: online back-propagation of the squared error, with no momentum."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from noron.digits.classic import BITS, CODES, GRID, ClassicRecogniser, classic_network, grids
+from noron.digits.features import Inks
+from noron.errors import NoronError, listed
+from noron.networks.monitor import History, Monitor, Stops, rms_error
+from noron.networks.starts import start
+from noron.networks.trainers import make_trainer
+
+MOST_EPOCHS = 10_000
+MOST_UPDATES = 3_000_000  # The usual limit in full for 300 samples; on MNIST's 60,000 it would take over an hour.
+MOST_HIDDEN = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassicSettings:
+    """How to train the classic recogniser. The defaults are the best of its three reference settings.
+
+    Attributes
+    ----------
+    goal
+        Stop when the outputs' root-mean-square error on the training samples is at most this.
+    least_change
+        Stop after an epoch that moves no weight by this much.
+    epochs
+        The limit. Without it, 10,000, or as many as make three million updates if that is fewer.
+    per_digit
+        Train a weight set for each digit, on that digit alone. The set that comes nearest to its own code answers.
+    """
+
+    hidden: int = 124
+    rate: float = 0.12
+    goal: float = 0.0001
+    least_change: float = 0.0001
+    epochs: int | None = None
+    per_digit: bool = False
+
+    def __post_init__(self) -> None:
+        for name, fits, needed in (
+            ("hidden", 1 <= self.hidden <= MOST_HIDDEN, f"from 1 to {MOST_HIDDEN:,}"),
+            ("rate", 0 < self.rate < math.inf, "above 0"),
+            ("goal", 0 <= self.goal < math.inf, "0 or more"),
+            ("least_change", 0 <= self.least_change < math.inf, "0 or more"),
+            ("epochs", self.epochs is None or self.epochs >= 1, "at least 1"),
+        ):
+            if not fits:
+                raise NoronError(f"The option {name} must be {needed}, not {getattr(self, name)}.")
+
+    def epoch_limit(self, samples: int) -> int:
+        return self.epochs or min(MOST_EPOCHS, math.ceil(MOST_UPDATES / samples))
+
+
+REFERENCE_SETTINGS = (
+    ClassicSettings(hidden=(GRID * GRID + BITS) // 2, rate=0.14, goal=0.001),
+    ClassicSettings(hidden=104, rate=0.13, goal=0.0005),
+    ClassicSettings(),
+)
+
+
+def learn_classic(
+    inks: Inks,
+    labels: Sequence[str],
+    settings: ClassicSettings,
+    *,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda share: None,
+    curve: Callable[[float], None] = lambda error: None,
+) -> tuple[ClassicRecogniser, list[History]]:
+    """Return the recogniser, and the history of each of its weight sets.
+
+    ``progress`` hears the share of the limit that is used, and ``curve`` each epoch's root-mean-square error.
+    """
+    symbols = sorted(set(labels))
+    if others := [symbol for symbol in symbols if symbol not in CODES]:
+        raise NoronError(
+            f"The classic recogniser has codes for the digits 0 to 9 only, and none for {listed(others)}. "
+            "Leave those out, or train the usual recogniser."
+        )
+    inputs, codes = grids(inks).reshape(-1, GRID * GRID), np.array([CODES[label] for label in labels])
+    answers = np.asarray(labels)
+    groups = [answers == symbol for symbol in symbols] if settings.per_digit else [slice(None)]
+    stops = Stops(epochs=settings.epoch_limit(len(labels)), goal=settings.goal, least_change=settings.least_change)
+
+    def train(index: int) -> Monitor:
+        network, random = classic_network(settings.hidden), np.random.default_rng([seed, index])
+        start(network, random, "uniform")
+        samples = network.samples(inputs[groups[index]], codes[groups[index]])
+        rows = np.arange(len(samples.targets))
+
+        def distance() -> float:
+            curve(error := rms_error(network, samples, rows))
+            return error
+
+        def report(epochs: float) -> None:
+            progress((index + epochs / stops.epochs) / len(groups))
+
+        monitor = Monitor(network, stops, distance=distance, progress=report)
+        make_trainer("sgd", rate=settings.rate, batch=1, momentum=0).run(monitor, samples, rows, random)
+        return monitor
+
+    runs = [train(index) for index in range(len(groups))]
+    return ClassicRecogniser(symbols, [run.network for run in runs], settings.per_digit), [run.history for run in runs]

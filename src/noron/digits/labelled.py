@@ -1,0 +1,156 @@
+"""Symbols with their true labels: from IDX files, from a folder for each label, or from memory."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from noron.digits.collections import read_idx
+from noron.digits.features import Inks
+from noron.digits.images import SUFFIXES, Source, open_image
+from noron.digits.ink import single_ink
+from noron.errors import FileError, NoronError, listed, suggest
+from noron.files import PathLike, expanded
+
+Data = PathLike | tuple[Sequence[Source], Sequence[Any]]
+
+_LONGEST_SIDE = 512  # Pixels kept of a picture, since a folder of whole photos would fill the memory.
+_IDX_IMAGES = re.compile(r"images(.)idx3(?=.ubyte(\.gz)?$)")
+_TEST_PART = re.compile(r"t10k|test")
+_LAYOUTS = (
+    "Give a folder that holds a folder of images for each label, or IDX files named as MNIST's are "
+    "(train-images-idx3-ubyte beside train-labels-idx1-ubyte)."
+)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """``names`` say where each sample came from, and ``skipped`` why each unusable image was left out."""
+
+    inks: Inks
+    labels: list[str]
+    names: list[str]
+    skipped: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Sequence[int]) -> "Labelled":
+        return Labelled(
+            [self.inks[row] for row in rows], [self.labels[row] for row in rows], [self.names[row] for row in rows]
+        )
+
+
+def sources(data: Data) -> tuple[Data, Path | None]:
+    """Return what to learn from, and the test set if ``data`` is a folder that has IDX files for both."""
+    if isinstance(data, tuple) or not (path := expanded(data)).is_dir():
+        return data, None
+    found = {file.name.removesuffix(".gz"): file for file in _entries(path) if _is_idx_images(file)}
+    tests = [file for name, file in found.items() if _TEST_PART.search(name)]
+    others = [file for file in found.values() if file not in tests]
+    if len(tests) > 1 or len(others) > 1:
+        names = listed(file.name for file in found.values())
+        raise FileError(f"{str(path)!r} holds several collections. Give one of {names}.")
+    return (*others, *tests, path)[0], tests[0] if others and tests else None
+
+
+def read_labelled(data: Data, progress: Callable[[float], None] = lambda share: None) -> Labelled:
+    """Read an IDX file with its partner, a folder for each label, or a pair of images and labels."""
+    if isinstance(data, tuple):
+        images, labels = data
+        if len(images) != len(labels):
+            raise NoronError(f"There are {len(images):,} images but {len(labels):,} labels. Give a label for each.")
+        return _from_images(images, labels, [f"image {index}" for index in range(len(labels))], progress)
+    path = expanded(data)
+    if not path.is_dir():
+        return _from_idx(path)
+    if not (files := _image_files(path)):
+        raise FileError(f"{str(path)!r} holds no labelled images. {_LAYOUTS}")
+    return _from_images(files, [file.parent.name for file in files], [str(file) for file in files], progress)
+
+
+def input_files(data: PathLike) -> list[Path]:
+    """Return the files that ``data`` stands for, which no output may replace."""
+    paths = [expanded(source) for source in sources(data) if source and not isinstance(source, tuple)]
+    return [file for path in paths for file in (_image_files(path) if path.is_dir() else _idx_pair(path))]
+
+
+def _entries(folder: Path) -> list[Path]:
+    """What a person sees in a folder, without the hidden files and __MACOSX that systems add."""
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
+    except OSError as error:
+        raise FileError(f"Cannot read {str(folder)!r}: {error.strerror}.") from error
+
+
+def _image_files(folder: Path) -> list[Path]:
+    """HEIC files count, so that a phone's photos are reported as unreadable and not passed over."""
+    files = (file for label in _entries(folder) if label.is_dir() for file in _entries(label))
+    return [file for file in files if file.suffix.lower() in (*SUFFIXES, ".heic")]
+
+
+def _is_idx_images(path: Path) -> bool:
+    return bool(_IDX_IMAGES.search(path.name)) and path.is_file()
+
+
+def _idx_pair(path: Path) -> tuple[Path, Path]:
+    """Return the file of images and the file of labels, given either."""
+    if not path.exists():
+        neighbours = [other.name for other in path.parent.glob("[!.]*") if other.is_dir() or "idx" in other.name]
+        raise FileError(f"There is no file or folder {str(path)!r}. {suggest(path.name, neighbours)}".strip())
+    name = re.sub(r"labels(.)idx1", r"images\1idx3", path.name)
+    if not _IDX_IMAGES.search(name):
+        raise FileError(f"{str(path)!r} is one file with no labels. {_LAYOUTS}")
+    partner = _IDX_IMAGES.sub(r"labels\1idx1", name)
+    return _zipped_or_not(path.with_name(name)), _zipped_or_not(path.with_name(partner))
+
+
+def _from_idx(path: Path) -> Labelled:
+    images_file, labels_file = _idx_pair(path)
+    images, labels = read_idx(images_file), read_idx(labels_file)
+    if images.ndim != 3 or labels.shape != images.shape[:1] or not images.size:
+        raise FileError(
+            f"{images_file.name!r} has the shape {images.shape} and {labels_file.name!r} {labels.shape}. "
+            "They must hold some pictures, and a label for each."
+        )
+    inks = images * np.float32(1 / max(images.max(), 1))
+    return Labelled(inks, [str(label) for label in labels.tolist()], [f"image {index}" for index in range(len(inks))])
+
+
+def _zipped_or_not(path: Path) -> Path:
+    plain = path.name.removesuffix(".gz")
+    return next(filter(Path.is_file, (path, path.with_name(plain), path.with_name(f"{plain}.gz"))), path)
+
+
+def _from_images(
+    images: Sequence[Source], labels: Sequence[Any], names: list[str], progress: Callable[[float], None]
+) -> Labelled:
+    inks, kept, skipped = [], [], []
+    for index, image in enumerate(images):
+        progress(index / len(images))
+        try:
+            ink = single_ink(open_image(image))
+        except FileError as error:
+            skipped.append(str(error))
+            continue
+        if not ink.any():
+            skipped.append(f"{names[index]!r} is blank.")
+            continue
+        inks.append(np.asarray(Image.fromarray(ink).reduce(math.ceil(max(ink.shape) / _LONGEST_SIDE))))
+        kept.append(index)
+    if not kept:
+        raise NoronError(" ".join(["There is no image to use.", *skipped[:1]]))
+    return Labelled(inks, [_as_label(labels[index]) for index in kept], [names[index] for index in kept], skipped)
+
+
+def _as_label(label: object) -> str:
+    """7.0 is the digit 7, and an accent is the same however the system spells a folder's name."""
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        label = int(label)
+    return unicodedata.normalize("NFC", str(label).strip())
