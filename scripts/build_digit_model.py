@@ -5,6 +5,8 @@ python scripts/build_digit_model.py DATA --validate   holds some back and scores
 """
 
 import argparse
+import gzip
+import re
 from functools import partial
 from pathlib import Path
 
@@ -18,13 +20,14 @@ from noron.digits.recogniser import SHIPPED
 from noron.digits.strokes import draw
 
 LESSON = 19_200  # Distorted samples.
-HELD_IMAGES, HELD_STROKES = 10_000, 1_500
+SYNTHETIC_DIGITS = 40_000
+HELD_IMAGES, HELD_WRITERS = 10_000, 8
 
 
-def course(images, image_labels, strokes, stroke_labels, random, *, synthetic):
-    written = [draw(digit, pen=synthesis.any_pen(random)) for digit in strokes * 2]
-    made, made_labels = synthesis.digits(synthetic, random)
-    few = synthetic // 4
+def course(images, image_labels, strokes, stroke_labels, random):
+    written = [synthesis.with_any_pen(digit, random) for digit in strokes * 2]
+    made, made_labels = synthesis.digits(SYNTHETIC_DIGITS, random)
+    few = SYNTHETIC_DIGITS // 4
     sources = [
         Source(images, image_labels, 0.56),
         Source(written, np.tile(stroke_labels, 2), 0.17),
@@ -36,6 +39,14 @@ def course(images, image_labels, strokes, stroke_labels, random, *, synthetic):
         sources.append(Source(synthesis.pairs(inks, few, random), NO_SYMBOL, 0.02))
         sources.append(Source(synthesis.fragments(inks, few // 2, random), NO_SYMBOL, 0.005))
     return Course(sources, 10)
+
+
+def by_writer(path):
+    """Read pendigits in the order of the writers, whose numbers stand second in each digit's comment."""
+    strokes, labels = read_pendigits(path)
+    writers = np.array(re.findall(r"\.COMMENT +\d+ +(\d+)", gzip.decompress(path.read_bytes()).decode()), int)
+    order = np.argsort(writers, kind="stable")
+    return [strokes[index] for index in order], labels[order], writers[order]
 
 
 def report(name, judgement, labels):
@@ -50,24 +61,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds mnist/ and pendigits/")
     parser.add_argument("--validate", action="store_true")
-    parser.add_argument("--lessons", type=int, default=300)
+    parser.add_argument("--lessons", type=int, default=480)
     parser.add_argument("--output", type=Path)
     options = parser.parse_args()
 
     images = np.pad(read_idx(options.data / "mnist/train-images-idx3-ubyte.gz"), ((0, 0), (1, 1), (1, 1)))
     images, image_labels = images / np.float32(255), read_idx(options.data / "mnist/train-labels-idx1-ubyte.gz")
-    strokes, stroke_labels = read_pendigits(options.data / "pendigits/pendigits-orig.tra.gz")
-    i, s = (-HELD_IMAGES, -HELD_STROKES) if options.validate else (None, None)
-    random, synthetic = np.random.default_rng(0), min(32_000, 500 * options.lessons)
-    lessons = course(images[:i], image_labels[:i], strokes[:s], stroke_labels[:s], random, synthetic=synthetic)
-    recogniser = untrained(list("0123456789"), [192, 96], [512, 256], random)
+    strokes, stroke_labels, writers = by_writer(options.data / "pendigits/pendigits-orig.tra.gz")
+    i, s = (-HELD_IMAGES, -np.sum(writers > writers.max() - HELD_WRITERS)) if options.validate else (None, None)
+    random = np.random.default_rng(0)
+    lessons = course(images[:i], image_labels[:i], strokes[:s], stroke_labels[:s], random)
+    recogniser = untrained(list("0123456789"), [192, 128], [512, 256], random)
     with Progress() as bar:
         task = bar.add_task("Training", total=1)
         train(
             recogniser,
             partial(lessons.lesson, LESSON, random),
             lessons=options.lessons,
-            rate=1.2e-3,
+            rate=2e-3,
             random=random,
             progress=lambda done: bar.update(task, completed=done),
         )

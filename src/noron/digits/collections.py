@@ -45,6 +45,8 @@ def read_semeion(path: PathLike) -> tuple[Floats, Integers]:
     """Read Semeion's table: the inks (n x 16 x 16) and their labels."""
     with _contents(path, "Semeion's table") as data:
         rows = np.array(data.split(), np.float32).reshape(-1, _SEMEION_SIDE**2 + 10)
+        if not len(rows):
+            raise ValueError
         return rows[:, :-10].reshape(-1, _SEMEION_SIDE, _SEMEION_SIDE), rows[:, -10:].argmax(axis=1)
 
 

@@ -15,19 +15,21 @@ _KNOTS = 5  # Along each side of the mesh that bends the canvas.
 _MESH = np.stack(np.meshgrid(*[np.linspace(-1, 1, _KNOTS) * (_CANVAS - 1) / 2] * 2)).reshape(2, -1)
 
 
-def distort(sheaf: Sheaf, random: np.random.Generator) -> Floats:
-    """Return a fresh variant of each ink, whose outermost pixels must be blank.
+def distort(sheaf: Sheaf, random: np.random.Generator, *, severity: float = 1.0) -> Sheaf:
+    """Return a fresh variant of each ink, whose outermost pixels must be blank. Now and then it is the ink itself.
 
     The inks of one call share the kind of pen and scanner, so call it on a few dozen at a time.
     """
-    inks = _rewritten(sheaf, random, strength=random.uniform(0.3, 1.2))
-    if random.random() < 0.45:
+    if random.random() < 0.1:
+        return sheaf
+    inks = _rewritten(sheaf, random, strength=severity * random.uniform(0.4, 1.2))
+    if random.random() < 0.45 * severity:
         inks = _with_another_pen(inks, random)
-    if random.random() < 0.08:
+    if random.random() < 0.08 * severity:
         inks *= _smooth_noise(len(inks), 14, random).clip(-1.2, 0) * 0.7 + 1  # A pen that skips.
-    if random.random() < 0.33:
+    if random.random() < 0.36:
         inks = _scanned(inks, random)
-    return inks
+    return bundle(inks)
 
 
 def _rewritten(sheaf: Sheaf, random: np.random.Generator, *, strength: float) -> Floats:
@@ -66,12 +68,12 @@ def _scanned(inks: Floats, random: np.random.Generator) -> Floats:
     (left, right), (top, bottom) = (_ends(marked.max(axis=axis)) for axis in (1, 2))
     width, height = right - left + 1.0, bottom - top + 1.0
     longer, binary = np.maximum(width, height), random.random() < 0.5
-    pixels = random.uniform(13, 24, count) if binary else random.uniform(8, 20, count)
-    filling = random.uniform(-0.6, 2, count).clip(0, 1)
-    width *= np.minimum(longer / width, 4) ** -filling * longer / width
+    pixels = random.uniform(13, 24, count) if binary else random.uniform(9, 20, count)
+    filling = random.uniform(-0.7, 2.5, count).clip(0, 1)
+    width *= np.minimum(longer / width, 6) ** -filling * longer / width
     small = look(bundle(inks), (left + right) / 2, (top + bottom) / 2, width / pixels, longer / pixels, np.zeros(count))
     if binary:
-        return (_full_strength(small) > random.uniform(0.2, 0.65, (count, 1, 1))).astype(np.float32)
+        return (_full_strength(small) > random.uniform(0.15, 0.55, (count, 1, 1))).astype(np.float32)
     return small
 
 

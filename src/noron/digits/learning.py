@@ -48,11 +48,13 @@ class Course:
         shares = np.concatenate([np.full(len(source.inks), source.share / len(source.inks)) for source in sources])
         self._chances, self._targets = shares / shares.sum(), np.eye(symbols + 1, dtype=np.float32)
 
-    def lesson(self, size: int, random: Random) -> Lesson:
+    def lesson(self, size: int, random: Random, done: float) -> Lesson:
+        """Draw and distort some samples: more gently as training nears its end, to settle on real handwriting."""
         rows, features = random.choice(len(self._classes), size, p=self._chances), []
         for start in range(0, size, _HANDFUL):
             check_abandoned()
-            features.append(describe(bundle(distort(some(self._sheaf, rows[start : start + _HANDFUL]), random))))
+            handful = some(self._sheaf, rows[start : start + _HANDFUL])
+            features.append(describe(distort(handful, random, severity=1 - 0.4 * done**2)))
         return np.concatenate(features), self._targets[self._classes[rows]]
 
 
@@ -71,7 +73,7 @@ def untrained(symbols: list[str], quick: Sequence[int], careful: Sequence[int], 
 
 def train(
     recogniser: Recogniser,
-    next_lesson: Callable[[], Lesson],
+    next_lesson: Callable[[float], Lesson],
     *,
     lessons: int,
     rate: float,
@@ -81,23 +83,35 @@ def train(
     """Train both networks in place. The rate rises briefly, then falls along a cosine to zero."""
     networks = recogniser.careful, recogniser.quick
     trainers = [Descent(update=Update.ADAM, rate=rate, batch=192, decay=0.05, shared=False) for _ in networks]
-    randoms, upcoming = random.spawn(len(networks)), [next_lesson()]
+    randoms, upcoming = random.spawn(len(networks)), [next_lesson(0)]
+
+    # Inputs about zero are learned from faster. The first biases make up for the shift, and are put back afterwards.
+    mean = upcoming[0][0].mean(axis=0)
+
+    def shift_biases(by: Floats) -> None:
+        for first in (network.matrices()[0] for network in networks):
+            first[0] += by[: len(first) - 1] @ first[1:]
+
+    def prepare(done: float) -> None:
+        upcoming.append(next_lesson(done))
 
     def study(index: int, features: Floats, targets: Floats) -> None:
-        network = networks[index]
-        samples = network.samples(features[:, : network.architecture.columns], targets)
+        network, columns = networks[index], networks[index].architecture.columns
+        samples = network.samples(features[:, :columns] - mean[:columns], targets)
         trainers[index].run(Monitor(network, Stops(epochs=1)), samples, None, randoms[index])
 
+    shift_biases(mean)
     for number in range(lessons):
         done, lesson = (number + 0.5) / lessons, upcoming.pop()
         for trainer in trainers:
             trainer.rate = rate * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
         jobs: list[Callable[[], None]] = [partial(study, index, *lesson) for index in range(len(networks))]
         if number + 1 < lessons:
-            jobs.insert(1, lambda: upcoming.append(next_lesson()))
+            jobs.insert(1, partial(prepare, done))
         map_threads(lambda job: job(), jobs)
         if progress:
             progress((number + 1) / lessons)
+    shift_biases(-mean)
 
 
 def learn(
@@ -119,7 +133,7 @@ def learn(
     samples, positions = _small(inks), {symbol: position for position, symbol in enumerate(symbols)}
     own = Source(samples, np.array([positions[name] for name in names]), 1.0)
     lessons = int(np.clip(len(names) / 100, 20, 300))
-    next_lesson: Callable[[], Lesson]
+    next_lesson: Callable[[float], Lesson]
     if start is None:
         recogniser, rate = untrained(symbols, [128], [256, 128], random), 2e-3
         strays = synthesis.scribbles(500, random) + synthesis.pairs(samples, 500, random)
@@ -151,7 +165,7 @@ def _widened(network: Network, symbols: int) -> Network:
     return copy
 
 
-def _rehearsing(teacher: Recogniser, own: Source, symbols: int, random: Random) -> Callable[[], Lesson]:
+def _rehearsing(teacher: Recogniser, own: Source, symbols: int, random: Random) -> Callable[[float], Lesson]:
     """Mix the new samples with synthetic marks, on which the old answers are to be kept (Li and Hoiem, 2016)."""
     digits = synthesis.digits(3000, random)[0]
     strays = synthesis.scribbles(300, random) + synthesis.pairs(digits, 300, random)
@@ -160,8 +174,8 @@ def _rehearsing(teacher: Recogniser, own: Source, symbols: int, random: Random) 
         strays += synthesis.letters(600, random)
     new, old = Course([own], symbols), Course([Source(digits, NO_SYMBOL, 0.8), Source(strays, NO_SYMBOL, 0.2)], symbols)
 
-    def next_lesson() -> Lesson:
-        (features, targets), (rehearsed, answers) = new.lesson(512, random), old.lesson(1536, random)
+    def next_lesson(done: float) -> Lesson:
+        (features, targets), (rehearsed, answers) = new.lesson(512, random, done), old.lesson(1536, random, done)
         answers[:, [*range(known), NO_SYMBOL]] = teacher.careful.predict(rehearsed)
         return np.vstack([features, rehearsed]), np.vstack([targets, answers])
 

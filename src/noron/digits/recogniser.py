@@ -25,8 +25,8 @@ KIND = "digits"
 SHIPPED = Path(__file__).with_name("digits.noron")
 SURE = 0.85  # The least confidence of a sure answer.
 
-_SETTLED = 0.99  # The quick network's answer stands if it is this probable.
-_CAREFUL_SHARE = 0.8
+_SETTLED = 0.98  # The quick network's answer stands if it is this probable.
+_CAREFUL_SHARE = 0.6
 _BLOCK = 512  # Symbols to a job.
 
 

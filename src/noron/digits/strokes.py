@@ -10,7 +10,7 @@ from noron.kernels.layout import Floats
 from noron.kernels.pictures import draw_line
 
 
-def draw(strokes: Iterable[ArrayLike], *, size: int = 48, pen: float = 0.09) -> Floats:
+def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = 0.06) -> Floats:
     """Draw strokes, each a sequence of (x, y) with y down, in the middle of a square ``size`` pixels wide.
 
     They keep their proportions. ``pen`` is the width of the line as a share of their longer side.

@@ -14,13 +14,14 @@ from noron.kernels.layout import Floats
 
 Random = np.random.Generator
 
+_SIZE = 48
 _SAMPLES_PER_SPAN = 4
 _WOBBLE = 0.27  # Of each point of a template, in steps of its grid.
 
 
-def any_pen(random: Random) -> float:
-    """A line width, from a fine ballpoint's to a marker's."""
-    return float(np.exp(random.uniform(np.log(0.025), np.log(0.17))))
+def with_any_pen(strokes: Sequence[Floats], random: Random, *, widest: float = 0.17) -> Floats:
+    """Draw strokes with anything from a fine ballpoint to a marker."""
+    return draw(strokes, size=_SIZE, pen=np.exp(random.uniform(np.log(0.025), np.log(widest))))
 
 
 def digits(count: int, random: Random) -> tuple[list[Floats], list[str]]:
@@ -57,13 +58,13 @@ def pairs(inks: Inks, count: int, random: Random) -> list[Floats]:
 
 
 def fragments(inks: Inks, count: int, random: Random) -> list[Floats]:
-    """Return the tops, bottoms and left sides of symbols, except those that would pass for a plain upright stroke."""
+    """Return the tops, bottoms and left sides of symbols, except those that would pass for a 0 or a 1."""
     made = []
     for index in random.integers(len(inks), size=count):
         ink, share = _cropped(inks[index]), random.uniform(0.25, 0.45)
         rows, columns = (max(1, int(share * side)) for side in ink.shape)
         piece = _cropped((ink[:rows], ink[-rows:], ink[:, :columns])[random.integers(3)])
-        if piece.shape[1] > 0.6 * len(piece) and not _encloses(piece):
+        if piece.shape[1] > max(0.7 * len(piece), 0.4 * len(ink)) and not (_encloses(piece) or _slants(piece)):
             made.append(np.pad(piece, 1))
     return made
 
@@ -73,15 +74,20 @@ def _encloses(ink: Floats) -> bool:
     return bool(binary_fill_holes(ink > 0.2).sum() > (ink > 0.2).sum())
 
 
+def _slants(ink: Floats) -> bool:
+    """Whether a mark is little more than a slanting line."""
+    (yy, xy), (_, xx) = np.cov(np.nonzero(ink >= 0.3 * ink.max()), bias=True)
+    return bool(xy * xy > 0.4 * xx * yy)
+
+
 def _cropped(ink: Floats) -> Floats:
     rows, columns = np.nonzero(ink >= 0.3 * ink.max())
     return ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
 
 
 def _write(forms: Mapping[str, Sequence[str]], count: int, random: Random) -> tuple[list[Floats], list[str]]:
-    labels = random.choice(list(forms), count).tolist()
-    paths = [forms[label][int(random.integers(len(forms[label])))] for label in labels]
-    return [draw(_follow(path, random), pen=any_pen(random)) for path in paths], labels
+    chosen = random.choice([(label, path) for label, paths in forms.items() for path in paths], count).tolist()
+    return [with_any_pen(_follow(path, random), random) for _, path in chosen], [label for label, _ in chosen]
 
 
 def _follow(path: str, random: Random) -> list[Floats]:
@@ -113,12 +119,12 @@ def _through(knots: int) -> Floats:
 
 
 def _scribble(random: Random) -> Floats:
-    kind, count, pen = random.integers(6), random.integers(7, 20), any_pen(random)
+    kind, count = random.integers(6), random.integers(7, 20)
     points, steps = random.random((count, 2)), np.arange(count)
     if kind == 0:  # A blot.
-        return draw([random.normal(size=(4, 2)) * (1, 0.6)], pen=random.uniform(1.5, 6))
+        return draw([random.normal(size=(4, 2)) * (1, 0.6)], size=_SIZE, pen=random.uniform(1.5, 6))
     if kind == 1:  # Loose strokes.
-        return draw([_curve(part) for part in np.array_split(points, count // 2 - count // 6)], pen=pen)
+        return with_any_pen([_curve(part) for part in np.array_split(points, count // 2 - count // 6)], random)
     if kind == 2:  # A zigzag.
         points = np.column_stack([steps / count * random.uniform(0.7, 3), steps % 2]) + 0.3 * points
     elif kind == 3:  # A coil or a spiral.
@@ -127,4 +133,4 @@ def _scribble(random: Random) -> Floats:
         points = np.column_stack([radii * np.cos(angles) + angles * (radii[0] > 0.4) / 7, radii * np.sin(angles)])
     turn = random.normal(0, 0.5)
     points = points @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
-    return draw([points if kind in (2, 4) and random.random() < 0.5 else _curve(points)], pen=min(pen, 0.1))
+    return with_any_pen([points if kind in (2, 4) and random.random() < 0.5 else _curve(points)], random, widest=0.1)
