@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from noron import charts
     from noron.digits.classic_learning import ClassicSettings
     from noron.digits.training import evaluate_digits, train_digits
+    from noron.digits.reader import read_digits
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
     from noron.estimators.kohonen import Kohonen
@@ -46,6 +47,7 @@ __all__ = [
     "cluster",
     "evaluate_digits",
     "load",
+    "read_digits",
     "read_table",
     "train",
     "train_digits",
@@ -68,6 +70,7 @@ _HOMES = {
     "cluster": "models.clustering",
     "evaluate_digits": "digits.training",
     "load": "models",
+    "read_digits": "digits.reader",
     "read_table": "tables",
     "train": "models",
     "train_digits": "digits.training",

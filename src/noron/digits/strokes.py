@@ -15,7 +15,7 @@ def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = 0.06) -> 
 
     They keep their proportions. ``pen`` is the width of the line as a share of their longer side.
     """
-    lines = [line for line in map(_points, strokes) if len(line)]
+    lines = [line for line in map(points_of, strokes) if len(line)]
     ink = np.zeros((size, size), np.float32)
     if not lines:
         return ink
@@ -29,7 +29,7 @@ def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = 0.06) -> 
     return ink
 
 
-def _points(stroke: ArrayLike) -> Floats:
+def points_of(stroke: ArrayLike) -> Floats:
     problem = "A stroke must be a sequence of points, each two finite numbers (x, y)."
     try:
         points = np.ascontiguousarray(stroke, np.float64)

@@ -1,0 +1,58 @@
+"""Parting digits that touch: try many straight cuts, and keep those that leave pieces the recogniser knows."""
+
+import numpy as np
+
+from noron.digits.blots import Blot
+from noron.digits.recogniser import Recogniser
+
+_SLANTS = (0.0, 0.3, -0.2)
+_STEP = 0.09  # This and the other lengths are in heights of a digit.
+_WIDEST_DIGIT = 1.35
+_WIDEST_RUN = 10
+_CUT_COST = 0.7
+_COST_PER_STROKE = 0.35
+
+
+def doubts(blots: list[Blot], recogniser: Recogniser, height: float) -> list[float]:
+    """Return the cost of calling each blot one digit: the recogniser's surprise, and more for an odd size."""
+    if not blots:
+        return []
+    surprise = -np.log(recogniser.judge([blot.ink() for blot in blots]).confidence + 0.01)
+    heights, widths = np.array([(blot.height, blot.width) for blot in blots]).T / height
+    odd = 8 * np.maximum(0.65 - heights, 0) + 4 * np.maximum(widths - 1.2, 0) + 3 * np.maximum(heights - 1.5, 0)
+    return list(surprise + odd)
+
+
+def parted(blot: Blot, doubt: float, recogniser: Recogniser, height: float) -> list[Blot]:
+    """Return the digits that ``blot`` is made of, or itself if no cuts read better than its own ``doubt``."""
+    if doubt <= _CUT_COST or not 0.6 < blot.width / height < _WIDEST_RUN or not 0.6 < blot.height / height < 2.5:
+        return [blot]
+    cost, pieces = min((_cheapest(blot, slant, recogniser, height) for slant in _SLANTS), key=lambda way: way[0])
+    # A scribble is better left as one unknown than as several.
+    return pieces if cost < min(doubt, 1.7 * len(pieces)) else [blot]
+
+
+def _cheapest(blot: Blot, slant: float, recogniser: Recogniser, height: float) -> tuple[float, list[Blot]]:
+    """Find the best cuts at one slant, by dynamic programming from left to right."""
+    across = blot.along + slant * blot.down
+    across = (across - across.min()).astype(np.intp)
+    crossed = np.convolve(np.bincount(across), [0.25, 0.5, 0.25])[1:-1] / blot.pen
+    step, margin = max(round(_STEP * height), 1), max(round(0.12 * height), 1)
+    thinnest = [at + int(crossed[at : at + step].argmin()) for at in range(margin, len(crossed) - margin, step)]
+    cuts = [0, *(at for at in thinnest if crossed[at] < 4), len(crossed)]
+    spans = {
+        (start, end): blot.part(inside)
+        for start in cuts
+        for end in cuts
+        if (0.4 if start and end < cuts[-1] else 0.1) * height < end - start < _WIDEST_DIGIT * height
+        and end - start < cuts[-1]
+        and (inside := (across >= start) & (across < end)).any()
+    }
+    spans = {span: piece for span, piece in spans.items() if piece.height > 0.55 * height}
+    best: dict[int, tuple[float, list[Blot]]] = {0: (0.0, [])}
+    for ((start, end), piece), doubt in zip(spans.items(), doubts([*spans.values()], recogniser, height), strict=True):
+        if start in best:
+            cost = best[start][0] + doubt + (_CUT_COST + _COST_PER_STROKE * crossed[start] if start else 0)
+            if end not in best or cost < best[end][0]:
+                best[end] = cost, [*best[start][1], piece]
+    return best.get(cuts[-1], (np.inf, [blot]))

@@ -1,0 +1,60 @@
+"""Reading a page: from grey levels to blots, lines, numbers and text."""
+
+from collections.abc import Callable
+
+from noron.digits.blots import Blot, Box, find_blots
+from noron.digits.filters import shrunk
+from noron.digits.images import Grey
+from noron.digits.ink import enlarged, fills_frame, plain_inks
+from noron.digits.lines import find_lines
+from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
+from noron.digits.readings import Digit, Reading, digits_of
+from noron.digits.recogniser import Recogniser
+from noron.digits.singles import read_singles
+from noron.digits.spelling import Sign, spell
+
+Numbers = list[list[Sign]]
+
+
+def read_page(grey: Grey, recogniser: Recogniser) -> Reading:
+    """Read every number in a picture."""
+    small, factor = shrunk(grey, WORKING_PIXELS)
+    inks, clean, lightness = plain_inks(small[None])
+    crop = min(small.shape) <= SMALL
+    # A close crop has too little paper to be treated as a page.
+    if (clean[0] or crop) and fills_frame(inks[0]):
+        lone = read_singles([grey], recogniser)
+        if lone.sure[0] or (lone.confidence[0] > 0.5 and crop):
+            return lone[0]
+    sheet = even_out(small, light_paper=lightness[0] > 0.5 if crop else has_light_paper(small))
+    return read_blots(find_blots(sheet), recogniser, lambda box: enlarged(box, factor, grey))
+
+
+def read_blots(blots: list[Blot], recogniser: Recogniser, placed: Callable[[Box], Box]) -> Reading:
+    """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
+    lines = [spell(line, recogniser) for line in find_lines(blots)]
+    written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
+    inks = {blot: blot.ink() for blot in written}
+    found = digits_of(recogniser.judge([*inks.values()]), [placed(blot.box) for blot in written], recogniser)
+    digits = dict(zip(written, found, strict=True))
+    lines = _without_surroundings(lines, digits)
+    text = "\n".join(
+        " ".join("".join(sign.mark or str(digits[sign.blot]) for sign in number) for number in line) for line in lines
+    )
+    kept = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
+    return Reading(text, [digits[blot] for blot in kept], lambda: [inks[blot] for blot in kept], recogniser)
+
+
+def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> list[Numbers]:
+    """Drop the numbers that lie wholly at the frame or off the sheet, unless they clearly are writing."""
+    inner = any(not blot.stray for blot in digits)
+
+    def is_writing(number: list[Sign]) -> bool:
+        blots = [sign.blot for sign in number if not sign.mark]
+        if not all(blot.stray for blot in blots):
+            return True
+        # Any edge or crack looks like a 1.
+        shaped = sum(digits[blot].sure and digits[blot].digit != 1 for blot in blots)
+        return shaped >= max(len(blots) / 2, 1 + inner)
+
+    return [kept for line in lines if (kept := list(filter(is_writing, line)))]

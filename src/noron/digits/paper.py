@@ -1,0 +1,76 @@
+"""Telling ink from paper: which is darker, how the paper would look unwritten, and how far each pixel is from that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noron.digits.filters import closed, shrunk, smoothed, spread
+from noron.digits.images import Grey
+from noron.digits.rules import without_rules
+
+SMALL = 64  # A picture this low is a crop, with no room for a table around its paper.
+WORKING_PIXELS = 1_450_000
+_THUMBNAIL = 100_000
+_DIMMEST = 0.3  # Of the brightest paper. Dividing by less would turn a dark table's grain into ink.
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A picture with its light evened out."""
+
+    contrast: Grey  # The share of the paper's light that each pixel takes away, in 255ths.
+    paper: Grey
+    grain: float  # The standard deviation of bare paper's contrast.
+
+
+def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
+    """Divide a picture by its own paper, which removes tint, shadows and any wide dark surroundings, and drop its rules."""
+    grey = grey if light_paper else ~grey
+    if min(grey.shape) > SMALL and _roughness(grey) > 1:
+        grey = smoothed(grey)
+    paper = _paper_under(grey)
+    light = np.maximum(paper, np.uint8(max(_DIMMEST * paper.max(), 1)))
+    contrast = ((paper - grey) * np.float32(255) / light).astype(np.uint8)
+    # The paper was taken from its lightest grains, so bare paper has some contrast too.
+    sample = contrast[:: 1 + len(contrast) // 100]
+    low, usual = np.percentile(sample, [10, 40])
+    grain = float(usual - low)
+    return Sheet(without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain), paper, grain)
+
+
+def has_light_paper(grey: Grey) -> bool:
+    """Wiping out the strokes leaves a plain sheet, while wiping out the paper between them leaves blots."""
+    small, _ = shrunk(grey, _THUMBNAIL)
+    radii = [max(min(small.shape) // share, 1) for share in (40, 16, 8)]
+    without_dark, without_light = (sum(_edges(closed(side, radius)) for radius in radii) for side in (small, ~small))
+    return without_dark <= without_light * (1.1 if np.median(small) > 80 else 1)
+
+
+def _edges(levels: Grey) -> float:
+    return sum(float(np.square(np.diff(levels.astype(np.float32), axis=axis)).sum()) for axis in (0, 1))
+
+
+def _roughness(grey: Grey) -> float:
+    return float(np.abs(np.diff(grey[::8].astype(np.int16))).mean())
+
+
+def _paper_under(grey: Grey) -> Grey:
+    height, width = grey.shape
+    if min(height, width) <= SMALL:
+        return closed(grey, max(min(height, width) // 3, 4))
+    radius = _widest_stroke(grey)
+    # What is dark along much of the frame is a table or a shadow, and goes on outside the picture.
+    padded = np.pad(grey, radius, mode="edge")
+    for rim in np.s_[:radius], np.s_[-radius:], np.s_[:, :radius], np.s_[:, -radius:]:
+        padded[rim] = closed(padded[rim], min(height, width) // 6)
+    return closed(padded, radius)[radius:-radius, radius:-radius]
+
+
+def _widest_stroke(grey: Grey) -> int:
+    """Return a radius that covers the strokes, yet spares shadows. Strokes are known by their sharp edges."""
+    small, factor = shrunk(grey, _THUMBNAIL)
+    sharpness = (spread(small, np.maximum, 1) - spread(small, np.minimum, 1)).astype(np.float32) ** 2
+    radii = [max(min(small.shape) // share, 2) for share in (48, 24, 12, 8)]
+    covered = [float((sharpness * (closed(small, radius) - small)).sum()) for radius in radii]
+    enough = next(radius for radius, found in zip(radii, covered, strict=True) if found >= 0.75 * covered[-1])
+    return 2 * enough * factor

@@ -1,0 +1,92 @@
+"""The public reader, which tells one image from many and from pen strokes."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from noron.digits.drawings import Strokes, read_drawing
+from noron.digits.images import MOST_CHANNELS, Grey, Source, as_levels, as_numbers, open_image
+from noron.digits.pages import read_page
+from noron.digits.readings import Reading
+from noron.digits.recogniser import Recogniser, load_recogniser
+from noron.digits.singles import read_singles
+from noron.files import PathLike
+
+
+def read_digits(
+    source: Source | Strokes | Sequence[Source | Strokes],
+    *,
+    single: bool = False,
+    model: PathLike | Recogniser | None = None,
+) -> Any:
+    """Read the handwritten numbers in an image or a drawing.
+
+    Parameters
+    ----------
+    source
+        An image: a path, a file's bytes, a Pillow image, or an array of rows and columns, grey or in colour.
+        Or a drawing: a list of pen strokes, each a list of (x, y) with y down. Or a list or stack of either.
+    single
+        Whether each image holds exactly one digit. A stack of these is read in one quick batch.
+    model
+        A model of your own, from ``noron digits train``.
+
+    Returns
+    -------
+    A ``Reading``, with its ``text`` and ``digits``. For many images, a sequence of them.
+
+    Examples
+    --------
+    >>> read_digits([[(0, 0), (60, 0), (20, 100)]]).text
+    '7'
+    """
+    recogniser = load_recogniser(model) if model is None or isinstance(model, str | os.PathLike) else model
+    if _is_drawing(source):
+        return read_drawing(source, recogniser, single=single)  # type: ignore[arg-type]
+    if not _is_many(source):
+        return _read_image(open_image(source), recogniser, single)  # type: ignore[arg-type]
+    many: Any = source
+    if single and not _is_drawing(many[0] if len(many) else None):
+        return read_singles(_opened(many), recogniser)
+    return [read_digits(one, single=single, model=recogniser) for one in many]
+
+
+def _read_image(grey: Grey, recogniser: Recogniser, single: bool) -> Reading:
+    return read_singles([grey], recogniser)[0] if single else read_page(grey, recogniser)
+
+
+def _opened(images: Sequence[Source]) -> Sequence[Grey] | Grey:
+    if all(isinstance(image, np.ndarray) for image in images[:1]) and not isinstance(images, np.ndarray):
+        kinds = {(getattr(image, "shape", None), getattr(image, "dtype", None)) for image in images}
+        if len(kinds) == 1:
+            return _opened(np.array(images))  # type: ignore[arg-type]
+    if isinstance(images, np.ndarray) and images.ndim == 3 and len(images):
+        return as_levels(as_numbers(images))
+    return [open_image(image) for image in images]
+
+
+def _is_drawing(source: Any) -> bool:
+    """A drawing's first stroke is a list of pairs, and no image is only two pixels wide."""
+    if isinstance(source, np.ndarray):
+        return source.ndim == 3 and source.shape[2] == 2
+    if not isinstance(source, list | tuple):
+        return False
+    strokes = (stroke for stroke in source if not _is_list(stroke) or len(stroke))
+    first = next(strokes, [(0, 0)])
+    return _is_list(first) and _is_list(first[0]) and len(first[0]) == 2 and np.isscalar(first[0][0])
+
+
+def _is_many(source: Any) -> bool:
+    if isinstance(source, np.ndarray):
+        return source.ndim == 4 or (source.ndim == 3 and source.shape[2] > MOST_CHANNELS)
+    if not isinstance(source, list | tuple):
+        return False
+    first = source[0]
+    return isinstance(first, str | bytes | os.PathLike | Image.Image) or (_is_list(first) and _is_list(first[0]))
+
+
+def _is_list(thing: Any) -> bool:
+    return isinstance(thing, list | tuple) or (isinstance(thing, np.ndarray) and thing.ndim > 0)

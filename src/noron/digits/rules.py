@@ -1,0 +1,92 @@
+"""Removing the printed lines of ruled and squared paper, and keeping the strokes that cross them."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noron.digits.filters import closed, spread, swept
+from noron.digits.images import Grey
+
+_ANGLES = np.radians(np.arange(-45, 135, 0.5), dtype=np.float32)  # The first half are the flatter ones.
+_LOWEST_PAGE = 32
+_COARSE_SIDE = 400
+_MOST_VOTERS = 5000
+_MOST_ANGLES = 10
+
+
+def without_rules(contrast: Grey, grain: float) -> Grey:
+    """Return a sheet's contrast, less any straight thin lines that are too long or too many to be writing."""
+    if min(contrast.shape) <= _LOWEST_PAGE:
+        return contrast
+    visible = max(3 * grain, 8)
+    flat, steep = _rule_angles(contrast, visible)
+    if not flat:
+        return contrast
+    widened = spread(contrast, np.maximum, 1 + (max(contrast.shape) > 800))
+    rules = _runs(widened, flat, contrast.shape[1] // 4)
+    on_rules = rules[::3, ::3][rules[::3, ::3] > visible]
+    if not on_rules.size:
+        return contrast
+    if steep:
+        rules = np.maximum(rules, _runs(widened, steep, len(contrast) // 2))
+    # A straight stroke may be as long as a rule, but it is then darker than they are.
+    rules = np.minimum(rules, np.uint8(min(1.5 * np.percentile(on_rules, 90), 255)))
+    rules = np.minimum(spread(rules, np.maximum, 1) * np.float32(1.2), 254)
+    rest = (np.maximum(contrast - rules, 0) * 255 / (255 - rules * np.float32(0.7))).astype(np.uint8)
+    bridged: Grey = np.minimum(contrast, closed(rest, 3 + max(contrast.shape) // 300))
+    return bridged
+
+
+def _runs(contrast: Grey, angles: list[float], length: int) -> Grey:
+    """Return what stays dark for ``length`` pixels at any of the angles: an opening by a segment."""
+    found = np.zeros_like(contrast)
+    for angle in angles:
+        lasting = swept(swept(contrast, np.minimum, length // 2, angle), np.minimum, length // 2, angle + math.pi)
+        run = swept(swept(lasting, np.maximum, length // 2, angle), np.maximum, length // 2, angle + math.pi)
+        np.maximum(found, run, out=found)
+    return found
+
+
+def _rule_angles(contrast: Grey, visible: float) -> tuple[list[float], list[float]]:
+    """Return the angles of the rules across the page, and of those down it. Perspective gives each several."""
+    step = math.ceil(max(contrast.shape) / _COARSE_SIDE)
+    coarse = swept(swept(contrast, np.maximum, step, 0), np.maximum, step, math.pi / 2)[::step, ::step]
+    thin = coarse - ~closed(~coarse, 2) > visible
+    if not thin.any():
+        return [], []
+    lengths = _line_lengths(thin)
+    height, width = thin.shape
+    half = len(_ANGLES) // 2
+    peaks = (lengths > 0.3 * width) & (lengths >= np.roll(lengths, 1, 1)) & (lengths > np.roll(lengths, -1, 1))
+    ruled = (peaks.sum(axis=1) >= 4) | (lengths.max(axis=1) > 0.8 * width)
+    if not ruled[:half].any() and not ruled[half:].any():
+        return [], []
+    strength = np.square(np.where(lengths > 0.25 * min(height, width), lengths, 0)).sum(axis=1)
+    main = int(np.argmax(strength * ruled))
+    if main >= half and not ruled[:half].any() and lengths[main].max() < 0.95 * height:
+        return [], []  # A row of tall ones.
+    main %= half
+
+    def strongest(middle: int) -> list[float]:
+        near = np.arange(middle - 16, middle + 17) % len(_ANGLES)
+        return [float(_ANGLES[at]) for at in near[np.argsort(-strength[near])[:_MOST_ANGLES]] if strength[at]]
+
+    return strongest(main), strongest(main + half)
+
+
+def _line_lengths(marked: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Hough's transform: for each angle and offset, how many more pixels lie on that line than beside it."""
+    places = np.argwhere(marked).astype(np.float32)
+    voters = np.random.default_rng(0).permutation(len(places))[:_MOST_VOTERS]
+    y, x = places[voters].T
+    reach = math.ceil(math.hypot(*marked.shape)) + 8
+    votes = np.array(
+        [
+            np.bincount((y * np.cos(angle) - x * np.sin(angle) + reach).astype(np.intp), minlength=2 * reach)
+            for angle in _ANGLES
+        ]
+    )
+    pairs = (votes + np.roll(votes, 1, axis=1)) * (len(places) / len(voters) / 2)
+    lengths: NDArray[np.float64] = 1.3 * (pairs - (np.roll(pairs, 3, axis=1) + np.roll(pairs, -3, axis=1)) / 2)
+    return lengths

@@ -1,0 +1,174 @@
+"""Reading one line: which blots make each digit, which are commas, points or dashes, and where numbers end."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from noron.digits.blots import Blot, typical
+from noron.digits.cutting import doubts, parted
+from noron.digits.lines import Line
+from noron.digits.recogniser import Recogniser
+
+_LEVEL = math.radians(7)
+_MOST_PARTS = 5
+_TURN_COST = 0.05
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A digit's ink, or a ``mark``: a comma, a point or a dash."""
+
+    blot: Blot
+    mark: str = ""
+
+
+@dataclass(frozen=True)
+class _Hand:
+    """The size of a line's writing, and its course."""
+
+    height: float
+    pen: float
+    angle: float
+    middles: list[tuple[float, float]]
+
+    def levels(self, blot: Blot) -> tuple[float, float]:
+        """Return a blot's top and bottom, where the digits beside it run from -0.5 to 0.5."""
+        blot = blot.turned(self.angle)
+        nearest = sorted(self.middles, key=lambda middle: abs(middle[0] - blot.centre[0]))[:2]
+        middle = sum(down for _, down in nearest) / len(nearest)
+        return (blot.top - middle) / self.height, (blot.bottom - middle) / self.height
+
+
+def spell(line: Line, recogniser: Recogniser) -> list[list[Sign]]:
+    """Return a line's numbers. On a tilted line the digits may be turned with it or not: the surer reading wins."""
+    turns = [0.0] if abs(line.angle) < _LEVEL else [0.0, line.angle]
+    hands = {turn: _hand_of(line, turn) for turn in turns}
+    blots = {turn: _gathered(line, hands[turn], turn) for turn in turns}
+    costs = {turn: doubts(blots[turn], recogniser, hands[turn].height) for turn in turns}
+    readings = []
+    for turn in turns:
+        hand = hands[turn]
+        pieces = [
+            piece
+            for blot, doubt in zip(blots[turn], costs[turn], strict=True)
+            for piece in parted(blot, doubt, recogniser, hand.height)
+        ]
+        cost, signs = _cheapest(sorted(pieces, key=lambda piece: piece.turned(line.angle).centre[0]), hand, recogniser)
+        readings.append((cost + _TURN_COST * bool(turn), signs, hand))
+    _, signs, hand = min(readings, key=lambda reading: reading[0])
+    return _numbers(signs, hand)
+
+
+def _hand_of(line: Line, turn: float) -> _Hand:
+    weights = [len(body) for body in line.bodies]
+    heights = [body.turned(turn).height for body in line.bodies]
+    height = typical(heights, weights)
+    full = [body for body, own in zip(line.bodies, heights, strict=True) if own >= 0.7 * height]
+    pen = typical([body.pen for body in line.bodies], weights)
+    return _Hand(height, pen, line.angle, [body.turned(line.angle).centre for body in full])
+
+
+def _gathered(line: Line, hand: _Hand, turn: float) -> list[Blot]:
+    """Return the line's blots, with each crumb joined to the stroke that it lies against, or else dropped."""
+    blots = [blot.turned(turn) for blot in (*line.bodies, *line.bits)]
+    least = min(0.5 * hand.pen**2, (0.08 * hand.height) ** 2)
+    groups = [[blot] for blot in blots if len(blot) >= least]
+    if crumbs := [blot for blot in blots if len(blot) < least]:
+        whole = Blot.joining([group[0] for group in groups])
+        owners = np.repeat(np.arange(len(groups)), [len(group[0]) for group in groups])
+        distances, nearest = _tree(whole).query([(crumb.x[0], crumb.y[0]) for crumb in crumbs])
+        for crumb, distance, pixel in zip(crumbs, distances, nearest, strict=True):
+            if distance < 1.5 * hand.pen:
+                groups[owners[pixel]].append(crumb)
+    return [Blot.joining(group) for group in groups]
+
+
+def _tree(blot: Blot) -> KDTree:
+    return KDTree(np.column_stack([blot.x, blot.y]), balanced_tree=False)
+
+
+def _gap(one: Blot, other: Blot) -> float:
+    """Return the shortest distance between two blots, from a sample of their pixels."""
+    first, second = ((blot.x + 1j * blot.y)[:: 1 + len(blot) // 150] for blot in (one, other))
+    return float(abs(first[:, None] - second).min())
+
+
+def _cheapest(blots: list[Blot], hand: _Hand, recogniser: Recogniser) -> tuple[float, list[Sign]]:
+    """Group neighbours into digits, marks and dirt at the least cost, by dynamic programming."""
+    groups: dict[tuple[int, int], tuple[Blot, float]] = {}
+    for start, first in enumerate(blots):
+        groups[start, start + 1] = first, 0.0
+        for end in range(start + 2, min(start + _MOST_PARTS, len(blots)) + 1):
+            joined = Blot.joining(blots[start:end])
+            if joined.width > 1.6 * hand.height:
+                break
+            if (cost := _joining_cost(blots[start:end], hand)) < 4:
+                groups[start, end] = joined, cost
+    costs = doubts([blot for blot, _ in groups.values()], recogniser, hand.height)
+    best: dict[int, tuple[float, list[Sign]]] = {0: (0.0, [])}
+    for ((start, end), (blot, cost)), doubt in zip(groups.items(), costs, strict=True):
+        ways = [(cost + doubt, [Sign(blot)])]
+        if end == start + 1:
+            ways += _other_readings(blot, blots[max(start - 1, 0) : start] + blots[end : end + 1], hand)
+        for price, signs in ways:
+            if end not in best or best[start][0] + price < best[end][0]:
+                best[end] = best[start][0] + price, best[start][1] + signs
+    return best[len(blots)]
+
+
+def _joining_cost(parts: list[Blot], hand: _Hand) -> float:
+    """Joining costs more the wider the gaps, and much more if it would swallow a whole digit beside another."""
+    largest, *others = sorted(parts, key=len, reverse=True)
+    cost = 0.0
+    for other in others:
+        gap = min(_gap(other, part) for part in parts if part is not other) / hand.height
+        overlap = (min(largest.right, other.right) - max(largest.left, other.left)) / min(largest.width, other.width)
+        both_tall = min(largest.height, other.height) > 0.7 * hand.height
+        cost += 0.1 + 12 * max(gap - 0.15, 0) + both_tall * (0.5 if overlap > 0.5 else 1.5)
+    return cost
+
+
+def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tuple[float, list[Sign]]]:
+    """Return what a blot could be other than a digit or part of one, and at what cost."""
+    top, bottom = hand.levels(blot)
+    height, width = blot.height / hand.height, blot.width / hand.height
+    ways: list[tuple[float, list[Sign]]] = []
+    if max(height, width) < 0.55 or blot.stray or height < 0.25:
+        ways.append((2.5 if blot.stray and height > 0.55 else 0.2 + 3 * min(max(height, width), 1), []))
+    # A loose end of a stroke lies closer to its digit than a mark does.
+    gap = min((_gap(blot, other) for other in neighbours), default=np.inf)
+    crowded = 0.5 * (gap < 0.1 * hand.height + 1)
+    if top > -0.02 and bottom > 0.33 and height < 0.9 and width < min(0.55, 1.8 * height):
+        comma = max(height, width) > 0.2 and blot.height > 1.3 * blot.width or height > 0.3
+        if bottom > 0.5 or height < 0.35:
+            ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, "," if comma else ".")]))
+    if top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height:
+        ways.append((0.2 + 2 * crowded, [Sign(blot, "-")]))
+    return ways
+
+
+def _numbers(signs: list[Sign], hand: _Hand) -> list[list[Sign]]:
+    """Part the signs at gaps that are wide for this hand, and drop the marks that lead to no digit."""
+    if not signs:
+        return []
+    sides = []
+    for sign in signs:
+        blot = sign.blot.turned(hand.angle)
+        half = max(blot.width, (0.25 if sign.mark else 0.5) * hand.height) / 2  # A 1 takes more room than it fills.
+        sides.append((blot.centre[0] - half, blot.centre[0] + half))
+    gaps = [(left - right) / hand.height for (_, right), (left, _) in pairwise(sides)]
+    usual = sorted(gaps)[(len(gaps) - 1) // 3] if gaps else 0
+    widest = min(max(0.75, 0.55 + 1.3 * usual), 1.3)
+    numbers = [[signs[0]]]
+    for sign, gap in zip(signs[1:], gaps, strict=True):
+        if gap > widest:
+            numbers.append([])
+        if not (sign.mark and numbers[-1] and numbers[-1][-1].mark in (",", ".")):
+            numbers[-1].append(sign)
+    for number in numbers:
+        while number and number[-1].mark:
+            number.pop()
+    return [number for number in numbers if number]
