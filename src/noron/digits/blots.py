@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -32,7 +33,7 @@ class Blot:
     x: NDArray[np.intp]
     y: NDArray[np.intp]
     strength: Ink
-    stray: bool = False  # It touches the frame or the paper's edge, so it may be no writing at all.
+    stray: bool = False  # It touches the frame or the paper's edge, or is like a rule, so it may be no writing at all.
     angle: float = 0.0
 
     @classmethod
@@ -99,6 +100,11 @@ class Blot:
         outline = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
         return 2.5 * len(self) / int(outline)  # Steps of pixels make an outline a quarter longer.
 
+    def gap(self, other: Self) -> float:
+        """Return the shortest distance to another blot, from a sample of their pixels."""
+        own, theirs = ((blot.x + 1j * blot.y)[:: 1 + len(blot) // 150] for blot in (self, other))
+        return float(abs(own[:, None] - theirs).min())
+
     def ink(self) -> Ink:
         """Draw it upright, for the recogniser."""
         ink = self._drawn()
@@ -122,6 +128,12 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     nearby = spread(contrast, np.maximum, 2 + min(contrast.shape) // 150)
     inked = (contrast > np.uint8(min(grain, 255))) & (contrast > nearby // 3)
     blots, peaks = _patches(inked, contrast, max(1.7 * grain, _FAINTEST), sheet.paper)
+    blots = [
+        replace(blot, stray=True) if peak < sheet.rules and _is_hairline(blot) else blot
+        for blot, peak in zip(blots, peaks, strict=True)
+    ]
+    wanted = [not _is_scenery(blot, inked.shape) for blot in blots]
+    blots, peaks = list(compress(blots, wanted)), peaks[wanted]
     if not blots:
         return []
     usual = typical(peaks, np.array([trust(blot) for blot in blots]) * peaks**3)
@@ -129,6 +141,19 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     if len(kept) > MOST_BLOTS:
         raise NoronError(f"The picture has more than {MOST_BLOTS:,} separate marks. Crop it to the numbers.")
     return kept
+
+
+def _is_hairline(blot: Blot) -> bool:
+    """Say whether a blot is as straight and thin as a piece of a printed rule."""
+    return bool(np.linalg.eigvalsh(np.cov(blot.x, blot.y))[0] < 1.5)
+
+
+def _is_scenery(blot: Blot, shape: tuple[int, ...]) -> bool:
+    """Say whether a blot hugs the frame, or is a long streak off the sheet."""
+    if not blot.stray:
+        return False
+    on_frame = np.count_nonzero((blot.x % (shape[1] - 1) == 0) | (blot.y % (shape[0] - 1) == 0))
+    return bool(on_frame > 0.6 * max(blot.width, blot.height) or blot.width > 4 * blot.height)
 
 
 def trust(blot: Blot) -> float:

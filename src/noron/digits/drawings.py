@@ -45,7 +45,7 @@ def read_drawing(strokes: Strokes, recogniser: Recogniser, *, single: bool) -> R
         for end in path[[0, -1]].tolist():
             pen.circle(end, _PEN / 2, 255)
     contrast = np.asarray(board)
-    blots = find_blots(Sheet(contrast, np.full_like(contrast, 255), 0))
+    blots = find_blots(Sheet(contrast, np.full_like(contrast, 255)))
 
     def placed(box: Box) -> Box:
         return _around(*((np.reshape(box, (2, 2)) - _MARGIN) / scale + least))

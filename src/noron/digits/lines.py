@@ -23,7 +23,7 @@ def find_lines(blots: list[Blot]) -> list[Line]:
     bodies, bits = _bodies_and_bits(blots)
     if not bodies:
         return []
-    angle = _page_angle(bodies)
+    angle = _page_angle([body for body in bodies if not body.stray] or bodies)
     chains = _chained([body.turned(angle) for body in bodies])
     chains.sort(key=lambda chain: np.mean([body.centre[1] for body in chain]))
     chains = _without_outliers(chains, bits)
@@ -51,19 +51,28 @@ def _bodies_and_bits(blots: list[Blot]) -> tuple[list[Blot], list[Blot]]:
     pen = typical([blot.pen for blot in blots], [trust(blot) for blot in blots])
     groups = huddles(blots, 1.3 * pen)
     wholes = [Blot.joining(group) for group in groups]
-    height = typical([whole.height for whole in wholes], [trust(whole) * min(len(whole), 60) for whole in wholes])
+    heights = [_digit_height(group, whole) for group, whole in zip(groups, wholes, strict=True)]
+    height = typical(heights, [trust(whole) * min(len(whole), 60) for whole in wholes])
     if height < max(_LOWEST_DIGIT, 1.8 * pen):
         return [], []
     bodies, bits = [], []
-    for group, whole in zip(groups, wholes, strict=True):
-        least = max(0.45 * min(height, whole.height), min(0.4 * height, 7 * pen), _LOWEST_DIGIT - 1)
+    for group, whole, own in zip(groups, wholes, heights, strict=True):
+        least = max(0.45 * min(height, own), min(0.4 * height, 7 * pen), _LOWEST_DIGIT - 1)
         large = [blot for blot in group if blot.height >= least]
         if large or whole.height < least:
             bodies += large
             bits += [blot for blot in group if blot.height < least]
         else:  # Chalk or a dry pen leaves a digit in crumbs.
             bodies.append(whole)
-    return [body for body in bodies if not body.stray or 0.5 < body.height / height < 2], bits
+    alike = [body for body in bodies if not body.stray or (0.5 < body.height / height < 1.7 and body.pen < 2.2 * pen)]
+    return alike, bits
+
+
+def _digit_height(group: list[Blot], whole: Blot) -> float:
+    """A huddle is one digit in pieces, unless it has several whole strokes: close digits on a slope, or close lines."""
+    tallest = max(group, key=lambda blot: blot.height)
+    several = sum(blot.height > 0.55 * tallest.height for blot in group) > 1 and tallest.height > 4 * tallest.pen
+    return tallest.height if several else whole.height
 
 
 def _page_angle(bodies: list[Blot]) -> float:

@@ -1,12 +1,14 @@
 """Reading a page: from grey levels to blots, lines, numbers and text."""
 
 from collections.abc import Callable
+from statistics import median
 
 from noron.digits.blots import Blot, Box, find_blots
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
 from noron.digits.ink import enlarged, fills_frame, plain_inks
 from noron.digits.lines import find_lines
+from noron.digits.mending import mended
 from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
 from noron.digits.readings import Digit, Reading, digits_of
 from noron.digits.recogniser import Recogniser
@@ -32,7 +34,7 @@ def read_page(grey: Grey, recogniser: Recogniser) -> Reading:
 
 def read_blots(blots: list[Blot], recogniser: Recogniser, placed: Callable[[Box], Box]) -> Reading:
     """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
-    lines = [spell(line, recogniser) for line in find_lines(blots)]
+    lines = [spell(line, recogniser) for line in find_lines(mended(blots, recogniser))]
     written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
     inks = {blot: blot.ink() for blot in written}
     found = digits_of(recogniser.judge([*inks.values()]), [placed(blot.box) for blot in written], recogniser)
@@ -46,15 +48,18 @@ def read_blots(blots: list[Blot], recogniser: Recogniser, placed: Callable[[Box]
 
 
 def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> list[Numbers]:
-    """Drop the numbers that lie wholly at the frame or off the sheet, unless they clearly are writing."""
-    inner = any(not blot.stray for blot in digits)
+    """Drop the numbers that are only the table, the sheet's edge or what is left of a rule."""
+    inner = [blot for blot in digits if not blot.stray]
+    # Any edge or crack looks like a 1, so only the other digits show what the writing is like.
+    shaped = {blot for blot, digit in digits.items() if digit.sure and digit.digit != 1 and blot.pen < blot.height / 3}
+    pens = [blot.pen for blot in inner if blot in shaped]
+    pen = median(pens) if pens else 0
 
     def is_writing(number: list[Sign]) -> bool:
         blots = [sign.blot for sign in number if not sign.mark]
-        if not all(blot.stray for blot in blots):
-            return True
-        # Any edge or crack looks like a 1.
-        shaped = sum(digits[blot].sure and digits[blot].digit != 1 for blot in blots)
-        return shaped >= max(len(blots) / 2, 1 + inner)
+        known = len(shaped.intersection(blots))
+        if all(blot.stray for blot in blots):
+            return known >= max(len(blots) / 2, 1 + bool(inner))
+        return known > 0 or max(blot.pen for blot in blots) > 0.5 * pen
 
     return [kept for line in lines if (kept := list(filter(is_writing, line)))]

@@ -20,7 +20,8 @@ class Sheet:
 
     contrast: Grey  # The share of the paper's light that each pixel takes away, in 255ths.
     paper: Grey
-    grain: float  # The standard deviation of bare paper's contrast.
+    grain: float = 0  # The standard deviation of bare paper's contrast.
+    rules: float = 0  # The contrast of the rules that were removed.
 
 
 def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
@@ -35,7 +36,8 @@ def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
     sample = contrast[:: 1 + len(contrast) // 100]
     low, usual = np.percentile(sample, [10, 40])
     grain = float(usual - low)
-    return Sheet(without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain), paper, grain)
+    contrast, rules = without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain)
+    return Sheet(contrast, paper, grain, rules)
 
 
 def has_light_paper(grey: Grey) -> bool:
@@ -62,15 +64,15 @@ def _paper_under(grey: Grey) -> Grey:
     # What is dark along much of the frame is a table or a shadow, and goes on outside the picture.
     padded = np.pad(grey, radius, mode="edge")
     for rim in np.s_[:radius], np.s_[-radius:], np.s_[:, :radius], np.s_[:, -radius:]:
-        padded[rim] = closed(padded[rim], min(height, width) // 6)
+        padded[rim] = closed(padded[rim], min(3 * radius // 2, min(height, width) // 6))
     return closed(padded, radius)[radius:-radius, radius:-radius]
 
 
 def _widest_stroke(grey: Grey) -> int:
     """Return a radius that covers the strokes, yet spares shadows. Strokes are known by their sharp edges."""
     small, factor = shrunk(grey, _THUMBNAIL)
-    sharpness = (spread(small, np.maximum, 1) - spread(small, np.minimum, 1)).astype(np.float32) ** 2
-    radii = [max(min(small.shape) // share, 2) for share in (48, 24, 12, 8)]
+    sharpness = (spread(small, np.maximum, 1) - spread(small, np.minimum, 1)).astype(np.float32) ** 3
+    radii = [max(min(small.shape) // share, 2) for share in (60, 40, 26, 17, 11, 7)]
     covered = [float((sharpness * (closed(small, radius) - small)).sum()) for radius in radii]
     enough = next(radius for radius, found in zip(radii, covered, strict=True) if found >= 0.75 * covered[-1])
-    return 2 * enough * factor
+    return round(1.8 * enough * factor)

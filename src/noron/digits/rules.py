@@ -15,27 +15,31 @@ _MOST_VOTERS = 5000
 _MOST_ANGLES = 10
 
 
-def without_rules(contrast: Grey, grain: float) -> Grey:
-    """Return a sheet's contrast, less any straight thin lines that are too long or too many to be writing."""
+def without_rules(contrast: Grey, grain: float) -> tuple[Grey, float]:
+    """Return a sheet's contrast, less any straight thin lines that are too long or too many to be writing.
+
+    Also return the most contrast that such a rule has, or 0 on plain paper.
+    """
     if min(contrast.shape) <= _LOWEST_PAGE:
-        return contrast
+        return contrast, 0
     visible = max(3 * grain, 8)
     flat, steep = _rule_angles(contrast, visible)
     if not flat:
-        return contrast
-    widened = spread(contrast, np.maximum, 1 + (max(contrast.shape) > 800))
+        return contrast, 0
+    widened = spread(contrast, np.maximum, 1 + max(contrast.shape) // 600)
     rules = _runs(widened, flat, contrast.shape[1] // 4)
     on_rules = rules[::3, ::3][rules[::3, ::3] > visible]
     if not on_rules.size:
-        return contrast
+        return contrast, 0
     if steep:
-        rules = np.maximum(rules, _runs(widened, steep, len(contrast) // 2))
+        rules = np.maximum(rules, _runs(widened, steep, len(contrast) // 3))
     # A straight stroke may be as long as a rule, but it is then darker than they are.
-    rules = np.minimum(rules, np.uint8(min(1.5 * np.percentile(on_rules, 90), 255)))
+    darkest = min(1.5 * float(np.percentile(on_rules, 90)), 255)
+    rules = np.minimum(rules, np.uint8(darkest))
     rules = np.minimum(spread(rules, np.maximum, 1) * np.float32(1.2), 254)
     rest = (np.maximum(contrast - rules, 0) * 255 / (255 - rules * np.float32(0.7))).astype(np.uint8)
     bridged: Grey = np.minimum(contrast, closed(rest, 3 + max(contrast.shape) // 300))
-    return bridged
+    return bridged, darkest
 
 
 def _runs(contrast: Grey, angles: list[float], length: int) -> Grey:
@@ -69,8 +73,12 @@ def _rule_angles(contrast: Grey, visible: float) -> tuple[list[float], list[floa
     main %= half
 
     def strongest(middle: int) -> list[float]:
-        near = np.arange(middle - 16, middle + 17) % len(_ANGLES)
-        return [float(_ANGLES[at]) for at in near[np.argsort(-strength[near])[:_MOST_ANGLES]] if strength[at]]
+        near = np.arange(middle - 20, middle + 21) % len(_ANGLES)
+        chosen: list[int] = []
+        for at in near[np.argsort(-strength[near])].tolist():
+            if strength[at] and at - 1 not in chosen and at + 1 not in chosen:
+                chosen.append(at)
+        return [float(_ANGLES[at]) for at in chosen[:_MOST_ANGLES]]
 
     return strongest(main), strongest(main + half)
 

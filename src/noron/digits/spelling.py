@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from noron.digits.blots import Blot, typical
 from noron.digits.cutting import doubts, parted
@@ -75,25 +74,15 @@ def _gathered(line: Line, hand: _Hand, turn: float) -> list[Blot]:
     """Return the line's blots, with each crumb joined to the stroke that it lies against, or else dropped."""
     blots = [blot.turned(turn) for blot in (*line.bodies, *line.bits)]
     least = min(0.5 * hand.pen**2, (0.08 * hand.height) ** 2)
+    least = min(least, *map(len, line.bodies))
     groups = [[blot] for blot in blots if len(blot) >= least]
-    if crumbs := [blot for blot in blots if len(blot) < least]:
-        whole = Blot.joining([group[0] for group in groups])
-        owners = np.repeat(np.arange(len(groups)), [len(group[0]) for group in groups])
-        distances, nearest = _tree(whole).query([(crumb.x[0], crumb.y[0]) for crumb in crumbs])
-        for crumb, distance, pixel in zip(crumbs, distances, nearest, strict=True):
-            if distance < 1.5 * hand.pen:
-                groups[owners[pixel]].append(crumb)
+    middles = np.array([group[0].centre[0] for group in groups])
+    for crumb in (blot for blot in blots if len(blot) < least):
+        nearest = [groups[at] for at in np.argsort(abs(middles - crumb.centre[0]))[:3]]
+        gaps = [crumb.gap(group[0]) for group in nearest]
+        if min(gaps) < 1.5 * hand.pen:
+            nearest[gaps.index(min(gaps))].append(crumb)
     return [Blot.joining(group) for group in groups]
-
-
-def _tree(blot: Blot) -> KDTree:
-    return KDTree(np.column_stack([blot.x, blot.y]), balanced_tree=False)
-
-
-def _gap(one: Blot, other: Blot) -> float:
-    """Return the shortest distance between two blots, from a sample of their pixels."""
-    first, second = ((blot.x + 1j * blot.y)[:: 1 + len(blot) // 150] for blot in (one, other))
-    return float(abs(first[:, None] - second).min())
 
 
 def _cheapest(blots: list[Blot], hand: _Hand, recogniser: Recogniser) -> tuple[float, list[Sign]]:
@@ -124,7 +113,7 @@ def _joining_cost(parts: list[Blot], hand: _Hand) -> float:
     largest, *others = sorted(parts, key=len, reverse=True)
     cost = 0.0
     for other in others:
-        gap = min(_gap(other, part) for part in parts if part is not other) / hand.height
+        gap = min(other.gap(part) for part in parts if part is not other) / hand.height
         overlap = (min(largest.right, other.right) - max(largest.left, other.left)) / min(largest.width, other.width)
         both_tall = min(largest.height, other.height) > 0.7 * hand.height
         cost += 0.1 + 12 * max(gap - 0.15, 0) + both_tall * (0.5 if overlap > 0.5 else 1.5)
@@ -139,14 +128,14 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tup
     if max(height, width) < 0.55 or blot.stray or height < 0.25:
         ways.append((2.5 if blot.stray and height > 0.55 else 0.2 + 3 * min(max(height, width), 1), []))
     # A loose end of a stroke lies closer to its digit than a mark does.
-    gap = min((_gap(blot, other) for other in neighbours), default=np.inf)
+    gap = min((blot.gap(other) for other in neighbours), default=np.inf)
     crowded = 0.5 * (gap < 0.1 * hand.height + 1)
     if top > -0.02 and bottom > 0.33 and height < 0.9 and width < min(0.55, 1.8 * height):
-        comma = max(height, width) > 0.2 and blot.height > 1.3 * blot.width or height > 0.3
+        comma = height > 0.3 or height > max(0.2, 1.3 * width)
         if bottom > 0.5 or height < 0.35:
             ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, "," if comma else ".")]))
-    if top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height:
-        ways.append((0.2 + 2 * crowded, [Sign(blot, "-")]))
+    if top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not crowded:
+        ways.append((0.2, [Sign(blot, "-")]))
     return ways
 
 

@@ -1,0 +1,123 @@
+"""The command that reads handwritten digits."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from noron.cli.options import Force
+from noron.cli.terminal import print_json, tell
+from noron.errors import FileError, NoronError, harmless
+from noron.files import check_output, expanded, replacing
+
+if TYPE_CHECKING:
+    from noron.digits.readings import Reading
+
+IMAGE_HINT = "IMAGE is a photo, scan or drawing in PNG, JPEG or another usual format, or a folder of them."
+
+
+def read(
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE...", hidden=True)],
+    *,
+    single: Annotated[bool, typer.Option("--single", help="Each image holds exactly one digit.")] = False,
+    model: Annotated[
+        Path | None, typer.Option("--model", help="A model of your own, from 'digits train'.", metavar="MODEL")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file, with a row an image.", metavar="OUT")
+    ] = None,
+    boxes: Annotated[
+        Path | None,
+        typer.Option(help="A folder for pictures of the boxes, answers and what the network saw.", metavar="FOLDER"),
+    ] = None,
+    force: Force = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each image.")] = False,
+) -> None:
+    """Read the handwritten numbers in each IMAGE. A doubtful digit is shown as ?."""
+    from noron.digits.images import open_image
+    from noron.digits.proofs import draw_proof
+    from noron.digits.reader import read_digits
+    from noron.digits.recogniser import load_recogniser
+
+    files = [file for image in images for file in _files_at(image)]
+    if output:
+        from noron.tables import check_destination
+
+        check_destination(output, *files, force=force)
+    pictures = _picture_paths(files, expanded(boxes), force) if boxes else {}
+    recogniser = load_recogniser(model)
+    rows, failed = [], False
+    for file in files:
+        try:
+            grey = open_image(file)
+            reading = read_digits(grey, single=single, model=recogniser)
+        except NoronError as error:
+            tell(f"Error: {error}" if isinstance(error, FileError) else f"Error: Cannot read {file!r}. {error}")
+            rows.append((file, None, None, str(error)))
+            failed = True
+            continue
+        rows.append((file, reading.text, min((round(one.confidence, 3) for one in reading.digits), default=None), ""))
+        if as_json:
+            print_json({"file": harmless(file.encode(errors="replace").decode())} | reading.to_dict())
+        else:
+            _show(file, reading, named=files != images or len(files) > 1)
+        if boxes:
+            with replacing(pictures[file]) as picture:
+                draw_proof(grey, reading).save(picture, "PNG")
+    if output:
+        _write(rows, output, force)
+    if boxes:
+        tell(f"Drew the boxes in {boxes}")
+    if failed:
+        raise typer.Exit(1)
+
+
+def _files_at(image: str) -> list[str]:
+    """Return a file's own name, or a folder's images in the order that a person would number them."""
+    from noron.digits.images import SUFFIXES
+
+    if not expanded(image).is_dir():
+        return [image]
+    wanted = (*SUFFIXES, ".heic", ".heif")  # A phone's own format is better refused aloud than passed over.
+    names = [file.name for file in expanded(image).glob("[!.]*") if file.suffix.lower() in wanted]
+    if not names:
+        raise FileError(f"The folder {image!r} holds no images. Name a folder of PNG or JPEG files.")
+    names.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()))
+    return [str(Path(image, name)) for name in names]
+
+
+def _picture_paths(files: list[str], folder: Path, force: bool) -> dict[str, Path]:
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise FileError(f"Cannot make the folder {str(folder)!r}: {error.strerror}.") from error
+    paths: dict[str, Path] = {}
+    seen: dict[str, int] = {}
+    for file in dict.fromkeys(files):
+        stem = Path(file).stem
+        count = seen[stem.casefold()] = seen.get(stem.casefold(), 0) + 1
+        paths[file] = folder / f"{stem}-boxes{f'-{count}' * (count > 1)}.png"
+        check_output(paths[file], *files, force=force)
+    return paths
+
+
+def _show(file: str, reading: "Reading", *, named: bool) -> None:
+    if not reading.text:
+        tell(f"Found no digits in {file!r}.")
+    elif named:
+        print(harmless(f"{file}: " + reading.text.replace("\n", "\n" + " " * (len(file) + 2))), flush=True)
+    else:
+        print(harmless(reading.text), flush=True)
+
+
+def _write(rows: list[tuple[str, str | None, float | None, str]], output: Path, force: bool) -> None:
+    import polars as pl
+
+    from noron.tables import write_table
+
+    columns = {"file": pl.String, "text": pl.String, "confidence": pl.Float64, "error": pl.String}
+    cells = [(file.encode(errors="replace").decode(), text or None, least, why or None) for file, text, least, why in rows]
+    for notice in write_table(pl.DataFrame(cells, columns, orient="row"), output, force=force):
+        tell(notice)
+    tell(f"Wrote {output}")
