@@ -7,7 +7,33 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
+from noron.digits.strokes import draw
+
 Hand = Callable[[int, np.random.Generator], np.ndarray]  # Gives an ink of the digit asked for.
+
+
+def _arc(x: float, y: float, across: float, down: float, start: float, end: float) -> list[tuple[float, float]]:
+    return [(x + across * math.cos(turn), y + down * math.sin(turn)) for turn in np.radians(np.linspace(start, end, 24))]
+
+
+STROKES = [  # Each digit in a box 60 wide and 100 high.
+    [_arc(30, 50, 28, 50, 0, 360)],
+    [[(33, 0), (27, 100)]],
+    [[*_arc(30, 26, 26, 26, 190, 390), (2, 100), (60, 100)]],
+    [_arc(28, 24, 26, 24, 200, 450) + _arc(28, 74, 30, 26, 270, 520)],
+    [[(22, 0), (0, 62), (60, 62)], [(46, 20), (44, 100)]],
+    [[(56, 0), (12, 0), *_arc(27, 69, 31, 31, 230, 510)]],
+    [_arc(50, 70, 47, 70, 270, 180) + _arc(30, 73, 27, 27, 180, -180)],
+    [[(0, 0), (60, 0), (20, 100)]],
+    [_arc(30, 23, 23, 23, 90, 450) + _arc(30, 73, 28, 27, 270, -90)],
+    [[*_arc(29, 26, 27, 26, 0, 360), (48, 100)]],
+]
+
+
+def drawn_hand(digit: int, rng: np.random.Generator) -> np.ndarray:
+    """A neat hand that needs no data, with a little slant and a varying pen."""
+    slant = np.array([[1, 0], [rng.uniform(-0.2, 0.05), 1]])
+    return draw([stroke @ slant for stroke in STROKES[digit]], size=96, pen=rng.uniform(0.07, 0.11))
 
 
 @dataclass(frozen=True)
@@ -57,7 +83,9 @@ def make_page(style: Style, hand: Hand, seed: int) -> tuple[Image.Image, str]:
     rng = np.random.default_rng(seed)
     tilt = rng.uniform(-style.tilt, style.tilt)
     ink, text, height = _writing(style, hand, tilt, rng)
-    paper = rng.uniform(25, 70) * rng.uniform(0.7, 1, 3) if style.dark else rng.uniform(190, 250) - rng.uniform(0, 35, 3)
+    paper = (
+        rng.uniform(25, 70) * rng.uniform(0.7, 1, 3) if style.dark else rng.uniform(190, 250) - rng.uniform(0, 35, 3)
+    )
     pen = rng.uniform(170, 250, 3) if style.dark else paper * rng.uniform(0.05, 0.5, 3)
     pen = paper * rng.uniform(0.65, 0.8) if style.faint else pen
     page = np.broadcast_to(paper.astype(np.float32), (*ink.shape, 3))

@@ -11,8 +11,8 @@ from noron.errors import ColumnError, DatabaseError, DivergenceError, FileError,
 if TYPE_CHECKING:
     from noron import charts
     from noron.digits.classic_learning import ClassicSettings
-    from noron.digits.training import evaluate_digits, train_digits
     from noron.digits.reader import read_digits
+    from noron.digits.training import evaluate_digits, train_digits
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
     from noron.estimators.kohonen import Kohonen

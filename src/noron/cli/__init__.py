@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import noron
-from noron.cli import clusters, explaining, inspecting, lessons, models, reports
+from noron.cli import clusters, digit_training, digits, explaining, inspecting, lessons, models, reports
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
@@ -51,6 +51,11 @@ for _command in (
 ):
     app.command(cls=_Command, epilog=TABLE_HINT)(_command)
 app.command(cls=_Command)(lessons.lesson)
+_digits = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+_digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(digits.read)
+for _command in digit_training.train, digit_training.evaluate:
+    _digits.command(cls=_Command, epilog=digit_training.LABELLED_HINT)(_command)
+app.add_typer(_digits, name="digits", help="Read handwritten digits, and train and score their recogniser.")
 
 
 def _show_version(asked: bool) -> None:

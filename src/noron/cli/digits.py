@@ -14,6 +14,8 @@ from noron.files import check_output, expanded, replacing
 if TYPE_CHECKING:
     from noron.digits.readings import Reading
 
+Row = tuple[str, str | None, float | None, str]  # A file, its text, its least confidence, and any error.
+
 IMAGE_HINT = "IMAGE is a photo, scan or drawing in PNG, JPEG or another usual format, or a folder of them."
 
 
@@ -47,7 +49,7 @@ def read(
         check_destination(output, *files, force=force)
     pictures = _picture_paths(files, expanded(boxes), force) if boxes else {}
     recogniser = load_recogniser(model)
-    rows, failed = [], False
+    rows: list[Row] = []
     for file in files:
         try:
             grey = open_image(file)
@@ -55,11 +57,10 @@ def read(
         except NoronError as error:
             tell(f"Error: {error}" if isinstance(error, FileError) else f"Error: Cannot read {file!r}. {error}")
             rows.append((file, None, None, str(error)))
-            failed = True
             continue
         rows.append((file, reading.text, min((round(one.confidence, 3) for one in reading.digits), default=None), ""))
         if as_json:
-            print_json({"file": harmless(file.encode(errors="replace").decode())} | reading.to_dict())
+            print_json({"file": _encodable(file)} | reading.to_dict())
         else:
             _show(file, reading, named=files != images or len(files) > 1)
         if boxes:
@@ -69,7 +70,7 @@ def read(
         _write(rows, output, force)
     if boxes:
         tell(f"Drew the boxes in {boxes}")
-    if failed:
+    if any(error for *_, error in rows):
         raise typer.Exit(1)
 
 
@@ -111,13 +112,20 @@ def _show(file: str, reading: "Reading", *, named: bool) -> None:
         print(harmless(reading.text), flush=True)
 
 
-def _write(rows: list[tuple[str, str | None, float | None, str]], output: Path, force: bool) -> None:
+def _encodable(name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return name.encode(errors="replace").decode()
+
+
+def _write(rows: list[Row], output: Path, force: bool) -> None:
     import polars as pl
 
     from noron.tables import write_table
 
     columns = {"file": pl.String, "text": pl.String, "confidence": pl.Float64, "error": pl.String}
-    cells = [(file.encode(errors="replace").decode(), text or None, least, why or None) for file, text, least, why in rows]
+    cells = [
+        (_encodable(file), text or None, least, why or None) for file, text, least, why in rows
+    ]
     for notice in write_table(pl.DataFrame(cells, columns, orient="row"), output, force=force):
         tell(notice)
     tell(f"Wrote {output}")

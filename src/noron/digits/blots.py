@@ -21,6 +21,7 @@ Ink = NDArray[np.float32]
 Box = tuple[int, int, int, int]
 
 MOST_BLOTS = 5000
+LOWEST_DIGIT = 7  # Pixels.
 TOUCHING = np.ones((3, 3), dtype=bool)
 _FAINTEST = 14  # In 255ths of the paper's light.
 _LARGEST_INK = 96  # The recogniser sees far less, so more would only cost time.
@@ -102,8 +103,11 @@ class Blot:
 
     def gap(self, other: Self) -> float:
         """Return the shortest distance to another blot, from a sample of their pixels."""
-        own, theirs = ((blot.x + 1j * blot.y)[:: 1 + len(blot) // 150] for blot in (self, other))
-        return float(abs(own[:, None] - theirs).min())
+        return float(abs(self._sample[:, None] - other._sample).min())
+
+    @cached_property
+    def _sample(self) -> NDArray[np.complex64]:
+        return (self.x + 1j * self.y)[:: 1 + len(self) // 120].astype(np.complex64)
 
     def ink(self) -> Ink:
         """Draw it upright, for the recogniser."""
@@ -139,13 +143,18 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     usual = typical(peaks, np.array([trust(blot) for blot in blots]) * peaks**3)
     kept = [blot for blot, peak in zip(blots, peaks, strict=True) if peak > 0.38 * usual]
     if len(kept) > MOST_BLOTS:
+        if np.median([blot.height for blot in kept]) < LOWEST_DIGIT:  # Noise.
+            return []
         raise NoronError(f"The picture has more than {MOST_BLOTS:,} separate marks. Crop it to the numbers.")
     return kept
 
 
 def _is_hairline(blot: Blot) -> bool:
     """Say whether a blot is as straight and thin as a piece of a printed rule."""
-    return bool(np.linalg.eigvalsh(np.cov(blot.x, blot.y))[0] < 1.5)
+    places = blot.x + 1j * blot.y
+    offsets = places - places.mean()
+    narrowest = (np.mean(abs(offsets) ** 2) - abs(np.mean(offsets**2))) / 2  # The variance across its length.
+    return bool(narrowest < 1.5)
 
 
 def _is_scenery(blot: Blot, shape: tuple[int, ...]) -> bool:

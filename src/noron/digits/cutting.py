@@ -3,17 +3,18 @@
 import numpy as np
 
 from noron.digits.blots import Blot
-from noron.digits.recogniser import Recogniser
+from noron.digits.recogniser import AnyRecogniser
 
 _SLANTS = (0.0, 0.3, -0.2)
 _STEP = 0.09  # This and the other lengths are in heights of a digit.
 _WIDEST_DIGIT = 1.35
 _WIDEST_RUN = 10
+_MOST_DOUBTFUL = 5
 _CUT_COST = 0.7
 _COST_PER_STROKE = 0.35
 
 
-def doubts(blots: list[Blot], recogniser: Recogniser, height: float) -> list[float]:
+def doubts(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[float]:
     """Return the cost of calling each blot one digit: the recogniser's surprise, and more for an odd size."""
     if not blots:
         return []
@@ -23,16 +24,25 @@ def doubts(blots: list[Blot], recogniser: Recogniser, height: float) -> list[flo
     return list(surprise + odd)
 
 
-def parted(blot: Blot, doubt: float, recogniser: Recogniser, height: float) -> list[Blot]:
+def parted(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[Blot]:
+    """Return a line's blots, with those that hold several digits cut up."""
+    sized = [blot for blot in blots if 0.6 < blot.width / height < _WIDEST_RUN and 0.6 < blot.height / height < 2.5]
+    costs = zip(sized, doubts(sized, recogniser, height), strict=True)
+    doubtful = {blot: doubt for blot, doubt in costs if doubt > _CUT_COST}
+    if len(doubtful) > max(_MOST_DOUBTFUL, 0.6 * len(sized)):  # Words or noise, which no cutting would mend.
+        return blots
+    pieces = {blot: _pieces(blot, doubt, recogniser, height) for blot, doubt in doubtful.items()}
+    return [piece for blot in blots for piece in pieces.get(blot, [blot])]
+
+
+def _pieces(blot: Blot, doubt: float, recogniser: AnyRecogniser, height: float) -> list[Blot]:
     """Return the digits that ``blot`` is made of, or itself if no cuts read better than its own ``doubt``."""
-    if doubt <= _CUT_COST or not 0.6 < blot.width / height < _WIDEST_RUN or not 0.6 < blot.height / height < 2.5:
-        return [blot]
     cost, pieces = min((_cheapest(blot, slant, recogniser, height) for slant in _SLANTS), key=lambda way: way[0])
     # A scribble is better left as one unknown than as several.
     return pieces if cost < min(doubt, 1.7 * len(pieces)) else [blot]
 
 
-def _cheapest(blot: Blot, slant: float, recogniser: Recogniser, height: float) -> tuple[float, list[Blot]]:
+def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float) -> tuple[float, list[Blot]]:
     """Find the best cuts at one slant, by dynamic programming from left to right."""
     across = blot.along + slant * blot.down
     across = (across - across.min()).astype(np.intp)

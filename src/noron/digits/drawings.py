@@ -1,6 +1,7 @@
 """Reading pen strokes, as a drawing board or a tablet records them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from noron.digits.blots import Box, find_blots
 from noron.digits.pages import read_blots
 from noron.digits.paper import Sheet
 from noron.digits.readings import Reading, digits_of
-from noron.digits.recogniser import Recogniser
+from noron.digits.recogniser import AnyRecogniser
 from noron.digits.strokes import draw, points_of
 
 Strokes = Sequence[ArrayLike]
@@ -21,21 +22,21 @@ _MARGIN = 8
 _LONGEST_SIDE = 2000
 
 
-def read_drawing(strokes: Strokes, recogniser: Recogniser, *, single: bool) -> Reading:
+def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -> Reading:
     """Read strokes, each a sequence of (x, y) with y down. Boxes come in the strokes' own units."""
     lines = [line for line in map(points_of, strokes) if len(line)]
     if not lines:
-        return Reading("", [], list, recogniser)
+        return Reading("", list, list, recogniser)
     points = np.concatenate(lines)
     least, most = points.min(axis=0), points.max(axis=0)
     inks = [draw(lines)]
     digits = digits_of(recogniser.judge(inks), [_around(least, most)], recogniser)
-    whole = Reading(str(digits[0]), digits, lambda: inks, recogniser)
+    whole = Reading(str(digits[0]), lambda: digits, lambda: inks, recogniser)
     if single:
         return whole
     size = float(np.percentile([np.ptp(line, axis=0).max() for line in lines], 80, method="higher"))
     if not size:
-        return Reading("", [], list, recogniser)
+        return Reading("", list, list, recogniser)
     scale = min(_DIGIT_HEIGHT / size, _LONGEST_SIDE / float((most - least).max()))
     board = Image.new("L", tuple(((most - least) * scale + 2 * _MARGIN).astype(int).tolist()))
     pen = ImageDraw.Draw(board)
@@ -52,8 +53,9 @@ def read_drawing(strokes: Strokes, recogniser: Recogniser, *, single: bool) -> R
 
     page = read_blots(blots, recogniser, placed)
     # One digit is drawn more finely on its own, and its strokes may lie far enough apart to pass for several.
-    alone = page.text in map(str, page.digits) or (digits[0].sure and not all(digit.sure for digit in page.digits))
-    return whole if alone else page
+    apart = all(left.box[2] <= right.box[0] or left.box[3] <= right.box[1] for left, right in pairwise(page.digits))
+    convincing = apart and all(digit.sure for digit in page.digits)
+    return whole if page.text in map(str, page.digits) or (digits[0].sure and not convincing) else page
 
 
 def _around(least: np.ndarray, most: np.ndarray) -> Box:

@@ -18,8 +18,11 @@ def swept(levels: Grey, pick: np.ufunc, length: int, angle: float) -> Grey:
         if abs(right) < width and abs(down) < height:
             here = slice(max(-down, 0), height - max(down, 0)), slice(max(-right, 0), width - max(right, 0))
             there = slice(max(down, 0), height - max(-down, 0)), slice(max(right, 0), width - max(-right, 0))
-            source, levels = levels, levels.copy()
+            source, levels = levels, np.empty_like(levels)
             pick(source[here], source[there], out=levels[here])
+            rows, columns = here
+            for rim in np.s_[: rows.start], np.s_[rows.stop :], np.s_[:, : columns.start], np.s_[:, columns.stop :]:
+                levels[rim] = source[rim]
         reach += step
     return levels
 

@@ -1,5 +1,7 @@
 """The ink of a picture that holds one symbol: 0 for paper and 1 for ink, whichever of the two is darker."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -13,27 +15,68 @@ __all__ = ["Ink", "single_ink"]
 
 Flags = NDArray[np.bool_]
 
+EITHER_PAPER = 0.2  # A crop whose lightness is this near to a half may be mostly ink.
+_LARGEST_CROP = 400
+
+
+class Possible(NamedTuple):
+    """One way to see a picture. To be chosen, it must beat the others' confidence by its ``handicap``."""
+
+    ink: Ink
+    box: Box
+    handicap: float = 0.0
+
 
 def single_ink(grey: Grey) -> Ink:
     """Return the ink of a picture of one symbol."""
-    return located_ink(grey)[0]
+    return possible_inks(grey)[0].ink
 
 
-def located_ink(grey: Grey) -> tuple[Ink, Box]:
-    """Return the ink of a picture of one symbol, without any specks or table far from it, and where it lies."""
+def possible_inks(grey: Grey) -> list[Possible]:
+    """Return the ways to see a picture of one symbol, the likeliest first."""
+    return close_crops(grey, any_layout=min(grey.shape) <= SMALL) or [_on_a_page(grey)]
+
+
+def close_crops(grey: Grey, *, any_layout: bool = False) -> list[Possible]:
+    """Return the ways in which a picture is one symbol that fills it, which leaves too little paper for a page."""
+    small, factor = shrunk(grey, _LARGEST_CROP**2)
+    (plain,), (clean,), (lightness,) = plain_inks(small[None])
+    if not (clean or any_layout or max(grey.shape) <= _LARGEST_CROP):
+        return []
+    lean = abs(float(lightness) - 0.5)
+    sides = [(plain, 0.0), (1 - plain, lean)][: 1 + (lean < EITHER_PAPER)]
+    inks = [(side if clean else _levelled(side), handicap) for side, handicap in sides]
+    least = 0.5 if clean or min(grey.shape) <= SMALL else 0.8
+    return [
+        Possible(ink, enlarged(boxes_of(ink[None])[0].tolist(), factor, grey), handicap)
+        for ink, handicap in inks
+        if any_layout or _fills_frame(ink, least)
+    ]
+
+
+def _levelled(ink: Ink) -> Ink:
+    """Take away the plane that best fits the paper, and the grain that is not beside a stroke."""
+    plane = np.column_stack([np.ones(ink.size), *np.indices(ink.shape).reshape(2, -1)])
+    rest = ink.ravel().astype(np.float64)
+    for _ in range(2):
+        bare = rest <= np.median(rest)
+        rest -= plane @ np.linalg.lstsq(plane[bare], rest[bare])[0]
+    level = np.maximum(rest / max(rest.max(), 1e-6), 0).reshape(ink.shape).astype(np.float32)
+    levelled: Ink = level * ndimage.binary_dilation(level > 0.35, TOUCHING, 1 + min(ink.shape) // 24)
+    return levelled
+
+
+def _on_a_page(grey: Grey) -> Possible:
+    """Find the largest mark and what lies near it, which leaves out specks and the table."""
     small, factor = shrunk(grey, WORKING_PIXELS)
-    inks, clean, light = plain_inks(small[None])
-    crop = min(small.shape) <= SMALL
-    if clean[0] and (crop or fills_frame(inks[0])):
-        return inks[0], enlarged(boxes_of(inks)[0].tolist(), factor, grey)
-    blots = find_blots(even_out(small, light_paper=light[0] > 0.5 if crop else has_light_paper(small)))
+    blots = find_blots(even_out(small, light_paper=has_light_paper(small)))
     if not blots:
-        return np.zeros((1, 1), dtype=np.float32), (0, 0, 0, 0)
+        return Possible(np.zeros((1, 1), dtype=np.float32), (0, 0, 0, 0))
     main = max(blots, key=lambda blot: trust(blot) * len(blot))
     blots = [blot for blot in blots if blot is main or not blot.stray]
     groups = huddles(blots, 0.3 * max(main.width, main.height))
     symbol = Blot.joining(next(group for group in groups if main in group))
-    return symbol.ink(), enlarged(symbol.box, factor, grey)
+    return Possible(symbol.ink(), enlarged(symbol.box, factor, grey))
 
 
 def plain_inks(greys: Grey) -> tuple[Ink, Flags, NDArray[np.float32]]:
@@ -57,25 +100,25 @@ def plain_inks(greys: Grey) -> tuple[Ink, Flags, NDArray[np.float32]]:
     return inks.reshape(greys.shape), bare >= flat.shape[1] / 4, lightness
 
 
-def fills_frame(ink: Ink) -> bool:
-    """Say whether a picture looks like a close crop of one symbol."""
+def _fills_frame(ink: Ink, least: float) -> bool:
+    """Say whether one stroke spans at least that share of the picture's height, and no other is half as tall."""
     if max(ink.shape) > 1.7 * ink.shape[0]:
         return False
-    step = 1 + max(ink.shape) // 300
-    inked = ink[::step, ::step] > 0.3
+    inked = ink > 0.3
     labels, count = ndimage.label(inked, TOUCHING)
     if not 0 < count < 10:
         return False
     *others, main = sorted(ndimage.find_objects(labels), key=lambda sides: sides[0].stop - sides[0].start)
     height = main[0].stop - main[0].start
-    framed = inked[[0, -1]].mean() + inked[:, [0, -1]].mean() > 1.6
-    return height >= len(inked) / 2 and not framed and all(rows.stop - rows.start < height / 2 for rows, _ in others)
+    if inked[[0, -1]].mean() + inked[:, [0, -1]].mean() > 1.8:  # A table all round a sheet.
+        return False
+    return height >= least * len(inked) and all(rows.stop - rows.start < height / 2 for rows, _ in others)
 
 
 def boxes_of(inks: Ink) -> NDArray[np.intp]:
     """Return the left, top, right and bottom of the ink in each of a stack."""
     inked = inks > 0.25
-    columns, rows = inked.any(axis=1), inked.any(axis=2)
+    columns, rows = inked.max(axis=1), inked.max(axis=2)
     starts = [side.argmax(axis=1) for side in (columns, rows)]
     ends = [side.shape[1] - side[:, ::-1].argmax(axis=1) for side in (columns, rows)]
     return np.column_stack([*starts, *ends])

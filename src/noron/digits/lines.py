@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noron.digits.blots import Blot, huddles, trust, typical
+from noron.digits.blots import LOWEST_DIGIT, Blot, huddles, trust, typical
 
-_LOWEST_DIGIT = 7  # Pixels.
 _STEEPEST = math.radians(52)
 
 
@@ -53,11 +52,11 @@ def _bodies_and_bits(blots: list[Blot]) -> tuple[list[Blot], list[Blot]]:
     wholes = [Blot.joining(group) for group in groups]
     heights = [_digit_height(group, whole) for group, whole in zip(groups, wholes, strict=True)]
     height = typical(heights, [trust(whole) * min(len(whole), 60) for whole in wholes])
-    if height < max(_LOWEST_DIGIT, 1.8 * pen):
+    if height < max(LOWEST_DIGIT, 1.8 * pen):
         return [], []
     bodies, bits = [], []
     for group, whole, own in zip(groups, wholes, heights, strict=True):
-        least = max(0.45 * min(height, own), min(0.4 * height, 7 * pen), _LOWEST_DIGIT - 1)
+        least = max(0.45 * min(height, own), min(0.4 * height, 7 * pen), LOWEST_DIGIT - 1)
         large = [blot for blot in group if blot.height >= least]
         if large or whole.height < least:
             bodies += large

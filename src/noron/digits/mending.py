@@ -3,12 +3,12 @@
 import numpy as np
 
 from noron.digits.blots import Blot
-from noron.digits.recogniser import Recogniser
+from noron.digits.recogniser import AnyRecogniser
 
 _MOST_PAIRS = 300
 
 
-def mended(blots: list[Blot], recogniser: Recogniser) -> list[Blot]:
+def mended(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
     """Join each pair, one just above the other, that reads as a digit better than its larger half does."""
     pairs = _stacked(blots)[:_MOST_PAIRS]
     if not pairs:

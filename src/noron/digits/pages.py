@@ -6,33 +6,32 @@ from statistics import median
 from noron.digits.blots import Blot, Box, find_blots
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
-from noron.digits.ink import enlarged, fills_frame, plain_inks
+from noron.digits.ink import close_crops, enlarged, plain_inks
 from noron.digits.lines import find_lines
 from noron.digits.mending import mended
 from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
 from noron.digits.readings import Digit, Reading, digits_of
-from noron.digits.recogniser import Recogniser
-from noron.digits.singles import read_singles
+from noron.digits.recogniser import AnyRecogniser
+from noron.digits.singles import likeliest
 from noron.digits.spelling import Sign, spell
 
 Numbers = list[list[Sign]]
 
 
-def read_page(grey: Grey, recogniser: Recogniser) -> Reading:
+def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
     """Read every number in a picture."""
     small, factor = shrunk(grey, WORKING_PIXELS)
-    inks, clean, lightness = plain_inks(small[None])
-    crop = min(small.shape) <= SMALL
-    # A close crop has too little paper to be treated as a page.
-    if (clean[0] or crop) and fills_frame(inks[0]):
-        lone = read_singles([grey], recogniser)
-        if lone.sure[0] or (lone.confidence[0] > 0.5 and crop):
-            return lone[0]
-    sheet = even_out(small, light_paper=lightness[0] > 0.5 if crop else has_light_paper(small))
+    if factor == 1 and (ways := close_crops(grey)):
+        judgement, (at,) = likeliest([ways], recogniser)
+        digit = digits_of(judgement, [way.box for way in ways], recogniser)[at]
+        if digit.sure or (digit.confidence > 0.5 and len(grey) <= SMALL):
+            return Reading(str(digit), lambda: [digit], lambda: [ways[at].ink], recogniser)
+    light = plain_inks(small[None])[2][0] > 0.5 if min(small.shape) <= SMALL else has_light_paper(small)
+    sheet = even_out(small, light_paper=light)
     return read_blots(find_blots(sheet), recogniser, lambda box: enlarged(box, factor, grey))
 
 
-def read_blots(blots: list[Blot], recogniser: Recogniser, placed: Callable[[Box], Box]) -> Reading:
+def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[Box], Box]) -> Reading:
     """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
     lines = [spell(line, recogniser) for line in find_lines(mended(blots, recogniser))]
     written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
@@ -44,7 +43,7 @@ def read_blots(blots: list[Blot], recogniser: Recogniser, placed: Callable[[Box]
         " ".join("".join(sign.mark or str(digits[sign.blot]) for sign in number) for number in line) for line in lines
     )
     kept = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
-    return Reading(text, [digits[blot] for blot in kept], lambda: [inks[blot] for blot in kept], recogniser)
+    return Reading(text, lambda: [digits[blot] for blot in kept], lambda: [inks[blot] for blot in kept], recogniser)
 
 
 def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> list[Numbers]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noron.digits.filters import closed, shrunk, smoothed, spread
+from noron.digits.filters import closed, shrunk, smoothed
 from noron.digits.images import Grey
 from noron.digits.rules import without_rules
 
@@ -25,7 +25,7 @@ class Sheet:
 
 
 def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
-    """Divide a picture by its own paper, which removes tint, shadows and any wide dark surroundings, and drop its rules."""
+    """Divide a picture by its own paper, which removes tint, shadows and wide dark surroundings. Drop its rules too."""
     grey = grey if light_paper else ~grey
     if min(grey.shape) > SMALL and _roughness(grey) > 1:
         grey = smoothed(grey)
@@ -48,8 +48,10 @@ def has_light_paper(grey: Grey) -> bool:
     return without_dark <= without_light * (1.1 if np.median(small) > 80 else 1)
 
 
-def _edges(levels: Grey) -> float:
-    return sum(float(np.square(np.diff(levels.astype(np.float32), axis=axis)).sum()) for axis in (0, 1))
+def _edges(levels: Grey, *, power: int = 2) -> float:
+    """Sum the steps between neighbours. The higher the even ``power``, the more only sharp ones count."""
+    exact = levels.astype(np.float32)
+    return sum(float((np.square(np.diff(exact, axis=axis)) ** (power // 2)).sum()) for axis in (0, 1))
 
 
 def _roughness(grey: Grey) -> float:
@@ -69,10 +71,10 @@ def _paper_under(grey: Grey) -> Grey:
 
 
 def _widest_stroke(grey: Grey) -> int:
-    """Return a radius that covers the strokes, yet spares shadows. Strokes are known by their sharp edges."""
+    """Return a radius that covers the strokes, yet spares shadows: the least that wipes out most sharp edges."""
     small, factor = shrunk(grey, _THUMBNAIL)
-    sharpness = (spread(small, np.maximum, 1) - spread(small, np.minimum, 1)).astype(np.float32) ** 3
     radii = [max(min(small.shape) // share, 2) for share in (60, 40, 26, 17, 11, 7)]
-    covered = [float((sharpness * (closed(small, radius) - small)).sum()) for radius in radii]
-    enough = next(radius for radius, found in zip(radii, covered, strict=True) if found >= 0.75 * covered[-1])
+    left = [_edges(closed(small, radius), power=4) for radius in radii]
+    few = left[-1] + 0.1 * max(_edges(small, power=4) - left[-1], 0)
+    enough = next(radius for radius, edges in zip(radii, left, strict=True) if edges <= few)
     return round(1.8 * enough * factor)

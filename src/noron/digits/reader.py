@@ -11,7 +11,7 @@ from noron.digits.drawings import Strokes, read_drawing
 from noron.digits.images import MOST_CHANNELS, Grey, Source, as_levels, as_numbers, open_image
 from noron.digits.pages import read_page
 from noron.digits.readings import Reading
-from noron.digits.recogniser import Recogniser, load_recogniser
+from noron.digits.recogniser import AnyRecogniser, load_recogniser
 from noron.digits.singles import read_singles
 from noron.files import PathLike
 
@@ -20,7 +20,7 @@ def read_digits(
     source: Source | Strokes | Sequence[Source | Strokes],
     *,
     single: bool = False,
-    model: PathLike | Recogniser | None = None,
+    model: PathLike | AnyRecogniser | None = None,
 ) -> Any:
     """Read the handwritten numbers in an image or a drawing.
 
@@ -54,7 +54,7 @@ def read_digits(
     return [read_digits(one, single=single, model=recogniser) for one in many]
 
 
-def _read_image(grey: Grey, recogniser: Recogniser, single: bool) -> Reading:
+def _read_image(grey: Grey, recogniser: AnyRecogniser, single: bool) -> Reading:
     return read_singles([grey], recogniser)[0] if single else read_page(grey, recogniser)
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noron.digits.blots import Box, Ink
-from noron.digits.recogniser import Judgement, Recogniser
+from noron.digits.judgement import Judgement
+from noron.digits.recogniser import AnyRecogniser
 
 UNSURE = "?"
 
@@ -36,17 +38,22 @@ class Digit:
         return str(self.digit) if self.sure else UNSURE
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     """What one image says. In ``text``, a space parts numbers, a newline parts lines, and ``?`` is a doubtful digit."""
 
     text: str
-    digits: list[Digit]
-    _inks: Callable[[], Sequence[Ink]] = field(repr=False, compare=False)
-    _recogniser: Recogniser = field(repr=False, compare=False)
+    _digits: Callable[[], list[Digit]] = field(repr=False)
+    _inks: Callable[[], Sequence[Ink]] = field(repr=False)
+    _recogniser: AnyRecogniser = field(repr=False)
 
     def __str__(self) -> str:
         return self.text
+
+    @cached_property
+    def digits(self) -> list[Digit]:
+        """The digits, in reading order."""
+        return self._digits()
 
     def views(self) -> Sequence[Ink]:
         """Return what the network saw of each digit: small pictures from 0 for paper to 1 for ink."""
@@ -61,11 +68,11 @@ class Reading:
         return {"text": self.text, "digits": [asdict(digit) for digit in self.digits]}
 
 
-def names_of(recogniser: Recogniser) -> list[int | str]:
+def names_of(recogniser: AnyRecogniser) -> list[int | str]:
     return [int(symbol) if len(symbol) == 1 and symbol in "0123456789" else symbol for symbol in recogniser.symbols]
 
 
-def digits_of(judgement: Judgement, boxes: Sequence[Box], recogniser: Recogniser) -> list[Digit]:
+def digits_of(judgement: Judgement, boxes: Sequence[Box], recogniser: AnyRecogniser) -> list[Digit]:
     names = names_of(recogniser)
     answers = zip(judgement.best.tolist(), judgement.confidence.tolist(), boxes, judgement.sure.tolist(), strict=True)
     return [Digit(names[best], confidence, box, sure) for best, confidence, box, sure in answers]

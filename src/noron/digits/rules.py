@@ -26,18 +26,21 @@ def without_rules(contrast: Grey, grain: float) -> tuple[Grey, float]:
     flat, steep = _rule_angles(contrast, visible)
     if not flat:
         return contrast, 0
-    widened = spread(contrast, np.maximum, 1 + max(contrast.shape) // 600)
-    rules = _runs(widened, flat, contrast.shape[1] // 4)
+    step = 1 + max(contrast.shape) // 900
+    widened = spread(contrast, np.maximum, 1 + max(contrast.shape) // 600)[::step, ::step].copy()
+    rules = _runs(widened, flat, widened.shape[1] // 4)
     on_rules = rules[::3, ::3][rules[::3, ::3] > visible]
     if not on_rules.size:
         return contrast, 0
     if steep:
-        rules = np.maximum(rules, _runs(widened, steep, len(contrast) // 3))
+        rules = np.maximum(rules, _runs(widened, steep, len(widened) // 3))
     # A straight stroke may be as long as a rule, but it is then darker than they are.
     darkest = min(1.5 * float(np.percentile(on_rules, 90)), 255)
-    rules = np.minimum(rules, np.uint8(darkest))
-    rules = np.minimum(spread(rules, np.maximum, 1) * np.float32(1.2), 254)
-    rest = (np.maximum(contrast - rules, 0) * 255 / (255 - rules * np.float32(0.7))).astype(np.uint8)
+    rules = np.minimum(rules, np.uint8(darkest)).repeat(step, 1).repeat(step, 0)[: len(contrast), : contrast.shape[1]]
+    rules = spread(rules, np.maximum, 1)
+    rest = contrast - np.minimum(contrast, rules)
+    rest -= np.minimum(rest, rules // 5)
+    rest[rest > visible] = contrast[rest > visible]  # What is darker than a rule is ink, at its full strength.
     bridged: Grey = np.minimum(contrast, closed(rest, 3 + max(contrast.shape) // 300))
     return bridged, darkest
 
@@ -57,7 +60,7 @@ def _rule_angles(contrast: Grey, visible: float) -> tuple[list[float], list[floa
     step = math.ceil(max(contrast.shape) / _COARSE_SIDE)
     coarse = swept(swept(contrast, np.maximum, step, 0), np.maximum, step, math.pi / 2)[::step, ::step]
     thin = coarse - ~closed(~coarse, 2) > visible
-    if not thin.any():
+    if thin.sum() < thin.shape[1] / 2:
         return [], []
     lengths = _line_lengths(thin)
     height, width = thin.shape

@@ -9,7 +9,7 @@ import numpy as np
 from noron.digits.blots import Blot, typical
 from noron.digits.cutting import doubts, parted
 from noron.digits.lines import Line
-from noron.digits.recogniser import Recogniser
+from noron.digits.recogniser import AnyRecogniser
 
 _LEVEL = math.radians(7)
 _MOST_PARTS = 5
@@ -41,20 +41,13 @@ class _Hand:
         return (blot.top - middle) / self.height, (blot.bottom - middle) / self.height
 
 
-def spell(line: Line, recogniser: Recogniser) -> list[list[Sign]]:
+def spell(line: Line, recogniser: AnyRecogniser) -> list[list[Sign]]:
     """Return a line's numbers. On a tilted line the digits may be turned with it or not: the surer reading wins."""
     turns = [0.0] if abs(line.angle) < _LEVEL else [0.0, line.angle]
-    hands = {turn: _hand_of(line, turn) for turn in turns}
-    blots = {turn: _gathered(line, hands[turn], turn) for turn in turns}
-    costs = {turn: doubts(blots[turn], recogniser, hands[turn].height) for turn in turns}
     readings = []
     for turn in turns:
-        hand = hands[turn]
-        pieces = [
-            piece
-            for blot, doubt in zip(blots[turn], costs[turn], strict=True)
-            for piece in parted(blot, doubt, recogniser, hand.height)
-        ]
+        hand = _hand_of(line, turn)
+        pieces = parted(_gathered(line, hand, turn), recogniser, hand.height)
         cost, signs = _cheapest(sorted(pieces, key=lambda piece: piece.turned(line.angle).centre[0]), hand, recogniser)
         readings.append((cost + _TURN_COST * bool(turn), signs, hand))
     _, signs, hand = min(readings, key=lambda reading: reading[0])
@@ -85,7 +78,7 @@ def _gathered(line: Line, hand: _Hand, turn: float) -> list[Blot]:
     return [Blot.joining(group) for group in groups]
 
 
-def _cheapest(blots: list[Blot], hand: _Hand, recogniser: Recogniser) -> tuple[float, list[Sign]]:
+def _cheapest(blots: list[Blot], hand: _Hand, recogniser: AnyRecogniser) -> tuple[float, list[Sign]]:
     """Group neighbours into digits, marks and dirt at the least cost, by dynamic programming."""
     groups: dict[tuple[int, int], tuple[Blot, float]] = {}
     for start, first in enumerate(blots):
@@ -125,10 +118,12 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tup
     top, bottom = hand.levels(blot)
     height, width = blot.height / hand.height, blot.width / hand.height
     ways: list[tuple[float, list[Sign]]] = []
-    if max(height, width) < 0.55 or blot.stray or height < 0.25:
-        ways.append((2.5 if blot.stray and height > 0.55 else 0.2 + 3 * min(max(height, width), 1), []))
-    # A loose end of a stroke lies closer to its digit than a mark does.
     gap = min((blot.gap(other) for other in neighbours), default=np.inf)
+    if max(height, width) < 0.55 or height < 0.25:
+        ways.append((0.2 + 3 * min(max(height, width), 1), []))
+    elif blot.stray and gap > 0.5 * hand.height:
+        ways.append((0.5, []))
+    # A loose end of a stroke lies closer to its digit than a mark does.
     crowded = 0.5 * (gap < 0.1 * hand.height + 1)
     if top > -0.02 and bottom > 0.33 and height < 0.9 and width < min(0.55, 1.8 * height):
         comma = height > 0.3 or height > max(0.2, 1.3 * width)

@@ -1,0 +1,133 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+import noron
+from synthetic_pages import STROKES, STYLES, drawn_hand, make_page
+
+DIGITS = list("0123456789")
+
+
+def picture(digit, size=28, margin=4):
+    """A drawn digit, light on dark, stretched to fill all but the margin."""
+    image = Image.fromarray((drawn_hand(digit, np.random.default_rng(digit)) * 255).astype(np.uint8))
+    return np.pad(image.crop(image.getbbox()).resize((size - 2 * margin,) * 2), margin)
+
+
+def written(text):
+    marks = {",": [[(32, 92), (22, 122)]], ".": [[(30, 98)]], "-": [[(12, 50), (50, 50)]], " ": []}
+    strokes, x, y = [], 0, 0
+    for sign in text:
+        if sign == "\n":
+            x, y = 0, y + 180
+            continue
+        strokes += [np.add(stroke, (x, y)) for stroke in (marks[sign] if sign in marks else STROKES[int(sign)])]
+        x += {" ": 140, ",": 60, ".": 60}.get(sign, 85)
+    return strokes
+
+
+@pytest.mark.parametrize("kind", STYLES)
+def test_each_kind_of_synthetic_page_is_read(kind):
+    pages = [make_page(STYLES[kind], drawn_hand, seed) for seed in range(3)]
+    answers = [(noron.read_digits(image).text, text) for image, text in pages]
+    assert sum(found == text for found, text in answers) >= 2, answers
+
+
+def test_boxes_are_in_the_pixels_of_a_large_photo():
+    photo = np.full((3000, 4000), 210, np.uint8)
+    photo[900:1500, 2000:2600] -= picture(3, 600, 0) // 2
+    for single in False, True:
+        (digit,) = noron.read_digits(photo, single=single).digits
+        assert digit.digit == 3
+        assert digit.box == pytest.approx((2000, 900, 2600, 1500), abs=15)
+
+
+@pytest.mark.parametrize("kind", ["shadow", "table", "squared", "light on dark"])
+def test_a_single_digit_is_found_on_any_paper(kind):
+    image, text = make_page(replace(STYLES[kind], digits=(1, 1)), drawn_hand, 1)
+    assert noron.read_digits(image, single=True).text == text
+
+
+@pytest.mark.parametrize("single", [True, False])
+@pytest.mark.parametrize(
+    "form",
+    [
+        picture,
+        lambda digit: ~picture(digit),
+        lambda digit: picture(digit, 16, 0) > 90,
+        lambda digit: picture(digit, 200, 0) < 90,
+        lambda digit: np.asarray(Image.fromarray(picture(digit, 32, 0)).filter(ImageFilter.MaxFilter(3))),
+        lambda digit: np.asarray(Image.fromarray(picture(digit, 16, 1)).filter(ImageFilter.GaussianBlur(0.7))),
+        lambda digit: 200 - picture(digit) / 2 + np.arange(28) + np.random.default_rng(0).normal(0, 4, (28, 28)),
+    ],
+    ids=["clean", "negative", "binary", "large", "thick", "blurred", "noisy"],
+)
+def test_a_lone_digit_survives_its_form(form, single):
+    digits = [0, 2, 3, 4, 5, 6, 7, 8, 9]  # A straight 1, stretched to a square, is only a block.
+    readings = noron.read_digits([form(digit) for digit in digits], single=single)
+    assert [found.digit for reading in readings for found in reading.digits] == digits
+
+
+def test_a_stack_reads_as_its_images_do_one_by_one():
+    images = [picture(7), ~picture(2), np.full((28, 28), 255, np.uint8), np.roll(picture(5), 3, axis=1)]
+    stack = noron.read_digits(np.array(images * 150), single=True)
+    assert stack.best.tolist() == [7, 2, -1, 5] * 150
+    assert [reading.text for reading in stack] == ["7", "2", "", "5"] * 150
+    for index, image in enumerate(images):
+        alone = noron.read_digits(image, single=True)
+        assert [digit.box for digit in stack[index - 4].digits] == [digit.box for digit in alone.digits]
+        assert np.allclose(stack[index].views(), alone.views())
+
+
+@pytest.mark.parametrize("text", [*DIGITS, "10", "11", "7,5", "3.25", "-40", "12 345\n6,7 890"])
+def test_pen_strokes_are_read(text):
+    assert noron.read_digits(written(text)).text == text
+
+
+def test_a_drawings_boxes_are_in_its_own_units():
+    _, seven = noron.read_digits([10 * stroke + 500 for stroke in written("07")]).digits
+    assert seven.box == pytest.approx((1350, 500, 1950, 1500), abs=60)
+
+
+def test_a_digit_broken_across_its_middle_stays_one_digit():
+    image = np.pad(picture(3, 100, 10), 150)
+    image[210:217] = 0
+    assert noron.read_digits(image).text == "3"
+
+
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        [[(0, 0), (70, 100)], [(70, 0), (0, 100)]],
+        [[(0, 0), (25, 100), (50, 30), (75, 100), (100, 0)]],
+        [np.random.default_rng(0).uniform(0, 100, (25, 2))],
+    ],
+    ids=["X", "W", "scribble"],
+)
+def test_a_letter_or_a_scribble_is_no_number(strokes):
+    assert noron.read_digits(strokes).text == "?"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        [],
+        np.zeros((1, 1)),
+        np.full((300, 400), 255),
+        np.random.default_rng(0).integers(256, size=(600, 800)),
+        np.random.default_rng(0).random((600, 800)) > 0.03,
+    ],
+    ids=["no strokes", "one pixel", "white", "noise", "pepper"],
+)
+def test_a_blank_page_or_noise_has_no_digits(page):
+    assert noron.read_digits(page).to_dict() == {"text": "", "digits": []}
+
+
+def test_the_real_photos_are_read(real_tables):
+    folder = real_tables.parent / "digits" / "photos"
+    photos = json.loads((folder / "labels.json").read_text())
+    texts = [noron.read_digits(folder / photo["file"]).text for photo in photos]
+    assert sum(text == "\n".join(map(" ".join, photo["lines"])) for text, photo in zip(texts, photos, strict=True)) >= 13
