@@ -38,7 +38,9 @@ def tally(kind: str, pages) -> list[str]:
     """Count the pages read exactly, those right but for a ``?``, and those with no sign of their mistake."""
     answers = [(noron.read_digits(image).text, text) for image, text in pages]
     exact = sum(found == text for found, text in answers)
-    doubted = sum("?" in found and bool(re.fullmatch(re.escape(found).replace(r"\?", r"\d"), text)) for found, text in answers)
+    doubted = sum(
+        "?" in found and bool(re.fullmatch(re.escape(found).replace(r"\?", r"\d"), text)) for found, text in answers
+    )
     silent = sum(found != text and "?" not in found for found, text in answers)
     return [kind, *map(str, (len(answers), exact, doubted, len(answers) - exact - doubted - silent, silent))]
 
@@ -70,10 +72,14 @@ def main() -> None:
     header = ["pages", "count", "exact", "right but for ?", "wrong, with a ?", "wrong, with no ?"]
     print_table(header, [*rows, tally("real photos", pages)])
 
-    large = {kind: make_page(replace(STYLES[kind], size=(2000, 1500)), hands[1], 0)[0] for kind in ("plain", "everything")}
+    large = {
+        kind: make_page(replace(STYLES[kind], size=(2000, 1500)), hands[1], 0)[0] for kind in ("plain", "everything")
+    }
     large["real photo, enlarged"] = Image.open(pages[-1][0])
     print()
-    print_table(["12 megapixels", "decoding, ms", "reading, ms", "ratio"], [time_large(*item) for item in large.items()])
+    print_table(
+        ["12 megapixels", "decoding, ms", "reading, ms", "ratio"], [time_large(*item) for item in large.items()]
+    )
 
 
 if __name__ == "__main__":

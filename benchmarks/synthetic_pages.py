@@ -13,7 +13,9 @@ Hand = Callable[[int, np.random.Generator], np.ndarray]  # Gives an ink of the d
 
 
 def _arc(x: float, y: float, across: float, down: float, start: float, end: float) -> list[tuple[float, float]]:
-    return [(x + across * math.cos(turn), y + down * math.sin(turn)) for turn in np.radians(np.linspace(start, end, 24))]
+    return [
+        (x + across * math.cos(turn), y + down * math.sin(turn)) for turn in np.radians(np.linspace(start, end, 24))
+    ]
 
 
 STROKES = [  # Each digit in a box 60 wide and 100 high.

@@ -130,4 +130,6 @@ def test_the_real_photos_are_read(real_tables):
     folder = real_tables.parent / "digits" / "photos"
     photos = json.loads((folder / "labels.json").read_text())
     texts = [noron.read_digits(folder / photo["file"]).text for photo in photos]
-    assert sum(text == "\n".join(map(" ".join, photo["lines"])) for text, photo in zip(texts, photos, strict=True)) >= 13
+    assert (
+        sum(text == "\n".join(map(" ".join, photo["lines"])) for text, photo in zip(texts, photos, strict=True)) >= 13
+    )

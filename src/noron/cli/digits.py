@@ -123,9 +123,7 @@ def _write(rows: list[Row], output: Path, force: bool) -> None:
     from noron.tables import write_table
 
     columns = {"file": pl.String, "text": pl.String, "confidence": pl.Float64, "error": pl.String}
-    cells = [
-        (_encodable(file), text or None, least, why or None) for file, text, least, why in rows
-    ]
+    cells = [(_encodable(file), text or None, least, why or None) for file, text, least, why in rows]
     for notice in write_table(pl.DataFrame(cells, columns, orient="row"), output, force=force):
         tell(notice)
     tell(f"Wrote {output}")

@@ -10,6 +10,7 @@ _STEP = 0.09  # This and the other lengths are in heights of a digit.
 _WIDEST_DIGIT = 1.35
 _WIDEST_RUN = 10
 _MOST_DOUBTFUL = 5
+_WORST_PIECE = 0.4  # A letter or a scribble is better left as one unknown than cut into doubtful digits.
 _CUT_COST = 0.7
 _COST_PER_STROKE = 0.35
 
@@ -38,8 +39,7 @@ def parted(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[
 def _pieces(blot: Blot, doubt: float, recogniser: AnyRecogniser, height: float) -> list[Blot]:
     """Return the digits that ``blot`` is made of, or itself if no cuts read better than its own ``doubt``."""
     cost, pieces = min((_cheapest(blot, slant, recogniser, height) for slant in _SLANTS), key=lambda way: way[0])
-    # A scribble is better left as one unknown than as several.
-    return pieces if cost < min(doubt, 1.7 * len(pieces)) else [blot]
+    return pieces if cost < doubt else [blot]
 
 
 def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float) -> tuple[float, list[Blot]]:
@@ -58,10 +58,10 @@ def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float
         and end - start < cuts[-1]
         and (inside := (across >= start) & (across < end)).any()
     }
-    spans = {span: piece for span, piece in spans.items() if piece.height > 0.55 * height}
+    spans = {span: piece for span, piece in spans.items() if piece.height > 0.6 * height}
     best: dict[int, tuple[float, list[Blot]]] = {0: (0.0, [])}
     for ((start, end), piece), doubt in zip(spans.items(), doubts([*spans.values()], recogniser, height), strict=True):
-        if start in best:
+        if start in best and doubt < _WORST_PIECE:
             cost = best[start][0] + doubt + (_CUT_COST + _COST_PER_STROKE * crossed[start] if start else 0)
             if end not in best or cost < best[end][0]:
                 best[end] = cost, [*best[start][1], piece]

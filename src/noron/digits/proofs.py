@@ -26,9 +26,7 @@ def draw_proof(grey: Grey, reading: Reading) -> Image.Image:
     proof.paste(Image.fromarray(grey).resize(size, reducing_gap=2), (_GAP, _GAP + _CAPTION))
     pen = ImageDraw.Draw(proof)
     for digit in reading.digits:
-        _frame(
-            pen, digit, np.multiply(digit.box, scale) + np.tile([_GAP, _GAP + _CAPTION], 2) + (-2, -2, 2, 2)
-        )
+        _frame(pen, digit, np.multiply(digit.box, scale) + np.tile([_GAP, _GAP + _CAPTION], 2) + (-2, -2, 2, 2))
     font = ImageFont.load_default(14)
     for index, (digit, view) in enumerate(zip(reading.digits, views, strict=False)):
         row, column = divmod(index, across)

@@ -9,9 +9,9 @@ import numpy as np
 from noron.digits.blots import Box, Ink
 from noron.digits.images import Grey
 from noron.digits.ink import EITHER_PAPER, Possible, boxes_of, plain_inks, possible_inks, single_ink
+from noron.digits.judgement import Judgement
 from noron.digits.paper import SMALL
 from noron.digits.readings import UNSURE, Digit, Reading, Readings, names_of
-from noron.digits.judgement import Judgement
 from noron.digits.recogniser import AnyRecogniser
 from noron.networks.threads import map_threads
 
