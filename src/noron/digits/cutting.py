@@ -12,17 +12,23 @@ _WIDEST_RUN = 10
 _MOST_DOUBTFUL = 5
 _WORST_PIECE = 0.4  # A letter or a scribble is better left as one unknown than cut into doubtful digits.
 _CUT_COST = 0.7
+_COST_OF_A_ONE = 1.8  # Any stroke cut from a letter looks like a 1.
 _COST_PER_STROKE = 0.35
 
 
 def doubts(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[float]:
     """Return the cost of calling each blot one digit: the recogniser's surprise, and more for an odd size."""
+    return _judged(blots, recogniser, height)[0]
+
+
+def _judged(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> tuple[list[float], list[str]]:
     if not blots:
-        return []
-    surprise = -np.log(recogniser.judge([blot.ink() for blot in blots]).confidence + 0.01)
+        return [], []
+    judgement = recogniser.judge([blot.ink() for blot in blots])
+    surprise = -np.log(judgement.confidence + 0.01)
     heights, widths = np.array([(blot.height, blot.width) for blot in blots]).T / height
     odd = 8 * np.maximum(0.65 - heights, 0) + 4 * np.maximum(widths - 1.2, 0) + 3 * np.maximum(heights - 1.5, 0)
-    return list(surprise + odd)
+    return list(surprise + odd), [recogniser.symbols[best] for best in judgement.best]
 
 
 def parted(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[Blot]:
@@ -60,9 +66,11 @@ def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float
     }
     spans = {span: piece for span, piece in spans.items() if piece.height > 0.6 * height}
     best: dict[int, tuple[float, list[Blot]]] = {0: (0.0, [])}
-    for ((start, end), piece), doubt in zip(spans.items(), doubts([*spans.values()], recogniser, height), strict=True):
+    judged = _judged([*spans.values()], recogniser, height)
+    for ((start, end), piece), doubt, symbol in zip(spans.items(), *judged, strict=True):
         if start in best and doubt < _WORST_PIECE:
-            cost = best[start][0] + doubt + (_CUT_COST + _COST_PER_STROKE * crossed[start] if start else 0)
+            cut = _CUT_COST + _COST_PER_STROKE * crossed[start] if start else 0
+            cost = best[start][0] + cut + doubt + _COST_OF_A_ONE * (symbol == "1")
             if end not in best or cost < best[end][0]:
                 best[end] = cost, [*best[start][1], piece]
     return best.get(cuts[-1], (np.inf, [blot]))
