@@ -23,6 +23,8 @@ bench: .venv/has-dev .venv/has-peers
 	$(BIN)/python benchmarks/classical.py
 	$(BIN)/python benchmarks/reading.py
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/accuracy.py,@echo "Accuracy was not measured: NORON_DATA is not set.")
+	$(if $(NORON_DATA),$(BIN)/python benchmarks/classic_digits.py)
+	$(if $(NORON_DATA),$(BIN)/python benchmarks/digits.py)
 
 # Run this after changing a dependency. Pins that still fit are kept; delete constraints.txt first to renew them all.
 constraints: .venv/has-pip

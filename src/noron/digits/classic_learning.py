@@ -88,7 +88,8 @@ def learn_classic(
     stops = Stops(epochs=settings.epoch_limit(len(labels)), goal=settings.goal, least_change=settings.least_change)
 
     def train(index: int) -> Monitor:
-        network, random = classic_network(settings.hidden), np.random.default_rng([seed, index])
+        # Every set starts from the same weights, or luck would swamp the tiny residuals that tell them apart.
+        network, random = classic_network(settings.hidden), np.random.default_rng(seed)
         start(network, random, "uniform")
         samples = network.samples(inputs[groups[index]], codes[groups[index]])
         rows = np.arange(len(samples.targets))

@@ -125,7 +125,7 @@ def train_digits(
         tried = fit(rest, _part(progress, _READING, middle))[0] if held_out else None
         final, method = fit(known, _part(progress, middle, 1))
         scored_on = (
-            f"Scored on {len(held_out):,} held out from a trial run. The model then learned from all the samples."
+            f"Scored on {len(held_out):,} held out of a trial run. The final model learned from them all."
             if held_out
             else "There is no score: holding samples out takes at least two different ones of a label."
         )
