@@ -48,8 +48,9 @@ def test_a_cell_is_black_only_if_most_of_its_block_is(seed, share):
         assert grid[row, column] == (1 if block.sum() > (~block).sum() else -1)
 
 
-def test_a_narrow_cut_out_keeps_its_shape_on_the_board():
-    board = classic.on_board(np.ones((100, 14), np.float32))
+@pytest.mark.parametrize("margin", [0, 43])
+def test_a_narrow_cut_out_keeps_its_shape_on_the_board(margin):
+    board = classic.on_board(np.pad(np.ones((100, 14), np.float32), ((0, 0), (0, 2 * margin))))
 
     assert (board.any(axis=1).sum(), board.any(axis=0).sum()) == pytest.approx((36, 5), abs=1)
     assert board[25, 25]

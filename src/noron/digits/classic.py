@@ -23,22 +23,27 @@ BLACK, WHITE = 1, -1
 BLOCK_EDGES = np.arange(GRID + 1) * BOARD // GRID  # A whole step of 3 would lose five rows and five columns.
 CODES = {str(digit): [int(bit) for bit in f"{digit:0{BITS}b}"] for digit in range(10)}
 
-_CUT_OUT_SIZE = 20 / 28  # As a share of the board: that of MNIST's digits.
+_CLOSE_CROP = 0.8  # Ink that spans this share of a picture was cut out.
+_USUAL_SIZE, _USUAL_CENTRE = 20 / 28, 14.5 / 28  # Of MNIST's digits, as shares of the board.
 
 
 def on_board(ink: Floats) -> NDArray[np.bool_]:
-    """Draw an ink in black and white at 50 x 50. A square is the board itself: nothing is cropped or centred.
-
-    Any other shape, such as a digit cut from a page, was never on a board, and is laid in the middle of one.
-    """
+    """Draw an ink in black and white at 50 x 50. A whole board is taken as it is, neither cropped nor centred."""
     picture = Image.fromarray(np.asarray(ink, np.float32))
-    if picture.width != picture.height and (box := Image.fromarray(ink >= 0.5).getbbox()):
-        left, top, right, bottom = box
-        side = round(max(right - left, bottom - top) / _CUT_OUT_SIZE)
-        x, y = (left + right - side) // 2, (top + bottom - side) // 2
-        picture = picture.crop((x, y, x + side, y + side))
-    picture = picture.resize((BOARD, BOARD), Image.Resampling.BILINEAR)
+    if picture.size != (BOARD, BOARD):
+        picture = _framed(picture, ink >= 0.5).resize((BOARD, BOARD), Image.Resampling.BILINEAR)
     return np.asarray(picture) >= 0.5
+
+
+def _framed(picture: Image.Image, black: NDArray[np.bool_]) -> Image.Image:
+    """A square with margins is a board already. A cut-out from a page or a drawing is laid on one as MNIST's are."""
+    left, top, right, bottom = Image.fromarray(black).getbbox() or (0, 0, 0, 0)
+    extent = max(right - left, bottom - top)
+    if not extent or (picture.width == picture.height and extent < _CLOSE_CROP * picture.width):
+        return picture
+    side = round(extent / _USUAL_SIZE)
+    y, x = (round(places.mean() + 0.5 - side * _USUAL_CENTRE) for places in black.nonzero())
+    return picture.crop((x, y, x + side, y + side))
 
 
 def grids(inks: Inks) -> Floats:

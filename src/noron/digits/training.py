@@ -102,7 +102,8 @@ def train_digits(
     settings = ClassicSettings() if classic is True else classic or None
 
     def fit(samples: Labelled, report: Progress) -> tuple[AnyRecogniser, str]:
-        taught = f"{len(samples):,} sample{'s' * (len(samples) > 1)} of {listed(sorted(set(samples.labels)))}"
+        counts = {"sample": len(samples), "label": len(set(samples.labels))}
+        taught = " of ".join(f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items())
         if settings:
             recogniser, runs = learn_classic(samples.inks, samples.labels, settings, seed=seed, progress=report)
             sets = f"{len(runs)} weight sets" if settings.per_digit else "one weight set"
