@@ -41,7 +41,7 @@ def shares(samples, labels: np.ndarray, model=None) -> tuple[float, float, float
     readings = list(noron.read_digits(samples, single=True, model=model))
     right = np.array([reading.digits[0].digit if reading.digits else -1 for reading in readings]) == labels
     sure = np.array([reading.text.isdigit() for reading in readings])
-    return right.mean(), 1 - sure.mean(), 1 - right[sure].mean()
+    return right.mean(), 1 - sure.mean(), (sure & ~right).sum() / max(sure.sum(), 1)
 
 
 def accuracy(folder: Path) -> list[str]:
@@ -118,8 +118,8 @@ def speed(images: np.ndarray, repeats: int) -> list[str]:
     seconds = [median(runs) for runs in zip(*turns, strict=True)]
     rows = [[name, f"{1000 * s:.0f}", f"{len(images) / s:,.0f}"] for name, s in zip(contenders, seconds, strict=True)]
     print_table([f"{len(images):,} digits of 28 x 28", "ms", "digits a second"], rows)
-    speed_up = min(seconds[2:]) / seconds[0]
-    print(f"\nnoron ran at {speed_up:.2f} times the speed of the quicker LeNet-5, its features included.")
+    speed_up = min(seconds[2:]) / max(seconds[:2])
+    print(f"\nnoron ran at {speed_up:.2f} times the quicker LeNet-5's speed, its features and Readings included.")
     return [f"{LEAST_SPEED_UP} times LeNet-5's speed"] * (speed_up < LEAST_SPEED_UP)
 
 
