@@ -50,6 +50,15 @@ class Blot:
     def part(self, chosen: NDArray[np.bool_]) -> Self:
         return replace(self, x=self.x[chosen], y=self.y[chosen], strength=self.strength[chosen])
 
+    def without_slivers(self) -> Self:
+        """Drop the small loose parts, such as a cut takes from the digit next door."""
+        labels, count = ndimage.label(self._drawn(), TOUCHING)
+        if count == 1:
+            return self
+        owners = labels[self.y - (self.box[1] - 1), self.x - (self.box[0] - 1)]
+        areas = np.bincount(owners)
+        return self.part(areas[owners] > 0.2 * areas.max())
+
     def turned(self, angle: float) -> Self:
         return self if angle == self.angle else replace(self, angle=angle)
 

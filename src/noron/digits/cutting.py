@@ -10,7 +10,7 @@ _STEP = 0.09  # This and the other lengths are in heights of a digit.
 _WIDEST_DIGIT = 1.35
 _WIDEST_RUN = 10
 _MOST_DOUBTFUL = 5
-_WORST_PIECE = 0.4  # A letter or a scribble is better left as one unknown than cut into doubtful digits.
+_WORST_PIECE = 0.5  # A letter or a scribble is better left as one unknown than cut into doubtful digits.
 _CUT_COST = 0.7
 _COST_OF_A_ONE = 1.8  # Any stroke cut from a letter looks like a 1.
 _COST_PER_STROKE = 0.35
@@ -33,7 +33,8 @@ def _judged(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> tupl
 
 def parted(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[Blot]:
     """Return a line's blots, with those that hold several digits cut up."""
-    sized = [blot for blot in blots if 0.6 < blot.width / height < _WIDEST_RUN and 0.6 < blot.height / height < 2.5]
+    least = 0.6 if len(blots) > 1 else 0.9  # A narrow mark on its own is likelier a letter than two digits.
+    sized = [blot for blot in blots if least < blot.width / height < _WIDEST_RUN and 0.6 < blot.height / height < 2.5]
     costs = zip(sized, doubts(sized, recogniser, height), strict=True)
     doubtful = {blot: doubt for blot, doubt in costs if doubt > _CUT_COST}
     if len(doubtful) > max(_MOST_DOUBTFUL, 0.6 * len(sized)):  # Words or noise, which no cutting would mend.
@@ -64,6 +65,7 @@ def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float
         and end - start < cuts[-1]
         and (inside := (across >= start) & (across < end)).any()
     }
+    spans = {span: piece.without_slivers() for span, piece in spans.items()}
     spans = {span: piece for span, piece in spans.items() if piece.height > 0.6 * height}
     best: dict[int, tuple[float, list[Blot]]] = {0: (0.0, [])}
     judged = _judged([*spans.values()], recogniser, height)

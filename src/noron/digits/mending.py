@@ -8,9 +8,9 @@ from noron.digits.recogniser import AnyRecogniser
 _MOST_PAIRS = 300
 
 
-def mended(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
+def mended(blots: list[Blot], recogniser: AnyRecogniser, tallest: float) -> list[Blot]:
     """Join each pair, one just above the other, that reads as a digit better than its larger half does."""
-    pairs = _stacked(blots)[:_MOST_PAIRS]
+    pairs = [(upper, lower) for upper, lower in _stacked(blots) if lower.bottom - upper.top < tallest][:_MOST_PAIRS]
     if not pairs:
         return blots
     wholes = [Blot.joining(pair) for pair in pairs]

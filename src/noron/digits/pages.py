@@ -1,9 +1,11 @@
 """Reading a page: from grey levels to blots, lines, numbers and text."""
 
+import math
 from collections.abc import Callable
 from statistics import median
 
 from noron.digits.blots import Blot, Box, find_blots
+from noron.digits.clutter import clear_digits, is_telling, without_clutter
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
 from noron.digits.ink import close_crops, enlarged, plain_inks
@@ -17,6 +19,9 @@ from noron.digits.spelling import Sign, spell
 
 Numbers = list[list[Sign]]
 
+_CROWD = 400
+_FEW = 4
+
 
 def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
     """Read every number in a picture."""
@@ -27,13 +32,32 @@ def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
         if digit.sure or (digit.confidence > 0.5 and len(grey) <= SMALL):
             return Reading(str(digit), lambda: [digit], lambda: [ways[at].ink], recogniser)
     light = plain_inks(small[None])[2][0] > 0.5 if min(small.shape) <= SMALL else has_light_paper(small)
-    sheet = even_out(small, light_paper=light)
-    return read_blots(find_blots(sheet), recogniser, lambda box: enlarged(box, factor, grey))
+
+    def read(light_paper: bool) -> Reading:
+        blots = find_blots(even_out(small, light_paper=light_paper))
+        return read_blots(blots, recogniser, lambda box: enlarged(box, factor, grey))
+
+    reading = read(light)
+    if _telling(reading) or min(small.shape) <= SMALL:
+        return reading
+    # A small sheet on a dark table can pass for light ink, and a slate in a light room for dark.
+    other = read(not light)
+    enough = max(len(other.digits) / 2, 0 if reading.digits and not light else 1)
+    return other if _telling(other) > enough else reading
+
+
+def _telling(reading: Reading) -> int:
+    return sum(digit.sure and digit.digit != 1 for digit in reading.digits)
 
 
 def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[Box], Box]) -> Reading:
     """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
-    lines = [spell(line, recogniser) for line in find_lines(mended(blots, recogniser))]
+    clear = clear_digits(blots, recogniser)
+    if len(blots) > _CROWD and len(clear) < _FEW:  # Noise or a texture.
+        blots = []
+    tallest = 1.4 * max(blot.height for blot in clear) if len(clear) >= _FEW else math.inf
+    blots = mended(without_clutter(blots, clear), recogniser, tallest)
+    lines = [spell(line, recogniser) for line in find_lines(blots)]
     written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
     inks = {blot: blot.ink() for blot in written}
     found = digits_of(recogniser.judge([*inks.values()]), [placed(blot.box) for blot in written], recogniser)
@@ -49,8 +73,7 @@ def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[B
 def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> list[Numbers]:
     """Drop the numbers that are only the table, the sheet's edge or what is left of a rule."""
     inner = [blot for blot in digits if not blot.stray]
-    # Any edge or crack looks like a 1, so only the other digits show what the writing is like.
-    shaped = {blot for blot, digit in digits.items() if digit.sure and digit.digit != 1 and blot.pen < blot.height / 3}
+    shaped = {blot for blot, digit in digits.items() if digit.sure and is_telling(blot, digit.digit)}
     pens = [blot.pen for blot in inner if blot in shaped]
     pen = median(pens) if pens else 0
 

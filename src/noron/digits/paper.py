@@ -33,7 +33,8 @@ def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
     light = np.maximum(paper, np.uint8(max(_DIMMEST * paper.max(), 1)))
     contrast = ((paper - grey) * np.float32(255) / light).astype(np.uint8)
     # The paper was taken from its lightest grains, so bare paper has some contrast too.
-    sample = contrast[:: 1 + len(contrast) // 100]
+    rows = slice(None, None, 1 + len(contrast) // 100)
+    sample = contrast[rows][paper[rows] >= 0.6 * paper[rows].max()]
     low, usual = np.percentile(sample, [10, 40])
     grain = float(usual - low)
     contrast, rules = without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain)
@@ -43,7 +44,7 @@ def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
 def has_light_paper(grey: Grey) -> bool:
     """Wiping out the strokes leaves a plain sheet, while wiping out the paper between them leaves blots."""
     small, _ = shrunk(grey, _THUMBNAIL)
-    radii = [max(min(small.shape) // share, 1) for share in (40, 16, 8)]
+    radii = [max(min(small.shape) // share, 1) for share in (60, 28, 13)]
     without_dark, without_light = (sum(_edges(closed(side, radius)) for radius in radii) for side in (small, ~small))
     return without_dark <= without_light * (1.1 if np.median(small) > 80 else 1)
 

@@ -124,12 +124,14 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tup
     elif blot.stray and gap > 0.5 * hand.height:
         ways.append((0.5, []))
     # A loose end of a stroke lies closer to its digit than a mark does.
-    crowded = 0.5 * (gap < 0.1 * hand.height + 1)
+    near = gap < 0.1 * hand.height + 1
+    under = any(other.left + hand.pen / 2 < blot.centre[0] < other.right - hand.pen / 2 for other in neighbours)
+    crowded = 0.5 if near and (under or width > 1.3 * height) else 0.13 * (gap < 0.07 * hand.height + 1)
     if top > -0.02 and bottom > 0.33 and height < 0.9 and width < min(0.55, 1.8 * height):
         comma = height > 0.3 or height > max(0.2, 1.3 * width)
         if bottom > 0.5 or height < 0.35:
             ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, "," if comma else ".")]))
-    if top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not crowded:
+    if top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not near:
         ways.append((0.2, [Sign(blot, "-")]))
     return ways
 

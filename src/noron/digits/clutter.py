@@ -1,0 +1,52 @@
+"""Setting aside ink that is no writing: frames, circles, underlines, the sheet's edges and the table."""
+
+import numpy as np
+
+from noron.digits.blots import LOWEST_DIGIT, Blot, typical
+from noron.digits.recogniser import AnyRecogniser
+
+_SAMPLE = 150
+
+
+def is_telling(blot: Blot, symbol: object) -> bool:
+    """Say whether a sure answer proves writing. Any edge or crack looks like a 1, and any stain like something."""
+    return str(symbol) != "1" and blot.height > max(3 * blot.pen, LOWEST_DIGIT)
+
+
+def clear_digits(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
+    """Return those of the larger blots that are plainly digits as they stand."""
+    sample = sorted((blot for blot in blots if not blot.stray), key=len)[-_SAMPLE:]
+    if not sample:
+        return []
+    judgement = recogniser.judge([blot.ink() for blot in sample])
+    answers = zip(sample, judgement.best, judgement.sure, strict=True)
+    return [blot for blot, best, sure in answers if sure and is_telling(blot, recogniser.symbols[best])]
+
+
+def without_clutter(blots: list[Blot], digits: list[Blot]) -> list[Blot]:
+    """Drop what surrounds one of the clear ``digits``, what towers over them, and long flat strokes."""
+    if not digits:
+        return blots
+    boxes = np.array([digit.box for digit in digits])
+    heights = boxes[:, 3] - boxes[:, 1]
+
+    def surrounds(blot: Blot) -> bool:
+        inside = (boxes[:, :2] > blot.box[:2]).all(axis=1) & (boxes[:, 2:] < blot.box[2:]).all(axis=1)
+        return any(_encircles(blot, digits[at]) for at in np.flatnonzero(inside & (heights > blot.height / 5)))
+
+    frames = {blot for blot in blots if blot.height > heights.min() and surrounds(blot)}
+    own = [digit.height for digit in digits if digit not in frames]
+    height, tallest = typical(own, own), max(own)
+    return [
+        blot
+        for blot in blots
+        if blot not in frames
+        and not (blot.height > 3 * tallest and (len(own) > 1 or blot.height < 8 * tallest))
+        and not (blot.width > 1.3 * height and blot.width > 6 * blot.height and blot.height < 0.5 * height)
+    ]
+
+
+def _encircles(frame: Blot, digit: Blot) -> bool:
+    """Say whether the frame's ink lies in nearly every direction from the digit."""
+    directions = np.angle(frame.x + 1j * frame.y - complex(*digit.centre))
+    return np.count_nonzero(np.histogram(directions, 16, (-np.pi, np.pi))[0]) >= 14
