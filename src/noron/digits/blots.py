@@ -24,6 +24,7 @@ MOST_BLOTS = 5000
 LOWEST_DIGIT = 7  # Pixels.
 TOUCHING = np.ones((3, 3), dtype=bool)
 _FAINTEST = 14  # In 255ths of the paper's light.
+_BUSY = 0.1  # Writing seldom covers this share of its paper.
 _LARGEST_INK = 96  # The recogniser sees far less, so more would only cost time.
 
 
@@ -58,6 +59,11 @@ class Blot:
         owners = labels[self.y - (self.box[1] - 1), self.x - (self.box[0] - 1)]
         areas = np.bincount(owners)
         return self.part(areas[owners] > 0.2 * areas.max())
+
+    def shrunk(self, factor: int) -> Self:
+        """Keep one pixel in each square of that side."""
+        kept = self.part((self.x % factor == 0) & (self.y % factor == 0))
+        return replace(kept, x=kept.x // factor, y=kept.y // factor)
 
     def turned(self, angle: float) -> Self:
         return self if angle == self.angle else replace(self, angle=angle)
@@ -198,7 +204,7 @@ def _patches(
     peaks = levels[ends - 1 - areas // 5].astype(np.float64)
     chosen = np.flatnonzero((peaks > faintest) & (areas >= (2 if min(inked.shape) <= SMALL else 4)))
     chosen = chosen[np.argsort(-areas[chosen] * peaks[chosen])[: 2 * MOST_BLOTS]]
-    outside = _surroundings(paper)[y, x]
+    outside = _surroundings(paper, inked)[y, x]
     blots = []
     for index in chosen:
         own = slice(ends[index] - areas[index], ends[index])
@@ -207,12 +213,15 @@ def _patches(
     return blots, peaks[chosen]
 
 
-def _surroundings(paper: Grey) -> NDArray[np.bool_]:
-    """Mark the frame, the sheet's edges, and what is far darker than the sheet."""
+def _surroundings(paper: Grey, inked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Mark the frame, the sheet's edges, and the table: far darker than the sheet, or darker and full of marks."""
     if min(paper.shape) <= SMALL:
         return np.zeros(paper.shape, dtype=bool)
     lightest, darkest = spread(paper, np.maximum, 3), spread(paper, np.minimum, 3)
     outside: NDArray[np.bool_] = (lightest - darkest > lightest // 4) | (paper < paper.max() // 3)
+    dim = paper < np.uint8(0.7 * paper.max())
+    if np.count_nonzero(dim & inked) > _BUSY * np.count_nonzero(dim):
+        outside |= dim
     outside[:2] = outside[-2:] = outside[:, :2] = outside[:, -2:] = True
     return outside
 

@@ -1,6 +1,7 @@
 """Parting digits that touch: try many straight cuts, and keep those that leave pieces the recogniser knows."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noron.digits.blots import Blot
 from noron.digits.recogniser import AnyRecogniser
@@ -9,6 +10,8 @@ _SLANTS = (0.0, 0.3, -0.2)
 _STEP = 0.09  # This and the other lengths are in heights of a digit.
 _WIDEST_DIGIT = 1.35
 _WIDEST_RUN = 10
+_COARSE_HEIGHT = 36  # Cuts are tried on a copy with about this many pixels to a digit.
+_MOST_PIXELS = 8000
 _MOST_DOUBTFUL = 5
 _WORST_PIECE = 0.5  # A letter or a scribble is better left as one unknown than cut into doubtful digits.
 _CUT_COST = 0.7
@@ -45,14 +48,24 @@ def parted(blots: list[Blot], recogniser: AnyRecogniser, height: float) -> list[
 
 def _pieces(blot: Blot, doubt: float, recogniser: AnyRecogniser, height: float) -> list[Blot]:
     """Return the digits that ``blot`` is made of, or itself if no cuts read better than its own ``doubt``."""
-    cost, pieces = min((_cheapest(blot, slant, recogniser, height) for slant in _SLANTS), key=lambda way: way[0])
-    return pieces if cost < doubt else [blot]
+    factor = max(min(int(height / _COARSE_HEIGHT), int(blot.pen / 2)), 1)
+    coarse = blot.shrunk(factor)
+    if not len(coarse) or len(coarse) > _MOST_PIXELS:
+        return [blot]
+    (cost, cuts), slant = min((_cheapest(coarse, slant, recogniser, height / factor), slant) for slant in _SLANTS)
+    if cost >= doubt:
+        return [blot]
+    owners = np.digitize(_across(blot, slant) / factor - _across(coarse, slant).min(), cuts[:-1])
+    return [blot.part(owners == owner).without_slivers() for owner in np.unique(owners)]
 
 
-def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float) -> tuple[float, list[Blot]]:
-    """Find the best cuts at one slant, by dynamic programming from left to right."""
-    across = blot.along + slant * blot.down
-    across = (across - across.min()).astype(np.intp)
+def _across(blot: Blot, slant: float) -> NDArray[np.float64]:
+    return blot.along + slant * blot.down
+
+
+def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float) -> tuple[float, list[int]]:
+    """Return the cost of the best cuts at one slant and where each piece ends, by dynamic programming."""
+    across = (_across(blot, slant) - _across(blot, slant).min()).astype(np.intp)
     crossed = np.convolve(np.bincount(across), [0.25, 0.5, 0.25])[1:-1] / blot.pen
     step, margin = max(round(_STEP * height), 1), max(round(0.12 * height), 1)
     thinnest = [at + int(crossed[at : at + step].argmin()) for at in range(margin, len(crossed) - margin, step)]
@@ -67,12 +80,12 @@ def _cheapest(blot: Blot, slant: float, recogniser: AnyRecogniser, height: float
     }
     spans = {span: piece.without_slivers() for span, piece in spans.items()}
     spans = {span: piece for span, piece in spans.items() if piece.height > 0.6 * height}
-    best: dict[int, tuple[float, list[Blot]]] = {0: (0.0, [])}
+    best: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
     judged = _judged([*spans.values()], recogniser, height)
-    for ((start, end), piece), doubt, symbol in zip(spans.items(), *judged, strict=True):
+    for (start, end), doubt, symbol in zip(spans, *judged, strict=True):
         if start in best and doubt < _WORST_PIECE:
             cut = _CUT_COST + _COST_PER_STROKE * crossed[start] if start else 0
             cost = best[start][0] + cut + doubt + _COST_OF_A_ONE * (symbol == "1")
             if end not in best or cost < best[end][0]:
-                best[end] = cost, [*best[start][1], piece]
-    return best.get(cuts[-1], (np.inf, [blot]))
+                best[end] = cost, [*best[start][1], end]
+    return best.get(cuts[-1], (np.inf, []))

@@ -76,6 +76,8 @@ def _digit_height(group: list[Blot], whole: Blot) -> float:
 
 def _page_angle(bodies: list[Blot]) -> float:
     """Return the usual direction from a digit to its nearest neighbour, among those that could be on its line."""
+    least = 0.65 * np.percentile([body.height for body in bodies], 75)  # A long comma would mislead.
+    bodies = [body for body in bodies if body.height >= least]
     centres = np.array([complex(*body.centre) for body in bodies])
     heights = np.array([body.height for body in bodies])
     steps = []

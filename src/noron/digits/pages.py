@@ -52,6 +52,8 @@ def _telling(reading: Reading) -> int:
 
 def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[Box], Box]) -> Reading:
     """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
+    if sum(blot.stray for blot in blots) > _CROWD / 4:  # The grain of a table.
+        blots = [blot for blot in blots if not blot.stray]
     clear = clear_digits(blots, recogniser)
     if len(blots) > _CROWD and len(clear) < _FEW:  # Noise or a texture.
         blots = []

@@ -33,9 +33,7 @@ def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
     light = np.maximum(paper, np.uint8(max(_DIMMEST * paper.max(), 1)))
     contrast = ((paper - grey) * np.float32(255) / light).astype(np.uint8)
     # The paper was taken from its lightest grains, so bare paper has some contrast too.
-    rows = slice(None, None, 1 + len(contrast) // 100)
-    sample = contrast[rows][paper[rows] >= 0.6 * paper[rows].max()]
-    low, usual = np.percentile(sample, [10, 40])
+    low, usual = np.percentile(contrast[:: 1 + len(contrast) // 100], [10, 40])
     grain = float(usual - low)
     contrast, rules = without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain)
     return Sheet(contrast, paper, grain, rules)

@@ -41,8 +41,12 @@ def without_rules(contrast: Grey, grain: float) -> tuple[Grey, float]:
     rest = contrast - np.minimum(contrast, rules)
     rest -= np.minimum(rest, rules // 5)
     rest[rest > visible] = contrast[rest > visible]  # What is darker than a rule is ink, at its full strength.
-    bridged: Grey = np.minimum(contrast, closed(rest, 3 + max(contrast.shape) // 300))
-    return bridged, darkest
+    reach = 3 + max(contrast.shape) // 300
+    bridged = closed(rest, reach)
+    if rest.max() < 1.5 * darkest:  # A pen no darker than the rules is cut by them, at any slant.
+        for angle in -1.1, -0.6, 0.6, 1.1:
+            bridged = np.maximum(bridged, ~_runs(~rest, [angle], 4 * reach))
+    return np.minimum(contrast, bridged), darkest
 
 
 def _runs(contrast: Grey, angles: list[float], length: int) -> Grey:

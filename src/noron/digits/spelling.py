@@ -126,7 +126,9 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tup
     # A loose end of a stroke lies closer to its digit than a mark does.
     near = gap < 0.1 * hand.height + 1
     under = any(other.left + hand.pen / 2 < blot.centre[0] < other.right - hand.pen / 2 for other in neighbours)
-    crowded = 0.5 if near and (under or width > 1.3 * height) else 0.13 * (gap < 0.07 * hand.height + 1)
+    crowded = (
+        0.5 if near and (under or width > 1.3 * height) else 0.13 * (gap < 0.07 * hand.height + 1 and bottom < 0.62)
+    )
     if top > -0.02 and bottom > 0.33 and height < 0.9 and width < min(0.55, 1.8 * height):
         comma = height > 0.3 or height > max(0.2, 1.3 * width)
         if bottom > 0.5 or height < 0.35:
