@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 import noron
 from synthetic_pages import STROKES, STYLES, drawn_hand, make_page
@@ -90,6 +90,18 @@ def test_pen_strokes_are_read(text):
 def test_a_drawings_boxes_are_in_its_own_units():
     _, seven = noron.read_digits([10 * stroke + 500 for stroke in written("07")]).digits
     assert seven.box == pytest.approx((1350, 500, 1950, 1500), abs=60)
+
+
+@pytest.mark.parametrize("shape", ["ellipse", "rectangle"])
+def test_a_frame_drawn_round_a_mark_is_no_digit(shape):
+    page = Image.fromarray(~np.pad(np.hstack([picture(8, 80, 12), picture(5, 80, 12)]), 150))
+    getattr(ImageDraw.Draw(page), shape)((110, 110, 350, 270), outline=0, width=5)
+    assert noron.read_digits(page).text == "85"
+
+
+def test_a_small_sheet_on_a_dark_table_is_not_taken_for_light_ink():
+    sheet = np.pad(~np.hstack([picture(3, 60, 8), picture(6, 60, 8)]), 40, constant_values=255)
+    assert noron.read_digits(np.pad(sheet, 300, constant_values=30)).text == "36"
 
 
 def test_a_digit_broken_across_its_middle_stays_one_digit():

@@ -24,7 +24,6 @@ MOST_BLOTS = 5000
 LOWEST_DIGIT = 7  # Pixels.
 TOUCHING = np.ones((3, 3), dtype=bool)
 _FAINTEST = 14  # In 255ths of the paper's light.
-_BUSY = 0.1  # Writing seldom covers this share of its paper.
 _LARGEST_INK = 96  # The recogniser sees far less, so more would only cost time.
 
 
@@ -181,8 +180,8 @@ def _is_scenery(blot: Blot, shape: tuple[int, ...]) -> bool:
 
 
 def trust(blot: Blot) -> float:
-    """Return a blot's say in what the page's writing is like: its length, and little if it may be no writing."""
-    return max(blot.width, blot.height) * (0.02 if blot.stray else 1)
+    """Return a blot's say in what the page's writing is like: its height, and little if it may be no writing."""
+    return blot.height * (0.02 if blot.stray else 1)
 
 
 def typical(values: Sequence[float] | NDArray[np.float64], weights: Sequence[float] | NDArray[np.float64]) -> float:
@@ -204,7 +203,7 @@ def _patches(
     peaks = levels[ends - 1 - areas // 5].astype(np.float64)
     chosen = np.flatnonzero((peaks > faintest) & (areas >= (2 if min(inked.shape) <= SMALL else 4)))
     chosen = chosen[np.argsort(-areas[chosen] * peaks[chosen])[: 2 * MOST_BLOTS]]
-    outside = _surroundings(paper, inked)[y, x]
+    outside = _surroundings(paper)[y, x]
     blots = []
     for index in chosen:
         own = slice(ends[index] - areas[index], ends[index])
@@ -213,15 +212,12 @@ def _patches(
     return blots, peaks[chosen]
 
 
-def _surroundings(paper: Grey, inked: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Mark the frame, the sheet's edges, and the table: far darker than the sheet, or darker and full of marks."""
+def _surroundings(paper: Grey) -> NDArray[np.bool_]:
+    """Mark the frame, the sheet's edges, and what is far darker than the sheet."""
     if min(paper.shape) <= SMALL:
         return np.zeros(paper.shape, dtype=bool)
     lightest, darkest = spread(paper, np.maximum, 3), spread(paper, np.minimum, 3)
     outside: NDArray[np.bool_] = (lightest - darkest > lightest // 4) | (paper < paper.max() // 3)
-    dim = paper < np.uint8(0.7 * paper.max())
-    if np.count_nonzero(dim & inked) > _BUSY * np.count_nonzero(dim):
-        outside |= dim
     outside[:2] = outside[-2:] = outside[:, :2] = outside[:, -2:] = True
     return outside
 

@@ -6,6 +6,7 @@ from noron.digits.blots import LOWEST_DIGIT, Blot, typical
 from noron.digits.recogniser import AnyRecogniser
 
 _SAMPLE = 150
+_CROWD = 400
 
 
 def is_telling(blot: Blot, symbol: object) -> bool:
@@ -21,6 +22,14 @@ def clear_digits(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
     judgement = recogniser.judge([blot.ink() for blot in sample])
     answers = zip(sample, judgement.best, judgement.sure, strict=True)
     return [blot for blot, best, sure in answers if sure and is_telling(blot, recogniser.symbols[best])]
+
+
+def is_texture(blots: list[Blot], digits: list[Blot]) -> bool:
+    """Say whether a crowd of blots is noise: none is a clear digit, or they cover the page and few are."""
+    if len(blots) < _CROWD:
+        return False
+    page = Blot.joining(blots)
+    return not digits or (len(page) > 0.1 * page.width * page.height and len(digits) < _SAMPLE / 4)
 
 
 def without_clutter(blots: list[Blot], digits: list[Blot]) -> list[Blot]:

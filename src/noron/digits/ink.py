@@ -46,6 +46,8 @@ def close_crops(grey: Grey, *, any_layout: bool = False) -> list[Possible]:
     lean = abs(float(lightness) - 0.5)
     sides = [(plain, 0.0), (1 - plain, lean)][: 1 + (lean < EITHER_PAPER)]
     inks = [(side if clean else _levelled(side), handicap) for side, handicap in sides]
+    if not clean:  # Blur also leaves little bare paper, and is best left as it is.
+        inks += sides
     least = 0.5 if clean or min(grey.shape) <= SMALL else 0.8
     return [
         Possible(ink, enlarged(boxes_of(ink[None])[0].tolist(), factor, grey), handicap)

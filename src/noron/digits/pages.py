@@ -5,7 +5,7 @@ from collections.abc import Callable
 from statistics import median
 
 from noron.digits.blots import Blot, Box, find_blots
-from noron.digits.clutter import clear_digits, is_telling, without_clutter
+from noron.digits.clutter import clear_digits, is_telling, is_texture, without_clutter
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
 from noron.digits.ink import close_crops, enlarged, plain_inks
@@ -19,7 +19,6 @@ from noron.digits.spelling import Sign, spell
 
 Numbers = list[list[Sign]]
 
-_CROWD = 400
 _FEW = 4
 
 
@@ -29,7 +28,7 @@ def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
     if factor == 1 and (ways := close_crops(grey)):
         judgement, (at,) = likeliest([ways], recogniser)
         digit = digits_of(judgement, [way.box for way in ways], recogniser)[at]
-        if digit.sure or (digit.confidence > 0.5 and len(grey) <= SMALL):
+        if digit.sure or max(grey.shape) <= SMALL / 2 or (digit.confidence > 0.5 and len(grey) <= SMALL):
             return Reading(str(digit), lambda: [digit], lambda: [ways[at].ink], recogniser)
     light = plain_inks(small[None])[2][0] > 0.5 if min(small.shape) <= SMALL else has_light_paper(small)
 
@@ -52,10 +51,8 @@ def _telling(reading: Reading) -> int:
 
 def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[Box], Box]) -> Reading:
     """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
-    if sum(blot.stray for blot in blots) > _CROWD / 4:  # The grain of a table.
-        blots = [blot for blot in blots if not blot.stray]
     clear = clear_digits(blots, recogniser)
-    if len(blots) > _CROWD and len(clear) < _FEW:  # Noise or a texture.
+    if is_texture(blots, clear):
         blots = []
     tallest = 1.4 * max(blot.height for blot in clear) if len(clear) >= _FEW else math.inf
     blots = mended(without_clutter(blots, clear), recogniser, tallest)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noron.digits.filters import closed, shrunk, smoothed
+from noron.digits.filters import closed, shrunk, smoothed, spread
 from noron.digits.images import Grey
 from noron.digits.rules import without_rules
 
@@ -33,7 +34,10 @@ def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
     light = np.maximum(paper, np.uint8(max(_DIMMEST * paper.max(), 1)))
     contrast = ((paper - grey) * np.float32(255) / light).astype(np.uint8)
     # The paper was taken from its lightest grains, so bare paper has some contrast too.
-    low, usual = np.percentile(contrast[:: 1 + len(contrast) // 100], [10, 40])
+    rows = slice(None, None, 1 + len(contrast) // 100)
+    everywhere, brightest = contrast[rows], contrast[rows][paper[rows] >= 0.6 * paper[rows].max()]
+    # Shade has more grain than the lit paper, but a table with far more says nothing about the sheet.
+    low, usual = np.minimum(np.percentile(everywhere, [10, 40]), 2 * np.percentile(brightest, [10, 40]) + 1)
     grain = float(usual - low)
     contrast, rules = without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain)
     return Sheet(contrast, paper, grain, rules)
@@ -47,10 +51,18 @@ def has_light_paper(grey: Grey) -> bool:
     return without_dark <= without_light * (1.1 if np.median(small) > 80 else 1)
 
 
-def _edges(levels: Grey, *, power: int = 2) -> float:
-    """Sum the steps between neighbours. The higher the even ``power``, the more only sharp ones count."""
+def _steps(levels: Grey) -> NDArray[np.float32]:
+    """Return the squared gradient at each pixel but the last row's and column's."""
     exact = levels.astype(np.float32)
-    return sum(float((np.square(np.diff(exact, axis=axis)) ** (power // 2)).sum()) for axis in (0, 1))
+    return np.square(exact[1:, :-1] - exact[:-1, :-1]) + np.square(exact[:-1, 1:] - exact[:-1, :-1])
+
+
+def _edges(levels: Grey) -> float:
+    return float(_steps(levels).sum())
+
+
+def _sharpness(levels: Grey, counted: NDArray[np.bool_]) -> float:
+    return float((np.square(_steps(levels)) * counted[:-1, :-1]).sum())
 
 
 def _roughness(grey: Grey) -> float:
@@ -61,11 +73,14 @@ def _paper_under(grey: Grey) -> Grey:
     height, width = grey.shape
     if min(height, width) <= SMALL:
         return closed(grey, max(min(height, width) // 3, 4))
-    radius = _widest_stroke(grey)
-    # What is dark along much of the frame is a table or a shadow, and goes on outside the picture.
+    return _unwritten(grey, _widest_stroke(grey))
+
+
+def _unwritten(grey: Grey, radius: int) -> Grey:
+    """Wipe out the strokes. What is dark along much of the frame is a table or a shadow, and goes on outside it."""
     padded = np.pad(grey, radius, mode="edge")
     for rim in np.s_[:radius], np.s_[-radius:], np.s_[:, :radius], np.s_[:, -radius:]:
-        padded[rim] = closed(padded[rim], min(3 * radius // 2, min(height, width) // 6))
+        padded[rim] = closed(padded[rim], min(3 * radius // 2, min(grey.shape) // 6))
     return closed(padded, radius)[radius:-radius, radius:-radius]
 
 
@@ -73,7 +88,11 @@ def _widest_stroke(grey: Grey) -> int:
     """Return a radius that covers the strokes, yet spares shadows: the least that wipes out most sharp edges."""
     small, factor = shrunk(grey, _THUMBNAIL)
     radii = [max(min(small.shape) // share, 2) for share in (60, 40, 26, 17, 11, 7)]
-    left = [_edges(closed(small, radius), power=4) for radius in radii]
-    few = left[-1] + 0.1 * max(_edges(small, power=4) - left[-1], 0)
+    # A sheet's edge is sharper than any stroke, so only what the widest wiping leaves plain is counted.
+    widest = radii[-1]
+    bare = closed(np.pad(small, widest, mode="edge"), widest)[widest:-widest, widest:-widest]
+    plain = spread(bare, np.maximum, 2) - spread(bare, np.minimum, 2) < 16
+    left = [_sharpness(closed(small, radius), plain) for radius in radii]
+    few = left[-1] + 0.1 * max(_sharpness(small, plain) - left[-1], 0)
     enough = next(radius for radius, edges in zip(radii, left, strict=True) if edges <= few)
     return round(1.8 * enough * factor)

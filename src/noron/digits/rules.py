@@ -27,7 +27,7 @@ def without_rules(contrast: Grey, grain: float) -> tuple[Grey, float]:
     if not flat:
         return contrast, 0
     step = 1 + max(contrast.shape) // 900
-    widened = spread(contrast, np.maximum, 1 + max(contrast.shape) // 600)[::step, ::step].copy()
+    widened = spread(contrast, np.maximum, 2 * step - 1 + max(contrast.shape) // 600)[::step, ::step].copy()
     rules = _runs(widened, flat, widened.shape[1] // 4)
     on_rules = rules[::3, ::3][rules[::3, ::3] > visible]
     if not on_rules.size:
@@ -41,6 +41,9 @@ def without_rules(contrast: Grey, grain: float) -> tuple[Grey, float]:
     rest = contrast - np.minimum(contrast, rules)
     rest -= np.minimum(rest, rules // 5)
     rest[rest > visible] = contrast[rest > visible]  # What is darker than a rule is ink, at its full strength.
+    strong = rest > np.uint8(min(1.4 * darkest, 255))
+    if np.count_nonzero(strong) > np.count_nonzero(rest > np.uint8(darkest)) / 3:
+        rest *= spread(rest, np.maximum, 1) > np.uint8(0.8 * darkest)  # With a dark pen, bent rules can go as well.
     reach = 3 + max(contrast.shape) // 300
     bridged = closed(rest, reach)
     if rest.max() < 1.5 * darkest:  # A pen no darker than the rules is cut by them, at any slant.

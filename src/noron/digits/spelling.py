@@ -133,7 +133,7 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tup
         comma = height > 0.3 or height > max(0.2, 1.3 * width)
         if bottom > 0.5 or height < 0.35:
             ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, "," if comma else ".")]))
-    if top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not near:
+    if not under and top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not near:
         ways.append((0.2, [Sign(blot, "-")]))
     return ways
 
@@ -159,4 +159,7 @@ def _numbers(signs: list[Sign], hand: _Hand) -> list[list[Sign]]:
     for number in numbers:
         while number and number[-1].mark:
             number.pop()
+        # Specks before a number are commoner than a bare ".5", so only a full dot counts there.
+        if number and number[0].mark and len(number[0].blot) < hand.pen**2:
+            number.pop(0)
     return [number for number in numbers if number]
