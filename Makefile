@@ -25,6 +25,7 @@ bench: .venv/has-dev .venv/has-peers
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/accuracy.py,@echo "Accuracy was not measured: NORON_DATA is not set.")
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/classic_digits.py)
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/digits.py)
+	$(if $(NORON_DATA),$(BIN)/python benchmarks/digit_pages.py)
 
 # Run this after changing a dependency. Pins that still fit are kept; delete constraints.txt first to renew them all.
 constraints: .venv/has-pip

@@ -58,4 +58,4 @@ def without_clutter(blots: list[Blot], digits: list[Blot]) -> list[Blot]:
 def _encircles(frame: Blot, digit: Blot) -> bool:
     """Say whether the frame's ink lies in nearly every direction from the digit."""
     directions = np.angle(frame.x + 1j * frame.y - complex(*digit.centre))
-    return np.count_nonzero(np.histogram(directions, 16, (-np.pi, np.pi))[0]) >= 14
+    return bool(np.count_nonzero(np.histogram(directions, 16, (-np.pi, np.pi))[0]) >= 14)

@@ -54,7 +54,9 @@ def has_light_paper(grey: Grey) -> bool:
 def _steps(levels: Grey) -> NDArray[np.float32]:
     """Return the squared gradient at each pixel but the last row's and column's."""
     exact = levels.astype(np.float32)
-    return np.square(exact[1:, :-1] - exact[:-1, :-1]) + np.square(exact[:-1, 1:] - exact[:-1, :-1])
+    down, right = exact[1:, :-1] - exact[:-1, :-1], exact[:-1, 1:] - exact[:-1, :-1]
+    steps: NDArray[np.float32] = down**2 + right**2
+    return steps
 
 
 def _edges(levels: Grey) -> float:
