@@ -24,6 +24,7 @@ MOST_BLOTS = 5000
 LOWEST_DIGIT = 7  # Pixels.
 TOUCHING = np.ones((3, 3), dtype=bool)
 _FAINTEST = 14  # In 255ths of the paper's light.
+_PALE = 32  # Paler marks are as often shadows, grain or writing on the back.
 _LARGEST_INK = 96  # The recogniser sees far less, so more would only cost time.
 
 
@@ -34,7 +35,7 @@ class Blot:
     x: NDArray[np.intp]
     y: NDArray[np.intp]
     strength: Ink
-    stray: bool = False  # It touches the frame or the paper's edge, or is like a rule, so it may be no writing at all.
+    stray: bool = False  # It is at an edge, pale or like a rule, so it may be no writing at all.
     angle: float = 0.0
 
     @classmethod
@@ -146,12 +147,12 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     nearby = spread(contrast, np.maximum, 2 + min(contrast.shape) // 150)
     inked = (contrast > np.uint8(min(grain, 255))) & (contrast > nearby // 3)
     blots, peaks = _patches(inked, contrast, max(1.7 * grain, _FAINTEST), sheet.paper)
+    wanted = [not _is_scenery(blot, peak, inked.shape) for blot, peak in zip(blots, peaks, strict=True)]
+    blots, peaks = list(compress(blots, wanted)), peaks[wanted]
     blots = [
-        replace(blot, stray=True) if peak < sheet.rules and _is_hairline(blot) else blot
+        replace(blot, stray=True) if peak < _PALE or (peak < sheet.rules and _is_hairline(blot)) else blot
         for blot, peak in zip(blots, peaks, strict=True)
     ]
-    wanted = [not _is_scenery(blot, inked.shape) for blot in blots]
-    blots, peaks = list(compress(blots, wanted)), peaks[wanted]
     if not blots:
         return []
     usual = typical(peaks, np.array([trust(blot) for blot in blots]) * peaks**3)
@@ -171,12 +172,12 @@ def _is_hairline(blot: Blot) -> bool:
     return bool(narrowest < 1.5)
 
 
-def _is_scenery(blot: Blot, shape: tuple[int, ...]) -> bool:
-    """Say whether a blot hugs the frame, or is a long streak off the sheet."""
+def _is_scenery(blot: Blot, peak: float, shape: tuple[int, ...]) -> bool:
+    """Say whether a blot at an edge is pale, hugs the frame, or is a long streak."""
     if not blot.stray:
         return False
     on_frame = np.count_nonzero((blot.x % (shape[1] - 1) == 0) | (blot.y % (shape[0] - 1) == 0))
-    return bool(on_frame > 0.6 * max(blot.width, blot.height) or blot.width > 4 * blot.height)
+    return bool(peak < _PALE or on_frame > 0.6 * max(blot.width, blot.height) or blot.width > 4 * blot.height)
 
 
 def trust(blot: Blot) -> float:

@@ -20,6 +20,7 @@ from noron.digits.spelling import Sign, spell
 Numbers = list[list[Sign]]
 
 _FEW = 4
+_STREAK = 5  # An unknown mark this many times as wide as high is no word.
 
 
 def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
@@ -81,6 +82,6 @@ def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> li
         known = len(shaped.intersection(blots))
         if all(blot.stray for blot in blots):
             return known >= max(len(blots) / 2, 1 + bool(inner))
-        return known > 0 or max(blot.pen for blot in blots) > 0.5 * pen
+        return known > 0 or any(blot.pen > 0.5 * pen and blot.width < _STREAK * blot.height for blot in blots)
 
     return [kept for line in lines if (kept := list(filter(is_writing, line)))]
