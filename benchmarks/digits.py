@@ -58,6 +58,21 @@ def accuracy(folder: Path) -> list[str]:
     return missed
 
 
+def strays(folder: Path) -> None:
+    """Marks that are no digit, which should get a question mark."""
+    from noron.digits import synthesis
+    from noron.digits.recogniser import load_recogniser
+
+    random, images = np.random.default_rng(1), collections(folder)["MNIST test"][0] / np.float32(255)
+    marks = {
+        "synthetic letters and signs": synthesis.letters(2000, random),
+        "synthetic scribbles": synthesis.scribbles(2000, random),
+        "pairs of MNIST test digits": synthesis.pairs(images, 2000, random),
+    }
+    rows = [[name, f"{1 - load_recogniser().judge(inks).sure.mean():.1%}"] for name, inks in marks.items()]
+    print_table(["no digit", "marked"], rows)
+
+
 def adapting(folder: Path) -> None:
     """Semeion's digits stand in for a user's. Lying on their side, its sevens stand in for a form never seen."""
     import noron
@@ -132,6 +147,8 @@ def main() -> None:
     folder = Path(os.environ["NORON_DATA"], "digits")
     print(describe_setup(["noron", "torch"]), end="\n\n")
     missed = accuracy(folder)
+    print()
+    strays(folder)
     print()
     adapting(folder)
     print()
