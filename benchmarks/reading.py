@@ -43,6 +43,7 @@ def measure(reader: str, path: Path) -> tuple[float, float, float, float]:
         if reader == "pandas":
             return library.read_csv(path)
         table = library.read_table(path)
+        table.prepare(table.names)  # As training and noron inspect do.
         return {name: table.column(name).values for name in table.names}
 
     columns, duration = timed(read)

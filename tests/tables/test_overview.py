@@ -1,3 +1,5 @@
+import polars as pl
+
 from noron import read_table
 
 SHEET = """Term 1 marks;;;;
@@ -26,3 +28,16 @@ def test_an_ambiguous_column_is_shown_with_its_remedy_and_hides_no_other(tmp_pat
     seen, mark = read_table(tmp_path / "marks.csv").overview().columns
     assert (seen.kind, mark.kind) == (None, "number")
     assert "--date-order" in seen.reason
+
+
+def test_a_long_table_is_typed_as_a_short_one_is_late_values_and_errors_included():
+    cells = {
+        "few": ["Day", "day ", None, "NULL"] * 15_000,
+        "late": ["A"] * 59_999 + ["b"],
+        "when": ["03/04/2025"] * 60_000,
+    }
+    table = read_table(pl.DataFrame(cells))
+
+    assert [column.kind for column in table.overview().columns] == ["category", "category", None]
+    assert table.column("few").values.to_list() == ["day", "day", None, None] * 15_000
+    assert table.column("late").values.to_list() == ["a"] * 59_999 + ["b"]

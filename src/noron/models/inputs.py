@@ -107,6 +107,7 @@ def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list
     """Describe the useful columns from the marked ``rows``, and give a reason for leaving out each of the others."""
     inputs: list[Input] = []
     left_out = {}
+    table.prepare(names)
     for name in names:
         column = table.column(name)
         values = column.values.filter(rows)

@@ -68,8 +68,14 @@ def category_keys(text: pl.Series) -> pl.Series:
 
 def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Convert a column by converting each of its different cells once, unless they hardly repeat."""
-    if text.head(_SIGN_OF_NO_REPEATS).n_unique() == _SIGN_OF_NO_REPEATS:
+    early = text.head(_SIGN_OF_NO_REPEATS).unique()
+    if len(early) == _SIGN_OF_NO_REPEATS:
         return convert(text)
+    if text.dtype == pl.String and len(text) > _SIGN_OF_NO_REPEATS > 10 * len(early):
+        # Most likely these are all there are, and looking cells up is quicker than collecting them.
+        places = text.cast(pl.Enum(early.drop_nulls()), strict=False).to_physical()
+        if places.null_count() == text.null_count():
+            return convert(early.drop_nulls()).gather(places).alias(text.name)
     distinct = text.unique().drop_nulls()
     converted = convert(distinct)
     if converted.dtype == text.dtype and converted.equals(distinct):

@@ -1,6 +1,7 @@
 """A table's cells as they were, and its columns typed on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import get_args
 
@@ -15,6 +16,8 @@ from noron.tables.numbers import mark_shown, two_way_cells
 from noron.tables.origin import Origin
 from noron.tables.overview import ColumnOverview, Overview
 from noron.tables.spelling import name_key
+
+_LONG_TABLE = 50_000
 
 
 class Table:
@@ -86,6 +89,7 @@ class Table:
     def overview(self) -> Overview:
         """Type every column, and say how the table was read and what was made of each."""
         columns = []
+        self.prepare(self.names)
         for name in self.names:
             try:
                 columns.append(ColumnOverview.of(self.column(name)))
@@ -112,6 +116,18 @@ class Table:
                 column = infer(cells, self._conventions)
             self._columns[name, like] = column
         return self._columns[name, like]
+
+    def prepare(self, names: Iterable[str]) -> None:
+        """Type some columns of a long table side by side. Any error is left for ``column`` to raise."""
+        if self.height < _LONG_TABLE:
+            return
+        notes, pool = self._conventions.notes, ThreadPoolExecutor(pl.thread_pool_size())
+        earlier = len(notes)
+        try:
+            wait([pool.submit(self.column, name) for name in names])
+        finally:
+            pool.shutdown(cancel_futures=True)
+        notes[earlier:] = sorted(notes[earlier:])  # Whichever thread came first.
 
     def typed_cells(self) -> pl.DataFrame:
         """Return ``cells``, with a text file's columns as numbers where they are all plain ones and nothing is lost."""
