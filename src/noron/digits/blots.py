@@ -51,14 +51,16 @@ class Blot:
     def part(self, chosen: NDArray[np.bool_]) -> Self:
         return replace(self, x=self.x[chosen], y=self.y[chosen], strength=self.strength[chosen])
 
+    def patches(self) -> NDArray[np.int32]:
+        """Number each pixel by the connected patch that it is in, from 1."""
+        labels: NDArray[np.int32] = ndimage.label(self._drawn(), TOUCHING)[0]
+        return labels[self.y - (self.box[1] - 1), self.x - (self.box[0] - 1)]
+
     def without_slivers(self) -> Self:
         """Drop the small loose parts, such as a cut takes from the digit next door."""
-        labels, count = ndimage.label(self._drawn(), TOUCHING)
-        if count == 1:
-            return self
-        owners = labels[self.y - (self.box[1] - 1), self.x - (self.box[0] - 1)]
+        owners = self.patches()
         areas = np.bincount(owners)
-        return self.part(areas[owners] > 0.2 * areas.max())
+        return self if len(areas) == 2 else self.part(areas[owners] > 0.2 * areas.max())
 
     def shrunk(self, factor: int) -> Self:
         """Keep one pixel in each square of that side."""
@@ -150,7 +152,7 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     wanted = [not _is_scenery(blot, peak, inked.shape) for blot, peak in zip(blots, peaks, strict=True)]
     blots, peaks = list(compress(blots, wanted)), peaks[wanted]
     blots = [
-        replace(blot, stray=True) if peak < _PALE or (peak < sheet.rules and _is_hairline(blot)) else blot
+        replace(blot, stray=True) if peak < _PALE or (peak < 1.15 * sheet.rules and _is_hairline(blot)) else blot
         for blot, peak in zip(blots, peaks, strict=True)
     ]
     if not blots:

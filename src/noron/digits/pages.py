@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import median
 
 from noron.digits.blots import Blot, Box, find_blots
@@ -14,13 +15,15 @@ from noron.digits.mending import mended
 from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
 from noron.digits.readings import Digit, Reading, digits_of
 from noron.digits.recogniser import AnyRecogniser
+from noron.digits.signs import Sign
 from noron.digits.singles import likeliest
-from noron.digits.spelling import Sign, spell
+from noron.digits.spelling import spell
 
 Numbers = list[list[Sign]]
 
 _FEW = 4
 _STREAK = 5  # An unknown mark this many times as wide as high is no word.
+_CERTAIN = 0.97  # The least confidence of a sure answer for suspect ink.
 
 
 def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
@@ -63,11 +66,23 @@ def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[B
     found = digits_of(recogniser.judge([*inks.values()]), [placed(blot.box) for blot in written], recogniser)
     digits = dict(zip(written, found, strict=True))
     lines = _without_surroundings(lines, digits)
+    for sign in (sign for line in lines for number in line for sign in number if not sign.mark):
+        if not _is_credible(sign, digits[sign.blot], proven=bool(clear)):
+            digits[sign.blot] = replace(digits[sign.blot], sure=False)
     text = "\n".join(
         " ".join("".join(sign.mark or str(digits[sign.blot]) for sign in number) for number in line) for line in lines
     )
     kept = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
     return Reading(text, lambda: [digits[blot] for blot in kept], lambda: [inks[blot] for blot in kept], recogniser)
+
+
+def _is_credible(sign: Sign, digit: Digit, *, proven: bool) -> bool:
+    """Ask more of ink that may hold some of a neighbour, or be scenery on a page not ``proven`` to have writing."""
+    blot = sign.blot
+    if not proven and digit.digit == 1 and blot.width > 0.8 * blot.height:  # A shadow's edge.
+        return False
+    suspect = sign.cut or blot.width > 1.1 * blot.height or (blot.stray and not proven)
+    return digit.confidence >= _CERTAIN or not suspect
 
 
 def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> list[Numbers]:

@@ -1,7 +1,7 @@
 """Reading one line: which blots make each digit, which are commas, points or dashes, and where numbers end."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,36 +9,13 @@ import numpy as np
 from noron.digits.blots import Blot, typical
 from noron.digits.cutting import doubts, parted
 from noron.digits.lines import Line
+from noron.digits.marks import reviewed
 from noron.digits.recogniser import AnyRecogniser
+from noron.digits.signs import Hand, Sign
 
 _LEVEL = math.radians(7)
 _MOST_PARTS = 5
 _TURN_COST = 0.05
-
-
-@dataclass(frozen=True)
-class Sign:
-    """A digit's ink, or a ``mark``: a comma, a point or a dash."""
-
-    blot: Blot
-    mark: str = ""
-
-
-@dataclass(frozen=True)
-class _Hand:
-    """The size of a line's writing, and its course."""
-
-    height: float
-    pen: float
-    angle: float
-    middles: list[tuple[float, float]]
-
-    def levels(self, blot: Blot) -> tuple[float, float]:
-        """Return a blot's top and bottom, where the digits beside it run from -0.5 to 0.5."""
-        blot = blot.turned(self.angle)
-        nearest = sorted(self.middles, key=lambda middle: abs(middle[0] - blot.centre[0]))[:2]
-        middle = sum(down for _, down in nearest) / len(nearest)
-        return (blot.top - middle) / self.height, (blot.bottom - middle) / self.height
 
 
 def spell(line: Line, recogniser: AnyRecogniser) -> list[list[Sign]]:
@@ -47,23 +24,26 @@ def spell(line: Line, recogniser: AnyRecogniser) -> list[list[Sign]]:
     readings = []
     for turn in turns:
         hand = _hand_of(line, turn)
-        pieces = parted(_gathered(line, hand, turn), recogniser, hand.height)
+        blots = _gathered(line, hand, turn)
+        pieces = parted(blots, recogniser, hand.height)
         cost, signs = _cheapest(sorted(pieces, key=lambda piece: piece.turned(line.angle).centre[0]), hand, recogniser)
+        cut = set(pieces).difference(blots)
+        signs = [replace(sign, cut=sign.blot in cut) for sign in signs]
         readings.append((cost + _TURN_COST * bool(turn), signs, hand))
     _, signs, hand = min(readings, key=lambda reading: reading[0])
-    return _numbers(signs, hand)
+    return [reviewed(number, hand, recogniser) for number in _numbers(signs, hand)]
 
 
-def _hand_of(line: Line, turn: float) -> _Hand:
+def _hand_of(line: Line, turn: float) -> Hand:
     weights = [len(body) for body in line.bodies]
     heights = [body.turned(turn).height for body in line.bodies]
     height = typical(heights, weights)
     full = [body for body, own in zip(line.bodies, heights, strict=True) if own >= 0.7 * height]
     pen = typical([body.pen for body in line.bodies], weights)
-    return _Hand(height, pen, line.angle, [body.turned(line.angle).centre for body in full])
+    return Hand(height, pen, line.angle, [body.turned(line.angle).centre for body in full])
 
 
-def _gathered(line: Line, hand: _Hand, turn: float) -> list[Blot]:
+def _gathered(line: Line, hand: Hand, turn: float) -> list[Blot]:
     """Return the line's blots, with each crumb joined to the stroke that it lies against, or else dropped."""
     blots = [blot.turned(turn) for blot in (*line.bodies, *line.bits)]
     least = min(0.5 * hand.pen**2, (0.08 * hand.height) ** 2)
@@ -78,7 +58,7 @@ def _gathered(line: Line, hand: _Hand, turn: float) -> list[Blot]:
     return [Blot.joining(group) for group in groups]
 
 
-def _cheapest(blots: list[Blot], hand: _Hand, recogniser: AnyRecogniser) -> tuple[float, list[Sign]]:
+def _cheapest(blots: list[Blot], hand: Hand, recogniser: AnyRecogniser) -> tuple[float, list[Sign]]:
     """Group neighbours into digits, marks and dirt at the least cost, by dynamic programming."""
     groups: dict[tuple[int, int], tuple[Blot, float]] = {}
     for start, first in enumerate(blots):
@@ -101,7 +81,7 @@ def _cheapest(blots: list[Blot], hand: _Hand, recogniser: AnyRecogniser) -> tupl
     return best[len(blots)]
 
 
-def _joining_cost(parts: list[Blot], hand: _Hand) -> float:
+def _joining_cost(parts: list[Blot], hand: Hand) -> float:
     """Joining costs more the wider the gaps, and much more if it would swallow a whole digit beside another."""
     largest, *others = sorted(parts, key=len, reverse=True)
     cost = 0.0
@@ -113,7 +93,7 @@ def _joining_cost(parts: list[Blot], hand: _Hand) -> float:
     return cost
 
 
-def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tuple[float, list[Sign]]]:
+def _other_readings(blot: Blot, neighbours: list[Blot], hand: Hand) -> list[tuple[float, list[Sign]]]:
     """Return what a blot could be other than a digit or part of one, and at what cost."""
     top, bottom = hand.levels(blot)
     height, width = blot.height / hand.height, blot.width / hand.height
@@ -129,16 +109,14 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: _Hand) -> list[tup
     crowded = (
         0.5 if near and (under or width > 1.3 * height) else 0.13 * (gap < 0.07 * hand.height + 1 and bottom < 0.62)
     )
-    if top > -0.02 and bottom > 0.33 and height < 0.9 and width < min(0.55, 1.8 * height):
-        comma = height > 0.3 or height > max(0.2, 1.3 * width)
-        if bottom > 0.5 or height < 0.35:
-            ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, "," if comma else ".")]))
+    if mark := hand.separator(blot):
+        ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, mark)]))
     if not under and top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not near:
         ways.append((0.2, [Sign(blot, "-")]))
     return ways
 
 
-def _numbers(signs: list[Sign], hand: _Hand) -> list[list[Sign]]:
+def _numbers(signs: list[Sign], hand: Hand) -> list[list[Sign]]:
     """Part the signs at gaps that are wide for this hand, and drop the marks that lead to no digit."""
     if not signs:
         return []

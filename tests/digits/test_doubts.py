@@ -1,0 +1,74 @@
+"""Pages that invite a confident wrong number. Each must be read right, or show a ``?``."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import noron
+from synthetic_pages import STROKES, STYLES, Style, drawn_hand, make_page
+
+
+def page_of(digits, *, step=95):
+    """Two digits, 100 high, the first with its corner at (100, 100), and a pen to add to them."""
+    pen = ImageDraw.Draw(page := Image.new("L", (400, 300), 255))
+    for place, digit in enumerate(digits):
+        for stroke in STROKES[int(digit)]:
+            pen.line(np.add(stroke, (100 + step * place, 100)).ravel().tolist(), 0, 7, "curve")
+    return page, pen
+
+
+def silent_mistakes(style, seeds):
+    answers = [
+        (noron.read_digits(image).text, text) for image, text in (make_page(style, drawn_hand, s) for s in seeds)
+    ]
+    return [(found, text) for found, text in answers if found != text and "?" not in found]
+
+
+def test_a_point_that_nearly_touches_a_digit_is_read():
+    page, pen = page_of("25")
+    pen.circle((171, 198), 7, 0)
+    assert noron.read_digits(page).text == "2.5"
+
+
+def test_a_point_that_touches_a_digit_is_not_lost():
+    page, pen = page_of("25")
+    pen.circle((167, 198), 8, 0)
+    assert noron.read_digits(page).text in ("2.5", "2?5")
+
+
+@pytest.mark.parametrize("digits", ["25", "35", "85"])
+def test_a_comma_that_touches_a_digit_is_not_lost(digits):
+    page, pen = page_of(digits)
+    pen.line([(161, 183), (163, 200), (158, 220)], 0, 8, "curve")
+    assert noron.read_digits(page).text in (",".join(digits), "?".join(digits))
+
+
+def test_no_mark_is_found_in_a_digits_own_foot():
+    texts = [f"{digit}{digit}" for digit in range(10)]
+    assert [noron.read_digits(page_of(text)[0]).text for text in texts] == texts
+
+
+def test_the_broken_end_of_a_stroke_is_no_point():
+    page, pen = page_of("45")
+    pen.rectangle((130, 179, 160, 189), 255)
+    assert noron.read_digits(page).text in ("45", "4?5")
+
+
+def test_tightly_written_decimals_are_seldom_wrong_without_a_sign():
+    style = Style(size=(480, 260), decimals=True, digits=(2, 3), gap=(-0.03, 0.06))
+    assert len(silent_mistakes(style, range(30))) <= 2
+
+
+def test_overlapping_digits_are_seldom_wrong_without_a_sign():
+    assert len(silent_mistakes(Style(size=(480, 260), digits=(2, 3), gap=(-0.25, -0.08)), range(30))) <= 1
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("blank", 950067), ("blank squared", 951012), ("blank squared", 951047)])
+def test_a_shadows_edge_or_a_scrap_of_a_rule_is_no_sure_one(kind, seed):
+    assert not silent_mistakes(STYLES[kind], [seed])
+
+
+def test_the_table_beside_blank_squared_paper_gives_no_sure_digit():
+    assert not silent_mistakes(replace(STYLES["blank squared"], table=True), [952046, 952048])
