@@ -18,7 +18,7 @@ from noron.models.inputs import Cells, Input
 from noron.models.members import KINDS
 from noron.models.plain import OutputMap, train_plain
 from noron.models.scores import Scores, further_gain, score_target
-from noron.models.targets import Target, by_target
+from noron.models.targets import Classes, Target, by_target
 
 Progress = Callable[[float], None]
 
@@ -69,15 +69,12 @@ class Fit:
         for index, target in enumerate(targets):
             truth, outputs = self.examples.truth[rows, index], by_target(targets, self.trial.outputs)[index]
             voices = [(say, target.decode(by_target(targets, voice)[index])) for say, voice in self.trial.voices]
-            gain = further_gain(target, truth, target.decode(outputs), voices)
-            answers = np.concatenate(
-                [
-                    calibrated(target, truth[fold_of != fold], outputs[fold_of != fold]).decode(
-                        outputs[fold_of == fold]
-                    )
-                    for fold in range(len(self.folds))
-                ]
-            )
+            answers = target.decode(outputs)
+            gain = further_gain(target, truth, answers, voices)
+            if isinstance(target, Classes):  # Calibrating a quantity sets only its intervals.
+                for fold in range(len(self.folds)):
+                    own = fold_of == fold
+                    answers[own] = calibrated(target, truth[~own], outputs[~own]).decode(outputs[own])
             linear = target.decode(by_target(targets, self.linear.outputs)[index])
             scores = score_target(target, truth, answers, linear, kin=self.examples.kin[rows], gain=gain)
             results.append(
