@@ -40,6 +40,10 @@ def harmless(text: str) -> str:
     return re.sub(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listed(names: Iterable[object]) -> str:
     """Quote the first few names and count the rest."""
     quoted = [repr(name) for name in names]

@@ -8,6 +8,7 @@ import noron
 from noron.cli.options import Data, Force, Into, Json, Reading, reads_a_table
 from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, progress_bar, tell
+from noron.errors import counted
 
 
 @reads_a_table
@@ -34,7 +35,6 @@ def cluster(
     reading: Reading,
 ) -> None:
     """Find groups of like rows in DATA, and describe each."""
-    from noron.models.summary import counted
     from noron.tables import keeps_types, write_table
 
     check_rows_output(output, into, data, force=force)

@@ -12,6 +12,7 @@ import noron
 from noron.cli.options import Data, Force, Into, Json, Model, NetworkSettings, Reading, reads_a_table, sets_a_network
 from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, print_table, progress_bar, tell
+from noron.errors import counted
 from noron.files import check_output, unused_name
 from noron.urls import is_url
 
@@ -102,7 +103,6 @@ def predict(
 ) -> None:
     """Add a saved MODEL's predictions to every row of DATA."""
     from noron.models.model import NOTES_COLUMN
-    from noron.models.summary import counted
     from noron.tables import json_rows, keeps_types, write_table
 
     check_rows_output(output, into, model, data, force=force)

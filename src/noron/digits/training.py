@@ -14,7 +14,7 @@ from noron.digits.labelled import Data, Labelled, read_labelled, sources
 from noron.digits.learning import Progress, learn
 from noron.digits.recogniser import AnyRecogniser, Recogniser, load_recogniser
 from noron.digits.scores import DigitScores, score
-from noron.errors import NoronError, harmless, listed
+from noron.errors import NoronError, counted, harmless, listed
 from noron.files import PathLike
 
 _HELD_OUT = 1 / 3
@@ -102,8 +102,7 @@ def train_digits(
     settings = ClassicSettings() if classic is True else classic or None
 
     def fit(samples: Labelled, report: Progress) -> tuple[AnyRecogniser, str]:
-        counts = {"sample": len(samples), "label": len(set(samples.labels))}
-        taught = " of ".join(f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items())
+        taught = f"{counted(len(samples), 'sample')} of {counted(len(set(samples.labels)), 'label')}"
         if settings:
             recogniser, runs = learn_classic(samples.inks, samples.labels, settings, seed=seed, progress=report)
             sets = f"{len(runs)} weight sets" if settings.per_digit else "one weight set"

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from noron import storage
-from noron.errors import ColumnError, NoronError, listed, suggest
+from noron.errors import ColumnError, NoronError, counted, listed, suggest
 from noron.files import PathLike, check_output
 from noron.kernels.layout import Floats
 from noron.models import inputs
@@ -22,7 +22,7 @@ from noron.models.explaining.subject import Progress, Subject, target_place
 from noron.models.explaining.values import Rows, as_source
 from noron.models.fitting import outputs_for
 from noron.models.scores import Scores, score_target
-from noron.models.summary import bullets, counted, describe_model, score_lines
+from noron.models.summary import bullets, describe_model, score_lines
 from noron.models.targets import Classes, Target, decode_all, read_all
 from noron.networks.network import Network
 from noron.tables import ReadOptions, Source, Table, read_table

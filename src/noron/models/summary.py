@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from noron.errors import harmless
+from noron.errors import counted, harmless
 from noron.models.description import Description
 from noron.models.scores import ClassScore, QuantityScore, Score, Scores
 from noron.models.targets import Classes, Target
@@ -82,10 +82,6 @@ def _class_lines(scores: Scores) -> list[str]:
 
 def bullets(sentences: Sequence[str]) -> list[str]:
     return [wrapped(sentence, "  - ", "    ") for sentence in sentences]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def introduce(target: Target, rows: int) -> str:

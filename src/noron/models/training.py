@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from noron.errors import ColumnError, NoronError
+from noron.errors import ColumnError, NoronError, counted
 from noron.models import inputs
 from noron.models.aggregates import aggregate
 from noron.models.cautions import cautions
@@ -20,7 +20,6 @@ from noron.models.fitting import Examples, fit
 from noron.models.folds import find_kin, group_numbers, latest_rows
 from noron.models.model import TableModel
 from noron.models.plain import NetworkOptions, check_options
-from noron.models.summary import counted
 from noron.models.targets import Quantity, Target, Task, choose_target, read_all
 from noron.tables import ReadOptions, Source, Table, read_table
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from noron.errors import DivergenceError
+from noron.errors import DivergenceError, counted
 from noron.kernels.layout import Floats, Integers, Samples
 from noron.networks.network import Network
 from noron.networks.threads import check_abandoned
@@ -112,12 +112,16 @@ class Monitor:
         if flat:
             return self.end("minimum", "the gradient had vanished")
         if self._still >= self.stops.still_epochs:
-            return self.end("still", f"no weight had moved by {self.stops.least_change:g} for {_epochs(self._still)}")
+            return self.end(
+                "still", f"no weight had moved by {self.stops.least_change:g} for {counted(self._still, 'epoch')}"
+            )
         if history.stale >= self.stops.patience:
             if not (second_wind and second_wind()):
                 what = "validation error" if self.validate else "training loss"
                 margin = f" by more than {self.stops.tolerance:g}" if self.stops.tolerance else ""
-                return self.end("patience", f"the {what} had not improved{margin} for {_epochs(history.stale)}")
+                return self.end(
+                    "patience", f"the {what} had not improved{margin} for {counted(history.stale, 'epoch')}"
+                )
             history.stale = 0
         return self.epochs < self.stops.epochs or self.end("limit", "that was the limit")
 
@@ -125,7 +129,7 @@ class Monitor:
         """Close the run with its cause in words, and return False."""
         history = self.history
         history.ending = ending
-        history.reason = f"Stopped after {_epochs(self.epochs)}: {cause}."
+        history.reason = f"Stopped after {counted(self.epochs, 'epoch')}: {cause}."
         if self.validate and history.best_weights is not None:
             self.network.restore(history.best_weights)
             history.reason += f" The weights kept are those of epoch {history.best_epoch:,}, which validated best."
@@ -144,10 +148,6 @@ class Monitor:
                 "Lower the learning rate, or scale the inputs and targets to about -1..1."
             )
         np.copyto(self._last_good, self.network.weights)
-
-
-def _epochs(count: int) -> str:
-    return f"{count:,} epoch{'s' * (count != 1)}"
 
 
 def rms_error(network: Network, samples: Samples, rows: Integers, units: Floats | float = 1.0) -> float:

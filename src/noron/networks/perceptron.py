@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noron.errors import DivergenceError, NoronError
+from noron.errors import DivergenceError, NoronError, counted
 from noron.kernels.layout import Floats
 from noron.kernels.perceptron import SEEDS, TRAINING, Flags, Versions, count_wrong, present_rows, weigh_rows
 from noron.networks.descent import Random
@@ -98,7 +98,7 @@ class PerceptronRule:
             if state["overflowed"] or not np.isfinite(layer.current).all():
                 raise DivergenceError("The perceptron's sums overflowed. Scale the inputs to about -1..1.")
 
-        stopped = f"Stopped after {len(mistakes):,} epoch{'s' * (len(mistakes) != 1)}"
+        stopped = f"Stopped after {counted(len(mistakes), 'epoch')}"
         if mistakes[-1] == 0:
             return Outcome(layer.current, mistakes, 0, f"{stopped}: the classes are separated.")
         counts = [count_wrong(layer, rows[block], wanted[block], states) for block in _slices(layer.current, rows)]

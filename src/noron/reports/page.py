@@ -11,10 +11,10 @@ from plotly.offline import get_plotlyjs
 
 from noron import charts
 from noron.charts.subjects import check_table_model
-from noron.errors import NoronError, harmless
+from noron.errors import NoronError, counted, harmless
 from noron.files import PathLike, check_output, replacing
 from noron.models import TableModel
-from noron.models.summary import counted, some
+from noron.models.summary import some
 from noron.reports.chapters import chapter
 from noron.reports.supplement import MOST_ROWS, supplement
 from noron.reports.wording import cautions, without_quotations

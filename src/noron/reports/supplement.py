@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from noron import charts
+from noron.errors import counted
 from noron.kernels.layout import Floats
 from noron.models import TableModel, inputs
 from noron.models.model import NOTES_COLUMN
-from noron.models.summary import amount, counted, some
+from noron.models.summary import amount, some
 from noron.models.targets import Classes, Target
 from noron.reports.chapters import Scorecard
 from noron.reports.wording import without_quotations
