@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from noron.digits.classic_learning import ClassicSettings
     from noron.digits.reader import read_digits
     from noron.digits.training import evaluate_digits, train_digits
+    from noron.dmx import DmxSession
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
     from noron.estimators.kohonen import Kohonen
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from noron.estimators.mlp_regressor import MLPRegressor
     from noron.estimators.perceptron import Perceptron
     from noron.estimators.table import TableClassifier, TableRegressor
+    from noron.export.onnx import to_onnx
+    from noron.export.sql import to_sql
     from noron.models import TableModel, load, train
     from noron.models.clustering import Clustering, cluster
     from noron.reports import write_report
@@ -33,6 +36,7 @@ __all__ = [
     "ColumnError",
     "DatabaseError",
     "DivergenceError",
+    "DmxSession",
     "FileError",
     "Hopfield",
     "Kohonen",
@@ -49,6 +53,8 @@ __all__ = [
     "load",
     "read_digits",
     "read_table",
+    "to_onnx",
+    "to_sql",
     "train",
     "train_digits",
     "write_report",
@@ -59,6 +65,7 @@ _HOMES = {
     "Adaline": "estimators.adaline",
     "ClassicSettings": "digits.classic_learning",
     "Clustering": "models.clustering",
+    "DmxSession": "dmx",
     "Hopfield": "estimators.hopfield",
     "Kohonen": "estimators.kohonen",
     "MLPClassifier": "estimators.mlp_classifier",
@@ -72,6 +79,8 @@ _HOMES = {
     "load": "models",
     "read_digits": "digits.reader",
     "read_table": "tables",
+    "to_onnx": "export.onnx",
+    "to_sql": "export.sql",
     "train": "models",
     "train_digits": "digits.training",
     "write_report": "reports",

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import noron
-from noron.cli import clusters, digit_training, digits, explaining, inspecting, lessons, models, reports
+from noron.cli import clusters, digit_training, digits, dmx, explaining, exporting, inspecting, lessons, models, reports
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
@@ -50,7 +50,8 @@ for _command in (
     clusters.cluster,
 ):
     app.command(cls=_Command, epilog=TABLE_HINT)(_command)
-app.command(cls=_Command)(lessons.lesson)
+for _command in exporting.export, dmx.dmx, lessons.lesson:
+    app.command(cls=_Command)(_command)
 _digits = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 _digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(digits.read)
 for _command in digit_training.train, digit_training.evaluate:

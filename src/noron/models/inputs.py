@@ -67,7 +67,10 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
 
 
 class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
-    """``keys`` match cells, commonest first, and ``labels`` are the user's spellings of them."""
+    """``keys`` match cells, commonest first, and ``labels`` are the user's spellings of them.
+
+    ``variants`` are the other ways in which training wrote a key, each with its place, for exports that cannot fold.
+    """
 
     name: str
     style: ColumnStyle
@@ -75,6 +78,7 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
     labels: list[str]
     shares: list[float]
     had_blanks: bool
+    variants: dict[str, int] = {}
 
     @property
     def rows(self) -> int:
@@ -217,7 +221,11 @@ def _category(column: Column, values: pl.Series) -> CategoryInput:
     keys, tallies = counts.head(MOST_CATEGORIES)
     spellings, shares = column.spellings(), (tallies / len(values)).to_list()
     labels = [spellings[key] for key in keys]
-    return CategoryInput(column.name, column.style, keys.to_list(), labels, shares, values.has_nulls())
+    places = {key: place for place, key in enumerate(keys)}
+    written = pl.DataFrame({"key": column.values, "text": column.cells.cast(pl.String)}).unique().drop_nulls()
+    variants = {text.strip(" "): places[key] for key, text in written.sort("text").iter_rows() if key in places}
+    variants = {text: place for text, place in variants.items() if text != labels[place]}
+    return CategoryInput(column.name, column.style, keys.to_list(), labels, shares, values.has_nulls(), variants)
 
 
 def mean_and_spread(values: Floats) -> tuple[float, float]:

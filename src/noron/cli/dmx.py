@@ -1,0 +1,5 @@
+"""The command that runs DMX."""
+
+
+def dmx() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""The command that exports a model."""
+
+
+def export() -> None:
+    raise NotImplementedError
