@@ -27,6 +27,17 @@ class DivergenceError(NoronError):
     """Training ran away to infinity."""
 
 
+class DmxError(NoronError):
+    """A DMX statement cannot run. ``line`` and ``column`` count from 1, and ``excerpt`` shows that spot."""
+
+    def __init__(self, reason: str, line: int, column: int, excerpt: str = "") -> None:
+        super().__init__(reason, line, column, excerpt)
+        self.reason, self.line, self.column, self.excerpt = reason, line, column, excerpt
+
+    def __str__(self) -> str:
+        return f"Line {self.line}, column {self.column}: {self.reason}\n{self.excerpt}".rstrip()
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known name nearest to ``name``, or else lists the choices."""
     spellings = {option.casefold(): option for option in known}

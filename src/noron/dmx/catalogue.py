@@ -1,0 +1,118 @@
+"""What a store knows of its structures and models. It is saved as JSON, so a field's name and meaning never change."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Literal, Protocol, TypeVar
+
+import msgspec
+
+from noron.dmx.syntax import Name, key_of
+from noron.errors import suggest
+
+DataType = Literal["LONG", "DOUBLE", "TEXT", "BOOLEAN", "DATE"]
+Content = Literal["KEY", "DISCRETE", "CONTINUOUS", "DISCRETIZED"]
+Method = Literal["AUTOMATIC", "EQUAL_AREAS", "CLUSTERS"]
+Usage = Literal["INPUT", "PREDICT", "PREDICT_ONLY"]
+Algorithm = Literal["Microsoft_Neural_Network", "Microsoft_Logistic_Regression", "Noron"]
+FileName = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\.(?:noron|parquet)\Z")]
+
+
+class StructureColumn(msgspec.Struct, frozen=True):
+    """ORDERED and CYCLICAL are kept as DISCRETE. ``method`` and ``buckets`` matter only if it is DISCRETIZED."""
+
+    name: str
+    type: DataType
+    content: Content
+    not_null: bool = False
+    method: Method = "AUTOMATIC"
+    buckets: int = 5
+
+
+class Binding(msgspec.Struct, frozen=True):
+    """The INSERT that last filled a structure: the columns (None for SKIP), and the source as the script wrote it."""
+
+    columns: tuple[str | None, ...]
+    source: str
+
+
+class Structure(msgspec.Struct, frozen=True):
+    name: str
+    columns: tuple[StructureColumn, ...]
+    created: datetime
+    holdout_percent: float | None = None
+    holdout_cases: int | None = None
+    holdout_seed: int = 0
+    binding: Binding | None = None
+    cases_file: FileName | None = None
+
+    def column(self, name: str) -> StructureColumn:
+        """Return the column that a ``ModelColumn.source`` or a binding names."""
+        return next(column for column in self.columns if column.name == name)
+
+
+class ModelColumn(msgspec.Struct, frozen=True):
+    """``name`` is the column's name in the model and in its ``TableModel``, and ``source`` that in the structure."""
+
+    name: str
+    source: str
+    usage: Usage = "INPUT"
+    existence_only: bool = False
+
+
+class Model(msgspec.Struct, frozen=True):
+    """``columns`` include the keys, ``parameters`` include the defaults, and ``file`` is None until it is trained."""
+
+    name: str
+    structure: str
+    columns: tuple[ModelColumn, ...]
+    algorithm: Algorithm
+    parameters: dict[str, int | float]
+    created: datetime
+    filter: str | None = None
+    drillthrough: bool = False
+    processed: datetime | None = None
+    file: FileName | None = None
+
+    @property
+    def predictable(self) -> list[ModelColumn]:
+        return [column for column in self.columns if column.usage != "INPUT"]
+
+
+class Catalogue(msgspec.Struct):
+    """Structures and models in the order of their making. A structure and a model may share a name."""
+
+    structures: list[Structure] = []
+    models: list[Model] = []
+
+    def structure(self, name: Name) -> Structure:
+        return find(name, self.structures, "There is no mining structure")
+
+    def model(self, name: Name) -> Model:
+        return find(name, self.models, "There is no mining model")
+
+    def structure_of(self, model: Model) -> Structure:
+        return next(structure for structure in self.structures if structure.name == model.structure)
+
+    def models_of(self, structure: Structure) -> list[Model]:
+        return [model for model in self.models if model.structure == structure.name]
+
+
+class _HasName(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_Named = TypeVar("_Named", bound=_HasName)
+
+
+def named(name: str, among: Iterable[_Named]) -> _Named | None:
+    key = key_of(name)
+    return next((one for one in among if key_of(one.name) == key), None)
+
+
+def find(name: Name, among: Iterable[_Named], lack: str) -> _Named:
+    """Look a name up, or fail with ``lack`` (such as "'Term' has no column"), the name, and the nearest one."""
+    among = list(among)
+    if found := named(name.text, among):
+        return found
+    raise name.error(f"{lack} {name.text!r}. {suggest(name.text, [one.name for one in among])}".strip())

@@ -1,0 +1,284 @@
+"""The syntax tree: what a script says, before any name in it is looked up.
+
+Chains of operators and of UNIONs are flat tuples, and the parser limits nesting, so a tree may be walked by recursion.
+Nodes compare and hash by what they say, wherever they stand and however their names are capitalised.
+"""
+
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from noron.errors import DmxError
+
+ObjectKind = Literal["structure", "model"]
+Value: TypeAlias = str | int | float | bool | None
+
+
+class Place(NamedTuple):
+    """A spot in a script. Both numbers count from 1."""
+
+    line: int
+    column: int
+
+
+def key_of(name: str) -> str:
+    """Return what two spellings of one name share: DMX ignores letter case, and we ignore how accents are stored."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+@dataclass(frozen=True)
+class Node:
+    place: Place = field(compare=False, repr=False, kw_only=True)
+
+    def error(self, message: str) -> DmxError:
+        """Return an error that points at this part of the script."""
+        return DmxError(message, *self.place)
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    """A name without its brackets. Those of histogram columns keep their ``$``."""
+
+    text: str = field(compare=False)
+    key: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "key", key_of(self.text))
+
+
+@dataclass(frozen=True)
+class Constant(Node):
+    """A string, number, TRUE, FALSE or NULL. A sign before a number is part of it, and an ``int`` fits in 64 bits."""
+
+    value: Value = field(compare=False)
+    spelling: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "spelling", repr(self.value))  # To Python, 1, 1.0 and True are equal.
+
+
+@dataclass(frozen=True)
+class Reference(Node):
+    """A dotted name: ``Result``, ``t.name``, ``Term.CONTENT``, ``$PROBABILITY``, or a flag such as ``INCLUDE_NULL``."""
+
+    parts: tuple[Name, ...]
+
+    def __str__(self) -> str:
+        return ".".join(part.text for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Function(Node):
+    name: Name
+    arguments: tuple["Expression", ...]
+
+
+@dataclass(frozen=True)
+class Negative(Node):
+    operand: "Expression"
+
+
+@dataclass(frozen=True)
+class Arithmetic(Node):
+    """``first``, then each operator with its operand, from left to right: all + and -, or all * and /."""
+
+    first: "Expression"
+    rest: tuple[tuple[Literal["+", "-", "*", "/"], "Expression"], ...]
+
+
+@dataclass(frozen=True)
+class Comparison(Node):
+    """``!=`` arrives as ``<>``."""
+
+    left: "Expression"
+    operator: Literal["=", "<>", "<", "<=", ">", ">="]
+    right: "Expression"
+
+
+@dataclass(frozen=True)
+class IsNull(Node):
+    """``IS NOT NULL`` arrives inside a ``Not``."""
+
+    operand: "Expression"
+
+
+@dataclass(frozen=True)
+class Not(Node):
+    operand: "Expression"
+
+
+@dataclass(frozen=True)
+class Logic(Node):
+    operator: Literal["AND", "OR"]
+    operands: tuple["Expression", ...]
+
+
+@dataclass(frozen=True)
+class Star(Node):
+    """``*``, or ``t.*``."""
+
+    owner: Name | None
+
+
+@dataclass(frozen=True)
+class Item(Node):
+    expression: "Expression"
+    alias: Name | None
+
+
+@dataclass(frozen=True)
+class OpenQuery(Node):
+    source: Name
+    sql: str
+
+
+@dataclass(frozen=True)
+class Singleton(Node):
+    """``(SELECT value AS name, ... UNION SELECT ...)``: one or more rows, each a SELECT with no FROM."""
+
+    rows: tuple[tuple[Item, ...], ...]
+
+
+@dataclass(frozen=True)
+class Join(Node):
+    """``[NATURAL] PREDICTION JOIN source [AS alias] [ON a = b AND ...]``. A pair's sides are in the order written."""
+
+    natural: bool
+    source: "Source"
+    alias: Name | None
+    pairs: tuple[tuple[Reference, Reference], ...]
+
+
+@dataclass(frozen=True)
+class Select(Node):
+    """A query. As an expression, it narrows the table that ``origin`` gives, such as ``PredictHistogram(Result)``."""
+
+    items: tuple[Item | Star, ...]
+    origin: Reference | Function
+    flattened: bool = False
+    distinct: bool = False
+    top: int | None = None
+    join: Join | None = None
+    where: "Expression | None" = None
+    order: "Expression | None" = None
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    """``CALL procedure(...)``. Of a dotted name, ``procedure`` is the last part."""
+
+    procedure: Name
+    arguments: tuple["Expression", ...]
+
+
+Expression: TypeAlias = (
+    Constant | Reference | Function | Negative | Arithmetic | Comparison | IsNull | Not | Logic | Select
+)
+Source: TypeAlias = OpenQuery | Singleton | Select
+
+
+@dataclass(frozen=True)
+class Word(Node):
+    """A word after a column's name, in capitals: ``LONG``, ``NOT NULL``, ``DISCRETIZED(EQUAL_AREAS, 4)``."""
+
+    text: str
+    arguments: tuple[Expression, ...] = ()
+
+
+@dataclass(frozen=True)
+class ColumnDefinition(Node):
+    name: Name
+    alias: Name | None
+    words: tuple[Word, ...]
+
+
+@dataclass(frozen=True)
+class Limit(Node):
+    amount: Constant
+    unit: Literal["PERCENT", "CASES"]
+
+
+@dataclass(frozen=True)
+class Using(Node):
+    """``USING algorithm (parameter = value, ...) WITH DRILLTHROUGH, FILTER(condition)``."""
+
+    algorithm: Name
+    parameters: tuple[tuple[Name, Constant], ...]
+    drillthrough: bool
+    filter: Expression | None
+    filter_text: str | None
+
+
+@dataclass(frozen=True)
+class Subject(Node):
+    """A structure or a model. Without a ``kind``, the name is looked up as both."""
+
+    kind: ObjectKind | None
+    name: Name
+
+
+@dataclass(frozen=True)
+class CreateStructure(Node):
+    name: Name
+    columns: tuple[ColumnDefinition, ...]
+    holdout: tuple[Limit, ...]
+    seed: Constant | None
+
+
+@dataclass(frozen=True)
+class CreateModel(Node):
+    name: Name
+    columns: tuple[ColumnDefinition, ...]
+    using: Using
+
+
+@dataclass(frozen=True)
+class AddModel(Node):
+    structure: Name
+    name: Name
+    columns: tuple[ColumnDefinition, ...]
+    using: Using
+
+
+@dataclass(frozen=True)
+class SelectInto(Node):
+    name: Name
+    using: Using
+    original: Name
+
+
+@dataclass(frozen=True)
+class Insert(Node):
+    """``columns`` has None for each SKIP."""
+
+    subject: Subject
+    columns: tuple[Name | None, ...]
+    source: Source | None
+
+
+@dataclass(frozen=True)
+class Delete(Node):
+    subject: Subject
+    part: Name | None
+
+
+@dataclass(frozen=True)
+class Drop(Node):
+    subject: Subject
+
+
+@dataclass(frozen=True)
+class Export(Node):
+    subjects: tuple[Subject, ...]
+    file: str
+    dependencies: bool
+
+
+@dataclass(frozen=True)
+class Import(Node):
+    file: str
+
+
+Change: TypeAlias = CreateStructure | CreateModel | AddModel | SelectInto | Insert | Delete | Drop | Import
+Statement: TypeAlias = Select | Call | Export | Change
