@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import noron
-from noron.cli.options import Json, Model, Reading, reads_a_table
+from noron.cli.options import Json, Model, Reading, Store, open_model, reads_a_table
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError
 
@@ -32,6 +31,7 @@ def explain(
     ] = None,
     target: Annotated[str | None, typer.Option(help="Which of several targets. Default all.", metavar="COL")] = None,
     top: Annotated[int, typer.Option(help="How many of the strongest to print.", metavar="N", min=1)] = 12,
+    store: Store = None,
     as_json: Json = False,
     reading: Reading,
 ) -> None:
@@ -42,7 +42,7 @@ def explain(
         raise NoronError("--against and --given compare two outcomes over all rows. Leave out DATA and --effect.")
     if reading and data is None:
         raise NoronError("The options for reading a table need DATA. Name the table, or leave them out.")
-    loaded = noron.load(model)
+    loaded = open_model(model, store)
     table = None if data is None else loaded.read(data, **reading)
     is_chosen = target is not None or outcome is not None or against is not None
     names = [loaded.target(target).name] if is_chosen else [each.name for each in loaded.description.targets]

@@ -1,7 +1,5 @@
 """Commands for table models."""
 
-import re
-import unicodedata
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,8 +7,20 @@ from typing import Annotated, Literal
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Into, Json, Model, NetworkSettings, Reading, reads_a_table, sets_a_network
-from noron.cli.outputs import check_rows_output, output_name
+from noron.cli.options import (
+    Data,
+    Force,
+    Into,
+    Json,
+    Model,
+    NetworkSettings,
+    Reading,
+    Store,
+    open_model,
+    reads_a_table,
+    sets_a_network,
+)
+from noron.cli.outputs import check_rows_output, output_name, stem_for
 from noron.cli.terminal import print_json, print_table, progress_bar, tell
 from noron.errors import counted
 from noron.files import check_output, unused_name
@@ -77,7 +87,7 @@ def train(
 def _model_stem(data: str, table: str | None) -> str:
     """Name a model after its table or its file, and never after a URL."""
     if table:
-        return "-".join(re.findall(r"[\w-]+", unicodedata.normalize("NFC", table)))[:60].lstrip("-") or "model"
+        return stem_for(table)
     return "model" if is_url(data) else Path(data.removesuffix(".gz")).stem or "model"
 
 
@@ -97,6 +107,7 @@ def predict(
     ] = None,
     reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's three strongest reasons.")] = False,
     into: Into = None,
+    store: Store = None,
     force: Force = False,
     as_json: Json = False,
     reading: Reading,
@@ -106,7 +117,7 @@ def predict(
     from noron.tables import json_rows, keeps_types, write_table
 
     check_rows_output(output, into, model, data, force=force)
-    loaded = noron.load(model)
+    loaded = open_model(model, store)
     table = loaded.read(data, **reading)
     typed = keeps_types(output) if output else as_json
     with progress_bar("Explaining") if reasons else nullcontext() as progress:
@@ -130,9 +141,9 @@ def predict(
 
 
 @reads_a_table
-def evaluate(model: Model, data: Data, *, as_json: Json = False, reading: Reading) -> None:
+def evaluate(model: Model, data: Data, *, store: Store = None, as_json: Json = False, reading: Reading) -> None:
     """Score a saved MODEL on DATA that has the true answers."""
-    evaluation = noron.load(model).evaluate(data, **reading)
+    evaluation = open_model(model, store).evaluate(data, **reading)
     if as_json:
         print_json(evaluation.to_dict())
     else:

@@ -4,14 +4,21 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import noron
 from noron.errors import NoronError
 
+if TYPE_CHECKING:
+    from noron.models import TableModel
+
 Data = Annotated[str, typer.Argument(metavar="DATA", hidden=True)]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", hidden=True)]
+Model = Annotated[str, typer.Argument(metavar="MODEL", hidden=True)]
+Store = Annotated[
+    Path | None, typer.Option(help="A DMX store, in which MODEL is a mining model's name.", metavar="FOLDER")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 Into = Annotated[str | None, typer.Option(help="The table to write, if -o is a database URL.", metavar="TABLE")]
@@ -63,6 +70,15 @@ _READING = {
 TABLE_HINT = (
     "DATA is a CSV, Excel or Parquet file, or a database URL. Options from --encoding on are for a misread table."
 )
+
+
+def open_model(model: str, store: Path | None) -> "TableModel":
+    """Open a model file, or with ``--store``, the trained mining model of that name."""
+    if store is None:
+        return noron.load(model)
+    from noron.dmx import load_model
+
+    return load_model(store, model)
 
 
 def reads_a_table(command: Command) -> Command:

@@ -1,5 +1,8 @@
 """Where a command's rows go: the file or database of ``-o``, and the table of ``--into``."""
 
+import re
+import unicodedata
+
 from noron.errors import NoronError
 from noron.files import PathLike
 from noron.urls import address_of
@@ -17,3 +20,8 @@ def check_rows_output(output: str | None, into: str | None, *inputs: PathLike, f
 def output_name(output: str, into: str | None) -> str:
     """Return what to call the output, which is never its URL."""
     return f"table {into!r} in {address_of(output)}" if into else output
+
+
+def stem_for(name: str) -> str:
+    """Make a file's name from that of a table or a mining model, which may hold anything."""
+    return "-".join(re.findall(r"[\w-]+", unicodedata.normalize("NFC", name)))[:60].lstrip("-") or "model"

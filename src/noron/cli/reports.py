@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Force, Model, Reading, reads_a_table
+from noron.cli.options import Force, Model, Reading, Store, open_model, reads_a_table
+from noron.cli.outputs import stem_for
 from noron.cli.terminal import tell
 from noron.files import check_output, unused_name
 
@@ -23,13 +24,14 @@ def report(
     rows: Annotated[
         int, typer.Option(help="List the first N rows of DATA with their predictions. By default, none.", metavar="N")
     ] = 0,
+    store: Store = None,
     force: Force = False,
     reading: Reading,
 ) -> None:
     """Write a page that explains a saved MODEL, and how it does on any DATA."""
-    output = output or unused_name(model.stem, ".html")
+    output = output or unused_name(stem_for(model) if store else Path(model).stem, ".html")
     check_output(output, model, force=force)
-    loaded = noron.load(model)
+    loaded = open_model(model, store)
     tell("Writing the report...")
     noron.write_report(loaded, output, data, rows=rows, force=force, **reading)
     tell(f"Wrote the report to {output}")

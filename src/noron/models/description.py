@@ -7,6 +7,8 @@ from noron.models.committee import Curve
 from noron.models.explaining.population import Population
 from noron.models.fingerprint import Fingerprint
 from noron.models.inputs import CategoryInput, Input, main_inputs
+from noron.models.marginals import Marginal, Support
+from noron.models.parameters import Parameters
 from noron.models.plain import OutputMap
 from noron.models.scores import Scores
 from noron.models.targets import Target
@@ -14,10 +16,15 @@ from noron.networks.architecture import Architecture
 
 
 class Seat(msgspec.Struct, frozen=True):
-    """One network of the committee, and its share of the answer."""
+    """One network, which ``sees`` the inputs at some places and ``answers`` for the targets at others.
+
+    The says of the seats that answer a target add up to 1. If none does, its answer is its classes' shares or its mean.
+    """
 
     architecture: Architecture
     say: float
+    sees: tuple[int, ...]
+    answers: tuple[int, ...]
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -39,6 +46,9 @@ class Description(msgspec.Struct, frozen=True):
     curves: list[Curve]
     seats: list[Seat]
     output_map: OutputMap | None  # Only a plain network has one.
+    microsoft: Parameters | None = None  # Only Microsoft's network has these, and with them its own encoding.
+    marginals: dict[str, Marginal] = {}  # Of declared columns.
+    supports: list[Support] = []  # For each target.
 
     @property
     def columns(self) -> list[str]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
+from noron.models.groupings import Grouping
 from noron.tables import Column, ColumnStyle, Table
 
 MOST_CATEGORIES = 10_000
@@ -37,8 +38,12 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     shares: list[float]
     mean: float
     spread: float
-    had_blanks: bool
+    missing_share: float
     cycle: Cycle | None = None
+
+    @property
+    def had_blanks(self) -> bool:
+        return self.missing_share > 0
 
     @property
     def rows(self) -> int:
@@ -70,6 +75,8 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
     """``keys`` match cells, commonest first, and ``labels`` are the user's spellings of them.
 
     ``variants`` are the other ways in which training wrote a key, each with its place, for exports that cannot fold.
+    With a ``grouping``, that decides a cell's place, and the keys and labels only name its states.
+    ``trimmed`` is the share of training rows whose values were too rare to be kept.
     """
 
     name: str
@@ -77,8 +84,18 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
     keys: list[str]
     labels: list[str]
     shares: list[float]
-    had_blanks: bool
+    blanks: float
     variants: dict[str, int] = {}
+    trimmed: float = 0.0
+    grouping: Grouping | None = None
+
+    @property
+    def had_blanks(self) -> bool:
+        return self.blanks > 0
+
+    @property
+    def missing_share(self) -> float:
+        return self.blanks + self.trimmed
 
     @property
     def rows(self) -> int:
@@ -96,15 +113,24 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
 
     def read(self, column: Column) -> Floats:
         blank = len(self.keys)
-        places = column.values.replace_strict(self.keys, range(blank), default=blank + 1, return_dtype=pl.Float32)
+        places = states(column, self.keys, self.grouping).fill_null(blank + 1).cast(pl.Float32)
         return np.where(column.values.is_null().to_numpy(), np.float32(blank), places.to_numpy())
 
     def oddities(self, column: Column) -> tuple[pl.Series, str]:
-        rarely = len(self.keys) == MOST_CATEGORIES
-        return ~column.values.is_in(self.keys), f"was {'rarely or ' * rarely}never seen in training"
+        unknown = (
+            states(column, self.keys, self.grouping).is_null() if self.grouping else ~column.values.is_in(self.keys)
+        )
+        return unknown & column.values.is_not_null(), f"was {'rarely or ' * bool(self.trimmed)}never seen in training"
 
 
 Input = NumberInput | CategoryInput
+
+
+def states(column: Column, keys: list[str], grouping: Grouping | None) -> pl.Series:
+    """Return each cell's place among the keys, or null if it has none."""
+    if grouping:
+        return grouping.places(column.values)
+    return column.values.replace_strict(keys, range(len(keys)), default=None, return_dtype=pl.Int32)
 
 
 def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list[Input], dict[str, str]]:
@@ -212,7 +238,7 @@ def _number(column: Column, values: pl.Series) -> NumberInput:
     nearest = np.rint(_places(distinct, knots.tolist())).astype(int)
     shares = np.bincount(nearest, counts, len(knots)) / len(sample)
     return NumberInput(
-        column.name, column.style, knots.tolist(), shares.tolist(), *mean_and_spread(known), values.has_nulls()
+        column.name, column.style, knots.tolist(), shares.tolist(), *mean_and_spread(known), _blanks(values)
     )
 
 
@@ -225,7 +251,12 @@ def _category(column: Column, values: pl.Series) -> CategoryInput:
     written = pl.DataFrame({"key": column.values, "text": column.cells.cast(pl.String)}).unique().drop_nulls()
     variants = {text.strip(" "): places[key] for key, text in written.sort("text").iter_rows() if key in places}
     variants = {text: place for text, place in variants.items() if text != labels[place]}
-    return CategoryInput(column.name, column.style, keys.to_list(), labels, shares, values.has_nulls(), variants)
+    trimmed = (values.count() - int(tallies.sum())) / len(values)
+    return CategoryInput(column.name, column.style, keys.to_list(), labels, shares, _blanks(values), variants, trimmed)
+
+
+def _blanks(values: pl.Series) -> float:
+    return values.null_count() / len(values)
 
 
 def mean_and_spread(values: Floats) -> tuple[float, float]:

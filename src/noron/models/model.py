@@ -103,6 +103,13 @@ class TableModel:
             known.targets, outputs_for(known.inputs, known.targets, self.committee, known.output_map, cells)
         )
 
+    def raw_outputs(self, source: Source) -> list[Floats]:
+        """Return for each target a column for each class, or one for the value; and last the chance of Missing.
+
+        Any input may be absent from the table, and then counts as blank.
+        """
+        raise NotImplementedError
+
     def predict(
         self,
         source: Source,

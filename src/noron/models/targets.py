@@ -9,7 +9,8 @@ import polars as pl
 
 from noron.errors import ColumnError, NoronError
 from noron.kernels.layout import Floats
-from noron.models.inputs import mean_and_spread
+from noron.models.groupings import Existence, Grouping
+from noron.models.inputs import mean_and_spread, states
 from noron.networks.architecture import Head
 from noron.tables import Column, ColumnStyle, Table
 
@@ -18,13 +19,17 @@ Task = Literal["classification", "regression"]
 MOST_CLASSES = 1000
 _DIGITS = 7  # Any more would be float32's noise.
 _LARGEST = 1e306  # Beyond it, the difference of two values may overflow.
+_CALENDAR = -719_162, 2_932_896
 _LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float32, pl.Float64)}
 
 LabelType = Literal["String", "Boolean", "Int64", "Float32", "Float64"]
 
 
 class Classes(msgspec.Struct, frozen=True, tag="classes"):
-    """``keys`` match cells, ``labels`` are the user's spellings and ``shares`` the frequencies in training."""
+    """``keys`` match cells, ``labels`` are the user's spellings and ``shares`` the frequencies in training.
+
+    With a ``grouping``, that decides a cell's class. The two classes of ``Existence`` are Existing and Missing.
+    """
 
     name: str
     style: ColumnStyle
@@ -33,6 +38,7 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
     label_type: LabelType
     shares: list[float]
     sharpness: float = 1.0  # The networks' probabilities are raised to this power, which calibrates them.
+    grouping: Grouping | None = None
 
     @property
     def head(self) -> Head:
@@ -40,9 +46,10 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
 
     def read(self, table: Table) -> Floats:
         """Return each row's class number: NaN if blank, and -1 for a class that training never saw."""
-        keys = table.column(self.name, self.style).values
-        numbers = keys.replace_strict(self.keys, range(len(self.keys)), default=-1, return_dtype=pl.Float64)
-        return np.where(keys.is_null().to_numpy(), np.nan, numbers.to_numpy())
+        column = table.column(self.name, self.style)
+        numbers = states(column, self.keys, self.grouping).fill_null(-1).to_numpy()
+        blank = 1.0 if isinstance(self.grouping, Existence) else np.nan
+        return np.where(column.values.is_null().to_numpy(), blank, numbers)
 
     def encode(self, truth: Floats) -> Floats:
         one_hot: Floats = (truth[:, None] == np.arange(len(self.keys))).astype(np.float32)
@@ -75,6 +82,7 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
     """The network learns ``(value - mean) / spread``. Predictions are at least ``floor``, if there is one.
 
     Where the prediction is at one of the ``levels``, the 90% interval reaches so far ``below`` and ``above`` it.
+    A date is a number of days since 1970. The ``spread`` is 0 if training saw only one value.
     """
 
     name: str
@@ -90,11 +98,16 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
     def head(self) -> Head:
         return Head(1)
 
+    @property
+    def decimals(self) -> int:
+        """To which predictions are rounded."""
+        return max(0, _DIGITS - math.floor(math.log10(self.spread or abs(self.mean) or 1.0)))
+
     def read(self, table: Table) -> Floats:
         return table.column(self.name, self.style).values.to_numpy()
 
     def encode(self, truth: Floats) -> Floats:
-        return ((truth[:, None] - self.mean) / self.spread).astype(np.float32)
+        return ((truth[:, None] - self.mean) / (self.spread or 1.0)).astype(np.float32)
 
     def decode(self, outputs: Floats) -> Floats:
         return self._floored(outputs[:, 0].astype(float) * self.spread + self.mean)
@@ -103,9 +116,10 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
         return np.array(self.mean if truth is None else mean_and_spread(truth[~np.isnan(truth)])[0])
 
     def columns(self, answers: Floats, *, as_text: bool) -> dict[str, pl.Series]:
-        decimals = max(0, _DIGITS - math.floor(math.log10(self.spread)))
         values = zip(("predicted", "low", "high"), (answers, *self.interval(answers)), strict=True)
-        return {name: pl.Series(column).round(decimals) for name, column in values}
+        if self.style.kind == "date":
+            return {name: as_moments(column) for name, column in values}
+        return {name: pl.Series(column).round(self.decimals) for name, column in values}
 
     def interval(self, answers: Floats) -> tuple[Floats, Floats]:
         low = answers - np.interp(answers, self.levels, self.below)
@@ -116,6 +130,11 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
 
 
 Target = Classes | Quantity
+
+
+def as_moments(days: Floats) -> pl.Series:
+    """Return days since 1970 as moments, to the second, within the years 1 to 9999."""
+    return pl.Series(np.rint(days.clip(*_CALENDAR) * 86_400) * 1000).cast(pl.Int64).cast(pl.Datetime("ms"))
 
 
 def read_all(targets: list[Target], table: Table) -> Floats:

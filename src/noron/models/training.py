@@ -127,7 +127,8 @@ def train(
         curves=final.trial.curves,
         output_map=final.output_map,
         seats=[
-            Seat(network.architecture, say) for network, say in zip(committee.networks, committee.says, strict=True)
+            Seat(network.architecture, say, tuple(range(len(used))), tuple(range(len(targets))))
+            for network, say in zip(committee.networks, committee.says, strict=True)
         ],
     )
     return TableModel(description, committee)

@@ -27,6 +27,8 @@ class ColumnStyle:
     yes: str | None = None
     """For a category of yes and no, the key that every word for yes gets."""
     no: str | None = None
+    verbatim: bool = False
+    """For a category, whether empty text and marks such as ``N/A`` are values too, as they are in a database."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ from noron.tables.spelling import (
     by_distinct,
     category_keys,
     fill_gaps,
+    fold,
     is_missing,
 )
 
@@ -46,6 +47,8 @@ def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reaso
     elif kind == "date":
         column = _finish_dates(_dates(cells, conventions), like, conventions)
     else:
+        if like.verbatim and conventions.separator:  # A text file has no other way to write a null.
+            cells = cells.set(cells.str.strip_chars() == "", None)
         column = _categories(cells, like)
     return replace(column.as_category() if like.made_from else column, reason=reason)
 
@@ -195,6 +198,8 @@ def _finish_dates(draft: _Draft, like: ColumnStyle, conventions: Conventions) ->
 def _categories(cells: pl.Series, like: ColumnStyle) -> Column:
     def keys_of(text: pl.Series) -> pl.Series:
         keys = category_keys(text)
+        if like.verbatim:
+            return fill_gaps(keys, text, lambda marks: pl.Series(map(fold, marks), dtype=pl.String))
         if like.yes and like.no:
             keys = keys.replace(dict.fromkeys([*YES, "1"], like.yes) | dict.fromkeys([*NO, "0"], like.no))
             return keys.set(keys.str.contains(MISSING), None)
