@@ -1,15 +1,18 @@
 """How the answers for held-out rows compared with the truth."""
 
+from functools import partial
+
 import numpy as np
 import plotly.graph_objects as go
 
 from noron.charts import subjects
-from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis, number
+from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis
 from noron.errors import NoronError
 from noron.models.aggregates import QuantityAggregates, spaced
 from noron.models.explaining.subject import target_place
 from noron.models.model import Evaluation, TableModel
 from noron.models.scores import wilson_interval
+from noron.models.targets import Quantity
 
 _MOST_CLASSES = 15
 _ROWS_FOR_A_SHARE = 20
@@ -106,30 +109,31 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     """For held-out rows in groups of like predictions, show the mean true value and where the middle 80% lay."""
     place, quantity = subjects.find_target(model, target)
     aggregates = model.description.aggregates[place]
-    if not isinstance(aggregates, QuantityAggregates):
+    if not (isinstance(aggregates, QuantityAggregates) and isinstance(quantity, Quantity)):
         raise NoronError(f"This chart is for a quantity, but {quantity.name!r} has classes. Use confusion_matrix.")
     bins, name = aggregates.bins, label(quantity.name)
+    plotted, shown = partial(subjects.plotted, quantity), partial(subjects.shown, quantity)
     ranges = go.Scatter(
-        x=[x for each in bins for x in (each.predicted, each.predicted, None)],
-        y=[y for each in bins for y in (each.low, each.high, None)],
+        x=plotted(x for each in bins for x in (each.predicted, each.predicted, None)),
+        y=plotted(y for each in bins for y in (each.low, each.high, None)),
         name="Middle 80% of the group",
         mode="lines",
         line={"color": SEQUENTIAL[1], "width": 3},
         hoverinfo="skip",
     )
     means = go.Scatter(
-        x=[each.predicted for each in bins],
-        y=[each.actual for each in bins],
+        x=plotted(each.predicted for each in bins),
+        y=plotted(each.actual for each in bins),
         name="Mean of a group of rows",
         mode="markers",
         marker={"size": 9, "color": POSITIVE},
         **hover(
-            f"{each.rows:,} rows, predicted {number(each.predicted)} on average<br>"
-            f"Actual mean {number(each.actual)}, mostly {number(each.low)} to {number(each.high)}"
+            f"{each.rows:,} rows, predicted {shown(each.predicted)} on average<br>"
+            f"Actual mean {shown(each.actual)}, mostly {shown(each.low)} to {shown(each.high)}"
             for each in bins
         ),
     )
-    ends = [bins[0].predicted, bins[-1].predicted]
+    ends = plotted([bins[0].predicted, bins[-1].predicted])
     return figure(
         f"Predicted and actual {name}",
         [guide(ends, ends, "Exactly right"), ranges, means],

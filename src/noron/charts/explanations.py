@@ -1,6 +1,7 @@
 """A table model's explanations, drawn in the table's own columns and units."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
@@ -68,8 +69,9 @@ def effect(
     else:
         series = {f"{predicted.name}_predicted": (predicted.name, POSITIVE)}
         # An axis that hugged the curve would make a slight effect look great.
-        usual = {"include": [predicted.mean - predicted.spread, predicted.mean + predicted.spread]}
-        answer_axis, show = {"title": f"Predicted {label(predicted.name, 24)}", "autorangeoptions": usual}, number
+        usual = {"include": subjects.plotted(predicted, [predicted.mean + side * predicted.spread for side in (-1, 1)])}
+        answer_axis = {"title": f"Predicted {label(predicted.name, 24)}", "autorangeoptions": usual}
+        show = partial(subjects.shown, predicted)
 
     ordered = frame["value"].dtype.is_numeric() or frame["value"].dtype.is_temporal()
     if ordered:
@@ -86,6 +88,8 @@ def effect(
             f"{literal(column)}: {literal(word)}<br>{literal(name)}: {show(answer)}"
             for word, answer in zip(words, answers, strict=True)
         )
+        if not isinstance(predicted, Classes):
+            answers = subjects.plotted(predicted, answers)
         if ordered:
             traces.append(go.Scatter(x=values, y=answers, mode="lines", line={"color": colour, "width": 2.5}, **shared))
         elif isinstance(predicted, Classes):

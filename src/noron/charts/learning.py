@@ -42,7 +42,7 @@ def learning_curves(model: Any) -> go.Figure:
 def _of_table_model(model: TableModel) -> list[go.Scatter]:
     traces, kept, curves = [], [], model.description.curves
     for curve, colour in zip(curves, cycle(PALETTE)):
-        name = label(curve.name.capitalize())
+        name = label(curve.name[:1].upper() + curve.name[1:])
         group = {"legendgroup": name, "name": name}
         training = _line(curve.epochs, curve.training, f"{name}, training", colour, **group)
         traces.append(training)

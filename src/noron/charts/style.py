@@ -77,7 +77,7 @@ def bar_rows(labels: list[str]) -> dict[str, Any]:
     return {"yaxis": axis, "height": 120 + 26 * max(len(labels), 3), "bargap": max(0.3, 0.8 - 0.1 * len(labels))}
 
 
-def guide(x: list[float], y: list[float], name: str, **line: Any) -> go.Scatter:
+def guide(x: list[Any], y: list[Any], name: str, **line: Any) -> go.Scatter:
     """A line to compare with."""
     return go.Scatter(x=x, y=y, name=name, mode="lines", line=GUIDE | line, hoverinfo="skip")
 

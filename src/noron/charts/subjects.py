@@ -1,11 +1,14 @@
 """Finding the target, outcome and held-out figures that a chart is about."""
 
-from noron.charts.style import PALETTE
+from collections.abc import Iterable
+
+from noron.charts.style import PALETTE, number
 from noron.errors import NoronError, listed
 from noron.models import TableModel
 from noron.models.aggregates import MOST_RANKED, ClassAggregates, Ranking
 from noron.models.explaining.subject import target_place
-from noron.models.targets import Classes, Target
+from noron.models.inputs import moment
+from noron.models.targets import Classes, Quantity, Target
 
 
 def check_table_model(model: object) -> None:
@@ -59,6 +62,17 @@ def ranking_of(aggregates: ClassAggregates, outcome: str) -> Ranking:
             f"Choose from {listed(aggregates.by_class)}."
         )
     return aggregates.by_class[outcome]
+
+
+def plotted(target: Target, values: Iterable[float | None]) -> list[float | str | None]:
+    """Return a quantity's values as an axis takes them, which for a date is not as a number of days."""
+    if target.style.kind != "date":
+        return list(values)
+    return [None if value is None else moment(value) for value in values]
+
+
+def shown(target: Quantity, value: float) -> str:
+    return target.as_date(value) or number(value)
 
 
 def in_words(target: Target, outcome: str) -> str:

@@ -1,7 +1,6 @@
 """A model's layers as named units and the weights between them, ready to draw."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -10,9 +9,12 @@ import numpy as np
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
 from noron.models import TableModel
+from noron.models.explaining.values import BLANK
 from noron.models.inputs import CategoryInput, Input
-from noron.models.targets import Classes
-from noron.networks.network import Network
+from noron.models.microsoft import output_count
+from noron.models.neurons import Neuron, neurons_of
+from noron.models.targets import Classes, Target
+from noron.models.teams import pick
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,21 @@ def wiring_of(model: Any) -> Wiring:
 
 def _of_table_model(model: TableModel) -> Wiring:
     """Of a committee, take the network with the most say among those with hidden layers."""
-    known, committee, rare = model.description, model.committee, model.description.rare_values()
-    sources = [_discreet(source, rare) for source in known.inputs]
-    seats = zip(committee.networks, committee.says, strict=True)
-    network, _ = max(seats, key=lambda seat: (bool(seat[0].architecture.hidden), seat[1]))
-    matrices = _matrices(network)
+    known, rare = model.description, model.description.rare_values()
+    if not known.seats:
+        raise NoronError("This model has no network to draw.")
+    seats = zip(known.seats, model.committee.networks, strict=True)
+    seat, network = max(seats, key=lambda each: (bool(each[0].architecture.hidden), each[0].say))
+    sources = [_discreet(source, rare) for source in pick(known.inputs, seat.sees)]
+    matrices = network.layers()
     weights, biases = [matrix[1:] for matrix in matrices], [matrix[0] for matrix in matrices]
-    outputs = [
-        name
-        for target in known.targets
-        for name in (
-            [f"{target.name}: {each}" for each in target.labels] if isinstance(target, Classes) else [target.name]
+    outputs = [name for target in pick(known.targets, seat.answers) for name in _outputs(target, bool(known.microsoft))]
+    count, whole = len(known.seats), "model" if known.microsoft else "committee"
+    title = f"One of the {whole}'s {count} networks" if count > 1 else "The network"
+    if known.microsoft:
+        return Wiring(
+            title, [_meaning(each, sources[each.place]) for each in neurons_of(sources)], outputs, weights, biases
         )
-    ]
-    count = len(committee.networks)
-    title = f"One of the committee's {count} networks" if count > 1 else "The network"
     if not (tables := network.tables()):
         return Wiring(title, [name for source in sources for name in _spelled_out(source)], outputs, weights, biases)
     blocks = np.split(weights[0], np.cumsum([table.shape[1] for table in tables])[:-1])
@@ -73,11 +75,15 @@ def _discreet(source: Input, rare: set[tuple[str, str]]) -> Input:
     return msgspec.structs.replace(source, labels=labels)
 
 
-def _matrices(network: Network) -> list[Floats]:
-    """Unlike the network's own views, these have the outputs in the order of the targets."""
-    shapes = [(inputs + 1, units) for inputs, units in pairwise(network.architecture.sizes)]
-    parts = np.split(network.parameters(), np.cumsum([rows * units for rows, units in shapes]))
-    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
+def _outputs(target: Target, with_missing: bool) -> list[str]:
+    names = [f"{target.name}: {each}" for each in target.labels] if isinstance(target, Classes) else [target.name]
+    return [*names, f"{target.name}: {BLANK}"][: output_count(target)] if with_missing else names
+
+
+def _meaning(neuron: Neuron, source: Input) -> str:
+    if neuron.state is not None and isinstance(source, CategoryInput):
+        return f"{source.name}: {source.labels[neuron.state]}"
+    return source.name if neuron.role == "value" else f"{source.name}: {BLANK}"
 
 
 def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
@@ -85,7 +91,7 @@ def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
 
     For a look-up that is a straight line, this is the weight that the standardised column would have.
     """
-    shares = np.divide(source.shares, sum(source.shares))
+    shares = np.divide(source.shares, sum(source.shares) or 1.0)
     added = table[: len(shares)] @ weights
     added = added - shares @ added
     rising = (shares * np.arange(len(shares))) @ added >= 0
@@ -101,7 +107,7 @@ def _name(source: Input) -> str:
 def _spelled_out(source: Input) -> list[str]:
     """Name each input that a plain network has for a column."""
     values = len(source.spelled_out(np.zeros(1))) - source.had_blanks
-    blank = [f"{source.name}: (blank)"] * source.had_blanks
+    blank = [f"{source.name}: {BLANK}"] * source.had_blanks
     if isinstance(source, CategoryInput) and values > 1:
         return [*(f"{source.name}: {each}" for each in source.labels[:values]), *blank]
     return [_name(source), *blank]

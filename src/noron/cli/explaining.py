@@ -6,7 +6,7 @@ import typer
 
 from noron.cli.options import Json, Model, Reading, Store, open_model, reads_a_table
 from noron.cli.terminal import print_json, progress_bar, tell
-from noron.errors import NoronError
+from noron.errors import NoronError, harmless
 
 if TYPE_CHECKING:
     from noron.models import TableModel
@@ -66,6 +66,11 @@ def _overview(
     from noron.cli import explanation_text
     from noron.models.explaining.subject import stage
 
+    if not model.outcomes(target=target)[1:]:
+        return {
+            "importance": [],
+            "favors": [],
+        }, f"{harmless(target)} had only one value in training, so nothing matters to it."
     a, b = model.outcome_pair(*asked, target=target)
     with progress_bar("Explaining") as progress:
         favors = model.favors(*asked, given, target=target, progress=stage(progress, 0, 2))

@@ -77,7 +77,9 @@ def _value(value: object) -> str:
 def _in_units(target: Target, number: float, sign: str = "") -> str:
     if isinstance(target, Classes):
         return f"{number:{sign}z.1%}"
-    decimals = 2 - math.floor(math.log10(target.spread))
+    if not sign and (date := target.as_date(number)):
+        return date
+    decimals = 2 - math.floor(math.log10(target.spread or 1))
     return f"{number:{sign}z,.{max(0, decimals)}f}" if abs(decimals) < 12 else f"{number:{sign}.4g}"
 
 

@@ -22,7 +22,7 @@ from noron.cli.options import (
 )
 from noron.cli.outputs import check_rows_output, output_name, stem_for
 from noron.cli.terminal import print_json, print_table, progress_bar, tell
-from noron.errors import counted
+from noron.errors import NoronError, counted
 from noron.files import check_output, unused_name
 from noron.urls import is_url
 
@@ -52,6 +52,14 @@ def train(
     time: Annotated[
         str | None, typer.Option(help="Score on the latest rows by this column of dates or terms.", metavar="COL")
     ] = None,
+    recipe: Annotated[
+        Literal["noron", "microsoft"],
+        typer.Option("--recipe", help="Our committee (noron), or SQL Server's network (microsoft).", metavar="NAME"),
+    ] = "noron",
+    parameter: Annotated[
+        list[str] | None,
+        typer.Option(help="Set one of Microsoft's, such as HIDDEN_NODE_RATIO=2. Repeatable.", metavar="NAME=VALUE"),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same table and seed give the same model.", metavar="N")] = 0,
     force: Force = False,
     as_json: Json = False,
@@ -71,6 +79,8 @@ def train(
             ignore=ignore,
             group=group,
             time=time,
+            recipe=recipe,
+            parameters=dict(map(_name_and_value, parameter or [])),
             seed=seed,
             progress=progress,
             **network,
@@ -82,6 +92,13 @@ def train(
         print_json({"model": str(output)} | model.to_dict())
     else:
         print(f"{model}\n\nSaved the model as {output}")
+
+
+def _name_and_value(pair: str) -> tuple[str, str]:
+    name, equals, value = pair.partition("=")
+    if not equals:
+        raise NoronError(f"--parameter takes a name and its value, such as HIDDEN_NODE_RATIO=2, not {pair!r}.")
+    return name.strip(), value
 
 
 def _model_stem(data: str, table: str | None) -> str:

@@ -17,7 +17,7 @@ _DOUBT = 8.0  # A sharpness of 2 or 1/2 must gain this many times (ln 2)^2 in lo
 def calibrated(target: Target, truth: Floats, outputs: Floats, *, narrowing: float = 1.0) -> Target:
     """Return the target with its sharpness or margins fitted. ``narrowing`` is how much closer new answers will be."""
     known = ~np.isnan(truth)
-    if not known.any():
+    if not known.any() or (isinstance(target, Quantity) and not target.spread):
         return target
     if isinstance(target, Classes):
         return msgspec.structs.replace(target, sharpness=_sharpness(truth[known].astype(int), outputs[known]))

@@ -13,7 +13,7 @@ _FEW_ROWS, _FEW_EXAMPLES = 100, 5
 
 
 def cautions(target: Target, truth: Floats, inputs: list[Input], positions: Floats, kin: Integers) -> list[str]:
-    rows = np.flatnonzero(~np.isnan(truth))
+    rows = np.flatnonzero(truth >= 0 if isinstance(target, Classes) else ~np.isnan(truth))
     sentences = []
     if len(rows) < _FEW_ROWS:
         sentences.append(f"With only {len(rows)} rows, the model and its scores are rough.")
@@ -47,7 +47,7 @@ def _accounted_for(target: Target, truth: Floats, bins: Integers) -> float:
         squares, summed = counts, np.bincount(pairs // len(target.keys), tallies**2.0)
         variance = 1 - ((np.bincount(truth.astype(int)) / len(truth)) ** 2).sum()
     else:
-        values = (truth - target.mean) / target.spread
+        values = (truth - target.mean) / (target.spread or 1.0)
         squares, summed, variance = np.bincount(bins, values**2), np.bincount(bins, values) ** 2, values.var()
     shared = counts > 1
     within = (squares[shared] - summed[shared] / counts[shared]) * (counts[shared] / (counts[shared] - 1)) ** 2

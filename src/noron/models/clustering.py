@@ -11,10 +11,11 @@ import polars as pl
 from noron.errors import NoronError, counted
 from noron.kernels.layout import Floats, Integers
 from noron.models.inputs import choose_inputs
+from noron.models.learning import FEWEST_ROWS
 from noron.models.points import make_axes, points
 from noron.models.portraits import Group, percent, portray
 from noron.models.summary import bullets, some, wrapped
-from noron.models.training import FEWEST_ROWS, check_seed, column_names, unreadable_notes
+from noron.models.training import check_seed, column_names, unreadable_notes
 from noron.networks.grouping import group_units, silhouette
 from noron.networks.kohonen import Lattice, Map, Training, train_map
 from noron.tables import ReadOptions, Source, Table, read_table

@@ -91,7 +91,7 @@ def train_committee(
         kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
         rows = np.delete(np.arange(len(positions)), held_out)
         network, random = new_network(kind, inputs, heads), np.random.default_rng([seed, *job])
-        biases = _starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
+        biases = starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
         return train_member(
             kind, network, samples, rows, held_out, schedule=schedule, biases=biases, random=random, progress=report
         )
@@ -144,12 +144,13 @@ def _curve(members: list[Member], schedule: Schedule, best: int) -> Curve:
     )
 
 
-def _starting_biases(heads: tuple[Head, ...], targets: Floats) -> Floats:
+def starting_biases(heads: tuple[Head, ...], targets: Floats) -> Floats:
     """The output biases with which a network answers the targets' means."""
     known = ~np.isnan(targets)
     means = (np.where(known, targets, 0).sum(axis=0) + 0.1) / (known.sum(axis=0) + 0.2)
-    softmax = np.repeat([head.transfer == "softmax" for head in heads], [head.units for head in heads])
-    return np.log(means, out=means, where=softmax)  # type: ignore[no-any-return]
+    transfers = np.repeat([head.transfer for head in heads], [head.units for head in heads])
+    np.divide(means, 1 - means, out=means, where=transfers == "logsig")
+    return np.log(means, out=means, where=transfers != "purelin")  # type: ignore[no-any-return]
 
 
 def _to_the_end(errors: list[float], schedule: Schedule) -> list[float]:

@@ -1,14 +1,31 @@
 """Training from columns whose kinds and roles are declared, as in DMX, and not inferred."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
+import numpy as np
+import polars as pl
+
+from noron.errors import ColumnError, NoronError, counted
+from noron.models import inputs, targets
+from noron.models.bucketing import Method, bucket_labels, find_buckets
+from noron.models.fitting import Progress, Recipe, most_states
+from noron.models.groupings import EXISTING, MISSING, Existence, Grouping, TextBuckets
+from noron.models.inputs import CategoryInput, Input
+from noron.models.learning import Study, learn, rows_to_learn
+from noron.models.marginals import Marginal, Moments, States
 from noron.models.model import TableModel
 from noron.models.parameters import Parameters
-from noron.tables import Source
+from noron.models.targets import MOST_CLASSES, Classes, Target
+from noron.tables import Column, ColumnStyle, Source, Table, read_table
 
-Method = Literal["automatic", "equal_areas", "clusters"]
+_STYLES = {
+    "number": ColumnStyle("number"),
+    "date": ColumnStyle("date"),
+    "text": ColumnStyle("category", verbatim=True),
+    "boolean": ColumnStyle("category", yes="true", no="false"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,15 @@ class Declared:
     method: Method = "automatic"
     buckets: int = 5
 
+    def __post_init__(self) -> None:
+        if self.holds in ("text", "boolean"):
+            if self.content == "continuous":
+                raise ColumnError(f"Column {self.name!r} holds no numbers or dates, so it cannot be CONTINUOUS.")
+            if self.content == "discretized" and self.method == "clusters":
+                raise ColumnError(f"CLUSTERS needs numbers, and column {self.name!r} holds none. Use EQUAL_AREAS.")
+        if not 2 <= self.buckets <= MOST_CLASSES:
+            raise ColumnError(f"Column {self.name!r} can have 2 to {MOST_CLASSES:,} buckets, not {self.buckets:,}.")
+
 
 def train_declared(
     source: Source,
@@ -35,11 +61,118 @@ def train_declared(
     *,
     seed: int = 0,
     scored: bool = True,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> TableModel:
     """Train Microsoft's network with these ``parameters``, or without any, the default committee.
 
     Every row of the source is a training case, and only a null is missing. Unless ``scored``, Microsoft's network
     is fitted once and not again for each fold. Such a model has no scores, and serves only for its ``raw_outputs``.
     """
-    raise NotImplementedError
+    table, recipe = read_table(source), parameters or dict[str, object]()
+    readings = [_Reading.of(table, declared, recipe) for declared in columns]
+    predicted = [reading for reading in readings if reading.declared.usage != "input"]
+    fed = [each for each in readings if each.declared.usage != "predict_only" and predicted != [each]]
+    if not predicted:
+        raise NoronError("The model has nothing to predict. Mark a column as PREDICT or PREDICT_ONLY.")
+    if not fed:
+        raise NoronError("The model has no column to learn from. Add one that is neither the key nor the target.")
+    wanted = [reading.as_target() for reading in predicted]
+    rows, notes = rows_to_learn(table, wanted, recipe)
+    if rows.sum() < 2:
+        raise NoronError(f"There is only {counted(int(rows.sum()), 'case')} to learn from. Training needs at least 2.")
+    study = Study(
+        table,
+        rows,
+        [reading.as_input(rows) for reading in fed],
+        wanted,
+        notes,
+        apart={reading.column.name for reading in predicted if reading.declared.usage == "predict"},
+        marginals={reading.declared.name: reading.marginal() for reading in readings},
+    )
+    return learn(study, recipe, seed=seed, progress=progress, scored=scored)
+
+
+def grouping_for(source: Source, declared: Declared) -> Grouping | None:
+    """Return how training on this source would gather a column's cells into states, if at all."""
+    return _Reading.of(read_table(source), declared, {}).grouping
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """A declared column's cells, to be described as an input, as a target, or by their statistics."""
+
+    declared: Declared
+    table: Table
+    column: Column
+    grouping: Grouping | None
+    recipe: Recipe
+
+    @classmethod
+    def of(cls, table: Table, declared: Declared, recipe: Recipe) -> "_Reading":
+        column = table.column(declared.name, _STYLES[declared.holds])
+        grouping: Grouping | None = None
+        if declared.existence_only:
+            grouping = Existence()
+        elif declared.content == "discretized" and column.values.count():
+            grouping = find_buckets(column, declared.method, declared.buckets)
+        return cls(declared, table, column, grouping, recipe)
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.declared.content == "continuous" and not self.grouping
+
+    @property
+    def most_states(self) -> int:
+        return most_states(self.recipe)
+
+    def as_input(self, rows: pl.Series) -> Input:
+        column, values = self.column, self.column.values.filter(rows)
+        if not (grouping := self.grouping if values.count() else Existence()):  # Nothing else is known of it.
+            if self.is_continuous:
+                return inputs.number_input(column, values)
+            category = column.as_category()
+            return inputs.category_input(category, category.values.filter(rows), self.most_states)
+        labels, counts = self._states(grouping, values)
+        return CategoryInput(
+            column.name,
+            column.style,
+            labels,
+            labels,
+            [count / len(values) for count in counts],
+            values.null_count() / len(values),
+            inputs.spelled(column, grouping.members) if isinstance(grouping, TextBuckets) else {},
+            (values.count() - sum(counts)) / len(values),
+            grouping,
+        )
+
+    def as_target(self) -> Target:
+        column = self.column
+        if self.grouping:
+            labels, counts = self._states(self.grouping, column.values)
+            if isinstance(self.grouping, Existence):
+                labels, counts = [*labels, MISSING], [*counts, column.values.null_count()]
+            shares = [count / sum(counts) for count in counts]
+            return Classes(column.name, column.style, labels, labels, "String", shares, grouping=self.grouping)
+        if not column.values.count():
+            raise ColumnError(f"Column {column.name!r} is NULL in every training case, so there is nothing to learn.")
+        if not self.is_continuous:
+            return targets.classes_of(column, self.table, self.most_states)
+        return targets.quantity_of(column, floored=not self.recipe)
+
+    def marginal(self) -> Marginal:
+        values = self.column.values
+        if self.is_continuous:
+            known = values.drop_nulls().to_numpy() if values.count() else np.zeros(1)
+            extremes = float(known.min()), float(known.max())
+            return Moments(values.null_count(), values.count(), *inputs.mean_and_spread(known), *extremes)
+        if self.grouping:
+            labels, counts = self._states(self.grouping, values)
+        else:
+            _, labels, counts = targets.tally(self.column, self.most_states)
+        return States(len(values) - sum(counts), labels, counts, self.grouping)
+
+    def _states(self, grouping: Grouping, values: pl.Series) -> tuple[list[str], list[int]]:
+        """Return the labels of a grouping's states, and how many of the values each has."""
+        is_date = self.column.kind == "date"
+        labels = [EXISTING] if isinstance(grouping, Existence) else bucket_labels(grouping, dates=is_date)
+        return labels, np.bincount(grouping.places(values).drop_nulls(), minlength=len(labels)).tolist()

@@ -1,7 +1,7 @@
 """Fitting a recipe to examples, and finding answers for rows that played no part in the fit."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,17 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noron.kernels.layout import Floats, Integers
-from noron.models import inputs
 from noron.models.calibration import calibrated
 from noron.models.committee import DEALS, Committee, Trial, train_committee
 from noron.models.folds import Folds, deal_folds
-from noron.models.inputs import Cells, Input
-from noron.models.members import KINDS
-from noron.models.plain import OutputMap, train_plain
-from noron.models.scores import Scores, further_gain, score_target
-from noron.models.targets import Classes, Target, by_target
+from noron.models.inputs import MOST_CATEGORIES, Cells, Input
+from noron.models.marginals import Support
+from noron.models.members import KINDS, Kind
+from noron.models.microsoft import train_microsoft
+from noron.models.parameters import Parameters
+from noron.models.plain import train_plain
+from noron.models.scores import QuantityScore, Scores, further_gain, score_target
+from noron.models.targets import Classes, Target, by_target, decode_all
+from noron.models.teams import Coding, Team, consult, overall, pick
 
 Progress = Callable[[float], None]
+Recipe = Parameters | dict[str, Any]
+"""Microsoft's parameters, or the options of a plain network. No options at all stand for the default committee."""
+
+
+def most_states(recipe: Recipe) -> int:
+    """Return how many of a category's values are kept."""
+    return min(MOST_CATEGORIES, (isinstance(recipe, Parameters) and recipe.maximum_states) or MOST_CATEGORIES)
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,12 @@ class Examples:
         cells = [vector[rows] for vector in self.cells]
         return Examples(self.inputs, self.targets, cells, self.positions[rows], self.truth[rows], self.kin[rows])
 
+    def of(self, team: Team) -> "Examples":
+        sees, answers = list(team.sees), list(team.answers)
+        positions = self.positions if len(sees) == len(self.inputs) else self.positions.take(sees, axis=1)
+        sources, targets, cells = pick(self.inputs, sees), pick(self.targets, answers), pick(self.cells, sees)
+        return Examples(sources, targets, cells, positions, self.truth[:, answers], self.kin)
+
     @cached_property
     def encoded(self) -> Floats:
         return np.hstack([target.encode(truth) for target, truth in zip(self.targets, self.truth.T, strict=True)])
@@ -52,17 +68,26 @@ class HeldOut:
     answers: Floats
     scores: Scores
 
+    @property
+    def residual(self) -> float:
+        return self.scores.network.rmse if isinstance(self.scores.network, QuantityScore) else 0.0
+
 
 @dataclass(frozen=True)
 class Fit:
+    """One team's networks, and the linear baseline. Only Microsoft's network works out its own ``supports``."""
+
     examples: Examples
     folds: Folds
     trial: Trial
-    linear: Trial
-    output_map: OutputMap | None
+    linear: Trial | None = None
+    coding: Coding = None
+    supports: list[Support] | None = None
 
     def held_out(self) -> list[HeldOut]:
-        """Judge the fit by its folds. Each fold's probabilities are calibrated on the others."""
+        """Judge the fit by its folds, if it has any. Each fold's probabilities are calibrated on the others."""
+        if not self.folds:
+            return []
         rows, targets = np.concatenate(self.folds), self.examples.targets
         fold_of = np.repeat(np.arange(len(self.folds)), [len(fold) for fold in self.folds])
         results = []
@@ -74,55 +99,60 @@ class Fit:
             if isinstance(target, Classes):  # Calibrating a quantity sets only its intervals.
                 for fold in range(len(self.folds)):
                     own = fold_of == fold
-                    answers[own] = calibrated(target, truth[~own], outputs[~own]).decode(outputs[own])
-            linear = target.decode(by_target(targets, self.linear.outputs)[index])
+                    answers[own] = self._calibrated(target, truth[~own], outputs[~own]).decode(outputs[own])
+            linear = target.decode(by_target(targets, self.linear.outputs)[index]) if self.linear else None
             scores = score_target(target, truth, answers, linear, kin=self.examples.kin[rows], gain=gain)
-            results.append(
-                HeldOut(calibrated(target, truth, outputs, narrowing=math.sqrt(1 - gain)), truth, answers, scores)
-            )
+            results.append(HeldOut(self._calibrated(target, truth, outputs, gain), truth, answers, scores))
         return results
 
     def tried_on(self, later: Examples) -> list[HeldOut]:
         """Judge the fit by other rows altogether. They also calibrate the targets, but only after being scored."""
         targets = later.targets
-        outputs = by_target(
-            targets, outputs_for(later.inputs, targets, self.trial.committee, self.output_map, later.cells)
-        )
-        linear = by_target(targets, self.linear.committee.predict(later.positions))
+        if self.linear:
+            outputs = by_target(
+                targets, consult(later.inputs, targets, self.trial.committee, self.coding, later.cells)[0]
+            )
+            baselines = decode_all(targets, self.linear.committee.predict(later.positions))
+        else:
+            outputs, baselines = [overall(target, len(later.truth)) for target in targets], []
         results = []
         for index, (target, earlier) in enumerate(zip(targets, self.held_out(), strict=True)):
             truth, answers = later.truth[:, index], earlier.target.decode(outputs[index])
-            guess = target.guess(self.examples.truth[:, index])
-            scores = score_target(target, truth, answers, target.decode(linear[index]), guess=guess, kin=later.kin)
-            results.append(HeldOut(calibrated(target, truth, outputs[index]), truth, answers, scores))
+            guess, linear = target.guess(self.examples.truth[:, index]), baselines[index] if baselines else None
+            scores = score_target(target, truth, answers, linear, guess=guess, kin=later.kin)
+            results.append(HeldOut(self._calibrated(target, truth, outputs[index]), truth, answers, scores))
         return results
 
-
-def fit(examples: Examples, by_hand: dict[str, Any], seed: int, progress: Progress) -> Fit:
-    """Train the default committee, or the plain network that ``by_hand`` describes; and the linear baseline."""
-    deals = deal_folds(examples.kin, examples.truth, seed, 1 if by_hand else DEALS)
-    sources, targets, encoded = examples.inputs, examples.targets, examples.encoded
-    plain = None
-    if by_hand:
-        plain = train_plain(sources, targets, examples.cells, encoded, deals[0], by_hand, seed=seed, progress=progress)
-    committee, linear = train_committee(
-        sources,
-        tuple(target.head for target in targets),
-        examples.positions,
-        encoded,
-        deals,
-        seed=seed,
-        progress=(lambda share: progress(1.0)) if plain else progress,
-        hidden_kinds=() if plain else KINDS,
-    )
-    trial, output_map = plain or (committee, None)
-    return Fit(examples, deals[0], trial, linear, output_map)
+    def _calibrated(self, target: Target, truth: Floats, outputs: Floats, gain: float = 0.0) -> Target:
+        """Microsoft's probabilities, and classes' overall shares, stand as they are."""
+        if isinstance(target, Classes) and (isinstance(self.coding, Parameters) or not self.examples.inputs):
+            return target
+        return calibrated(target, truth, outputs, narrowing=math.sqrt(1 - gain))
 
 
-def outputs_for(
-    sources: list[Input], targets: list[Target], committee: Committee, output_map: OutputMap | None, cells: Cells
-) -> Floats:
-    """Return what the networks make of some cells: probabilities, and quantities in standard deviations."""
-    if output_map is None:
-        return committee.predict(inputs.positions(sources, cells))
-    return output_map.apply(targets, committee.predict(inputs.spelled_out(sources, cells)))
+def fit(examples: Examples, recipe: Recipe, seed: int, progress: Progress | None, *, scored: bool = True) -> Fit:
+    """Train a recipe's networks and the linear baseline. Unless ``scored``, Microsoft's network is all."""
+    deals = deal_folds(examples.kin, examples.truth, seed, 1 if recipe else DEALS)
+    sources, targets, cells, encoded = examples.inputs, examples.targets, examples.cells, examples.encoded
+    folds, report = deals[0] if scored or not isinstance(recipe, Parameters) else [], progress or (lambda share: None)
+
+    def committee(kinds: Sequence[Kind], report: Progress) -> tuple[Trial, Trial]:
+        heads = tuple(target.head for target in targets)
+        return train_committee(
+            sources, heads, examples.positions, encoded, deals, seed=seed, progress=report, hidden_kinds=kinds
+        )
+
+    def baseline() -> Trial:
+        return committee((), lambda share: report(1.0))[1]
+
+    if not sources:
+        outputs = np.hstack([overall(target, sum(map(len, folds))) for target in targets])
+        method = "No network, so the answer is always the overall one."
+        return Fit(examples, folds, Trial(Committee([], []), outputs, method, []))
+    if isinstance(recipe, Parameters):
+        trial, supports = train_microsoft(sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report)
+        return Fit(examples, folds, trial, baseline() if scored else None, recipe, supports)
+    if recipe:
+        trial, output_map = train_plain(sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report)
+        return Fit(examples, folds, trial, baseline(), output_map)
+    return Fit(examples, folds, *committee(KINDS, report))

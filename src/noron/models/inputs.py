@@ -133,7 +133,9 @@ def states(column: Column, keys: list[str], grouping: Grouping | None) -> pl.Ser
     return column.values.replace_strict(keys, range(len(keys)), default=None, return_dtype=pl.Int32)
 
 
-def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list[Input], dict[str, str]]:
+def choose_inputs(
+    table: Table, names: list[str], rows: pl.Series, most_states: int = MOST_CATEGORIES
+) -> tuple[list[Input], dict[str, str]]:
     """Describe the useful columns from the marked ``rows``, and give a reason for leaving out each of the others."""
     inputs: list[Input] = []
     left_out = {}
@@ -145,8 +147,10 @@ def choose_inputs(table: Table, names: list[str], rows: pl.Series) -> tuple[list
             left_out[name] = column.reason
         elif values.n_unique() == 1:
             left_out[name] = "it is the same in every row"
+        elif column.kind == "category":
+            inputs.append(category_input(column, values, most_states))
         else:
-            inputs.append(_category(column, values) if column.kind == "category" else _number(column, values))
+            inputs.append(number_input(column, values))
     if not inputs:
         reasons = "".join(f" {name!r} is left out: {reason}." for name, reason in list(left_out.items())[:5])
         raise NoronError(f"There is no column to learn from.{reasons}")
@@ -166,7 +170,7 @@ def with_cycles(inputs: list[Input], table: Table, rows: pl.Series) -> list[Inpu
             places = pl.Series(_in_cycle(days.to_numpy(), cycle), nan_to_null=True)
             repeats = source.knots[-1] - source.knots[0] > 1.2 * length and days.count() >= _FEWEST_FOR_CYCLES
             if repeats and places.drop_nulls().n_unique() > 1:
-                extended.append(msgspec.structs.replace(_number(column, places.drop_nulls()), cycle=cycle))
+                extended.append(msgspec.structs.replace(number_input(column, places.drop_nulls()), cycle=cycle))
     return extended
 
 
@@ -175,8 +179,17 @@ def main_inputs(inputs: list[Input]) -> list[Input]:
     return [source for source in inputs if not (isinstance(source, NumberInput) and source.cycle)]
 
 
+def column_for(source: Input, table: Table) -> Column:
+    """Return an input's column, read as in training. One that the table lacks is all blank."""
+    if source.name in table:
+        return table.column(source.name, source.style)
+    blanks = pl.Series(source.name, dtype=pl.String).clear(table.height)
+    values = blanks if source.style.kind == "category" else blanks.cast(pl.Float64)
+    return Column(source.name, source.style, "it is absent", values, blanks, blanks)
+
+
 def read(inputs: list[Input], table: Table) -> Cells:
-    return [source.read(table.column(source.name, source.style)) for source in inputs]
+    return [source.read(column_for(source, table)) for source in inputs]
 
 
 def positions(inputs: list[Input], cells: Cells) -> Floats:
@@ -197,7 +210,7 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     """Say for each row which of its cells could not be read or are unlike any in training; null if none."""
     remarks = []
     for source in main_inputs(inputs):
-        column = table.column(source.name, source.style)
+        column = column_for(source, table)
         unreadable = column.unreadable.is_not_null(), "could not be read, and counts as blank"
         for marked, remark in unreadable, source.oddities(column):
             if len(rows := marked.arg_true()):
@@ -207,6 +220,11 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     if not remarks:
         return blank
     return blank.scatter(*pl.concat(remarks).group_by("row").agg(pl.col("note").str.join("; ")).sort("row"))
+
+
+def moment(days: float) -> str:
+    """Write days since 1970 as a date, with its time of day if it has one."""
+    return str(np.datetime64(round(days * 86_400), "s")).replace("T", " ").removesuffix(":00").removesuffix(" 00:00")
 
 
 def _in_cycle(days: Floats, cycle: Cycle | None) -> Floats:
@@ -223,7 +241,7 @@ def _places(values: Floats, knots: list[float]) -> Floats:
     return places
 
 
-def _number(column: Column, values: pl.Series) -> NumberInput:
+def number_input(column: Column, values: pl.Series) -> NumberInput:
     known = values.drop_nulls().to_numpy()
     sample = known if len(known) <= _ROWS_FOR_QUANTILES else np.random.default_rng(0).choice(known, _ROWS_FOR_QUANTILES)
     distinct, counts = np.unique(sample, return_counts=True)
@@ -242,17 +260,25 @@ def _number(column: Column, values: pl.Series) -> NumberInput:
     )
 
 
-def _category(column: Column, values: pl.Series) -> CategoryInput:
-    counts = values.drop_nulls().alias("key").value_counts().sort("count", "key", descending=[True, False])
-    keys, tallies = counts.head(MOST_CATEGORIES)
-    spellings, shares = column.spellings(), (tallies / len(values)).to_list()
+def category_input(column: Column, values: pl.Series, most: int) -> CategoryInput:
+    keys, counts = commonest(values, most)
+    spellings, shares = column.spellings(), (counts / len(values)).to_list()
     labels = [spellings[key] for key in keys]
-    places = {key: place for place, key in enumerate(keys)}
-    written = pl.DataFrame({"key": column.values, "text": column.cells.cast(pl.String)}).unique().drop_nulls()
-    variants = {text.strip(" "): places[key] for key, text in written.sort("text").iter_rows() if key in places}
-    variants = {text: place for text, place in variants.items() if text != labels[place]}
-    trimmed = (values.count() - int(tallies.sum())) / len(values)
+    written = spelled(column, {key: place for place, key in enumerate(keys)})
+    variants = {text: place for text, place in written.items() if text != labels[place]}
+    trimmed = (values.count() - int(counts.sum())) / len(values)
     return CategoryInput(column.name, column.style, keys.to_list(), labels, shares, _blanks(values), variants, trimmed)
+
+
+def commonest(keys: pl.Series, most: int) -> pl.DataFrame:
+    """Return each of the commonest ``key`` with its ``count``."""
+    return keys.drop_nulls().alias("key").value_counts().sort("count", "key", descending=[True, False]).head(most)
+
+
+def spelled(column: Column, places: dict[str, int]) -> dict[str, int]:
+    """Return every way in which the column writes some keys, each with its key's place."""
+    written = pl.DataFrame({"key": column.values, "text": column.cells.cast(pl.String)}).unique().drop_nulls()
+    return {text.strip(" "): places[key] for key, text in written.sort("text").iter_rows() if key in places}
 
 
 def _blanks(values: pl.Series) -> float:

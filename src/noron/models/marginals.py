@@ -29,7 +29,11 @@ Marginal = States | Moments
 
 
 class Support(msgspec.Struct, frozen=True):
-    """How many ``cases`` a target's network was fitted to, and for a quantity its root-mean-square ``residual``."""
+    """How many ``cases`` a target's network was fitted to, and for a quantity its root-mean-square ``residual``.
+
+    A target with no network is Missing as often as in training, which is its ``missing_share``.
+    """
 
     cases: int
     residual: float = 0.0
+    missing_share: float = 0.0

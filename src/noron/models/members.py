@@ -141,9 +141,8 @@ def train_member(
 
 def _size(source: Input, for_number: int, for_category: int) -> int:
     """A column of n values needs no more than n - 1 numbers to tell them apart."""
-    if isinstance(source, CategoryInput):
-        return min(for_category, len(source.keys) - 1 + source.had_blanks)
-    return min(for_number, len(source.knots) - 1 + source.had_blanks)
+    most = for_category if isinstance(source, CategoryInput) else for_number
+    return min(most, max(1, len(source.shares) - 1 + source.had_blanks))
 
 
 def _basis(source: Input, kind: Kind) -> Basis | None:

@@ -15,15 +15,18 @@ from noron.files import PathLike, check_output
 from noron.kernels.layout import Floats
 from noron.models import inputs
 from noron.models.committee import Committee
-from noron.models.description import Description
+from noron.models.description import Description, Seat
 from noron.models.explaining import effects, favors, outcomes
 from noron.models.explaining.contributions import Contributions, reason_columns
 from noron.models.explaining.subject import Progress, Subject, target_place
 from noron.models.explaining.values import Rows, as_source
-from noron.models.fitting import outputs_for
+from noron.models.groupings import Existence
+from noron.models.microsoft import heads_of
+from noron.models.neurons import neurons_of
 from noron.models.scores import Scores, score_target
 from noron.models.summary import bullets, describe_model, score_lines
-from noron.models.targets import Classes, Target, decode_all, read_all
+from noron.models.targets import Classes, Target, by_target, read_all
+from noron.models.teams import Team, consult, overall, pick
 from noron.networks.network import Network
 from noron.tables import ReadOptions, Source, Table, read_table
 
@@ -86,8 +89,9 @@ class TableModel:
 
     def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
         """Read a table that has the columns this model needs, in any order and among any others."""
-        needed = self.description.columns
-        names = [*needed, *(target.name for target in self.description.targets)]
+        predicted = [target.name for target in self.description.targets]
+        needed = [name for name in self.description.columns if name not in predicted]
+        names = [*needed, *predicted]
         table = read_table(source, expected=names, **options)
         if missing := [name for name in needed if name not in table]:
             spoken_for = {table.find(name) for name in [*names, *self.description.left_out] if name in table}
@@ -98,17 +102,47 @@ class TableModel:
 
     def answer(self, cells: inputs.Cells) -> list[Floats]:
         """Return each target's probabilities or values for cells that have already been read."""
-        known = self.description
-        return decode_all(
-            known.targets, outputs_for(known.inputs, known.targets, self.committee, known.output_map, cells)
-        )
+        return [answers for answers, _ in self._consult(cells)]
 
     def raw_outputs(self, source: Source) -> list[Floats]:
-        """Return for each target a column for each class, or one for the value; and last the chance of Missing.
+        """Return for each target a column for each state, or one for the value; and last the chance of Missing.
 
         Any input may be absent from the table, and then counts as blank.
         """
-        raise NotImplementedError
+        known, outputs = self.description, []
+        found = self._consult(inputs.read(known.inputs, read_table(source)))
+        for target, (answers, missing) in zip(known.targets, found, strict=True):
+            if not isinstance(target, Classes):
+                outputs.append(np.column_stack([answers, missing]))
+            elif isinstance(target.grouping, Existence):  # Missing is already the last of its classes.
+                outputs.append(answers)
+            else:
+                outputs.append(np.column_stack([answers * (1 - missing[:, None]), missing]))
+        return outputs
+
+    def _consult(self, cells: inputs.Cells) -> list[tuple[Floats, Floats]]:
+        """Return each target's answers, and the chance that it is Missing."""
+        known, rows = self.description, len(cells[0])
+        found: dict[int, tuple[Floats, Floats]] = {}
+        for team, committee in self._teams.items():
+            sources, targets = pick(known.inputs, team.sees), pick(known.targets, team.answers)
+            coding = known.microsoft or known.output_map
+            outputs, missing = consult(sources, targets, committee, coding, pick(cells, team.sees))
+            found |= dict(zip(team.answers, zip(by_target(targets, outputs), missing.T, strict=True), strict=True))
+        answers = []
+        for place, (target, support) in enumerate(zip(known.targets, known.supports, strict=True)):
+            outputs, missing = found.get(place) or (overall(target, rows), np.full(rows, support.missing_share))
+            answers.append((target.decode(outputs), missing))
+        return answers
+
+    @cached_property
+    def _teams(self) -> dict[Team, Committee]:
+        teams: dict[Team, Committee] = {}
+        for seat, network in zip(self.description.seats, self.committee.networks, strict=True):
+            committee = teams.setdefault(Team(seat.sees, seat.answers), Committee([], []))
+            committee.networks.append(network)
+            committee.says.append(seat.say)
+        return teams
 
     def predict(
         self,
@@ -254,6 +288,8 @@ class TableModel:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""
+        if not self.scores:
+            raise NoronError("This model was trained without scores, so it cannot be saved.")
         check_output(path, force=force, replaceable=storage.is_replaceable)
         weights = {f"network_{index}": network.parameters() for index, network in enumerate(self.committee.networks)}
         storage.save(path, "table", self.description, weights)
@@ -265,19 +301,29 @@ def load(path: PathLike) -> TableModel:
 
 
 def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
-    networks, units, plain = [], [target.head.units for target in description.targets], description.output_map
-    if plain and not len(plain.factors) == len(plain.offsets) == sum(units):
+    networks, plain = [], description.output_map
+    if plain and not len(plain.factors) == len(plain.offsets) == sum(each.head.units for each in description.targets):
         raise NoronError("The outputs do not fit the targets.")
-    rows = [] if plain else [source.rows for source in description.inputs]
     for index, seat in enumerate(description.seats):
         architecture, parameters = seat.architecture, arrays[f"network_{index}"]
-        knots = [lookup.knots for lookup in architecture.lookups]
-        if [head.units for head in architecture.heads] != units or knots != rows:
+        if not _fits(seat, description):
             raise NoronError("A network does not fit the columns.")
         if parameters.shape != (architecture.weight_count,) or not np.isfinite(parameters).all():
             raise NoronError("The weights do not fit their network.")
-        networks.append(Network(architecture, np.float64 if plain else np.float32))
+        networks.append(Network(architecture, np.float32 if architecture.lookups else np.float64))
         networks[-1].set_parameters(parameters)
-    if not networks:
-        raise NoronError("There is no network.")
+    if len(networks) != len(arrays) or len(description.supports) != len(description.targets):
+        raise NoronError("A part is missing.")
     return TableModel(description, Committee(networks, [seat.say for seat in description.seats]))
+
+
+def _fits(seat: Seat, known: Description) -> bool:
+    if not ({*seat.sees} <= {*range(len(known.inputs))} and {*seat.answers} <= {*range(len(known.targets))}):
+        return False
+    sources, targets, architecture = pick(known.inputs, seat.sees), pick(known.targets, seat.answers), seat.architecture
+    if known.microsoft:
+        heads = tuple(head for target in targets for head in heads_of(target))
+        return (architecture.inputs, architecture.heads) == (len(neurons_of(sources)), heads)
+    knots = [] if known.output_map else [source.rows for source in sources]
+    has_units = [head.units for head in architecture.heads] == [target.head.units for target in targets]
+    return has_units and [lookup.knots for lookup in architecture.lookups] == knots

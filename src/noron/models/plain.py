@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from noron.errors import NoronError
-from noron.kernels.layout import Floats, Loss
+from noron.kernels.layout import Floats, Integers, Loss
 from noron.models.committee import Committee, Curve, Trial
 from noron.models.folds import Folds
 from noron.models.inputs import Cells, Input, spelled_out
@@ -93,8 +93,7 @@ def train_plain(
     activation = given.get("activation", "tansig")
     hidden = tuple(Layer(int(units), activation) for units in _sizes(given.get("hidden", 10)))
     architecture = Architecture(matrix.shape[1], hidden, heads)
-    if architecture.weight_count > _MOST_WEIGHTS:
-        raise NoronError(f"That network has {architecture.weight_count:,} weights, and the most is {_MOST_WEIGHTS:,}.")
+    check_size(architecture, "Give it smaller hidden layers.")
     settings = _DEFAULTS.get(solver, {}) | {
         name: given[name] for name in ("rate", "momentum", "batch") if name in given
     }
@@ -106,16 +105,9 @@ def train_plain(
     stops = Stops(
         epochs=int(given.get("epochs", _EPOCHS)), goal=given.get("goal"), patience=_PATIENCE if validates else math.inf
     )
-    left_out = [np.empty(0, np.int64), *folds]
-    done = np.zeros(len(left_out))
 
-    def train(job: int) -> Monitor:
-        def report(epochs: float) -> None:
-            done[job] = epochs / stops.epochs
-            progress(float(done.mean()))
-
-        network, random = Network(architecture, np.float64), np.random.default_rng([seed, job])
-        rows = random.permutation(np.delete(np.arange(len(matrix)), left_out[job]))
+    def train(rows: Integers, random: np.random.Generator, report: Callable[[float], None]) -> Monitor:
+        network = Network(architecture, np.float64)
         held_out, rows = np.split(rows, [math.ceil(_VALIDATION_SHARE * len(rows)) * validates])
         if least_squares:
             spread_over(network, random, matrix.min(axis=0), matrix.max(axis=0))
@@ -131,21 +123,51 @@ def train_plain(
         make_trainer(solver, spelling={name: f"the option {name}" for name in settings}, **settings).run(
             monitor, samples, rows, random
         )
-        report(stops.epochs)
         return monitor
 
-    final, *trials = map_threads(train, range(len(left_out)))
+    final, *trials = train_with_folds(train, len(matrix), folds, stops, seed=seed, progress=progress)
     outputs = np.vstack([trial.network.answer(samples, rows)[0] for trial, rows in zip(trials, folds, strict=True)])
     shape = "-".join(map(str, architecture.sizes))
     made_of = f"{activation} hidden units and " * bool(hidden) + " and ".join(dict.fromkeys(h.transfer for h in heads))
     method = f"One {shape} network with {made_of} outputs, trained by {solver}. {final.history.reason}"
     trial = Trial(
-        Committee([final.network], [1.0]), output_map.apply(targets, outputs), method, [_curve(final.history)]
+        Committee([final.network], [1.0]), output_map.apply(targets, outputs), method, [curve_of(final.history)]
     )
     return trial, output_map
 
 
-def _curve(history: History) -> Curve:
+def check_size(architecture: Architecture, advice: str) -> None:
+    if (weights := architecture.weight_count) > _MOST_WEIGHTS:
+        raise NoronError(f"That network has {weights:,} weights, and the most is {_MOST_WEIGHTS:,}. {advice}")
+
+
+def train_with_folds(
+    train: Callable[[Integers, np.random.Generator, Callable[[float], None]], Monitor],
+    rows: int,
+    folds: Folds,
+    stops: Stops,
+    *,
+    seed: int,
+    progress: Callable[[float], None],
+) -> list[Monitor]:
+    """Give ``train`` all the rows, shuffled, and then all but each fold. It reports the epochs that it has done."""
+    left_out = [np.empty(0, np.int64), *folds]
+    done = np.zeros(len(left_out))
+
+    def run(job: int) -> Monitor:
+        def report(epochs: float) -> None:
+            done[job] = epochs / stops.epochs
+            progress(float(done.mean()))
+
+        random = np.random.default_rng([seed, job])
+        monitor = train(random.permutation(np.delete(np.arange(rows), left_out[job])), random, report)
+        report(stops.epochs)
+        return monitor
+
+    return map_threads(run, range(len(left_out)))
+
+
+def curve_of(history: History) -> Curve:
     epochs = np.unique(np.geomspace(1, len(history.training), 200).round().astype(int)).tolist()
     training, validation = (
         [errors[epoch - 1] for epoch in epochs if errors] for errors in (history.training, history.validation)

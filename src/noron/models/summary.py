@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from noron.errors import counted, harmless
 from noron.models.description import Description
 from noron.models.scores import ClassScore, QuantityScore, Score, Scores
-from noron.models.targets import Classes, Target
+from noron.models.targets import Classes, Quantity, Target
 
 _WIDTH = 100
 _MOST_LISTED = 40
@@ -38,7 +38,7 @@ def score_rows(target: Target, scores: Scores) -> list[list[str]]:
             ["right", "log loss", "AUC"],
         )
     else:
-        trivial, headings = f"Always the mean, {amount(target.mean, target.spread)}", ["RMSE", "mean miss", "R²"]
+        trivial, headings = f"Always the mean, {level(target, target.mean)}", ["RMSE", "mean miss", "R²"]
     rivals = {"Neural network": scores.network, "Linear model": scores.linear, trivial: scores.trivial}
     return [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
 
@@ -87,9 +87,11 @@ def bullets(sentences: Sequence[str]) -> list[str]:
 def introduce(target: Target, rows: int) -> str:
     if isinstance(target, Classes):
         shares = some(f"{label} {_percent(share)}" for label, share in zip(target.labels, target.shares, strict=True))
-        kind = f"one of {len(target.labels)} classes ({shares})"
+        kind = (
+            f"one of {len(target.labels)} classes ({shares})" if target.labels[1:] else f"always {target.labels[0]!r}"
+        )
     else:
-        kind = "a quantity"
+        kind = "a date, with misses counted in days" if target.style.kind == "date" else "a quantity"
     return f"This model predicts {target.name}, {kind}. It learned from {rows:,} rows."
 
 
@@ -109,6 +111,11 @@ def amount(value: float, scale: float) -> str:
     if not 1e-6 < scale < 1e15:
         return f"{value:.3g}"
     return f"{value:,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+
+
+def level(target: Quantity, value: float) -> str:
+    """Write a value of a quantity, as opposed to a difference between two."""
+    return target.as_date(value) or amount(value, target.spread)
 
 
 def _table(rows: list[list[str]]) -> list[str]:

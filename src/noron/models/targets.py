@@ -10,7 +10,7 @@ import polars as pl
 from noron.errors import ColumnError, NoronError
 from noron.kernels.layout import Floats
 from noron.models.groupings import Existence, Grouping
-from noron.models.inputs import mean_and_spread, states
+from noron.models.inputs import commonest, mean_and_spread, moment, states
 from noron.networks.architecture import Head
 from noron.tables import Column, ColumnStyle, Table
 
@@ -20,6 +20,7 @@ MOST_CLASSES = 1000
 _DIGITS = 7  # Any more would be float32's noise.
 _LARGEST = 1e306  # Beyond it, the difference of two values may overflow.
 _CALENDAR = -719_162, 2_932_896
+_DAYS_APART = 3
 _LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float32, pl.Float64)}
 
 LabelType = Literal["String", "Boolean", "Int64", "Float32", "Float64"]
@@ -121,6 +122,12 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
             return {name: as_moments(column) for name, column in values}
         return {name: pl.Series(column).round(self.decimals) for name, column in values}
 
+    def as_date(self, value: float) -> str | None:
+        """Write a value of a date target: to the day, unless the dates lie close together. Otherwise return None."""
+        if self.style.kind != "date" or not math.isfinite(value):
+            return None
+        return moment(float(np.clip(round(value) if self.spread > _DAYS_APART else value, *_CALENDAR)))
+
     def interval(self, answers: Floats) -> tuple[Floats, Floats]:
         low = answers - np.interp(answers, self.levels, self.below)
         return self._floored(low), answers + np.interp(answers, self.levels, self.above)
@@ -152,8 +159,13 @@ def decode_all(targets: list[Target], outputs: Floats) -> list[Floats]:
     return [target.decode(part) for target, part in zip(targets, by_target(targets, outputs), strict=True)]
 
 
-def choose_target(table: Table, name: str, task: Task | None) -> Target:
-    """Describe the column to predict. Without a ``task``, numbers of more than two values are a quantity."""
+def choose_target(
+    table: Table, name: str, task: Task | None, *, floored: bool, dates: bool, most_states: int
+) -> Target:
+    """Describe the column to predict. Without a ``task``, numbers of more than two values are a quantity.
+
+    So are ``dates``, if they are allowed.
+    """
     if task not in (None, "classification", "regression"):
         raise NoronError(f"The task must be 'classification' or 'regression', not {task!r}.")
     column = table.column(name)
@@ -167,36 +179,44 @@ def choose_target(table: Table, name: str, task: Task | None) -> Target:
         if column.unreadable.count():
             example = column.unreadable.drop_nulls()[0]
             raise ColumnError(f"Regression needs numbers, but column {column.name!r} holds {example!r}.")
-    if column.kind == "date" and task != "classification":
+    if column.kind == "date" and task != "classification" and not dates:
         raise ColumnError(f"Column {column.name!r} holds dates. Predict a number of days instead.")
     known = column.values.drop_nulls()
     if (different := known.n_unique()) < 2:
         found = f"only the value {column.cells.filter(column.values.is_not_null())[0]!r}" if different else "no values"
         raise ColumnError(f"Column {column.name!r} has {found}, so there is nothing to learn. Choose another target.")
-    if column.kind == "number" and (task == "regression" or (task is None and different > 2)):
-        return _quantity(column)
-    if different > MOST_CLASSES:
-        raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
-    return _classes(column, table)
+    if column.kind in ("number", "date") and (task == "regression" or (task is None and different > 2)):
+        return quantity_of(column, floored=floored)
+    return classes_of(column, table, most_states)
 
 
-def _quantity(column: Column) -> Quantity:
+def quantity_of(column: Column, *, floored: bool) -> Quantity:
+    """If ``floored``, numbers that were never negative, such as prices and counts, are predicted so."""
     known = column.values.drop_nulls().to_numpy()
     if abs(largest := known[np.abs(known).argmax()]) > _LARGEST:
         raise ColumnError(
             f"Column {column.name!r} has {largest:g}, and a target must stay within ±{_LARGEST:g}. "
             "If that stands for a missing value, leave the cell empty."
         )
-    return Quantity(column.name, column.style, *mean_and_spread(known))
+    floor = 0.0 if floored and column.kind == "number" and known.min() >= 0 else None
+    return Quantity(column.name, column.style, *mean_and_spread(known), floor)
 
 
-def _classes(column: Column, table: Table) -> Classes:
+def classes_of(column: Column, table: Table, most: int) -> Classes:
+    """Describe a column's commonest values as classes."""
+    if most > MOST_CLASSES and (different := column.values.drop_nulls().n_unique()) > MOST_CLASSES:
+        raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
+    keys, labels, counts = tally(column, most)
+    shares, style = [count / sum(counts) for count in counts], column.as_category().style
+    return Classes(column.name, style, keys, labels, _label_type(labels, column.name, table), shares)
+
+
+def tally(column: Column, most: int) -> tuple[list[str], list[str], list[int]]:
+    """Return the keys, labels and counts of a column's commonest values, in rising order of the values."""
     category = column.as_category()
-    counts = dict(category.values.drop_nulls().alias("key").value_counts().iter_rows())
-    keys, spellings = sorted(counts, key=float if column.kind == "number" else str), category.spellings()
-    rows = sum(counts.values())
-    labels, shares = [spellings[key] for key in keys], [counts[key] / rows for key in keys]
-    return Classes(column.name, category.style, keys, labels, _label_type(labels, column.name, table), shares)
+    counts, spellings = dict(commonest(category.values, most).iter_rows()), category.spellings()
+    keys = sorted(counts, key=float if column.kind == "number" else str)
+    return keys, [spellings[key] for key in keys], [counts[key] for key in keys]
 
 
 def _label_type(labels: list[str], name: str, table: Table) -> LabelType:

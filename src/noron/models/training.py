@@ -1,29 +1,20 @@
 """From a table to a model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
-import msgspec
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from noron.errors import ColumnError, NoronError, counted
+from noron.errors import NoronError, counted
 from noron.models import inputs
-from noron.models.aggregates import aggregate
-from noron.models.cautions import cautions
-from noron.models.description import Description, Seat
-from noron.models.explaining.population import Population
-from noron.models.fingerprint import Fingerprint
-from noron.models.fitting import Examples, fit
-from noron.models.folds import find_kin, group_numbers, latest_rows
+from noron.models.fitting import Recipe, most_states
+from noron.models.learning import FEWEST_ROWS, Study, learn, rows_to_learn
 from noron.models.model import TableModel
+from noron.models.parameters import Parameters
 from noron.models.plain import NetworkOptions, check_options
-from noron.models.targets import Quantity, Target, Task, choose_target, read_all
+from noron.models.targets import Target, Task, choose_target
 from noron.tables import ReadOptions, Source, Table, read_table
-
-FEWEST_ROWS = 10
 
 
 class TrainOptions(ReadOptions, NetworkOptions, total=False):
@@ -38,6 +29,8 @@ def train(
     ignore: str | Iterable[str] | None = None,
     group: str | None = None,
     time: str | None = None,
+    recipe: Literal["noron", "microsoft"] = "noron",
+    parameters: Mapping[str, float | str] | None = None,
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
     **options: Unpack[TrainOptions],
@@ -56,6 +49,8 @@ def train(
         A column such as the student's id. Rows that share its value are held out together.
     time
         A column of dates or terms. The score is then for the latest rows, from a model of the earlier ones.
+    recipe, parameters
+        Our committee, or SQL Server's one small network with its parameters, such as ``{"HIDDEN_NODE_RATIO": 2}``.
     seed
         The same table and seed give the same model.
     progress
@@ -69,69 +64,31 @@ def train(
         raise NoronError("Name the column to predict as the target.")
     reading: dict[str, Any] = dict(options)
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
-    check_options(by_hand)
+    chosen = _recipe(recipe, parameters, by_hand)
     table = read_table(source, expected=wanted, **reading)
     predicted, left_out = _roles(table, wanted, column_names(ignore), group, time)
-    targets = [_target(table, name, task, floored=not by_hand) for name in predicted]
-    truth = read_all(targets, table)
-    answered = pl.Series(np.asarray(~np.isnan(truth).all(axis=1)))
+    targets = [_target(table, name, task, chosen) for name in predicted]
+    rows, notes = rows_to_learn(table, targets, chosen)
     candidates = [name for name in table.names if name not in predicted and name not in left_out]
-    columns, useless = inputs.choose_inputs(table, candidates, answered)
-    used = inputs.with_cycles(columns, table, answered)
-    cells = inputs.read(used, table)
-    if skipped := int((~answered).sum()):
-        cells, truth = [vector[answered.to_numpy()] for vector in cells], truth[answered.to_numpy()]
-    positions = inputs.positions(used, cells)
-    kin, distinct = find_kin(positions, truth)
-    split = "each predicted by networks that had not seen it"
-    if group is not None:
-        kin = group_numbers(table.column(group), answered)
-        split = f"each predicted by networks that had seen no row with its {table.find(group)}"
+    columns, useless = inputs.choose_inputs(table, candidates, rows, most_states(chosen))
+    notes += unreadable_notes(table, [*predicted, *(source.name for source in columns)])
+    study = Study(table, rows, columns, targets, notes, useless | left_out)
+    return learn(study, chosen, seed=int(seed), progress=progress, group=group, time=time)
 
-    examples, report = Examples(used, targets, cells, positions, truth, kin), progress or (lambda share: None)
-    if time is None:
-        final = fit(examples, by_hand, int(seed), report)
-        held_out = final.held_out()
-    else:
-        later, start = latest_rows(table, time, answered, FEWEST_ROWS)
-        split = f"those from {table.find(time)} {start} on, predicted by networks that had seen only earlier ones"
-        past, future = _parted(examples, later.to_numpy(), table.find(time))
-        held_out = fit(past, by_hand, int(seed), lambda share: report(0.45 * share)).tried_on(future)
-        final = fit(examples, by_hand, int(seed), lambda share: report(0.45 + 0.55 * share))
 
-    committee = final.trial.committee
-    description = Description(
-        rows=len(truth),
-        seed=int(seed),
-        targets=[each.target for each in held_out],
-        inputs=used,
-        left_out=useless | left_out,
-        notes=[
-            *table.notes,
-            *[f"Skipped {counted(skipped, 'row')} with no {' or '.join(predicted)}."] * bool(skipped),
-            *unreadable_notes(table, [*predicted, *(source.name for source in columns)]),
-        ],
-        scores=[each.scores for each in held_out],
-        aggregates=[aggregate(each.target, each.truth, each.answers) for each in held_out],
-        fingerprint=Fingerprint.of(used, positions, truth, distinct=distinct),
-        population=Population.of(used, positions, truth),
-        split=split,
-        cautions=list(
-            dict.fromkeys(
-                caution
-                for column, values in zip(targets, truth.T, strict=True)
-                for caution in cautions(column, values, used, positions, kin)
-            )
-        ),
-        method=final.trial.method,
-        curves=final.trial.curves,
-        output_map=final.output_map,
-        seats=[
-            Seat(network.architecture, say, tuple(range(len(used))), tuple(range(len(targets))))
-            for network, say in zip(committee.networks, committee.says, strict=True)
-        ],
-    )
-    return TableModel(description, committee)
+def _recipe(name: str, parameters: Mapping[str, object] | None, by_hand: dict[str, Any]) -> Recipe:
+    if name not in ("noron", "microsoft"):
+        raise NoronError(f"The recipe must be 'noron' or 'microsoft', not {name!r}.")
+    if name == "noron":
+        if parameters:
+            raise NoronError("Parameters are for the recipe 'microsoft'. Choose that recipe, or leave them out.")
+        check_options(by_hand)
+        return by_hand
+    if by_hand:
+        raise NoronError(f"The recipe 'microsoft' does not take the option {next(iter(by_hand))}. Set its parameters.")
+    if not isinstance(parameters, Mapping | None):
+        raise NoronError(f"Give the parameters as a dict, such as {{'HIDDEN_NODE_RATIO': 2}}, not {parameters!r}.")
+    return Parameters.of(parameters or {})
 
 
 def _roles(
@@ -149,25 +106,13 @@ def _roles(
     return predicted, left_out | dict.fromkeys(map(table.find, ignored), "you asked to ignore it")
 
 
-def _target(table: Table, name: str, task: Task | None, *, floored: bool) -> Target:
-    target = choose_target(table, name, task)
-    values = target.read(table)
-    if (known := int((~np.isnan(values)).sum())) < FEWEST_ROWS:
+def _target(table: Table, name: str, task: Task | None, recipe: Recipe) -> Target:
+    target = choose_target(
+        table, name, task, floored=not recipe, dates=isinstance(recipe, Parameters), most_states=most_states(recipe)
+    )
+    if (known := int((~np.isnan(target.read(table))).sum())) < FEWEST_ROWS:
         raise NoronError(f"Only {known} rows have a value for {name!r}. Training needs at least {FEWEST_ROWS}.")
-    if floored and isinstance(target, Quantity) and np.nanmin(values) >= 0:  # Prices and counts stay so.
-        return msgspec.structs.replace(target, floor=0.0)
     return target
-
-
-def _parted(examples: Examples, later: NDArray[np.bool_], time: str) -> tuple[Examples, Examples]:
-    parts = examples.only(~later), examples.only(later)
-    for part, when in zip(parts, ("earlier", "latest"), strict=True):
-        for target, values in zip(part.targets, part.truth.T, strict=True):
-            if np.isnan(values).all():
-                raise ColumnError(f"The {when} rows by {time!r} have no value for {target.name!r}.")
-    if len(np.unique(parts[0].kin)) < 3:
-        raise ColumnError(f"The earlier rows by {time!r} are of fewer than 3 groups, which is too few to learn from.")
-    return parts
 
 
 def check_seed(seed: object) -> None:

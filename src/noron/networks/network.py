@@ -129,6 +129,11 @@ class Network:
         """Return a copy of all the weights and biases, as one vector with no padding."""
         return self.weights[self.live]
 
+    def layers(self) -> list[Floats]:
+        """Return copies of each layer's weights, as ``set_matrices`` takes them: with the outputs in their order."""
+        *hidden, output = self.matrices()
+        return [*(matrix.copy() for matrix in hidden), output[:, self._plan.output_units]]
+
     def set_parameters(self, parameters: ArrayLike) -> None:
         if np.shape(parameters) != self.live.shape:
             raise NoronError(f"The network has {len(self.live)} weights, not {np.size(parameters)}.")

@@ -38,6 +38,7 @@ class Chapter:
     name: str
     introduction: str
     scorecard: Scorecard
+    columns: int
     leading: list[str]
     figures: dict[str, go.Figure]
     effects: dict[str, go.Figure]
@@ -47,12 +48,12 @@ class Chapter:
 def chapter(model: TableModel, place: int) -> Chapter:
     target, scores = model.description.targets[place], model.scores[place]
     name, confusion, key = target.name, None, {}
-    ranked = model.importance(target=name).head(_MOST_EFFECTS).iter_rows()
+    importance = model.importance(target=name)
+    ranked = importance.head(_MOST_EFFECTS).iter_rows()
     leading = [column for rank, (column, share) in enumerate(ranked) if share >= _LEAST_IMPORTANCE or not rank]
-    figures = {
-        "importance": charts.importance(model, most=10, target=name),
-        "favors": charts.favors(model, most=12, target=name),
-    }
+    figures = {"importance": charts.importance(model, most=10, target=name)}
+    if model.outcomes(target=name)[1:]:
+        figures["favors"] = charts.favors(model, most=12, target=name)
     if isinstance(target, Classes):
         confusion = charts.confusion_matrix(model, target=name)
         figures |= {"lift": charts.lift(model, target=name), "calibration": charts.calibration(model, target=name)}
@@ -66,4 +67,6 @@ def chapter(model: TableModel, place: int) -> Chapter:
         if figure.layout.yaxis.title.text:  # The column runs along the bottom, and its name is already the heading.
             figure.update_xaxes(title=None)
     card = Scorecard.of(target, scores, confusion)
-    return Chapter(name, introduce(target, model.description.rows), card, leading, figures, effects, key)
+    return Chapter(
+        name, introduce(target, model.description.rows), card, len(importance), leading, figures, effects, key
+    )

@@ -68,7 +68,7 @@ def write_report(
         notes=without_quotations(known.notes),
         extra=extra,
         curves=charts.learning_curves(model),
-        network=charts.network(model),
+        network=charts.network(model) if known.seats else None,
         config=charts.CONFIG,
         plotly=get_plotlyjs(),
         version=version("noron"),

@@ -10,11 +10,12 @@ from noron.errors import counted
 from noron.kernels.layout import Floats
 from noron.models import TableModel, inputs
 from noron.models.model import NOTES_COLUMN
-from noron.models.summary import amount, some
+from noron.models.summary import level, some
 from noron.models.targets import Classes, Target
 from noron.reports.chapters import Scorecard
 from noron.reports.wording import without_quotations
 from noron.tables import Table
+from noron.tables.dates import days_since_1970
 
 MOST_ROWS = 1000
 _OWN_COLUMNS = 3
@@ -57,7 +58,7 @@ def _spread(target: Target, answers: Floats) -> str:
         order = sorted(range(len(counts)), key=lambda place: -counts[place])
         shares = some(f"{target.labels[place]} for {counted(counts[place], 'row')}" for place in order if counts[place])
         return f"The likeliest {target.name} is {shares}."
-    low, middle, high = (amount(value, target.spread) for value in np.quantile(answers, [0.25, 0.5, 0.75]))
+    low, middle, high = (level(target, value) for value in np.quantile(answers, [0.25, 0.5, 0.75]))
     return f"The middle prediction of {target.name} is {middle}, and half of them lie from {low} to {high}."
 
 
@@ -74,10 +75,14 @@ def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
             columns += [(f"Predicted {name}", predicted), ("Probability", chances)]
         else:
             value, low, high = (
-                pl.Series([amount(each, target.spread) for each in predictions[f"{name}_{ending}"]])
+                pl.Series([level(target, each) for each in _as_numbers(predictions[f"{name}_{ending}"])])
                 for ending in ("predicted", "low", "high")
             )
             columns += [(f"Predicted {name}", value), ("90% range", low + " to " + high)]
     if predictions[NOTES_COLUMN].count():
         columns.append(("Notes", predictions[NOTES_COLUMN]))
     return [list(row) for row in zip(*([name, *cells.fill_null("")] for name, cells in columns), strict=True)]
+
+
+def _as_numbers(values: pl.Series) -> pl.Series:
+    return days_since_1970(values) if values.dtype.is_temporal() else values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from noron.models.description import Description
 from noron.models.scores import ClassScore, QuantityScore, Scores
-from noron.models.summary import amount, some
+from noron.models.summary import amount, level, some
 from noron.models.targets import Classes, Quantity, Target
 
 _POOR_RECALL = 0.5
@@ -34,12 +34,13 @@ def tiles(target: Target, scores: Scores) -> list[Tile]:
         ]
     assert isinstance(network, QuantityScore)
     assert isinstance(trivial, QuantityScore)
+    units = "In days." if target.style.kind == "date" else f"In the units of {target.name}."
     return [
-        Tile(amount(network.mae, network.rmse), "off, on average", f"In the units of {target.name}."),
+        Tile(amount(network.mae, network.rmse), "off, on average", units),
         Tile(
             amount(trivial.mae, trivial.rmse),
             "off without a model",
-            f"By always answering the mean, {amount(target.mean, target.spread)}.",
+            f"By always answering the mean, {level(target, target.mean)}.",
         ),
         tested,
     ]

@@ -70,7 +70,7 @@ class Contributions:
         return cls(subject, table, classes, baselines, parts)
 
     def frame(self) -> pl.DataFrame:
-        names, target = self.subject.description.columns, self.subject.target
+        names, target = self.subject.names, self.subject.target
 
         def own(name: str, values: pl.Series) -> pl.Series:
             while name in names:
@@ -84,8 +84,8 @@ class Contributions:
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """Return plain data for each row, with the number by which the user knows it and any notes on its cells."""
-        known, target = self.subject.description, self.subject.target
-        names, notes = known.columns, inputs.notes(known.inputs, self.table)
+        names, target = self.subject.names, self.subject.target
+        notes = inputs.notes(self.subject.columns, self.table)
         return [
             {
                 "row": int(self.table.row_numbers[row]),
@@ -104,8 +104,7 @@ class Contributions:
 
     def written(self, row: int, place: int) -> str | None:
         """Return a cell as the user wrote it, or None if it counts as blank."""
-        source = self.subject.columns[place]
-        column = self.table.column(source.name, source.style)
+        column = inputs.column_for(self.subject.columns[place], self.table)
         if column.values[row] is None:
             return None
         return f"{cell:.7g}" if isinstance(cell := column.cells[row], float) and abs(cell) < 1e6 else tidy(str(cell))
@@ -125,7 +124,7 @@ class Contributions:
             size, what = amount(abs(part) * 100, 10), f"the chance of {target.labels[self.classes[row]]}"
             unit = " point" if size == "1" else " points"
         else:
-            size, what, unit = amount(abs(part), target.spread), target.name, ""
+            size, what, unit = amount(abs(part), target.spread), target.name, " days" * (target.style.kind == "date")
         return (
             None if size == "0" else f"{'raises' if part > 0 else 'lowers'} {what if first else 'it'} by {size}{unit}"
         )

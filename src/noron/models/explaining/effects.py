@@ -16,7 +16,7 @@ def importance(subject: Subject, progress: Progress | None) -> pl.DataFrame:
     shuffled = subject.with_replaced(rows, places, np.random.default_rng(1).permuted(rows, axis=1), progress)
     moves = np.abs(shuffled - subject.answers(rows)).mean(axis=(1, 2))
     shares = moves / moves.sum() if moves.any() else np.full(len(moves), 1 / len(moves))
-    frame = pl.DataFrame({"column": subject.description.columns, "importance": shares})
+    frame = pl.DataFrame({"column": subject.names, "importance": shares})
     return frame.sort("importance", descending=True, maintain_order=True)
 
 

@@ -54,13 +54,16 @@ def outcomes(subject: Subject) -> list[Outcome]:
     if isinstance(target, Classes):
         order = np.argsort(np.negative(target.shares), kind="stable").tolist()
         return [ClassOutcome(target.labels[number], number) for number in order]
+    if not target.spread:
+        return [_range(target, target.mean, math.inf)]
     _, *cuts, _ = quartile_cuts(target.mean, target.spread, *subject.description.population.extremes[subject.index])
     return [_range(target, *edges) for edges in reversed([*pairwise([-math.inf, *cuts, math.inf])])]
 
 
 def outcome_pair(subject: Subject, a: object, b: object) -> tuple[Outcome, Outcome]:
     """Find two outcomes. One that is not named is the commonest other class, or the farthest range."""
-    choices = outcomes(subject)
+    if len(choices := outcomes(subject)) < 2:
+        raise NoronError(f"{subject.target.name} had only one value in training, so there are no outcomes to compare.")
 
     def rival(taken: Outcome) -> Outcome:
         if isinstance(taken, RangeOutcome) and isinstance(subject.target, Quantity):
@@ -97,6 +100,6 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
 
 
 def _range(target: Quantity, low: float, high: float) -> RangeOutcome:
-    start, end = (amount(edge, target.spread) for edge in (low, high))
+    start, end = (target.as_date(edge) or amount(edge, target.spread) for edge in (low, high))
     label = f"below {end}" if low == -math.inf else f"{start} or more" if high == math.inf else f"{start} to {end}"
     return RangeOutcome(label, low, high, target)

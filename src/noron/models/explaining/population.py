@@ -44,7 +44,7 @@ class Population(msgspec.Struct, frozen=True):
     def of(cls, inputs: list[Input], positions: Floats, truth: Floats) -> "Population":
         rows = np.random.default_rng(0).choice(len(positions), min(len(positions), _ROWS_MEASURED), replace=False)
         places = {source.name: place for place, source in reversed(list(enumerate(inputs)))}
-        lean = np.nan_to_num(truth[rows, 0] / np.nanmax(np.abs(truth[:, 0])))
+        lean = np.nan_to_num(truth[rows, 0] / (np.nanmax(np.abs(truth[:, 0])) or 1.0))
         blanks, orders, scores = [], [], []
         for source in main_inputs(inputs):
             column, blank = positions[:, places[source.name]], len(source.shares)
@@ -69,8 +69,9 @@ class Population(msgspec.Struct, frozen=True):
         cells = np.full(heights.shape, np.nan)
         for row, source, habit, height in zip(cells, columns, self.habits, heights, strict=True):
             if isinstance(source, CategoryInput):
-                shares = np.array([*source.shares, habit.blanks])[habit.order]
-                row[height.argsort()] = spread(np.array(habit.order, float), shares, count)
+                order = [*habit.order, len(source.keys) + 1]
+                shares = np.array([*source.shares, habit.blanks, source.trimmed])[order]
+                row[height.argsort()] = spread(np.array(order, float), shares, count)
             else:
                 known = random.permutation(count)[round(habit.blanks * count) :]
                 row[known[height[known].argsort()]] = spread(

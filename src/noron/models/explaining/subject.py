@@ -9,7 +9,7 @@ import numpy as np
 from noron.errors import ColumnError, NoronError, listed, suggest
 from noron.kernels.layout import Floats, Integers
 from noron.models.description import Description
-from noron.models.explaining.population import spread
+from noron.models.explaining.population import Population, spread
 from noron.models.inputs import Cells, Input, main_inputs
 from noron.models.targets import Target
 from noron.tables.spelling import name_key
@@ -46,24 +46,35 @@ class Subject:
 
     @cached_property
     def columns(self) -> list[Input]:
-        return main_inputs(self.description.inputs)
+        """A target that is an input for the others is none for itself, and is listed only if there is no other."""
+        every = main_inputs(self.description.inputs)
+        return [source for source in every if source.name != self.target.name] or every
 
     @cached_property
-    def _feeds(self) -> list[int]:
-        """For each input, the column whose cells it takes. A date feeds several."""
-        places = {source.name: place for place, source in enumerate(self.columns)}
-        return [places[source.name] for source in self.description.inputs]
+    def names(self) -> list[str]:
+        return [source.name for source in self.columns]
+
+    @cached_property
+    def population(self) -> Population:
+        known = self.description
+        habits = dict(zip(known.columns, known.population.habits, strict=True))
+        return Population([habits[name] for name in self.names], known.population.extremes)
+
+    def _cells(self, rows: Floats) -> Cells:
+        """Give each input its column's cells. A date feeds several, and the target's own cells are never heeded."""
+        by_name, unheeded = dict(zip(self.names, rows, strict=True)), np.zeros(rows.shape[1])
+        return [by_name.get(source.name, unheeded) for source in self.description.inputs]
 
     def place(self, column: str) -> int:
         """Find a column by its name, however that is capitalised or spaced."""
         known, key = self.description, name_key(name := str(column))
-        if key in (keys := [name_key(source.name) for source in self.columns]):
+        if key in (keys := [*map(name_key, self.names)]):
             return keys.index(key)
         unused = known.left_out | {target.name: "it is what the model predicts" for target in known.targets}
         for other, reason in unused.items():
             if name_key(other) == key:
-                raise ColumnError(f"The model does not use {other!r}: {reason}. It uses {listed(known.columns)}.")
-        raise ColumnError(f"The model has no column {name!r}. {suggest(name, known.columns)}")
+                raise ColumnError(f"The model does not use {other!r}: {reason}. It uses {listed(self.names)}.")
+        raise ColumnError(f"The model has no column {name!r}. {suggest(name, self.names)}")
 
     def ask(self, count: int, make: Callable[[Integers], Floats], progress: Progress | None = None) -> Floats:
         """Answer for ``count`` rows, which ``make`` builds from their numbers a block at a time."""
@@ -71,7 +82,7 @@ class Subject:
         size = max(_FEWEST_ROWS, _CELLS_AT_ONCE // (len(self.columns) + _ROW_OVERHEAD))
         for start in range(0, count, size):
             rows = make(numbers := np.arange(start, min(start + size, count)))
-            answers[numbers] = self.answer([rows[place] for place in self._feeds])[self.index].reshape(len(numbers), -1)
+            answers[numbers] = self.answer(self._cells(rows))[self.index].reshape(len(numbers), -1)
             if progress:
                 progress((start + len(numbers)) / count)
         return answers
@@ -111,7 +122,7 @@ class Subject:
         return self.ask(cells.size, make, progress).reshape(len(places), count, self.target.head.units)
 
     def _draw(self, count: int, *, seed: int) -> Floats:
-        return self.description.population.draw(self.columns, count, np.random.default_rng(seed))
+        return self.population.draw(self.columns, count, np.random.default_rng(seed))
 
 
 def target_place(targets: Sequence[Target], target: str | None) -> int:

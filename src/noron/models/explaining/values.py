@@ -11,7 +11,7 @@ import polars as pl
 from noron.errors import ColumnError, NoronError, suggest
 from noron.kernels.layout import Floats
 from noron.models.explaining.subject import Setting, Subject
-from noron.models.inputs import CategoryInput, NumberInput
+from noron.models.inputs import CategoryInput, NumberInput, moment
 from noron.tables import Source, read_table
 
 Rows: TypeAlias = Source | Mapping[str, Any]
@@ -34,6 +34,8 @@ def as_source(rows: Rows) -> Source:
 def read_cell(subject: Subject, place: int, value: object) -> float:
     """Read one value as a table's cell would be read. Unlike there, an unknown one is a mistake."""
     source = subject.columns[place]
+    if isinstance(source, CategoryInput) and source.grouping and value in source.labels:
+        return source.labels.index(str(value))
     table = read_table(as_source({source.name: [None if value == BLANK else value]}))
     column = table.column(source.name, source.style)
     cell = float(source.read(column)[0])
@@ -88,12 +90,12 @@ def _grouped(subject: Subject, place: int, cells: Floats, keys: Any) -> dict[Any
     source = subject.columns[place]
     shares = np.array(source.shares[: len(cells)])
     if isinstance(source, NumberInput):  # Its shares are of the cells that were not blank.
-        shares *= 1 - subject.description.population.habits[place].blanks
+        shares *= 1 - subject.population.habits[place].blanks
     return {key: Setting(place, cells[keys == key], shares[keys == key]) for key in np.unique(keys).tolist()}
 
 
 def _blanks(subject: Subject, place: int) -> list[Setting]:
-    source, share = subject.columns[place], subject.description.population.habits[place].blanks
+    source, share = subject.columns[place], subject.population.habits[place].blanks
     cell = len(source.keys) if isinstance(source, CategoryInput) else np.nan
     return [Setting(place, np.array([cell], float), np.array([share]))] if share else []
 
@@ -113,5 +115,5 @@ def _range_labels(source: NumberInput, edges: list[float]) -> list[str]:
 
 def _written(source: NumberInput, value: float) -> str:
     if source.style.kind == "date" and not value.is_integer():
-        return str(np.datetime64(round(value * 24 * 60), "m")).replace("T", " ")
+        return moment(round(value * 24 * 60) / (24 * 60))
     return source.show(value)

@@ -1,0 +1,214 @@
+"""From described columns to a model: choosing among them, fitting each team, and keeping what was found."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from noron.errors import ColumnError, counted, listed
+from noron.models import inputs
+from noron.models.aggregates import aggregate
+from noron.models.cautions import cautions
+from noron.models.committee import Committee, Curve
+from noron.models.description import Description, Seat
+from noron.models.explaining.population import Population
+from noron.models.explaining.subject import stage
+from noron.models.fingerprint import Fingerprint
+from noron.models.fitting import Examples, Fit, HeldOut, Progress, Recipe, fit
+from noron.models.folds import find_kin, group_numbers, latest_rows
+from noron.models.inputs import CategoryInput, Input
+from noron.models.marginals import Marginal, Support
+from noron.models.model import TableModel
+from noron.models.parameters import Parameters
+from noron.models.plain import OutputMap
+from noron.models.selection import Attribute, rejects
+from noron.models.targets import Classes, Target, read_all
+from noron.models.teams import Team, form_teams
+from noron.tables import Table
+
+Item = TypeVar("Item")
+
+FEWEST_ROWS = 10
+_MOST_TEAMS_TOLD = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What to learn from the marked ``rows`` of a table. Targets that are ``apart`` may be inputs for the others."""
+
+    table: Table
+    rows: pl.Series
+    inputs: list[Input]
+    targets: list[Target]
+    notes: list[str]
+    left_out: dict[str, str] = field(default_factory=dict)
+    apart: Collection[str] = ()
+    marginals: dict[str, Marginal] = field(default_factory=dict)
+
+
+def rows_to_learn(table: Table, targets: list[Target], recipe: Recipe) -> tuple[pl.Series, list[str]]:
+    """Mark the rows, and note any that are skipped. To Microsoft's network, a blank answer is the state Missing."""
+    rows = pl.Series(np.asarray(~np.isnan(read_all(targets, table)).all(axis=1))) | isinstance(recipe, Parameters)
+    skipped, names = int((~rows).sum()), " or ".join(target.name for target in targets)
+    return rows, [f"Skipped {counted(skipped, 'row')} with no {names}."] * bool(skipped)
+
+
+def learn(
+    study: Study,
+    recipe: Recipe,
+    *,
+    seed: int,
+    progress: Progress | None,
+    group: str | None = None,
+    time: str | None = None,
+    scored: bool = True,
+) -> TableModel:
+    table, parameters = study.table, recipe if isinstance(recipe, Parameters) else None
+    if parameters:
+        study, dropped = _selected(study, parameters)
+        seed = parameters.holdout_seed % 2**63 or seed
+    else:
+        study, dropped = replace(study, inputs=inputs.with_cycles(study.inputs, table, study.rows)), set()
+    examples, distinct = _examples(study)
+    split, later = "each predicted by networks that had not seen it", None
+    if group is not None:
+        examples = replace(examples, kin=group_numbers(table.column(group), study.rows))
+        split = f"each predicted by networks that had seen no row with its {table.find(group)}"
+    if time is not None:
+        latest, start = latest_rows(table, time, study.rows, FEWEST_ROWS)
+        split = f"those from {table.find(time)} {start} on, predicted by networks that had seen only earlier ones"
+        _check_parts(examples, later := latest.to_numpy(), table.find(time))
+
+    teams = form_teams(study.inputs, study.targets, apart=study.apart, dropped=dropped, limited=bool(parameters))
+    fits, judged = [], []
+    for place, team in enumerate(teams):
+        own, report = examples.of(team), stage(progress, place, len(teams))
+        if later is None:
+            fits.append(fit(own, recipe, seed, report, scored=scored))
+            judged.append(fits[-1].held_out())
+        else:
+            judged.append(fit(own.only(~later), recipe, seed, stage(report, 0, 2)).tried_on(own.only(later)))
+            fits.append(fit(own, recipe, seed, stage(report, 1, 2), scored=False))
+
+    held_out = _in_target_order(teams, judged)
+    answered = ~np.isnan(examples.truth).all(axis=1)
+    seated = [
+        (network, Seat(network.architecture, say, team.sees, team.answers))
+        for team, each in zip(teams, fits, strict=True)
+        for network, say in zip(each.trial.committee.networks, each.trial.committee.says, strict=True)
+    ]
+    supports = [each.supports or _supports(each.examples, own) for each, own in zip(fits, judged, strict=True)]
+    method, curves = _account(fits)
+    description = Description(
+        rows=len(examples.truth),
+        seed=seed,
+        targets=[each.target for each in held_out] or study.targets,
+        inputs=study.inputs,
+        left_out=study.left_out,
+        notes=[*table.notes, *study.notes],
+        scores=[each.scores for each in held_out],
+        aggregates=[aggregate(each.target, each.truth, each.answers) for each in held_out],
+        fingerprint=Fingerprint.of(
+            study.inputs, examples.positions[answered], examples.truth[answered], distinct=distinct
+        ),
+        population=Population.of(study.inputs, examples.positions, examples.truth),
+        split=split,
+        cautions=list(dict.fromkeys(caution for each in fits for caution in _cautions(each.examples))),
+        method=method,
+        curves=curves,
+        seats=[seat for _, seat in seated],
+        output_map=fits[0].coding if isinstance(fits[0].coding, OutputMap) else None,
+        microsoft=parameters,
+        marginals=study.marginals,
+        supports=_in_target_order(teams, supports),
+    )
+    return TableModel(description, Committee([network for network, _ in seated], [seat.say for _, seat in seated]))
+
+
+def _selected(study: Study, parameters: Parameters) -> tuple[Study, set[str]]:
+    """Keep the best inputs, and name the targets that are to have no network, if there are too many of either."""
+    most_inputs = parameters.maximum_input_attributes or len(study.inputs)
+    most_targets = parameters.maximum_output_attributes or len(study.targets)
+    if len(study.inputs) <= most_inputs and len(study.targets) <= most_targets:
+        return study, set()
+    sources = [
+        Attribute.of(source.name, cells, discrete=isinstance(source, CategoryInput))
+        for source, cells in zip(study.inputs, inputs.read(study.inputs, study.table), strict=True)
+    ]
+    targets = [
+        Attribute.of(target.name, target.read(study.table), discrete=isinstance(target, Classes))
+        for target in study.targets
+    ]
+    unused = rejects(sources, targets, most_inputs, as_inputs=True)
+    dropped = rejects(targets, sources, most_targets, as_inputs=False)
+    reason = f"feature selection kept only {counted(most_inputs, 'input')} (MAXIMUM_INPUT_ATTRIBUTES)"
+    left_out = {source.name: reason for source in study.inputs if source.name in unused - set(study.apart)}
+    kept = [source for source in study.inputs if source.name not in unused]
+    return replace(study, inputs=kept, left_out=study.left_out | left_out), dropped
+
+
+def _examples(study: Study) -> tuple[Examples, int]:
+    """Also count the different rows of inputs."""
+    cells, truth = inputs.read(study.inputs, study.table), read_all(study.targets, study.table)
+    if not (rows := study.rows.to_numpy()).all():
+        cells, truth = [vector[rows] for vector in cells], truth[rows]
+    positions = inputs.positions(study.inputs, cells)
+    # With its answer among its inputs, every row that repeats by nature would pass for a copy.
+    pure = [place for place, source in enumerate(study.inputs) if source.name not in study.apart]
+    kin, distinct = find_kin(positions[:, pure] if 0 < len(pure) < len(cells) else positions, truth)
+    return Examples(study.inputs, study.targets, cells, positions, truth, kin), distinct
+
+
+def _check_parts(examples: Examples, later: NDArray[np.bool_], time: str) -> None:
+    for rows, when in (~later, "earlier"), (later, "latest"):
+        for target, values in zip(examples.targets, examples.truth[rows].T, strict=True):
+            if np.isnan(values).all():
+                raise ColumnError(f"The {when} rows by {time!r} have no value for {target.name!r}.")
+    if len(np.unique(examples.kin[~later])) < 3:
+        raise ColumnError(f"The earlier rows by {time!r} are of fewer than 3 groups, which is too few to learn from.")
+
+
+def _in_target_order(teams: list[Team], by_team: list[list[Item]]) -> list[Item]:
+    placed = {
+        place: item
+        for team, items in zip(teams, by_team, strict=True)
+        for place, item in zip(team.answers, items, strict=False)
+    }
+    return [placed[place] for place in sorted(placed)]
+
+
+def _supports(examples: Examples, held_out: list[HeldOut]) -> list[Support]:
+    """A quantity's residual is its held-out miss, or with no network, its own spread."""
+    if examples.inputs:
+        return [Support(len(examples.truth), each.residual) for each in held_out]
+    (target,), truth = examples.targets, examples.truth
+    if isinstance(target, Classes):
+        return [Support(len(truth), missing_share=1 - float((truth >= 0).mean()))]
+    return [Support(len(truth), target.spread, float(np.isnan(truth).mean()))]
+
+
+def _cautions(examples: Examples) -> list[str]:
+    return [
+        caution
+        for target, values in zip(examples.targets, examples.truth.T, strict=True)
+        for caution in cautions(target, values, examples.inputs, examples.positions, examples.kin)
+    ]
+
+
+def _account(fits: list[Fit]) -> tuple[str, list[Curve]]:
+    """Say how the first few teams were trained, and return their learning curves."""
+    if len(fits) == 1:
+        return fits[0].trial.method, fits[0].trial.curves
+    sentences, curves = [], []
+    for each in fits[:_MOST_TEAMS_TOLD]:
+        names = [target.name for target in each.examples.targets]
+        sentences.append(f"For {listed(names)}: {each.trial.method}")
+        curves += [
+            Curve(f"{names[0]}: {c.name}", c.epochs, c.training, c.validation, c.kept) for c in each.trial.curves
+        ]
+    if rest := [target.name for each in fits[_MOST_TEAMS_TOLD:] for target in each.examples.targets]:
+        sentences.append(f"Likewise for {listed(rest)}.")
+    return " ".join(sentences), curves

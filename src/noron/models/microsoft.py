@@ -1,0 +1,129 @@
+"""Microsoft's neural network: its outputs, its size, and its training by conjugate gradient."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from noron.kernels.layout import Floats, Integers
+from noron.models.committee import Committee, Trial, starting_biases
+from noron.models.folds import Folds
+from noron.models.groupings import Existence
+from noron.models.inputs import Cells, Input
+from noron.models.marginals import Support
+from noron.models.neurons import feed, neurons_of
+from noron.models.parameters import Parameters
+from noron.models.plain import check_size, curve_of, train_with_folds
+from noron.models.targets import Classes, Target, by_target
+from noron.networks.architecture import Architecture, Head, Layer
+from noron.networks.monitor import Monitor, Stops
+from noron.networks.network import Network
+from noron.networks.starts import start
+from noron.networks.trainers import make_trainer
+
+_STOPS = Stops(epochs=1000, patience=20, tolerance=1e-5)
+_MOST_WATCHED = 50_000  # Of the holdout. More would not make the moment to stop noticeably surer.
+_SIGNALS_AT_ONCE = 2**21
+
+
+def heads_of(target: Target) -> tuple[Head, ...]:
+    """Missing is one more state of a discrete target, and a neuron of its own beside a continuous one."""
+    if isinstance(target, Classes):
+        return (Head(len(target.keys) + _needs_missing(target), "softmax", "cross_entropy"),)
+    return target.head, Head(1, "logsig", "cross_entropy")
+
+
+def output_count(target: Target) -> int:
+    return sum(head.units for head in heads_of(target))
+
+
+def answer(inputs: list[Input], targets: list[Target], network: Network, cells: Cells) -> tuple[Floats, Floats]:
+    """Return the outputs for targets that are not missing, and each target's chance that it is."""
+    rows, size = len(cells[0]), 1 + _SIGNALS_AT_ONCE // network.architecture.columns
+    blocks = ([vector[top : top + size] for vector in cells] for top in range(0, rows, size))
+    raw = np.vstack([network.predict(feed(inputs, block)) for block in blocks])
+    outputs, missing = [], []
+    for target, own in zip(targets, np.split(raw, np.cumsum([*map(output_count, targets)])[:-1], axis=1), strict=True):
+        known, rest = np.split(own, [target.head.units], axis=1)
+        missing.append(rest.sum(axis=1))
+        if isinstance(target, Classes):
+            known = known + 1e-300
+            known /= known.sum(axis=1, keepdims=True)
+        outputs.append(known)
+    return np.hstack(outputs), np.column_stack(missing)
+
+
+def train_microsoft(
+    inputs: list[Input],
+    targets: list[Target],
+    cells: Cells,
+    encoded: Floats,
+    folds: Folds,
+    parameters: Parameters,
+    *,
+    seed: int,
+    progress: Callable[[float], None],
+) -> tuple[Trial, list[Support]]:
+    """Train on all the rows, and likewise with each fold left out, for the score."""
+    architecture = _architecture(inputs, targets, parameters.hidden_node_ratio)
+    wanted = np.hstack([*map(_with_missing, targets, by_target(targets, encoded))])
+
+    def train(rows: Integers, random: np.random.Generator, report: Callable[[float], None]) -> Monitor:
+        network, (held_out, fitted) = Network(architecture, np.float64), _shares(len(rows), parameters)
+        rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
+        samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted[rows])
+        learned, watched = np.split(np.arange(len(rows)), [fitted])
+        start(network, random)
+        *hidden, output = network.layers()
+        output[0], output[1:] = starting_biases(architecture.heads, wanted[rows[:fitted]]), 0.1 * output[1:]
+        network.set_matrices([*hidden, output])
+        validate = (lambda: network.answer(samples, watched)[1]) if held_out else None
+        monitor = Monitor(network, _STOPS, validate=validate, progress=report)
+        make_trainer("scg").run(monitor, samples, learned, random)
+        return monitor
+
+    def outputs(network: Network, rows: Integers) -> Floats:
+        return answer(inputs, targets, network, [vector[rows] for vector in cells])[0]
+
+    final, *trials = train_with_folds(train, len(wanted), folds, _STOPS, seed=seed, progress=progress)
+    unseen = [outputs(trial.network, rows) for trial, rows in zip(trials, folds, strict=True)]
+    (held_out, fitted), shape = _shares(len(wanted), parameters), "-".join(map(str, architecture.sizes))
+    method = (
+        f"Microsoft's {'neural network' if architecture.hidden else 'logistic regression'}, {shape}, fitted to "
+        f"{fitted:,} of the rows by conjugate gradient, with {held_out:,} others held out to decide when to stop. "
+        f"{final.history.reason}"
+    )
+    misses = by_target(targets, outputs(final.network, np.arange(len(wanted))) - encoded)
+    supports = [
+        Support(fitted, 0.0 if isinstance(target, Classes) else target.spread * math.sqrt(np.nanmean(own**2)))
+        for target, own in zip(targets, misses, strict=True)
+    ]
+    trial = Trial(
+        Committee([final.network], [1.0]), np.vstack([encoded[:0], *unseen]), method, [curve_of(final.history)]
+    )
+    return trial, supports
+
+
+def _architecture(inputs: list[Input], targets: list[Target], ratio: float) -> Architecture:
+    neurons, outputs = len(neurons_of(inputs)), sum(map(output_count, targets))
+    hidden = (Layer(max(1, math.floor(ratio * math.sqrt(neurons * outputs) + 0.5)), "tansig"),) if ratio else ()
+    architecture = Architecture(neurons, hidden, tuple(head for target in targets for head in heads_of(target)))
+    check_size(architecture, "Lower HIDDEN_NODE_RATIO or MAXIMUM_STATES.")
+    return architecture
+
+
+def _shares(rows: int, parameters: Parameters) -> tuple[int, int]:
+    """Return how many of the rows are held out, and how many are fitted."""
+    held_out = min(math.floor(rows * parameters.holdout_percentage / 100 + 0.5), rows - 1)
+    return held_out, min(rows - held_out, parameters.sample_size or rows)
+
+
+def _needs_missing(target: Classes) -> bool:
+    return not isinstance(target.grouping, Existence)
+
+
+def _with_missing(target: Target, encoded: Floats) -> Floats:
+    if not isinstance(target, Classes):
+        return np.hstack([encoded, np.isnan(encoded)])
+    states = np.nan_to_num(encoded)
+    return np.column_stack([states, 1 - states.sum(axis=1)]) if _needs_missing(target) else states
