@@ -13,12 +13,13 @@ from noron.models.groupings import Grouping
 from noron.tables import Column, ColumnStyle, Table
 
 MOST_CATEGORIES = 10_000
+UNREADABLE = "could not be read, and counts as blank"
 _FEWEST_BINS, _MOST_BINS = 16, 128
 _ROWS_FOR_QUANTILES = 200_000
 _MOST_FLAGS = 100
 
 Cycle = Literal["day", "week", "year"]
-_CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
+CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
 _FEWEST_FOR_CYCLES = 50
 
 Cells = list[Floats]
@@ -50,6 +51,12 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         """Of its look-up table, the last of which is for blanks."""
         return len(self.knots) + 1
 
+    @property
+    def usual(self) -> tuple[float, float]:
+        """The range outside which a value deserves a note."""
+        low, high = self.knots[0], self.knots[-1]
+        return low - (high - low) / 2, high + (high - low) / 2
+
     def read(self, column: Column) -> Floats:
         return column.values.to_numpy()
 
@@ -64,7 +71,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     def oddities(self, column: Column) -> tuple[pl.Series, str]:
         """Mark the values that deserve a note, and say what is odd about them."""
         low, high = self.knots[0], self.knots[-1]
-        far = ~column.values.is_between(low - (high - low) / 2, high + (high - low) / 2)
+        far = ~column.values.is_between(*self.usual)
         return far, f"is far outside the range in training, {self.show(low)} to {self.show(high)}"
 
     def show(self, value: float) -> str:
@@ -166,7 +173,7 @@ def with_cycles(inputs: list[Input], table: Table, rows: pl.Series) -> list[Inpu
             continue
         column = table.column(source.name)
         days = column.values.filter(rows)
-        for cycle, length in _CYCLE_DAYS.items():
+        for cycle, length in CYCLE_DAYS.items():
             places = pl.Series(_in_cycle(days.to_numpy(), cycle), nan_to_null=True)
             repeats = source.knots[-1] - source.knots[0] > 1.2 * length and days.count() >= _FEWEST_FOR_CYCLES
             if repeats and places.drop_nulls().n_unique() > 1:
@@ -211,7 +218,7 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     remarks = []
     for source in main_inputs(inputs):
         column = column_for(source, table)
-        unreadable = column.unreadable.is_not_null(), "could not be read, and counts as blank"
+        unreadable = column.unreadable.is_not_null(), UNREADABLE
         for marked, remark in unreadable, source.oddities(column):
             if len(rows := marked.arg_true()):
                 cells = column.cells.gather(rows).cast(pl.String).str.strip_chars()
@@ -230,7 +237,7 @@ def moment(days: float) -> str:
 def _in_cycle(days: Floats, cycle: Cycle | None) -> Floats:
     if cycle is None:
         return days
-    return np.mod(np.floor(days) if cycle == "week" else days, _CYCLE_DAYS[cycle]).round(6)
+    return np.mod(np.floor(days) if cycle == "week" else days, CYCLE_DAYS[cycle]).round(6)
 
 
 def _places(values: Floats, knots: list[float]) -> Floats:

@@ -19,7 +19,7 @@ Task = Literal["classification", "regression"]
 MOST_CLASSES = 1000
 _DIGITS = 7  # Any more would be float32's noise.
 _LARGEST = 1e306  # Beyond it, the difference of two values may overflow.
-_CALENDAR = -719_162, 2_932_896
+CALENDAR = -719_162, 2_932_896
 _DAYS_APART = 3
 _LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float32, pl.Float64)}
 
@@ -126,7 +126,7 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
         """Write a value of a date target: to the day, unless the dates lie close together. Otherwise return None."""
         if self.style.kind != "date" or not math.isfinite(value):
             return None
-        return moment(float(np.clip(round(value) if self.spread > _DAYS_APART else value, *_CALENDAR)))
+        return moment(float(np.clip(round(value) if self.spread > _DAYS_APART else value, *CALENDAR)))
 
     def interval(self, answers: Floats) -> tuple[Floats, Floats]:
         low = answers - np.interp(answers, self.levels, self.below)
@@ -141,7 +141,7 @@ Target = Classes | Quantity
 
 def as_moments(days: Floats) -> pl.Series:
     """Return days since 1970 as moments, to the second, within the years 1 to 9999."""
-    return pl.Series(np.rint(days.clip(*_CALENDAR) * 86_400) * 1000).cast(pl.Int64).cast(pl.Datetime("ms"))
+    return pl.Series(np.rint(days.clip(*CALENDAR) * 86_400) * 1000).cast(pl.Int64).cast(pl.Datetime("ms"))
 
 
 def read_all(targets: list[Target], table: Table) -> Floats:

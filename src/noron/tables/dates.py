@@ -10,9 +10,9 @@ from noron.tables.spelling import by_distinct
 DateOrder = Literal["dmy", "mdy"]
 
 _SECONDS_A_DAY = 86_400
-_SERIAL_OF_1970 = 25_569
+SERIAL_OF_1970 = 25_569
 _YEAR_1000 = -354_285
-_SERIALS = (3_000, 80_000)  # 1908 to 2119. A smaller number is more likely a year than a day.
+SERIALS = (3_000, 80_000)  # 1908 to 2119. A smaller number is more likely a year than a day.
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 _MONTH = f"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[.]?"
@@ -85,7 +85,7 @@ def read_dates(text: pl.Series, order: DateOrder) -> pl.Series:
 def from_serials(numbers: pl.Series) -> pl.Series:
     """Read numbers as a spreadsheet's serial days or as digits like 20240131, and others as null."""
     compact = numbers.set(~numbers.is_between(19000101, 21001231), None).cast(pl.Int64).cast(pl.String)
-    serials = (numbers - _SERIAL_OF_1970).set(~numbers.is_between(*_SERIALS), None)
+    serials = (numbers - SERIAL_OF_1970).set(~numbers.is_between(*SERIALS), None)
     return serials.fill_null(days_since_1970(compact.str.to_date("%Y%m%d", strict=False)))
 
 

@@ -10,6 +10,7 @@ from noron.tables.spelling import by_distinct, fill_gaps
 
 OTHER_MARK = {".": ",", ",": "."}
 CURRENCY = "$£¥€₫₹₩₽฿"
+WHOLE_MONEY = "₫", "¥", "₩"
 _SAME_UNIT = {"đ": "₫", "vnd": "₫", "vnđ": "₫", "đồng": "₫", "usd": "$", "us$": "$", "eur": "€", "gbp": "£"}
 _LONGEST_UNIT = 12
 _ENOUGH_CELLS = 200
@@ -59,7 +60,12 @@ def two_way_cells(text: pl.Series) -> pl.Series:
 
 def is_whole_money(cell: str) -> bool:
     """Say whether a cell is in đồng, yen or won, which have no fractions, so that any mark parts thousands."""
-    return _parts(pl.Series([cell]))["unit"][0] in ("₫", "¥", "₩")
+    return _parts(pl.Series([cell]))["unit"][0] in WHOLE_MONEY
+
+
+def spellings_of_unit(unit: str) -> list[str]:
+    """Return the ways to write a unit in lower case, longest first."""
+    return sorted([unit, *(other for other, same in _SAME_UNIT.items() if same == unit)], key=len, reverse=True)
 
 
 def mark_of_money(cell: str) -> str | None:
