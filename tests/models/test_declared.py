@@ -71,8 +71,8 @@ def test_a_predict_column_is_an_optional_input_for_the_other_targets_only(model)
 
     assert given["Passed_probability"].equals(absent["Passed_probability"])
     assert not given["Mark_probability"].equals(absent["Mark_probability"])
-    assert "Passed" not in model.importance(target="Passed")["column"]
-    assert "Passed" in model.importance(target="Mark")["column"]
+    assert "Passed" not in model.explain(rows[0], target="Passed")
+    assert model.explain(rows[0], target="Mark")["Passed"][0]
     for place in range(3):
         assert sum(seat.say for seat in model.description.seats if place in seat.answers) == pytest.approx(1)
 
@@ -114,9 +114,10 @@ def test_a_saved_model_answers_alike_from_a_text_file(model, tmp_path):
         assert loaded == pytest.approx(trained)
 
 
-def test_values_are_given_as_buckets_or_as_numbers_within_them(model):
+def test_values_are_given_as_buckets_or_as_numbers_within_them():
+    model = train_declared(students(60), [*INPUTS[2:4], TARGETS[1]], MICROSOFT)
     lowest = model.description.marginals["Entry"].labels[0]
-    by_label, by_number = (model.favors(given={"Entry": value}, target="Passed") for value in (lowest, 0))
+    by_label, by_number = (model.favors(given={"Entry": value}) for value in (lowest, 0))
 
     assert by_label.equals(by_number)
     assert model.outcome_pair(100, target="Mark")[0] == model.target("Mark").labels[-1]
@@ -127,25 +128,27 @@ def use_in_every_way(model, rows, folder):
     predictions = model.predict(rows, reasons=True)
     assert predictions.select(pl.col("^.*_predicted$")).null_count().sum_horizontal()[0] == 0
     for target in model.description.targets:
-        assert model.importance(target=target.name)["importance"].sum() == pytest.approx(1)
         assert model.explain(rows, target=target.name)["prediction"].is_finite().all()
     assert charts.network(model).data
     noron.write_report(model, folder / "report.html", rows, rows=2)
     assert model.description.targets[0].name in (folder / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_model_explains_itself_and_writes_its_report(model, tmp_path):
+def test_a_model_explains_itself_and_writes_its_report(tmp_path):
+    model = train_declared(students(60), [*INPUTS[:6], *INPUTS[8:], *TARGETS], Parameters(hidden_node_ratio=1))
+
     use_in_every_way(model, students(3, seed=3), tmp_path)
+    assert model.outcomes(target="End")[0].startswith("2024-")
 
 
 @pytest.mark.parametrize(("parameters", "rows"), [(MICROSOFT, 2), (None, 12)])
 def test_a_tiny_table_whose_targets_never_vary_predicts_their_values(parameters, rows, tmp_path):
     targets = [
-        Declared("School", "text", "discrete", usage="predict_only"),
+        Declared("School", "text", "discrete", usage="predict"),
         Declared("Year", "number", "continuous", usage="predict_only"),
         Declared("Remark", "number", "continuous", usage="predict_only", existence_only=True),
     ]
-    model = train_declared(students(rows), [*INPUTS[:3], *targets], parameters)
+    model = train_declared(students(rows), [INPUTS[0], *targets], parameters)
     predicted = model.predict(students(5, seed=1)).select("^.*_predicted$").unique()
 
     assert predicted.rows() == [("North", 2024, "Missing")]

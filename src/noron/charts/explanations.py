@@ -26,6 +26,8 @@ from noron.models import TableModel
 from noron.models.aggregates import SMALLEST_GROUP
 from noron.models.targets import Classes
 
+_EMPTY = "(empty text)"
+
 
 def importance(model: TableModel, *, most: int = 15, target: str | None = None) -> go.Figure:
     """Show how much the predictions depend on each of the ``most`` important columns."""
@@ -78,9 +80,13 @@ def effect(
         frame = frame.drop_nulls("value")
     else:
         frame = frame.filter(pl.col("share") * model.description.rows > SMALLEST_GROUP - 0.5)
-        frame = _first(frame.sort("share", descending=True, maintain_order=True), most)
+        # The commonest, in their own order, which for buckets is a rising one.
+        kept = _first(frame.with_row_index("place").sort("share", descending=True, maintain_order=True), most)
+        frame = kept.sort("place")
     values = frame["value"].to_list()
-    words = ["(blank)" if each is None else number(each) if isinstance(each, float) else each for each in values]
+    words = [
+        "(blank)" if each is None else number(each) if isinstance(each, float) else each or _EMPTY for each in values
+    ]
     traces = []
     for key, (name, colour) in series.items():
         answers = frame[key].to_list()
@@ -148,7 +154,7 @@ def favors(
         xaxis=scores | {"title": "Score, out of 100", "zeroline": True, "zerolinecolor": MUTED},
         barmode="overlay",
         showlegend=True,
-        **bar_rows([f"{label(row['column'], 24)}: {label(row['value'], 28)}" for row in rows]),
+        **bar_rows([f"{label(row['column'], 24)}: {label(row['value'] or _EMPTY, 28)}" for row in rows]),
     )
 
 

@@ -28,7 +28,10 @@ def find_buckets(column: Column, method: Method, count: int) -> Buckets | TextBu
         below, first = np.unique(np.searchsorted(values, cuts), return_index=True)
         edges = cuts[first][(below > 0) & (below < len(values))]
     else:
-        edges = values[_equal_areas(counts, count)]
+        starts = _equal_areas(counts, count)
+        edges = (
+            values[starts] if column.kind == "date" else np.array([*map(_short, values[starts - 1], values[starts])])
+        )
     return Buckets(edges.tolist(), float(values[0]), float(values[-1]))
 
 
@@ -47,6 +50,12 @@ def _equal_areas(counts: Integers, buckets: int) -> Integers:
     before = np.cumsum(counts)[:-1]
     wanted = np.arange(1, buckets) * counts.sum() / buckets
     return np.unique(1 + np.searchsorted((before[:-1] + before[1:]) / 2, wanted))  # The nearest to each.
+
+
+def _short(before: float, first: float) -> float:
+    """Return an edge that is easy to read: the bucket's ``first`` value, or if that is long, a number just below it."""
+    rounded = (float(f"{value:.{digits}g}") for digits in range(6, 16) for value in (first, before / 2 + first / 2))
+    return next((edge for edge in rounded if before < edge <= first), first)
 
 
 def _of_text(column: Column, count: int) -> TextBuckets:

@@ -69,14 +69,11 @@ def train_microsoft(
     wanted = np.hstack([*map(_with_missing, targets, by_target(targets, encoded))])
 
     def train(rows: Integers, random: np.random.Generator, report: Callable[[float], None]) -> Monitor:
-        network, (held_out, fitted) = Network(architecture, np.float64), _shares(len(rows), parameters)
+        network, (held_out, fitted) = Network(architecture, np.float64), _split(len(rows), parameters)
         rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
         samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted[rows])
         learned, watched = np.split(np.arange(len(rows)), [fitted])
-        start(network, random)
-        *hidden, output = network.layers()
-        output[0], output[1:] = starting_biases(architecture.heads, wanted[rows[:fitted]]), 0.1 * output[1:]
-        network.set_matrices([*hidden, output])
+        _start(network, inputs, wanted[rows[:fitted]], random)
         validate = (lambda: network.answer(samples, watched)[1]) if held_out else None
         monitor = Monitor(network, _STOPS, validate=validate, progress=report)
         make_trainer("scg").run(monitor, samples, learned, random)
@@ -87,7 +84,7 @@ def train_microsoft(
 
     final, *trials = train_with_folds(train, len(wanted), folds, _STOPS, seed=seed, progress=progress)
     unseen = [outputs(trial.network, rows) for trial, rows in zip(trials, folds, strict=True)]
-    (held_out, fitted), shape = _shares(len(wanted), parameters), "-".join(map(str, architecture.sizes))
+    (held_out, fitted), shape = _split(len(wanted), parameters), "-".join(map(str, architecture.sizes))
     method = (
         f"Microsoft's {'neural network' if architecture.hidden else 'logistic regression'}, {shape}, fitted to "
         f"{fitted:,} of the rows by conjugate gradient, with {held_out:,} others held out to decide when to stop. "
@@ -112,7 +109,17 @@ def _architecture(inputs: list[Input], targets: list[Target], ratio: float) -> A
     return architecture
 
 
-def _shares(rows: int, parameters: Parameters) -> tuple[int, int]:
+def _start(network: Network, inputs: list[Input], wanted: Floats, random: np.random.Generator) -> None:
+    """Begin by answering about the targets' means. A neuron that never varies gets no weights."""
+    start(network, random)
+    layers = network.layers()
+    layers[0][1:][[not neuron.spread for neuron in neurons_of(inputs)]] = 0
+    layers[-1] *= 0.1
+    layers[-1][0] = starting_biases(network.architecture.heads, wanted)
+    network.set_matrices(layers)
+
+
+def _split(rows: int, parameters: Parameters) -> tuple[int, int]:
     """Return how many of the rows are held out, and how many are fitted."""
     held_out = min(math.floor(rows * parameters.holdout_percentage / 100 + 0.5), rows - 1)
     return held_out, min(rows - held_out, parameters.sample_size or rows)

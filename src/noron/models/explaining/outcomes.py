@@ -101,5 +101,6 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
 
 def _range(target: Quantity, low: float, high: float) -> RangeOutcome:
     start, end = (target.as_date(edge) or amount(edge, target.spread) for edge in (low, high))
-    label = f"below {end}" if low == -math.inf else f"{start} or more" if high == math.inf else f"{start} to {end}"
+    below, more = ("before", "later") if target.style.kind == "date" else ("below", "more")
+    label = f"{below} {end}" if low == -math.inf else f"{start} or {more}" if high == math.inf else f"{start} to {end}"
     return RangeOutcome(label, low, high, target)
