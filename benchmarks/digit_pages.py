@@ -39,7 +39,7 @@ def tally(kind: str, pages) -> list[str]:
     answers = [(noron.read_digits(image).text, text) for image, text in pages]
     exact = sum(found == text for found, text in answers)
     doubted = sum(
-        "?" in found and bool(re.fullmatch(re.escape(found).replace(r"\?", r"\d"), text)) for found, text in answers
+        "?" in found and bool(re.fullmatch(re.escape(found).replace(r"\?", r"[\d.,]"), text)) for found, text in answers
     )
     silent = sum(found != text and "?" not in found for found, text in answers)
     return [kind, *map(str, (len(answers), exact, doubted, len(answers) - exact - doubted - silent, silent))]

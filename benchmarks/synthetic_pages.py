@@ -1,11 +1,13 @@
 """Synthetic pages of handwritten numbers, on varied paper and in varied light, each with its true text."""
 
+import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
+from scipy import ndimage
 
 from noron.digits.strokes import draw
 
@@ -45,6 +47,8 @@ class Style:
     numbers: int = 1
     digits: tuple[int, int] = (2, 6)
     gap: tuple[float, float] = (0.12, 0.5)  # Between digits, in their heights. Below 0 they touch.
+    leading: float = 1.9  # From line to line.
+    fill: tuple[float, float] = (0.35, 0.95)  # The share of the page that the writing spans.
     tilt: float = 3  # The most, in degrees.
     turned: bool = True
     decimals: bool = False
@@ -54,6 +58,11 @@ class Style:
     table: bool = False
     dark: bool = False
     faint: bool = False
+    pencil: bool = False
+    back: bool = False  # Writing shows through from the other side.
+    fingers: bool = False  # They cast a shadow.
+    specks: int = 0
+    camera: bool = False  # Perspective, blur and coarse JPEG.
 
 
 _SEVERAL = Style(size=(1000, 750), lines=3, numbers=2, digits=(1, 4))
@@ -77,6 +86,16 @@ STYLES = {
     "everything": replace(_SEVERAL, lines=2, tilt=15, decimals=True, rules="squared", shadow=True, table=True),
     "blank": Style(lines=0, shadow=True, table=True),
     "blank squared": Style(lines=0, rules="squared", shadow=True),
+    "tight decimals": Style(size=(480, 260), decimals=True, digits=(2, 3), gap=(-0.03, 0.06)),
+    "overlapping": Style(size=(480, 260), digits=(2, 3), gap=(-0.25, -0.08)),
+    "camera": replace(_SEVERAL, size=(800, 600), lines=2, decimals=True, rules="lined", camera=True),
+    "pencil": Style(pencil=True, shadow=True),
+    "show-through": Style(back=True),
+    "hand's shadow": Style(fingers=True),
+    "specks": Style(specks=25),
+    "close lines": Style(lines=4, digits=(2, 4), leading=1.2),
+    "large digit": Style(size=(600, 800), digits=(1, 1), fill=(1.3, 1.6)),
+    "small digit": Style(digits=(1, 1), fill=(0.03, 0.05), shadow=True),
 }
 
 
@@ -94,12 +113,20 @@ def make_page(style: Style, hand: Hand, seed: int) -> tuple[Image.Image, str]:
     if style.rules:
         tint = np.float32([1, 0.85, 0.5]) * rng.uniform(0.15, 0.5)
         page = page * (1 - _rules(style, height, tilt if style.turned else 0, rng)[..., None] * tint)
+    if style.pencil:
+        ink, pen = ink * _mottle(style.size, (2, 2), (0.25, 1), rng), paper * rng.uniform(0.4, 0.65)
+    if style.back:
+        behind = _writing(replace(style, lines=3), hand, tilt, rng)[0][:, ::-1]
+        ink = np.maximum(ink, ndimage.gaussian_filter(behind, 2) * rng.uniform(0.08, 0.3))
+    if style.specks:
+        ink = np.maximum(ink, _specks(style, height, rng))
     page = page + ink[..., None] * (pen.astype(np.float32) - page)
     if style.table:
         page = page + _table(style.size, rng)[..., None] * (_wood(style.size, rng) - page)
     page = page * _light(style, rng)[..., None]
     page += rng.standard_normal((*ink.shape, 1), dtype=np.float32) * rng.uniform(1, 5)
-    return Image.fromarray(page.clip(0, 255).astype(np.uint8)), text
+    picture = Image.fromarray(page.clip(0, 255).astype(np.uint8))
+    return _photographed(picture, rng) if style.camera else picture, text
 
 
 def _writing(style: Style, hand: Hand, tilt: float, rng: np.random.Generator) -> tuple[np.ndarray, str, float]:
@@ -116,7 +143,7 @@ def _writing(style: Style, hand: Hand, tilt: float, rng: np.random.Generator) ->
             for sign in number:
                 glyph, tall, drop = _glyph(sign, hand, style.broken, rng)
                 wide = tall * glyph.width / glyph.height
-                placed.append((glyph, tall, complex(x + wide / 2, 1.9 * row + drop)))
+                placed.append((glyph, tall, complex(x + wide / 2, style.leading * row + drop)))
                 x += wide + max(usual + rng.uniform(-0.08, 0.08), style.gap[0])
             x += rng.uniform(1.3, 2.2)
             numbers.append(number)
@@ -127,7 +154,7 @@ def _writing(style: Style, hand: Hand, tilt: float, rng: np.random.Generator) ->
     centres = np.array([centre for *_, centre in placed]) * np.exp(1j * math.radians(tilt))
     centres -= complex(centres.real.min() + centres.real.max(), centres.imag.min() + centres.imag.max()) / 2
     room = min(style.size[0] / (np.ptp(centres.real) + 1.5), style.size[1] / (np.ptp(centres.imag) + 1.4))
-    height = max(room * rng.uniform(0.35, 0.72 if style.table else 0.95), min(room, 24))
+    height = max(room * rng.uniform(style.fill[0], 0.72 if style.table else style.fill[1]), min(room, 24))
     for (glyph, tall, _), centre in zip(placed, centres * height, strict=True):
         scale = tall * height / glyph.height
         sized = glyph.resize((max(round(glyph.width * scale), 1), max(round(glyph.height * scale), 1)))
@@ -180,8 +207,49 @@ def _table(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
 
 
 def _wood(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    grain = Image.fromarray(rng.uniform(0.7, 1.1, (size[1] // 8, 7)).astype(np.float32)).resize(size)
-    return np.asarray(grain)[..., None] * np.float32([1, 0.75, 0.5]) * rng.uniform(20, 170)
+    grain = _mottle(size, (size[0] // 7, 8), (0.7, 1.1), rng)
+    return grain[..., None] * np.float32([1, 0.75, 0.5]) * rng.uniform(20, 170)
+
+
+def _mottle(
+    size: tuple[int, int], cell: tuple[int, int], levels: tuple[float, float], rng: np.random.Generator
+) -> np.ndarray:
+    cells = rng.uniform(*levels, (size[1] // cell[1], size[0] // cell[0]))
+    return np.asarray(Image.fromarray(cells.astype(np.float32)).resize(size))
+
+
+def _specks(style: Style, height: float, rng: np.random.Generator) -> np.ndarray:
+    """Dust and flecks in the paper, smaller than a point and mostly paler than the ink."""
+    pen = ImageDraw.Draw(sheet := Image.new("L", style.size))
+    for x, y in rng.normal(0.5, 0.15, (style.specks, 2)) * style.size:
+        pen.circle((x, y), height * rng.uniform(0.01, 0.035), int(rng.uniform(80, 255)))
+    return np.asarray(sheet, np.float32) / 255
+
+
+def _fingers(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """The shadow of a hand that reaches in from below."""
+    pen = ImageDraw.Draw(shade := Image.new("L", size))
+    x, y, reach = rng.uniform(0.2, 0.8) * size[0], size[1], rng.uniform(0.5, 0.9) * size[1]
+    pen.circle((x, y), 0.45 * reach, 255)
+    for angle in rng.uniform(-2.5, -1.5) + 0.3 * np.arange(4):
+        tip = x + reach * math.cos(angle), y + reach * math.sin(angle)
+        pen.line([(x, y), tip], 255, round(0.14 * reach))
+        pen.circle(tip, 0.07 * reach, 255)
+    return np.asarray(shade.filter(ImageFilter.GaussianBlur(rng.uniform(4, 16))), np.float32) / 255
+
+
+def _photographed(page: Image.Image, rng: np.random.Generator) -> Image.Image:
+    """See a page from an angle, a little out of focus, and save it as a messaging app would."""
+    nearer = rng.uniform(-0.3, 0.3, 2)
+    frame = np.array([[page.width, 0, page.width / 2], [0, page.height, page.height / 2], [0, 0, 1]])
+    view = frame @ [[1, 0, 0], [0, 1, 0], [*nearer, 1]] @ np.linalg.inv(frame)
+    table = (int(rng.uniform(40, 160)),) * 3
+    seen = page.transform(
+        page.size, Image.Transform.PERSPECTIVE, (view / view[2, 2]).flat[:8], Image.Resampling.BILINEAR, fillcolor=table
+    )
+    seen = seen.filter(ImageFilter.GaussianBlur(rng.uniform(0.5, 1.5)))
+    seen.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(20, 60)))
+    return Image.open(file)
 
 
 def _light(style: Style, rng: np.random.Generator) -> np.ndarray:
@@ -192,4 +260,6 @@ def _light(style: Style, rng: np.random.Generator) -> np.ndarray:
         across = x * math.cos(angle) + y * math.sin(angle) + rng.uniform(-0.2, 0.2)
         inside = rng.choice([0.08, 0.2, 1]) - abs(across) if rng.random() < 0.4 else across
         light *= 1 - rng.uniform(0.25, 0.6) * np.clip(0.5 + inside / rng.uniform(0.01, 0.1), 0, 1)
+    if style.fingers:
+        light *= 1 - rng.uniform(0.25, 0.55) * _fingers(style.size, rng)
     return light

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 import noron
-from synthetic_pages import STROKES, STYLES, Style, drawn_hand, make_page
+from synthetic_pages import STROKES, STYLES, drawn_hand, make_page
 
 
 def page_of(digits, *, step=95):
@@ -57,12 +57,45 @@ def test_the_broken_end_of_a_stroke_is_no_point():
 
 
 def test_tightly_written_decimals_are_seldom_wrong_without_a_sign():
-    style = Style(size=(480, 260), decimals=True, digits=(2, 3), gap=(-0.03, 0.06))
-    assert len(silent_mistakes(style, range(30))) <= 2
+    assert len(silent_mistakes(STYLES["tight decimals"], range(30))) <= 1
 
 
 def test_overlapping_digits_are_seldom_wrong_without_a_sign():
-    assert len(silent_mistakes(Style(size=(480, 260), digits=(2, 3), gap=(-0.25, -0.08)), range(30))) <= 1
+    assert len(silent_mistakes(STYLES["overlapping"], range(30))) <= 1
+
+
+@pytest.mark.parametrize("digits", ["72", "16", "23"])
+def test_a_point_that_runs_into_the_next_digit_is_not_lost(digits):
+    page, pen = page_of(digits, step=72)
+    pen.circle((168, 194), 8, 0)
+    assert noron.read_digits(page).text in (".".join(digits), "?".join(digits))
+
+
+def test_a_speck_among_others_is_no_sure_point():
+    page, pen = page_of("25")
+    pen.circle((178, 196), 4, 0)
+    assert noron.read_digits(page).text == "2.5"
+    for centre in (150, 60), (240, 250), (200, 50):
+        pen.circle(centre, 4, 0)
+    assert noron.read_digits(page).text == "2?5"
+
+
+@pytest.mark.parametrize("width", [40, 60])
+def test_a_narrow_shadow_hides_no_digit(width):
+    ImageDraw.Draw(light := Image.new("L", (400, 300), 230)).line([(115, 300), (135, 40)], 130, width)
+    pale_pen = page_of("38")[0].point(lambda level: max(level, 110)).filter(ImageFilter.GaussianBlur(1.5))
+    page = ImageChops.multiply(pale_pen, light.filter(ImageFilter.GaussianBlur(2)))
+    assert noron.read_digits(page).text == "38"
+
+
+def test_a_pale_felt_pen_that_darkens_where_it_crosses_itself_is_no_shadow():
+    page = Image.new("L", (400, 300), 255)
+    for place, digit in enumerate((4, 8)):
+        for stroke in STROKES[digit]:
+            pen = ImageDraw.Draw(layer := Image.new("L", page.size, 255))
+            pen.line(np.add(np.multiply(stroke, 1.8), (50 + 170 * place, 60)).ravel().tolist(), 150, 18, "curve")
+            page = ImageChops.multiply(page, layer)
+    assert noron.read_digits(page).text == "48"
 
 
 @pytest.mark.parametrize(("kind", "seed"), [("blank", 950067), ("blank squared", 951012), ("blank squared", 951047)])

@@ -54,7 +54,7 @@ class Blot:
     def patches(self) -> NDArray[np.int32]:
         """Number each pixel by the connected patch that it is in, from 1."""
         labels: NDArray[np.int32] = ndimage.label(self._drawn(), TOUCHING)[0]
-        return labels[self.y - (self.box[1] - 1), self.x - (self.box[0] - 1)]
+        return labels[self._places]
 
     def without_slivers(self) -> Self:
         """Drop the small loose parts, such as a cut takes from the digit next door."""
@@ -118,6 +118,12 @@ class Blot:
         outline = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
         return 2.5 * len(self) / int(outline)  # Steps of pixels make an outline a quarter longer.
 
+    def depths(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Return each pixel's distance from the paper, and whether it is on the middle line of a stroke."""
+        depths = ndimage.distance_transform_edt(self._drawn() > 0.5)
+        middle = (depths > 0) & (depths == ndimage.maximum_filter(depths, 3))
+        return depths[self._places], middle[self._places]
+
     def gap(self, other: Self) -> float:
         """Return the shortest distance to another blot, from a sample of their pixels."""
         return float(abs(self._sample[:, None] - other._sample).min())
@@ -135,10 +141,14 @@ class Blot:
         image = Image.fromarray(ink).reduce(factor)
         return np.asarray(image.rotate(math.degrees(self.angle), Image.Resampling.BILINEAR, expand=True))
 
+    @property
+    def _places(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        return self.y - (self.box[1] - 1), self.x - (self.box[0] - 1)
+
     def _drawn(self) -> Ink:
         left, top, right, bottom = self.box
         ink = np.zeros((bottom - top + 2, right - left + 2), dtype=np.float32)
-        ink[self.y - (top - 1), self.x - (left - 1)] = self.strength
+        ink[self._places] = self.strength
         return ink
 
 

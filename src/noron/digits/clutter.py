@@ -1,5 +1,8 @@
 """Setting aside ink that is no writing: frames, circles, underlines, the sheet's edges and the table."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from noron.digits.blots import LOWEST_DIGIT, Blot, typical
@@ -7,6 +10,7 @@ from noron.digits.recogniser import AnyRecogniser
 
 _SAMPLE = 150
 _CROWD = 400
+_HAIRLINE = 3  # Pixels. Scraps of squared paper are thinner, and look like sevens and fours.
 
 
 def is_telling(blot: Blot, symbol: object) -> bool:
@@ -16,7 +20,22 @@ def is_telling(blot: Blot, symbol: object) -> bool:
 
 def clear_digits(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
     """Return those of the larger blots that are plainly digits as they stand."""
-    sample = sorted((blot for blot in blots if not blot.stray), key=len)[-_SAMPLE:]
+    return _plain([blot for blot in blots if not blot.stray], recogniser)
+
+
+def vouched(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
+    """Trust the stray blots that are plainly digits like two others, as where a shadow's edge crosses the writing."""
+    sizeable = [blot for blot in blots if blot.height > 3 * LOWEST_DIGIT and blot.pen > _HAIRLINE]
+    if not (strays := _plain([blot for blot in sizeable if blot.stray], recogniser)):
+        return blots
+    sizes = np.log([(digit.height, digit.pen) for digit in strays + clear_digits(sizeable, recogniser)])
+    company = (abs(sizes[: len(strays), None] - sizes) < 0.35).all(axis=2).sum(axis=1) - 1
+    trusted = set(compress(strays, company >= 2))
+    return [replace(blot, stray=False) if blot in trusted else blot for blot in blots]
+
+
+def _plain(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
+    sample = sorted(blots, key=len)[-_SAMPLE:]
     if not sample:
         return []
     judgement = recogniser.judge([blot.ink() for blot in sample])

@@ -35,7 +35,9 @@ def find_lines(blots: list[Blot]) -> list[Line]:
         below = (down - sides[:, 1]) / sides[:, 3]
         distance = np.maximum(beside / 1.3, abs(below - 0.1) / 0.85)  # Commas hang under their line.
         if distance.min() < 1:
-            owners[int(distance.argmin())].bits.append(bit)
+            # Between close lines, an upright bit is likelier the upper one's comma than a part of the lower.
+            hanging = (bit.height > 1.3 * bit.width) & (below > 0.3) & (beside > 0) & (distance < 1)
+            owners[int((distance - 0.3 * hanging).argmin())].bits.append(bit)
     return lines
 
 
@@ -64,7 +66,8 @@ def _bodies_and_bits(blots: list[Blot]) -> tuple[list[Blot], list[Blot]]:
         else:  # Chalk or a dry pen leaves a digit in crumbs.
             bodies.append(whole)
     alike = [body for body in bodies if not body.stray or (0.5 < body.height / height < 1.7 and body.pen < 2.2 * pen)]
-    return alike, bits
+    # The others start no line, but may belong to one: a comma on a shadow's edge, or a digit clogged with ink.
+    return alike, bits + [body for body in bodies if body not in alike and body.height < 1.3 * height]
 
 
 def _digit_height(group: list[Blot], whole: Blot) -> float:
@@ -117,14 +120,20 @@ def _chained(bodies: list[Blot]) -> list[list[Blot]]:
 
 
 def _without_outliers(chains: list[list[Blot]], bits: list[Blot]) -> list[list[Blot]]:
-    """Move to ``bits`` the lines that are only a long comma or a stain: few marks, much lower than the others."""
+    """Move to ``bits`` the lines that are only a long comma or a stain: few marks, much lower than the others.
+
+    Also move what is short and high in its line, as it may hang from the line above.
+    """
     height = _height([body for chain in chains for body in chain for _ in range(int(trust(body)) // 8 + 1)])
     kept = []
     for chain in chains:
         if _height(chain) < (0.62 if len(chain) <= 2 else 0.3) * height:
             bits += chain
-        else:
-            kept.append(chain)
+            continue
+        own, middle = _height(chain), np.median([body.centre[1] for body in chain])
+        commas = [body for body in chain if body.height < 0.55 * own and body.bottom < middle - 0.15 * own]
+        bits += commas
+        kept.append([body for body in chain if body not in commas])
     return kept
 
 

@@ -6,20 +6,20 @@ from dataclasses import replace
 from statistics import median
 
 from noron.digits.blots import Blot, Box, find_blots
-from noron.digits.clutter import clear_digits, is_telling, is_texture, without_clutter
+from noron.digits.clutter import clear_digits, is_telling, is_texture, vouched, without_clutter
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
 from noron.digits.ink import close_crops, enlarged, plain_inks
 from noron.digits.lines import find_lines
 from noron.digits.mending import mended
-from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
+from noron.digits.paper import SMALL, WORKING_PIXELS, Sheet, even_out, has_light_paper
 from noron.digits.readings import Digit, Reading, digits_of
 from noron.digits.recogniser import AnyRecogniser
-from noron.digits.signs import Sign
+from noron.digits.shadows import unshaded
+from noron.digits.signs import Numbers, Sign
 from noron.digits.singles import likeliest
+from noron.digits.specks import is_grain, with_specks_doubted
 from noron.digits.spelling import spell
-
-Numbers = list[list[Sign]]
 
 _FEW = 4
 _STREAK = 5  # An unknown mark this many times as wide as high is no word.
@@ -29,24 +29,49 @@ _CERTAIN = 0.97  # The least confidence of a sure answer for suspect ink.
 def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
     """Read every number in a picture."""
     small, factor = shrunk(grey, WORKING_PIXELS)
-    if factor == 1 and (ways := close_crops(grey)):
-        judgement, (at,) = likeliest([ways], recogniser)
-        digit = digits_of(judgement, [way.box for way in ways], recogniser)[at]
-        if digit.sure or max(grey.shape) <= SMALL / 2 or (digit.confidence > 0.5 and len(grey) <= SMALL):
-            return Reading(str(digit), lambda: [digit], lambda: [ways[at].ink], recogniser)
+    crop = _read_crop(grey, recogniser) if factor == 1 else None
+    if crop and (crop.text != "1" or min(grey.shape) <= SMALL):
+        return crop
     light = plain_inks(small[None])[2][0] > 0.5 if min(small.shape) <= SMALL else has_light_paper(small)
 
     def read(light_paper: bool) -> Reading:
-        blots = find_blots(even_out(small, light_paper=light_paper))
+        blots = _writing_on(even_out(small, light_paper=light_paper), recogniser)
         return read_blots(blots, recogniser, lambda box: enlarged(box, factor, grey))
 
     reading = read(light)
+    if crop:  # A tall 1 may be only a shadow or a margin beside the writing.
+        return reading if _telling(reading) else crop
     if _telling(reading) or min(small.shape) <= SMALL:
         return reading
     # A small sheet on a dark table can pass for light ink, and a slate in a light room for dark.
     other = read(not light)
     enough = max(len(other.digits) / 2, 0 if reading.digits and not light else 1)
     return other if _telling(other) > enough else reading
+
+
+def _read_crop(grey: Grey, recogniser: AnyRecogniser) -> Reading | None:
+    """Read a picture as one digit that fills it, if it seems to be one."""
+    if not (ways := close_crops(grey)):
+        return None
+    judgement, (at,) = likeliest([ways], recogniser)
+    digit = digits_of(judgement, [way.box for way in ways], recogniser)[at]
+    if digit.sure or max(grey.shape) <= SMALL / 2 or (digit.confidence > 0.5 and len(grey) <= SMALL):
+        return Reading(str(digit), lambda: [digit], lambda: [ways[at].ink], recogniser)
+    return None
+
+
+def _writing_on(sheet: Sheet, recogniser: AnyRecogniser) -> list[Blot]:
+    """Return a sheet's blots. Wide pale patches are shadows, unless digits go with them: a felt pen is pale too."""
+    blots = vouched(find_blots(sheet), recogniser)
+    if (lit := unshaded(sheet)) is None:
+        return blots
+    others = vouched(find_blots(lit), recogniser)
+    if len(others) > 3 * len(blots) + 10:  # The patches were pencil or chalk, and only their grains are left.
+        return blots
+    before, after = (len(clear_digits(found, recogniser)) for found in (blots, others))
+    ink, left = (sum(len(blot) for blot in found if not blot.stray) for found in (blots, others))
+    uncovered = not ink and left > sheet.contrast.size / 100  # A large 1 is never a clear digit.
+    return others if after > before or (after == before > 0 and left < ink) or uncovered else blots
 
 
 def _telling(reading: Reading) -> int:
@@ -60,29 +85,38 @@ def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[B
         blots = []
     tallest = 1.4 * max(blot.height for blot in clear) if len(clear) >= _FEW else math.inf
     blots = mended(without_clutter(blots, clear), recogniser, tallest)
-    lines = [spell(line, recogniser) for line in find_lines(blots)]
+    lines = with_specks_doubted([spell(line, recogniser) for line in find_lines(blots)], blots)
     written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
     inks = {blot: blot.ink() for blot in written}
     found = digits_of(recogniser.judge([*inks.values()]), [placed(blot.box) for blot in written], recogniser)
     digits = dict(zip(written, found, strict=True))
     lines = _without_surroundings(lines, digits)
-    for sign in (sign for line in lines for number in line for sign in number if not sign.mark):
-        if not _is_credible(sign, digits[sign.blot], proven=bool(clear)):
-            digits[sign.blot] = replace(digits[sign.blot], sure=False)
+    signs = [(sign, number) for line in lines for number in line for sign in number if not sign.mark]
+    for sign, number in signs:
+        digit = digits[sign.blot]
+        streak = digit.digit == 1 and _may_be_a_streak(sign.blot, number, clear, blots)
+        if streak or is_grain(sign.blot, blots, len(signs)) or not _is_credible(sign, digit, proven=bool(clear)):
+            digits[sign.blot] = replace(digit, sure=False)
     text = "\n".join(
         " ".join("".join(sign.mark or str(digits[sign.blot]) for sign in number) for number in line) for line in lines
     )
-    kept = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
+    kept = [sign.blot for sign, _ in signs]
     return Reading(text, lambda: [digits[blot] for blot in kept], lambda: [inks[blot] for blot in kept], recogniser)
 
 
 def _is_credible(sign: Sign, digit: Digit, *, proven: bool) -> bool:
     """Ask more of ink that may hold some of a neighbour, or be scenery on a page not ``proven`` to have writing."""
     blot = sign.blot
-    if not proven and digit.digit == 1 and blot.width > 0.8 * blot.height:  # A shadow's edge.
-        return False
     suspect = sign.cut or blot.width > 1.1 * blot.height or (blot.stray and not proven)
     return digit.confidence >= _CERTAIN or not suspect
+
+
+def _may_be_a_streak(one: Blot, number: list[Sign], clear: list[Blot], blots: list[Blot]) -> bool:
+    """Any edge, shadow or long comma reads as a 1, so a 1 must match the ``clear`` digits, or else stand out."""
+    if not clear:
+        return one.width > 0.8 * one.height or sum(len(sign.blot) for sign in number) < 0.05 * sum(map(len, blots))
+    height = median(sign.blot.height for sign in number if not sign.mark)
+    return one.height < 0.55 * height or one.pen > 2.2 * max(digit.pen for digit in clear)
 
 
 def _without_surroundings(lines: list[Numbers], digits: dict[Blot, Digit]) -> list[Numbers]:

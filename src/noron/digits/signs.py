@@ -14,6 +14,9 @@ class Sign:
     cut: bool = False  # It was cut from a digit that it touched.
 
 
+Numbers = list[list[Sign]]
+
+
 @dataclass(frozen=True)
 class Hand:
     """The size of a line's writing, and its course."""

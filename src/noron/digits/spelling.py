@@ -137,7 +137,7 @@ def _numbers(signs: list[Sign], hand: Hand) -> list[list[Sign]]:
     for number in numbers:
         while number and number[-1].mark:
             number.pop()
-        # Specks before a number are commoner than a bare ".5", so only a full dot counts there.
-        if number and number[0].mark and len(number[0].blot) < hand.pen**2:
+        # Specks before a number are commoner than a bare ".5", so only a full dot on clean paper counts there.
+        if number and number[0].mark and (number[0].blot.stray or len(number[0].blot) < hand.pen**2):
             number.pop(0)
     return [number for number in numbers if number]
