@@ -66,9 +66,11 @@ def _writing_on(sheet: Sheet, recogniser: AnyRecogniser) -> list[Blot]:
     if (lit := unshaded(sheet)) is None:
         return blots
     others = vouched(find_blots(lit), recogniser)
-    if len(others) > 3 * len(blots) + 10:  # The patches were pencil or chalk, and only their grains are left.
+    clear = [clear_digits(found, recogniser) for found in (blots, others)]
+    before, after = map(len, clear)
+    tall, still_tall = (sum(digit.height for digit in digits) for digits in clear)
+    if still_tall < 0.8 * tall or len(others) > 3 * len(blots) + 10:  # Only scraps or grains of the strokes are left.
         return blots
-    before, after = (len(clear_digits(found, recogniser)) for found in (blots, others))
     ink, left = (sum(len(blot) for blot in found if not blot.stray) for found in (blots, others))
     uncovered = not ink and left > sheet.contrast.size / 100  # A large 1 is never a clear digit.
     return others if after > before or (after == before > 0 and left < ink) or uncovered else blots
