@@ -58,6 +58,12 @@ def is_url(source: object) -> bool:
     return bool(re.search(_LIKE_A_URL, os.fspath(source), re.IGNORECASE | re.DOTALL)) and not os.path.lexists(source)
 
 
+def without_passwords(text: str) -> str:
+    """Star out the password of any URL or connection string in some text, which keeps its length."""
+    secret = rf"(://[^:/\s]{{0,200}}:)(\S{{1,200}})(?=@)|({_PASSWORD_OPTION})([^\n]+)"
+    return re.sub(secret, lambda found: (found[1] or found[3]) + "*" * len(found[2] or found[4]), text, flags=re.I)
+
+
 def address_of(source: str | os.PathLike[str]) -> Address:
     """Take a URL apart. Anything else is the path of a SQLite file."""
     if not is_url(source):

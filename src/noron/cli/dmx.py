@@ -1,5 +1,99 @@
 """The command that runs DMX."""
 
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-def dmx() -> None:
-    raise NotImplementedError
+import typer
+
+import noron
+from noron.cli.terminal import progress_bar, tell
+from noron.errors import FileError, NoronError
+from noron.files import reading
+from noron.urls import is_url
+
+if TYPE_CHECKING:
+    from noron.dmx import DmxSession
+
+
+def dmx(
+    script: Annotated[str | None, typer.Argument(metavar="[SCRIPT]", hidden=True)] = None,
+    *,
+    store: Annotated[Path, typer.Option(help="The folder that keeps the structures and models.", metavar="FOLDER")],
+    source: Annotated[
+        list[str] | None,
+        typer.Option(help="A database URL or a file, and its name in OPENQUERY. Repeatable.", metavar="NAME=URL"),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each result as one line of JSON.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="A source file's encoding, if misread.", metavar="NAME")] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None, typer.Option(help="The sources' decimal mark: '.' or ','.", metavar="MARK")
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, typer.Option(help="Day first (dmy) or month (mdy).", metavar="ORDER")
+    ] = None,
+) -> None:
+    """Run SQL Server's DMX from SCRIPT, from standard input, or at a prompt."""
+    sources = _sources(source or [])
+    session = noron.DmxSession(store, sources, encoding=encoding, decimal=decimal, date_order=date_order)
+    if script is None and sys.stdin.isatty():
+        from noron.cli.dmx_prompt import converse
+
+        converse(lambda text: _run(session, text, as_json))
+    elif script is None or script == "-":
+        _run(session, _decoded(sys.stdin.buffer.read()), as_json)
+    else:
+        with reading(script) as file:
+            data = file.read()
+        _run(session, _decoded(data), as_json)
+
+
+def _sources(pairs: list[str]) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    for pair in pairs:
+        name, _, place = map(str.strip, pair.partition("="))
+        if not (name and place) or is_url(f"{name}="):  # The pair is not quoted, since it may hold a password.
+            raise NoronError("--source takes a name and a URL or file, such as School=sqlite:///school.db.")
+        if name in sources:
+            raise NoronError(f"The source {name!r} is given twice.")
+        sources[name] = place
+    return sources
+
+
+def _decoded(data: bytes) -> str:
+    from noron.tables.delimited import encoding_of
+
+    try:
+        return data.decode(encoding_of(data) or "utf-8")
+    except UnicodeError:
+        raise FileError("The script is not text that can be read. Save it as UTF-8.") from None
+
+
+def _run(session: "DmxSession", script: str, as_json: bool) -> None:
+    from noron.cli.result_text import result_text
+    from noron.tables import json_rows
+
+    with _Bars() as bars:
+        for outcome in session.steps(script, progress=bars.show):
+            bars.close()
+            for note in outcome.notes:
+                tell(note)
+            if outcome.rows is not None:
+                print(json_rows(outcome.rows) if as_json else result_text(outcome.rows), flush=True)
+
+
+class _Bars(ExitStack):
+    """One progress bar at a time, for whatever is being done."""
+
+    _doing: str | None = None
+
+    def show(self, doing: str, share: float) -> None:
+        if doing != self._doing:
+            self.close()
+            self._doing, self._advance = doing, self.enter_context(progress_bar(doing))
+        self._advance(share)
+
+    def close(self) -> None:
+        self._doing = None
+        super().close()

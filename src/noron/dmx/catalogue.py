@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 import msgspec
 
-from noron.dmx.syntax import Name, key_of
+from noron.dmx.syntax import Algorithm, Name, ObjectKind, Subject, key_of
 from noron.errors import suggest
 
 DataType = Literal["LONG", "DOUBLE", "TEXT", "BOOLEAN", "DATE"]
 Content = Literal["KEY", "DISCRETE", "CONTINUOUS", "DISCRETIZED"]
 Method = Literal["AUTOMATIC", "EQUAL_AREAS", "CLUSTERS"]
 Usage = Literal["INPUT", "PREDICT", "PREDICT_ONLY"]
-Algorithm = Literal["Microsoft_Neural_Network", "Microsoft_Logistic_Regression", "Noron"]
-FileName = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\.(?:noron|parquet)\Z")]
+FILE_NAME = r"\A[0-9a-f]{32}\.(?:noron|parquet)\Z"
+FileName = Annotated[str, msgspec.Meta(pattern=FILE_NAME)]
 
 
 class StructureColumn(msgspec.Struct, frozen=True):
@@ -29,21 +29,31 @@ class StructureColumn(msgspec.Struct, frozen=True):
 
 
 class Binding(msgspec.Struct, frozen=True):
-    """The INSERT that last filled a structure: the columns (None for SKIP), and the source as the script wrote it."""
+    """The INSERT that last filled a structure: the columns (None for SKIP), and the source as the script wrote it.
+
+    A source that may hold a password is not kept.
+    """
 
     columns: tuple[str | None, ...]
-    source: str
+    source: str | None
 
 
 class Structure(msgspec.Struct, frozen=True):
+    """It is ``implicit`` if CREATE MINING MODEL made it. ``cases_file`` is None while it holds no cases."""
+
     name: str
     columns: tuple[StructureColumn, ...]
     created: datetime
-    holdout_percent: float | None = None
-    holdout_cases: int | None = None
+    implicit: bool = False
+    holdout_percent: Annotated[float, msgspec.Meta(ge=0, lt=100)] | None = None
+    holdout_cases: Annotated[int, msgspec.Meta(ge=0)] | None = None
     holdout_seed: int = 0
     binding: Binding | None = None
     cases_file: FileName | None = None
+
+    @property
+    def keys(self) -> list[StructureColumn]:
+        return [column for column in self.columns if column.content == "KEY"]
 
     def column(self, name: str) -> StructureColumn:
         """Return the column that a ``ModelColumn.source`` or a binding names."""
@@ -95,6 +105,46 @@ class Catalogue(msgspec.Struct):
 
     def models_of(self, structure: Structure) -> list[Model]:
         return [model for model in self.models if model.structure == structure.name]
+
+    def is_abandoned(self, structure: Structure) -> bool:
+        """Say whether a structure was made for a model that is gone, so that the model may be made again."""
+        return structure.implicit and not self.models_of(structure)
+
+    def holds(self, kind: ObjectKind, name: str) -> bool:
+        return (named(name, self.models) if kind == "model" else named(name, self.structures)) is not None
+
+    def subject(self, subject: Subject) -> Structure | Model:
+        name = subject.name
+        if subject.kind:
+            return self.model(name) if subject.kind == "model" else self.structure(name)
+        if self.holds("model", name.text) and self.holds("structure", name.text):
+            raise name.error(
+                f"{name.text!r} is both a structure and a model. Write MINING STRUCTURE or MINING MODEL before it."
+            )
+        either: list[Structure | Model] = [*self.structures, *self.models]
+        return find(name, either, "There is no mining structure or model")
+
+    def put(self, entry: Structure | Model) -> None:
+        """Add an entry, or replace the one of its kind and name."""
+        entries: list[Any] = self.models if isinstance(entry, Model) else self.structures
+        if earlier := named(entry.name, entries):
+            entries[entries.index(earlier)] = entry
+        else:
+            entries.append(entry)
+
+    def files(self) -> set[str]:
+        names = [structure.cases_file for structure in self.structures] + [model.file for model in self.models]
+        return set(filter(None, names))
+
+
+def title(entry: Structure | Model) -> str:
+    """Return what to call an entry in a sentence."""
+    return f"mining {'model' if isinstance(entry, Model) else 'structure'} {entry.name!r}"
+
+
+def bracketed(name: str) -> str:
+    """Write a name as a statement would."""
+    return f"[{name.replace(']', ']]')}]"
 
 
 class _HasName(Protocol):

@@ -11,7 +11,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from noron.errors import DmxError
 
 ObjectKind = Literal["structure", "model"]
+Algorithm = Literal["Microsoft_Neural_Network", "Microsoft_Logistic_Regression", "Noron"]
 Value: TypeAlias = str | int | float | bool | None
+
+NESTED_TABLES = "noron has no nested tables: make one row of each case in the source's query."
 
 
 class Place(NamedTuple):
@@ -55,6 +58,15 @@ class Constant(Node):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "spelling", repr(self.value))  # To Python, 1, 1.0 and True are equal.
+
+    @property
+    def number(self) -> int | float | None:
+        return None if isinstance(self.value, str | bool) else self.value
+
+    def whole_number(self, taker: str) -> int:
+        if not isinstance(self.number, int) or self.number < 0:
+            raise self.error(f"{taker} takes a whole number from 0 up, not {self.spelling}.")
+        return self.number
 
 
 @dataclass(frozen=True)
@@ -183,7 +195,8 @@ class Word(Node):
     """A word after a column's name, in capitals: ``LONG``, ``NOT NULL``, ``DISCRETIZED(EQUAL_AREAS, 4)``."""
 
     text: str
-    arguments: tuple[Expression, ...] = ()
+    method: str | None = None
+    buckets: Constant | None = None
 
 
 @dataclass(frozen=True)
@@ -203,7 +216,7 @@ class Limit(Node):
 class Using(Node):
     """``USING algorithm (parameter = value, ...) WITH DRILLTHROUGH, FILTER(condition)``."""
 
-    algorithm: Name
+    algorithm: Algorithm
     parameters: tuple[tuple[Name, Constant], ...]
     drillthrough: bool
     filter: Expression | None
@@ -255,6 +268,7 @@ class Insert(Node):
     subject: Subject
     columns: tuple[Name | None, ...]
     source: Source | None
+    source_text: str
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ A source becomes a grid of cells (``delimited``, ``workbooks``, ``frames``), the
 
 from noron.tables.column import Column, ColumnStyle, Kind
 from noron.tables.dates import DateOrder
-from noron.tables.reading import ReadOptions, Source, read_table
+from noron.tables.reading import ReadOptions, Source, read_table, table_of
 from noron.tables.spelling import fold
 from noron.tables.table import Table
 from noron.tables.writing import check_destination, json_rows, keeps_types, write_table
@@ -24,5 +24,6 @@ __all__ = [
     "json_rows",
     "keeps_types",
     "read_table",
+    "table_of",
     "write_table",
 ]

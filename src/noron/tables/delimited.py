@@ -55,10 +55,15 @@ def describe(dialect: Dialect) -> str:
     return f"Read as {dialect.encoding.upper().removesuffix('-SIG')} text with {between} between cells."
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def encoding_of(data: bytes) -> str | None:
+    """Return the encoding of some text, or None if it is not text."""
     # The first accent may come late, and chardet must see it.
     seen = len(data) if data[:_SAMPLE_BYTES].isascii() and not data.isascii() else _SAMPLE_BYTES
-    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=seen)["encoding"]
+    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=seen)["encoding"]
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    encoding = encoding or encoding_of(data)
     if not encoding or re.match(_DOCUMENT, data, re.IGNORECASE):
         raise FileError("It is not a table in CSV, workbook or Parquet form. Save or export the table as CSV or xlsx.")
     try:

@@ -130,6 +130,13 @@ def read_table(
     return Table(conventions, path=path, dialect=dialect, origin=origin, kinds=kinds or {})
 
 
+def table_of(columns: Iterable[pl.Series], *, decimal: str | None = None, date_order: DateOrder | None = None) -> Table:
+    """Return a query's result as a table. Unlike one that is read, it may have no rows."""
+    layout = _from_columns(list(columns))
+    conventions = Conventions(layout.cells, layout.row_numbers, None, decimal, date_order, layout.notes)
+    return Table(conventions, path=None, dialect=None, origin=None, kinds={})
+
+
 def _read_file(
     data: bytes,
     encoding: str | None,

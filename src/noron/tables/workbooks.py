@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Collection
+from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
@@ -40,6 +41,19 @@ def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str])
     others = [other for other in names if other != name]
     note = f"Read sheet {name!r} of a workbook" + (f", and not {listed(others)}." if others else ".")
     return Sheet(list(zip(*rows, strict=True)), markup), note
+
+
+def sheet_names(file: BinaryIO) -> list[str]:
+    """Return the names of a workbook's sheets; none if it is not a workbook that opens."""
+    if not (head := file.read(len(_ZIP))).startswith(SIGNATURES):
+        return []
+    data = head + file.read()
+    try:
+        if head == _ZIP:
+            _checked_archive(data)
+        return CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
+    except _DAMAGE:
+        return []
 
 
 def _open(data: bytes, wanted: str | int | None) -> tuple[dict[str, tuple[CalamineSheet, Markup]], list[str]]:

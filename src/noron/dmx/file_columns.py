@@ -1,0 +1,44 @@
+"""A file's column as a database would hold it, so that a messy file answers a query as a clean one does."""
+
+import polars as pl
+
+from noron.dmx.cases import as_moments, whole_if_possible
+from noron.errors import ColumnError
+from noron.tables import Table
+from noron.tables.conventions import may_be, sample_of
+from noron.tables.dates import looks_like_date
+from noron.tables.numbers import looks_like_number
+from noron.tables.spelling import MISSING_AMONG_WORDS, by_distinct, tidy
+
+_UNTIDY = r"[^ -~]|^ | $|  "
+
+
+def clean_column(table: Table, name: str) -> pl.Series:
+    """Return numbers or dates if every cell reads as one, and otherwise tidy text. A frame's types are left alone."""
+    cells = table.cells[name]
+    if cells.dtype != pl.String or not table.path:
+        return cells
+    sample = sample_of(cells)
+    if may_be(sample, looks_like_number) and (numbers := table.plain_numbers(cells)).dtype != pl.String:
+        return numbers
+    if may_be(sample, looks_like_number) or may_be(sample, looks_like_date):
+        try:
+            column = table.column(name)
+        except ColumnError:  # It reads two ways. If it is ever taken as numbers or dates, that will say so.
+            return _tidied(cells)
+        if column.kind in ("number", "date") and not column.unreadable.count():
+            return as_moments(column.values) if column.kind == "date" else whole_if_possible(column.values)
+    return _tidied(cells)
+
+
+def _tidied(text: pl.Series) -> pl.Series:
+    if text.str.contains(_UNTIDY).any():
+        text = by_distinct(text, _tidy_all)
+    return text.set(text.is_in(list(MISSING_AMONG_WORDS)), None)
+
+
+def _tidy_all(text: pl.Series) -> pl.Series:
+    """Compose the accents by column, and leave ``tidy`` the few cells that need more."""
+    text = text.str.normalize("NFC").str.strip_chars()
+    rows = text.str.contains(r"[\p{C}\s--[ ]]|  ").arg_true()
+    return text.scatter(rows, pl.Series(map(tidy, text.gather(rows)), dtype=pl.String))

@@ -1,0 +1,121 @@
+"""A model's FILTER, which compares its structure's columns with constants."""
+
+import operator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import polars as pl
+
+from noron.dmx import syntax
+from noron.dmx.cases import UnfitCellError, no_rows, typed
+from noron.dmx.catalogue import Model, Structure, StructureColumn, find, title
+from noron.dmx.declarations import declared
+from noron.dmx.parser import parse_condition
+from noron.errors import ColumnError
+from noron.models.declared import grouping_for
+from noron.models.groupings import Grouping
+from noron.tables import ColumnStyle, table_of
+
+_COMPARISONS = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_STYLES = {"TEXT": ColumnStyle("category", verbatim=True), "DATE": ColumnStyle("date")}
+
+
+def passes(model: Model, structure: Structure, rows: pl.DataFrame) -> pl.Series:
+    """Mark those of a structure's cases that are the model's. As in SQL, a comparison with a NULL cell fails."""
+    if model.filter is None:
+        return pl.repeat(True, rows.height, eager=True)
+    return _Filter(structure, rows).test(parse_condition(model.filter)).fill_null(False)
+
+
+def check_filter(condition: syntax.Expression, structure: Structure) -> set[str]:
+    """Refuse a condition that a FILTER cannot hold, and return the columns that it names."""
+    trial = _Filter(structure, no_rows(structure))
+    trial.test(condition)
+    return trial.named
+
+
+def columns_filtered(model: Model, structure: Structure) -> set[str]:
+    return set() if model.filter is None else check_filter(parse_condition(model.filter), structure)
+
+
+@dataclass
+class _Filter:
+    structure: Structure
+    rows: pl.DataFrame
+    named: set[str] = field(default_factory=set)
+    _known: dict[str, tuple[pl.Series, Grouping | None]] = field(default_factory=dict)
+
+    def test(self, condition: syntax.Expression) -> pl.Series:
+        match condition:
+            case syntax.Logic(word, operands):
+                return reduce(operator.and_ if word == "AND" else operator.or_, map(self.test, operands))
+            case syntax.Not(operand):
+                return ~self.test(operand)
+            case syntax.IsNull(syntax.Reference() as reference):
+                return self.rows[self._column(reference).name].is_null()
+            case syntax.Comparison(syntax.Reference() as reference, sign, syntax.Constant() as constant):
+                return self._compare(self._column(reference), sign, constant)
+            case syntax.Comparison(syntax.Constant() as constant, sign, syntax.Reference() as reference):
+                mirrored = sign if sign == "<>" else sign.translate(str.maketrans("<>", "><"))
+                return self._compare(self._column(reference), mirrored, constant)
+        raise condition.error("A FILTER compares columns with constants, as in Age < 30, and does no arithmetic.")
+
+    def _column(self, reference: syntax.Reference) -> StructureColumn:
+        name = syntax.Name(str(reference), place=reference.place)
+        column = find(name, self.structure.columns, f"The {title(self.structure)} has no column")
+        self.named.add(column.name)
+        return column
+
+    def _compare(self, column: StructureColumn, sign: str, constant: syntax.Constant) -> pl.Series:
+        is_ordered = column.content == "CONTINUOUS" or (column.content == "KEY" and column.type != "TEXT")
+        if sign not in ("=", "<>") and not is_ordered:
+            raise constant.error(f"{sign} needs a CONTINUOUS column, and {column.name!r} is {column.content}.")
+        if constant.value is None:
+            raise constant.error("Nothing compares with NULL. Write IS NULL or IS NOT NULL.")
+        values, grouping = self._values(column)
+        wanted = _comparable(_as_cell(constant, column), column)
+        if grouping:
+            wanted = grouping.places(wanted).fill_null(-1)
+        outcome: Any = _COMPARISONS[sign](values, wanted)
+        return pl.Series(outcome)
+
+    def _values(self, column: StructureColumn) -> tuple[pl.Series, Grouping | None]:
+        """Return what a column's cells are compared by: their buckets, if it has any."""
+        if column.name not in self._known:
+            cells = self.rows[column.name]
+            has_buckets = column.content == "DISCRETIZED" and cells.count()
+            grouping = grouping_for(cells.to_frame(), declared(column)) if has_buckets else None
+            values = _comparable(cells, column)
+            self._known[column.name] = grouping.places(values) if grouping else values, grouping
+        return self._known[column.name]
+
+
+def _as_cell(constant: syntax.Constant, column: StructureColumn) -> pl.Series:
+    cell = pl.Series("value", [constant.value])
+    if constant.number is not None and column.type in ("LONG", "DOUBLE"):
+        return cell
+    try:
+        return typed(table_of([cell]), "value", column.type)
+    except UnfitCellError as error:
+        raise constant.error(
+            f"{column.name!r} is {column.type}, and {constant.spelling} is not {error.wanted}."
+        ) from None
+    except ColumnError:
+        raise constant.error(
+            f"{constant.spelling} reads two ways. Write a date as '2025-01-31', a number bare."
+        ) from None
+
+
+def _comparable(cells: pl.Series, column: StructureColumn) -> pl.Series:
+    """Return dates as days and text as the keys by which a model matches it."""
+    if style := _STYLES.get(column.type):
+        return table_of([cells.alias("value")]).column("value", style).values
+    return cells.cast(pl.Int64) if column.type == "BOOLEAN" else cells

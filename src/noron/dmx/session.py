@@ -1,0 +1,109 @@
+"""Running a script, one statement at a time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from noron.dmx import archives, defining, inserting, queries, removing, syntax
+from noron.dmx.catalogue import Catalogue
+from noron.dmx.complaints import shown_in
+from noron.dmx.context import Progress
+from noron.dmx.parser import normalised, parse
+from noron.dmx.sources import Sources
+from noron.dmx.store import Store
+from noron.dmx.workspace import Workspace
+from noron.errors import DmxError, NoronError
+from noron.files import PathLike, expanded
+from noron.tables import DateOrder, Source
+
+_CHANGES: dict[type, Callable[[Any, Workspace], str]] = {
+    syntax.CreateStructure: defining.create_structure,
+    syntax.CreateModel: defining.create_model,
+    syntax.AddModel: defining.add_model,
+    syntax.SelectInto: defining.select_into,
+    syntax.Insert: inserting.insert,
+    syntax.Delete: removing.delete,
+    syntax.Drop: removing.drop,
+    syntax.Import: archives.import_,
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a statement gave: ``rows`` if it was a query, and sentences on what it read and did."""
+
+    rows: pl.DataFrame | None
+    notes: list[str]
+
+
+class DmxSession:
+    """Runs DMX against a store.
+
+    Parameters
+    ----------
+    store
+        The folder that keeps the structures and models. It is made when first needed.
+    sources
+        What each name in an OPENQUERY stands for: a database URL, a file or a frame. None of them is stored.
+    folder
+        If given, EXPORT and IMPORT find their files in this folder, and can name none outside it.
+    encoding, decimal, date_order
+        As for ``read_table``, for sources that are ambiguous without them.
+    """
+
+    def __init__(
+        self,
+        store: PathLike,
+        sources: Mapping[str, Source] | None = None,
+        *,
+        folder: PathLike | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+        date_order: DateOrder | None = None,
+    ) -> None:
+        self._store = Store(store)
+        self._sources = Sources(sources or {}, encoding=encoding, decimal=decimal, date_order=date_order)
+        self._folder = None if folder is None else expanded(folder).resolve()
+
+    def catalogue(self) -> Catalogue:
+        """Return the structures and models as they are now."""
+        return self._store.read(lambda catalogue: catalogue)
+
+    def execute(self, script: str, *, progress: Progress | None = None) -> list[pl.DataFrame]:
+        """Run a script, and return a frame for each statement that returns rows.
+
+        Nothing runs unless the whole script parses. A statement that fails changes nothing and ends the script, with
+        a ``DmxError`` that has its ``line`` and ``column``. ``progress`` hears what is being done and the share of it
+        that is done, and may raise to stop.
+        """
+        return [outcome.rows for outcome in self.steps(script, progress=progress) if outcome.rows is not None]
+
+    def steps(self, script: str, *, progress: Progress | None = None) -> Iterator[Outcome]:
+        """Run a script as ``execute`` does, and yield each statement's outcome as it ends."""
+        if not isinstance(script, str):
+            raise NoronError(f"A script is the text of its statements, not a {type(script).__name__}.")
+        script = normalised(script)
+        for statement in parse(script):
+            with shown_in(script):
+                try:
+                    outcome = self._run(statement, progress or (lambda doing, share: None))
+                except DmxError:
+                    raise
+                except NoronError as error:
+                    raise statement.error(str(error)) from None
+            yield outcome
+
+    def _run(self, statement: syntax.Statement, progress: Progress) -> Outcome:
+        def run_on(catalogue: Catalogue) -> Outcome:
+            workspace = Workspace(self._store, catalogue, self._sources, progress, self._folder)
+            if isinstance(statement, syntax.Select | syntax.Call):
+                return Outcome(queries.run(statement, workspace), workspace.notes)
+            done = _CHANGES.get(type(statement), archives.export)(statement, workspace)
+            return Outcome(None, [*workspace.notes, done])
+
+        if type(statement) not in _CHANGES:
+            return self._store.read(run_on)
+        with self._store.changing(lambda: progress("Waiting for another writer", 0)) as catalogue:
+            return run_on(catalogue)

@@ -1,0 +1,107 @@
+"""The named sources that OPENQUERY reads."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from noron.dmx.catalogue import named
+from noron.dmx.file_queries import query_tables
+from noron.dmx.syntax import OpenQuery, key_of
+from noron.errors import DatabaseError, NoronError, suggest
+from noron.files import PathLike, reading
+from noron.tables import DateOrder, ReadOptions, Source, Table, read_table, table_of
+from noron.tables.origin import is_database
+from noron.tables.workbooks import sheet_names
+from noron.urls import address_of, is_url
+
+_TSQL_HABITS = {
+    r"\bdbo\b": "leave out 'dbo.'",
+    r"\bSELECT\s+(?:DISTINCT\s+)?TOP\b": "write LIMIT n at the end for TOP n",
+    r"(?<![\w)\]])\[\w": "write names without [brackets]",
+}
+
+
+class _Source(NamedTuple):
+    name: str
+    rows: Source
+
+
+class Sources:
+    def __init__(
+        self, sources: Mapping[str, Source], *, encoding: str | None, decimal: str | None, date_order: DateOrder | None
+    ) -> None:
+        if any(map(is_url, sources)):
+            raise NoronError("A source's name comes before its URL, as in School=sqlite:///school.db.")
+        if len(set(map(key_of, sources))) < len(sources):
+            raise NoronError("Two sources have the same name. DMX ignores letter case.")
+        self._sources = [_Source(*pair) for pair in sources.items()]
+        self._options = ReadOptions(encoding=encoding, decimal=decimal, date_order=date_order)
+        self._table_names: dict[str, str] = {}
+
+    def run(self, query: OpenQuery, notes: list[str]) -> Table:
+        """Return a query's result, and add to ``notes`` how any file was read."""
+        name = query.source.text
+        if not (source := named(name, self._sources)):
+            nearest = suggest(name, [source.name for source in self._sources])
+            advice = nearest or f"Give it with --source {name}=URL (in Python, sources=)."
+            raise query.source.error(f"There is no source {name!r}. {advice}")
+        try:
+            if isinstance(source.rows, str | os.PathLike) and is_database(source.rows):
+                columns = _fetch(source.rows, query.sql)
+            else:
+                columns = query_tables(query.sql, partial(self._table, source, notes))
+            return table_of(columns, decimal=self._options["decimal"], date_order=self._options["date_order"])
+        except NoronError as error:
+            raise query.error(f"The query on {source.name!r} failed. {error}") from None
+
+    def describe(self, name: str) -> str | None:
+        """Say what a source is, with no user, password or option."""
+        source = named(name, self._sources)
+        if not source or not isinstance(source.rows, str | os.PathLike):
+            return None
+        if not is_url(source.rows):
+            return f"the file {Path(source.rows).name!r}"
+        address = address_of(source.rows)
+        return f"{address} on {address.host}" if address.host else str(address)
+
+    def _table(self, source: _Source, notes: list[str], name: str, expected: set[str]) -> Table:
+        """Read the table that a query calls ``name``: a workbook's sheet, or the only table that the source has."""
+        own_names, sheets = {key_of(source.name)}, []
+        if isinstance(source.rows, str | os.PathLike):
+            file = Path(source.rows).name
+            own_names |= {key_of(file), key_of(file.partition(".")[0]), key_of(Path(file).stem)}
+            with reading(source.rows) as stream:
+                sheets = sheet_names(stream)
+        wanted = key_of(name).removesuffix("$")  # SQL Server's Excel driver calls a sheet [Sheet1$].
+        sheet = next((sheet for sheet in sheets if key_of(sheet) == wanted), None)
+        if sheet is None and wanted not in own_names and len(sheets) > 1:
+            raise NoronError(f"The workbook has no sheet {name!r}. {suggest(name, sheets)}")
+        # A lone table has no name of its own, so it takes the first that it is called by.
+        earlier = self._table_names.setdefault(source.name, name) if len(sheets) <= 1 else name
+        if sheet is None and wanted not in own_names and key_of(earlier) != key_of(name):
+            raise NoronError(f"It holds one table, which was read as {earlier!r}. Give {name!r} a source of its own.")
+        table = read_table(source.rows, expected=expected, **self._options | ReadOptions(sheet=sheet))
+        notes += table.notes
+        return table
+
+
+def _fetch(database: PathLike, sql: str) -> list[pl.Series]:
+    from noron.tables.databases import fetch
+
+    try:
+        return fetch(database, query=sql)[0]
+    except DatabaseError as error:
+        system, code = address_of(database).system, re.sub("'[^']*'", "''", sql)
+        if system == "SQLite":  # It takes brackets.
+            code = code.replace("[", " ")
+        repairs = [repair for habit, repair in _TSQL_HABITS.items() if re.search(habit, code, re.IGNORECASE)]
+        if system == "SQL Server" or not repairs or not str(error).startswith("Cannot read"):
+            raise
+        raise DatabaseError(
+            f"{error} The query goes to {system} as it is written, and it looks like T-SQL: {'; '.join(repairs)}."
+        ) from None

@@ -1,0 +1,56 @@
+"""Training a mining model on its structure's cases."""
+
+from datetime import UTC, datetime
+
+import polars as pl
+from msgspec.structs import replace
+
+from noron.dmx.cases import seed_of
+from noron.dmx.catalogue import Model, Structure, title
+from noron.dmx.context import Cases, Progress
+from noron.dmx.declarations import declared_columns, parameters_of
+from noron.dmx.filters import columns_filtered, passes
+from noron.dmx.workspace import Workspace
+from noron.errors import NoronError, counted, listed
+from noron.models import TableModel
+from noron.models.declared import train_declared
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def model_rows(model: Model, rows: pl.DataFrame) -> pl.DataFrame:
+    """Return a structure's rows as a model sees them."""
+    return pl.DataFrame([rows[column.source].alias(column.name) for column in model.columns])
+
+
+def fit(
+    model: Model, structure: Structure, rows: pl.DataFrame, progress: Progress, *, scored: bool = False
+) -> TableModel:
+    """Train on all of these rows of the structure. Unless ``scored``, the result serves only for its outputs."""
+    progress(doing := f"Training {model.name}", 0)
+    return train_declared(
+        model_rows(model, rows),
+        declared_columns(model, structure),
+        parameters_of(model),
+        seed=seed_of(model.name),
+        scored=scored,
+        progress=lambda share: progress(doing, share),
+    )
+
+
+def train(model: Model, structure: Structure, cases: Cases, workspace: Workspace) -> str:
+    """Train a model on the training cases that pass its filter, put it in the catalogue, and say so."""
+    needed = {column.source for column in model.columns} | columns_filtered(model, structure)
+    if structure.binding and (unbound := sorted(needed - set(structure.binding.columns))):
+        raise NoronError(f"The {title(model)} needs {listed(unbound)}, which the INSERT did not list.")
+    rows = cases.rows.filter(~cases.is_test & passes(model, structure, cases.rows))
+    if not rows.height:
+        raise NoronError(f"No training case passes the FILTER of the {title(model)}.")
+    try:
+        trained = fit(model, structure, rows, workspace.progress, scored=True)
+    except NoronError as error:
+        raise NoronError(f"The {title(model)} cannot be trained. {error}") from None
+    workspace.catalogue.put(replace(model, file=workspace.store.add_model(trained), processed=now()))
+    return f"Trained the {title(model)} on {counted(rows.height, 'case')}."
