@@ -1,0 +1,139 @@
+"""What a model expects of a predictable column, in the terms of SQL Server's histograms."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from noron.dmx.cases import table_of
+from noron.dmx.queries.attributes import Attribute
+from noron.dmx.queries.nesting import frame_of
+from noron.errors import counted
+from noron.kernels.layout import Floats, Integers
+from noron.models import TableModel, inputs
+from noron.models.marginals import Moments
+from noron.models.targets import Classes, Target
+from noron.tables import Table
+from noron.tables.spelling import name_key
+
+_RARITY_POWER = 17 / 3  # It reproduces the adjusted probabilities that Microsoft's examples print.
+
+
+def smoothed(outputs: Floats, cases: int) -> Floats:
+    """Add one imagined case of each state to the ``cases`` that were fitted, so that no state is impossible."""
+    return (cases * outputs + 1) / (cases + outputs.shape[-1])  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """``chances`` has a row for each case and a column for each state. Only a continuous target has ``estimates``.
+
+    ``states`` are by number, in a row for each case, and what is found for them comes back in one column, case by case.
+    """
+
+    attribute: Attribute
+    target: Target
+    cases: int
+    chances: Floats
+    estimates: Floats | None = None
+    spread: float = 0.0
+
+    @property
+    def missing(self) -> int:
+        """The number of the Missing state."""
+        return len(self.attribute.counts) - 1
+
+    def take(self, rows: Integers) -> "Forecast":
+        estimates = None if self.estimates is None else self.estimates[rows]
+        return replace(self, chances=self.chances.take(rows, axis=0), estimates=estimates)
+
+    def likeliest(self, *, or_missing: bool = False) -> Integers:
+        return self.chances[:, : self.missing + or_missing].argmax(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def states_of(self, values: pl.Series) -> Integers:
+        """Return the state that each value has or is the name of: Missing for a null, and -1 if it has none."""
+        numbers = self.target.read(table_of(values.to_frame(self.target.name)))
+        if isinstance(self.target, Classes) and self.target.grouping and values.dtype == pl.String:
+            named = values.replace_strict(self.target.labels, range(len(self.target.labels)), default=None)
+            numbers = np.where(named.is_null(), numbers, named)
+        return np.where(values.is_null(), self.missing, np.nan_to_num(numbers, nan=-1)).astype(np.int64)[:, None]
+
+    def value(self, states: Integers) -> pl.Series:
+        if self.estimates is None:
+            return self.attribute.states.gather(states.ravel())
+        estimates = self.attribute.typed(self.estimates.repeat(states.shape[1]))
+        return estimates.set(pl.Series(states.ravel() == self.missing), None)
+
+    def probability(self, states: Integers) -> Floats:
+        return np.take_along_axis(self.chances, states, axis=1).ravel()
+
+    def support(self, states: Integers) -> Floats:
+        return self.probability(states) * self.cases
+
+    def adjusted(self, states: Integers) -> Floats:
+        """The probability, marked down as far as the state is common anyway."""
+        return self.probability(states) * ((1 - self.attribute.shares) ** _RARITY_POWER)[states.ravel()]
+
+    def variance(self, states: Integers) -> Floats:
+        return self.deviation(states) ** 2
+
+    def deviation(self, states: Integers) -> Floats:
+        return np.where(states.ravel() == self.missing, 0.0, self.spread)
+
+    def histograms(self) -> pl.Series:
+        """Return a table for each case: its states from the likeliest down, and last Missing."""
+        ranked = np.argsort(-self.chances[:, :-1], axis=1, kind="stable")
+        states = np.column_stack([ranked, np.full(len(ranked), self.missing)])
+        columns = [
+            self.value(states).alias(self.attribute.name),
+            pl.Series("$SUPPORT", self.support(states)),
+            pl.Series("$PROBABILITY", self.probability(states)),
+            pl.Series("$ADJUSTEDPROBABILITY", self.adjusted(states)),
+            pl.Series("$VARIANCE", self.variance(states)),
+            pl.Series("$STDEV", self.deviation(states)),
+        ]
+        return frame_of(columns).to_struct().reshape(states.shape).arr.to_list()
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A model's answers for ``height`` cases. ``given`` has the inputs that were supplied, and may have no columns."""
+
+    model: TableModel
+    given: pl.DataFrame
+    height: int
+
+    def of(self, attribute: Attribute) -> Forecast:
+        known = self.model.description
+        place = [name_key(target.name) for target in known.targets].index(name_key(attribute.name))
+        marginal, support = attribute.marginal, known.supports[place]
+        seen = {known.inputs[source].name for seat in known.seats if place in seat.answers for source in seat.sees}
+        if self.height and {*map(name_key, seen)} & {*map(name_key, self.given.columns)}:
+            outputs, spread = self._outputs[place], support.residual
+        else:
+            overall, spread = attribute.shares, 0.0
+            if isinstance(marginal, Moments):
+                overall[0], spread = marginal.mean, marginal.spread
+            outputs = np.tile(overall, (self.height, 1))
+        estimates = None
+        if isinstance(marginal, Moments):
+            estimates, outputs = outputs[:, 0], np.column_stack([1 - outputs[:, 1], outputs[:, 1]])
+        chances = smoothed(outputs, support.cases)
+        return Forecast(attribute, known.targets[place], support.cases, chances, estimates, spread)
+
+    @cached_property
+    def _outputs(self) -> list[Floats]:
+        table = table_of(self.given)
+        outputs = self.model.raw_outputs(table)
+        self._mention_oddities(table)
+        return outputs
+
+    def _mention_oddities(self, table: Table) -> None:
+        notes = inputs.notes([source for source in self.model.description.inputs if source.name in table], table)
+        if len(rows := notes.is_not_null().arg_true()):
+            logging.getLogger("noron").info(
+                "Unreadable or unfamiliar cells are in %s of the source, such as row %d. %s.",
+                *(counted(len(rows), "row"), rows[0] + 1, notes[rows[0]]),
+            )

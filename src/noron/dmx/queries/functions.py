@@ -1,0 +1,139 @@
+"""DMX's functions. Each gives a whole column."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from noron.dmx.catalogue import find
+from noron.dmx.queries.forecasts import Forecast
+from noron.dmx.queries.operators import kind_of
+from noron.dmx.syntax import Constant, Expression, Function, Reference, Select, Star, key_of
+from noron.errors import suggest
+from noron.kernels.layout import Floats, Integers
+from noron.models.marginals import Moments
+from noron.models.targets import Classes
+
+if TYPE_CHECKING:
+    from noron.dmx.queries.scope import Scope
+
+_OR_MISSING = {"include_null": True, "exclude_null": False}
+_UNSUPPORTED = """
+    BottomCount BottomPercent BottomSum Cluster ClusterDistance ClusterProbability IsDescendant IsInNode Lag
+    PredictAssociation PredictCaseLikelihood PredictNodeId PredictSequence PredictTimeSeries StructureColumn
+    TopPercent TopSum
+"""
+
+
+def apply(call: Function, scope: "Scope") -> pl.Series:
+    if call.name.key in key_of(_UNSUPPORTED).split():
+        raise call.error(f"The function {call.name.text} is not supported.")
+    function = find(call.name, _FUNCTIONS, "There is no function")
+    if len(call.arguments) not in function.counts:
+        raise call.error(f"Write this function as {function.name}({function.arguments}).")
+    return function.compute(scope, call, *call.arguments)
+
+
+def known_states(forecast: Forecast, values: pl.Series, node: Expression) -> Integers:
+    """Return the states that ``node`` names. An unknown one is Missing, unless it is a constant and so a slip."""
+    if kind_of(values.dtype) in ("a table", "an opaque value"):
+        raise node.error(f"A state is a single value, and this is {kind_of(values.dtype)}.")
+    if not isinstance(forecast.target, Classes):
+        if values.count():
+            raise node.error(f"{forecast.attribute.name!r} is continuous, so the only state to name is NULL.")
+        return np.full((len(values), 1), forecast.missing)
+    states = forecast.states_of(values)
+    if isinstance(node, Constant) and (states < 0).any():
+        advice = suggest(str(node.value), forecast.target.labels)
+        raise node.error(f"{forecast.attribute.name!r} had no state {node.value!r} in training. {advice}")
+    return np.where(states < 0, forecast.missing, states)
+
+
+def _forecast(scope: "Scope", column: Expression) -> Forecast:
+    for field, rows in scope.matches(column) if isinstance(column, Reference) else []:
+        if field.forecast:
+            return field.forecast().take(rows.to_numpy())
+    names = [field.name for each in scope.outwards() for field in each.origin.fields if field.forecast]
+    advice = suggest(str(column), names) or "It takes a query FROM a model, with or without PREDICTION JOIN."
+    raise column.error(f"This function needs a predictable column. {advice}")
+
+
+def _flag(node: Expression) -> bool | None:
+    return _OR_MISSING.get(key_of(str(node))) if isinstance(node, Reference) else None
+
+
+def _predict(scope: "Scope", call: Function, column: Expression, flag: Expression | None = None) -> pl.Series:
+    or_missing = False if flag is None else _flag(flag)
+    if or_missing is None:
+        raise call.arguments[1].error("After the column, Predict takes only EXCLUDE_NULL or INCLUDE_NULL.")
+    forecast = _forecast(scope, column)
+    return forecast.value(forecast.likeliest(or_missing=or_missing))
+
+
+def _of_state(
+    measure: Callable[[Forecast, Integers], Floats],
+    scope: "Scope",
+    call: Function,
+    column: Expression,
+    state: Expression | None = None,
+) -> pl.Series:
+    forecast = _forecast(scope, column)
+    if state is None or _flag(state) is not None:
+        states = forecast.likeliest(or_missing=bool(state and _flag(state)))
+    else:
+        values = pl.Series([state.value]) if isinstance(state, Constant) else scope.values(state)
+        states = known_states(forecast, values, state)
+    return pl.Series(measure(forecast, np.broadcast_to(states, (len(scope.rows), 1))))
+
+
+def _histogram(scope: "Scope", call: Function, column: Expression) -> pl.Series:
+    return _forecast(scope, column).histograms()
+
+
+def _range(part: int, scope: "Scope", call: Function, column: Expression) -> pl.Series:
+    """A bucket is shown as its midpoint, whether predicted, in a histogram or under DISTINCT, and is known by that."""
+    for field, _ in scope.matches(column) if isinstance(column, Reference) else []:
+        if field.attribute and (ranges := field.attribute.ranges):
+            if field.forecast and isinstance(field.attribute.marginal, Moments):
+                raise column.error(f"{field.name!r} is continuous, so no bucket is predicted. Use PredictStdev.")
+            return scope.values(column).replace_strict(ranges[1], ranges[part], default=None)
+    raise column.error(f"{call.name.text} needs a model's column that is DISCRETIZED.")
+
+
+def _top_count(scope: "Scope", call: Function, table: Expression, rank: Expression, count: Expression) -> pl.Series:
+    if not isinstance(count, Constant) or type(count.value) is not int or count.value < 0:
+        raise count.error("The number of rows must be a whole number from 0 up.")
+    everything = (Star(None, place=call.place),)
+    return scope.narrow(table, Select(everything, call, top=count.value, order=rank, descending=True, place=call.place))
+
+
+def _is_case(of_test: bool, scope: "Scope", call: Function) -> pl.Series:
+    if scope.origin.is_test is None:
+        raise call.error(f"{call.name.text} belongs in a query FROM a structure's CASES.")
+    return scope.origin.is_test.gather(scope.rows) == of_test
+
+
+class _Function(NamedTuple):
+    name: str
+    arguments: str
+    counts: tuple[int, ...]
+    compute: Callable[..., pl.Series]
+
+
+_FUNCTIONS = (
+    _Function("Predict", "column [, EXCLUDE_NULL or INCLUDE_NULL]", (1, 2), _predict),
+    _Function("PredictProbability", "column [, state]", (1, 2), partial(_of_state, Forecast.probability)),
+    _Function("PredictSupport", "column [, state]", (1, 2), partial(_of_state, Forecast.support)),
+    _Function("PredictAdjustedProbability", "column [, state]", (1, 2), partial(_of_state, Forecast.adjusted)),
+    _Function("PredictVariance", "column", (1,), partial(_of_state, Forecast.variance)),
+    _Function("PredictStdev", "column", (1,), partial(_of_state, Forecast.deviation)),
+    _Function("PredictHistogram", "column", (1,), _histogram),
+    _Function("RangeMin", "column", (1,), partial(_range, 0)),
+    _Function("RangeMid", "column", (1,), partial(_range, 1)),
+    _Function("RangeMax", "column", (1,), partial(_range, 2)),
+    _Function("TopCount", "table, rank, number of rows", (3,), _top_count),
+    _Function("IsTestCase", "", (0,), partial(_is_case, True)),
+    _Function("IsTrainingCase", "", (0,), partial(_is_case, False)),
+)

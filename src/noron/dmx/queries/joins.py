@@ -1,0 +1,75 @@
+"""A model as an origin: its predictions for the rows of a source, or for no input at all."""
+
+from functools import cache, partial
+
+import polars as pl
+
+from noron.dmx.catalogue import Model, find
+from noron.dmx.queries.attributes import Attribute
+from noron.dmx.queries.forecasts import Predictions
+from noron.dmx.queries.origins import Field, Origin
+from noron.dmx.syntax import Join, Reference, key_of
+from noron.errors import ColumnError
+from noron.models import TableModel
+from noron.tables import Table
+
+
+def unjoined(model: Model, trained: TableModel, attributes: list[Attribute]) -> Origin:
+    fields = _predicted(model, attributes, Predictions(trained, pl.DataFrame(), 1))
+    return Origin(1, fields, f"{model.name!r} has no predictable column")
+
+
+def joined(model: Model, trained: TableModel, attributes: list[Attribute], join: Join, source: Table) -> Origin:
+    """A bare name is a predictable column if it can be, and otherwise the source's."""
+    alias = join.alias.text if join.alias else ""
+    if join.alias and join.alias.key == key_of(model.name):
+        raise join.alias.error("That is the model's name. Give the source another, such as t.")
+    if join.natural:
+        pairs = {column.name: source.find(column.name) for column in model.columns if column.name in source}
+    else:
+        pairs = _pairs(model, alias, join, source)
+    given = pl.DataFrame([source.cells[paired].alias(name) for name, paired in pairs.items()])
+    fields = _predicted(model, attributes, Predictions(trained, given, source.height))
+    fields += [Field(alias, column.name, column.gather) for column in source.cells]
+    return Origin(source.height, fields, "There is no predictable or source column")
+
+
+def _predicted(model: Model, attributes: list[Attribute], predictions: Predictions) -> list[Field]:
+    def field(attribute: Attribute) -> Field:
+        forecast = cache(partial(predictions.of, attribute))
+
+        def predict(rows: pl.Series) -> pl.Series:
+            return forecast().value(forecast().likeliest()).gather(rows)
+
+        return Field(model.name, attribute.name, predict, attribute, forecast)
+
+    predictable = {column.name for column in model.predictable}
+    return [field(attribute) for attribute in attributes if attribute.name in predictable]
+
+
+def _pairs(model: Model, alias: str, join: Join, source: Table) -> dict[str, str]:
+    """Return the source's column for each of the model's that ON names. Either may be written first."""
+    owners = key_of(model.name), key_of(alias)
+    pairs: dict[str, str] = {}
+    for ours, theirs in join.pairs:
+        if _owner(ours) == owners[1] != "" or _owner(theirs) == owners[0]:
+            ours, theirs = theirs, ours
+        for side, owner in zip((ours, theirs), owners, strict=True):
+            if _owner(side) not in ("", owner):
+                raise side.error(f"ON pairs a column of the model with one of the source: {_example(model, alias)}.")
+        name = find(ours.parts[-1], model.columns, f"{model.name!r} has no column").name
+        if name in pairs:
+            raise ours.error(f"{name!r} is already paired with {pairs[name]!r}.")
+        try:
+            pairs[name] = source.find(theirs.parts[-1].text)
+        except ColumnError as error:
+            raise theirs.error(str(error)) from error
+    return pairs
+
+
+def _owner(reference: Reference) -> str:
+    return ".".join(part.key for part in reference.parts[:-1])
+
+
+def _example(model: Model, alias: str) -> str:
+    return f"[{model.name}].column = {f'[{alias}].' * bool(alias)}column"

@@ -1,0 +1,142 @@
+"""SELECT in all its forms, which differ in what follows FROM."""
+
+import polars as pl
+
+from noron.dmx.cases import table_of
+from noron.dmx.catalogue import Catalogue, Model, find, named
+from noron.dmx.context import Context
+from noron.dmx.queries.attributes import Attribute
+from noron.dmx.queries.content import content
+from noron.dmx.queries.joins import joined, unjoined
+from noron.dmx.queries.nesting import flatten, frame_of
+from noron.dmx.queries.opening import open_cases, open_model
+from noron.dmx.queries.origins import Field, Origin
+from noron.dmx.queries.scope import Scope
+from noron.dmx.syntax import (
+    Constant,
+    Function,
+    Item,
+    Name,
+    OpenQuery,
+    Reference,
+    Select,
+    Singleton,
+    Source,
+)
+from noron.errors import counted
+from noron.tables import Table
+
+
+def select(query: Select, context: Context) -> pl.DataFrame:
+    columns = Scope.of(_origin(query, context)).select(query)
+    return frame_of(flatten(columns) if query.flattened else columns)
+
+
+def read_source(source: Source, context: Context) -> Table:
+    """Return the rows that PREDICTION JOIN or INSERT INTO is given."""
+    if isinstance(source, OpenQuery):
+        return context.open_query(source)
+    return table_of(_singleton(source) if isinstance(source, Singleton) else select(source, context))
+
+
+def _origin(query: Select, context: Context) -> Origin:
+    if isinstance(query.origin, Function) or len(query.origin.parts) > 2:
+        raise query.origin.error("FROM takes a model, a model's CONTENT or a structure's CASES.")
+    name, *parts = query.origin.parts
+    if query.distinct and (parts or query.join):
+        raise query.error("DISTINCT lists the states of a model's column, as in SELECT DISTINCT column FROM model.")
+    if parts:
+        if query.join:
+            raise query.join.error(f"PREDICTION JOIN needs a model before it, and not {query.origin}.")
+        return _part(name, parts[0], context)
+    catalogue = context.catalogue
+    if named(name.text, catalogue.structures) and not named(name.text, catalogue.models):
+        raise name.error(f"{name.text!r} is a structure. Select from one of its models, or from its .CASES.")
+    model = catalogue.model(name)
+    trained, attributes = open_model(model, name, context)
+    if query.distinct:
+        return _states(query, model, attributes)
+    if query.join:
+        return joined(model, trained, attributes, query.join, read_source(query.join.source, context))
+    return unjoined(model, trained, attributes)
+
+
+def _part(name: Name, part: Name, context: Context) -> Origin:
+    catalogue, title = context.catalogue, f"{name.text}.{part.text}"
+    if name.key == "$system":
+        if part.key != "dmschema_mining_models":
+            raise part.error(f"{title} is not supported. The one system table is $system.DMSCHEMA_MINING_MODELS.")
+        return Origin.of(_models(catalogue), part.text, title)
+    if part.key == "content":
+        model = catalogue.model(name)
+        if model.algorithm == "Noron":
+            raise part.error(
+                f"{title} is not supported for a model USING Noron, which is a committee. Use noron explain."
+            )
+        return Origin.of(content(model.name, *open_model(model, name, context)), model.name, title)
+    if part.key == "cases":
+        if not named(name.text, catalogue.structures) and (owner := named(name.text, catalogue.models)):
+            raise part.error(f"A model's CASES are not supported. Select from [{owner.structure}].CASES.")
+        structure = catalogue.structure(name)
+        cases = open_cases(structure, name, context)
+        return Origin.of(cases.rows, structure.name, title, is_test=cases.is_test)
+    raise part.error(f"{title} is not supported. Select from a model, its CONTENT, or a structure's CASES.")
+
+
+def _states(query: Select, model: Model, attributes: list[Attribute]) -> Origin:
+    """Return Missing and then each state of the column that the first item names. No other column is in reach."""
+    column = query.items[0].expression if isinstance(query.items[0], Item) else None
+    while isinstance(column, Function) and column.arguments:
+        column = column.arguments[0]
+    if not isinstance(column, Reference):
+        raise query.items[0].error("DISTINCT takes one column, or its RangeMin, RangeMid and RangeMax.")
+    attribute = find(column.parts[-1], attributes, f"Keys apart, {model.name!r} has no column")
+    states = attribute.states.shift()
+    fields = [Field(model.name, attribute.name, states.gather, attribute)]
+    return Origin(len(states), fields, "DISTINCT takes one column, so it cannot also have")
+
+
+def _models(catalogue: Catalogue) -> pl.DataFrame:
+    schema = {
+        "MODEL_NAME": pl.String(),
+        "SERVICE_NAME": pl.String(),
+        "DATE_CREATED": pl.Datetime(),
+        "LAST_PROCESSED": pl.Datetime(),
+        "PREDICTION_ENTITY": pl.String(),
+        "MINING_PARAMETERS": pl.String(),
+    }
+    rows = [
+        (
+            model.name,
+            model.algorithm,
+            model.created,
+            model.processed,
+            ", ".join(column.name for column in model.predictable),
+            ", ".join(f"{name}={value:.15g}" for name, value in model.parameters.items()),
+        )
+        for model in catalogue.models
+    ]
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _singleton(source: Singleton) -> pl.DataFrame:
+    """As in SQL, the first row names the columns and the others follow its order. Equal rows are all kept."""
+    scope, first = Scope.of(Origin(1, [], "A row of constants cannot name the column")), source.rows[0]
+    aliases = {item.alias for item in first if item.alias}
+    for row in source.rows:
+        if len(row) != len(first):
+            raise row[0].error(f"This row has {counted(len(row), 'value')}, and the first has {len(first)}.")
+        for item, heading in zip(row, first, strict=True):
+            if item.alias in aliases and item.alias != heading.alias:
+                raise item.error("Each row of a UNION must give its values in the order of the first.")
+
+    def value(item: Item) -> object:
+        node = item.expression
+        return node.value if isinstance(node, Constant) else scope.values(node).item()
+
+    return frame_of(
+        [
+            pl.Series(items[0].alias.text if items[0].alias else "Expression", [*map(value, items)], strict=False)
+            for items in zip(*source.rows, strict=True)
+        ]
+    )
