@@ -107,7 +107,7 @@ def _held_out(keys: pl.DataFrame, structure: Structure) -> pl.Series:
             f"The HOLDOUT of the {title(structure)} takes all of its {counted(total, 'case')}, and leaves none to "
             "train on. Hold out fewer, or insert more."
         )
-    by_key = keys.select(pl.arg_sort_by(pl.all())).to_series().to_numpy()
+    by_key = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
     random = np.random.default_rng(structure.holdout_seed % 2**64 or seed_of(structure.name))
     is_test = np.zeros(total, bool)
     is_test[by_key[random.permutation(total)[:count]]] = True

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from noron.dmx.cases import table_of
 from noron.dmx.queries.attributes import Attribute
 from noron.dmx.queries.nesting import frame_of
 from noron.errors import counted
@@ -15,7 +14,7 @@ from noron.kernels.layout import Floats, Integers
 from noron.models import TableModel, inputs
 from noron.models.marginals import Moments
 from noron.models.targets import Classes, Target
-from noron.tables import Table
+from noron.tables import Table, table_of
 from noron.tables.spelling import name_key
 
 _RARITY_POWER = 17 / 3  # It reproduces the adjusted probabilities that Microsoft's examples print.

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from noron.dmx.cases import table_of
 from noron.dmx.catalogue import Model, Structure, find, named
 from noron.dmx.context import Cases, Context
 from noron.dmx.filters import passes
@@ -21,6 +20,7 @@ from noron.dmx.syntax import Call, Constant, Name, Reference
 from noron.dmx.training import fit, model_rows
 from noron.errors import counted
 from noron.models import TableModel
+from noron.tables import table_of
 
 _MOST_FOLDS = 256
 _TRAINING, _TEST, _FILTER = 1, 2, 4

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from noron.dmx.cases import table_of
 from noron.dmx.catalogue import Catalogue, Model, find, named
 from noron.dmx.context import Context
 from noron.dmx.queries.attributes import Attribute
@@ -24,7 +23,7 @@ from noron.dmx.syntax import (
     Source,
 )
 from noron.errors import counted
-from noron.tables import Table
+from noron.tables import Table, table_of
 
 
 def select(query: Select, context: Context) -> pl.DataFrame:
