@@ -68,16 +68,17 @@ class Store:
         """Yield the catalogue, and save it if the block ends well. While another writer works, call ``waiting``."""
         with self._explaining():
             self.folder.mkdir(parents=True, exist_ok=True)
-            with closing(self._connect("rwc")) as connection:
-                self._begin(connection, waiting)
-                try:
-                    catalogue = self._catalogue(connection)
-                    yield catalogue
+            connection = self._connect("rwc")
+        with closing(connection):
+            while (catalogue := self._begin(connection)) is None:
+                waiting()
+            try:
+                yield catalogue
+                with self._explaining():
                     connection.execute("UPDATE catalogue SET json = ?", [msgspec.json.encode(catalogue).decode()])
                     connection.commit()
-                finally:
-                    connection.rollback()
-                    self._sweep(connection)
+            finally:
+                self._sweep(connection)
 
     def trained(self, model: Model) -> TableModel:
         if not model.file:
@@ -124,7 +125,8 @@ class Store:
         return in_folder or path.is_relative_to(self._files.resolve())
 
     def _new_file(self, suffix: str) -> Path:
-        self._files.mkdir(exist_ok=True)
+        with self._explaining():
+            self._files.mkdir(exist_ok=True)
         return self._files / f"{secrets.token_hex(16)}{suffix}"
 
     def _connect(self, mode: str) -> sqlite3.Connection:
@@ -146,22 +148,24 @@ class Store:
         (text,) = connection.execute("SELECT json FROM catalogue").fetchone()
         return msgspec.json.decode(text, type=Catalogue)
 
-    def _begin(self, connection: sqlite3.Connection, waiting: Callable[[], None]) -> None:
-        """Take the lock, on a catalogue that is made first if need be."""
-        while not _lock(connection):
-            waiting()
-        if _version(connection):
-            return
-        if self._files.exists():  # A new catalogue would have them all swept away.
-            raise FileError(f"The store {str(self.folder)!r} has lost {self._database.name}. Restore it from a copy.")
-        connection.execute("CREATE TABLE catalogue AS SELECT '{}' AS json")
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        connection.commit()
-        self._begin(connection, waiting)
+    def _begin(self, connection: sqlite3.Connection) -> Catalogue | None:
+        """Take the lock if it is free, and return the catalogue, which is made first if need be."""
+        with self._explaining():
+            if not _lock(connection):
+                return None
+            if _version(connection):
+                return self._catalogue(connection)
+            if self._files.exists():  # A new catalogue would have them all swept away.
+                raise FileError(f"The store {str(self.folder)!r} has lost its catalogue. Restore it from a copy.")
+            connection.execute("CREATE TABLE catalogue AS SELECT '{}' AS json")
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            connection.commit()
+        return self._begin(connection)
 
     def _sweep(self, connection: sqlite3.Connection) -> None:
-        """What cannot be removed now, the next writer removes."""
+        """Undo what was not committed, and remove unnamed files. What cannot be removed now, the next writer will."""
         with suppress(OSError, sqlite3.Error):
+            connection.rollback()
             if _lock(connection):
                 kept = self._catalogue(connection).files()
                 for path in self._files.iterdir():

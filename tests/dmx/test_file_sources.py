@@ -1,0 +1,77 @@
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import pytest
+import xlsxwriter
+
+from noron.dmx.sources import Sources
+from noron.dmx.syntax import Name, OpenQuery, Place
+from noron.errors import DmxError
+
+
+def ask(source, *queries):
+    sources, place = Sources({"S": source}, encoding=None, decimal=None, date_order=None), Place(1, 1)
+    tables = [sources.run(OpenQuery(Name("s", place=place), sql, place=place), []) for sql in queries]
+    return tables[-1].cells.rows()
+
+
+@pytest.fixture
+def sheet(students, tmp_path):
+    students.write_csv(path := tmp_path / "students.csv")
+    return path
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM students",
+        "select NAME, [Absences] + 1 as X from Students where Entry > 9.5 and shift like 'E%' order by x desc, id",
+        "SELECT s.shift, COUNT(*) FROM students s GROUP BY s.shift ORDER BY 1",
+        "SELECT students.id FROM students WHERE id IN (SELECT absences FROM students) ORDER BY id",
+        "WITH few AS (SELECT * FROM students WHERE id = 4) SELECT b.name FROM few a JOIN students b ON a.id = b.id",
+        "SELECT CASE WHEN result = 'Fail' THEN 'from' ELSE NULL END FROM students -- a remark",
+        "SELECT id FROM students WHERE id < 0",
+    ],
+)
+def test_a_file_answers_as_sqlite_does(sheet, school, sql):
+    with closing(sqlite3.connect(school)) as connection:
+        assert ask(sheet, sql) == connection.execute(sql).fetchall()
+
+
+def test_a_file_takes_the_habits_of_t_sql(sheet):
+    assert ask(sheet, "SELECT TOP (2) [id] FROM School.dbo.[Students] WHERE name <> N'x' ORDER BY id DESC;") == [
+        (200,),
+        (199,),
+    ]
+
+
+def test_a_messy_file_answers_as_a_clean_one(tmp_path):
+    text = "Marks\n\nId;Họ tên;Mark;Born\n01; An  Le ;7,5;31/01/2010\n02;Bình;N/A;01/02/2010\n03;;9;02/02/2010\n"
+    (path := tmp_path / "marks.csv").write_text(text, "utf-16", newline="\r\n")
+    expected = [("01", "An Le", 7.5, date(2010, 1, 31)), ("03", None, 9.0, date(2010, 2, 2))]
+    assert ask(path, "SELECT id, [họ tên], mark, born FROM marks WHERE mark > 7") == expected
+
+
+def test_each_sheet_is_a_table(students, intake, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "school.xlsx") as book:
+        students.write_excel(book, "Students")
+        intake.write_excel(book, "Intake")
+    assert ask(path, "SELECT COUNT(*) FROM [students$] a JOIN intake b ON a.id = b.id") == [(60,)]
+    with pytest.raises(DmxError, match="Did you mean 'Intake'"):
+        ask(path, "SELECT * FROM intak")
+
+
+@pytest.mark.parametrize(
+    ("sql", "words"),
+    [
+        ("SELECT absence FROM students", "Did you mean 'absences'"),
+        ("DELETE FROM students", "only reads"),
+        ("SELECT * FROM read_csv('{}')", "must name a table"),
+        ("SELECT * FROM students, '{}'", "must name a table"),
+        ("SELECT * FROM intake", "holds one table"),
+    ],
+)
+def test_a_query_keeps_to_reading_its_own_table(sheet, sql, words):
+    with pytest.raises(DmxError, match=words):
+        ask(sheet, "SELECT id FROM students", sql.format(sheet))
