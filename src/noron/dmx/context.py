@@ -34,6 +34,10 @@ class Context(Protocol):
     @property
     def progress(self) -> Progress: ...
 
+    @property
+    def notes(self) -> list[str]:
+        """Remarks for the user, to which a statement may add."""
+
     def trained(self, model: Model) -> TableModel:
         """Open a model, or say that it has not been trained."""
 

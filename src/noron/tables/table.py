@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +11,7 @@ import polars as pl
 from noron.errors import ColumnError, NoronError, suggest
 from noron.tables.column import Column, ColumnStyle, Kind
 from noron.tables.conventions import Conventions
-from noron.tables.grid import Dialect
+from noron.tables.grid import Dialect, Originals
 from noron.tables.kinds import infer, read_as
 from noron.tables.numbers import mark_shown, two_way_cells
 from noron.tables.origin import Origin
@@ -116,6 +117,12 @@ class Table:
                 column = infer(cells, self._conventions)
             self._columns[name, like] = column
         return self._columns[name, like]
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """Return a table of some of the columns, read by the same conventions. ``names`` maps new names to old."""
+        cells = pl.DataFrame([self.cells[old].alias(new) for new, old in names.items()])
+        conventions = replace(self._conventions, cells=cells, originals=Originals({}, {}))
+        return Table(conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds={})
 
     def prepare(self, names: Iterable[str]) -> None:
         """Type some columns of a long table side by side. Any error is left for ``column`` to raise."""

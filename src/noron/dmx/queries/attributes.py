@@ -28,7 +28,7 @@ class Attribute:
 
     @property
     def shares(self) -> Floats:
-        return np.array(self.counts, float) / float(sum(self.counts))
+        return np.divide(self.counts, sum(self.counts))  # type: ignore[no-any-return]
 
     @property
     def ranges(self) -> list[pl.Series] | None:

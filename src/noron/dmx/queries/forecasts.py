@@ -1,7 +1,6 @@
 """What a model expects of a predictable column, in the terms of SQL Server's histograms."""
 
-import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,7 +52,7 @@ class Forecast:
 
     def states_of(self, values: pl.Series) -> Integers:
         """Return the state that each value has or is the name of: Missing for a null, and -1 if it has none."""
-        numbers = self.target.read(table_of(values.to_frame(self.target.name)))
+        numbers = self.target.read(table_of([values.alias(self.target.name)]))
         if isinstance(self.target, Classes) and self.target.grouping and values.dtype == pl.String:
             named = values.replace_strict(self.target.labels, range(len(self.target.labels)), default=None)
             numbers = np.where(named.is_null(), numbers, named)
@@ -98,18 +97,19 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Predictions:
-    """A model's answers for ``height`` cases. ``given`` has the inputs that were supplied, and may have no columns."""
+    """A model's answers for ``height`` cases. ``given`` has any inputs supplied, and ``notes`` hears of odd ones."""
 
     model: TableModel
-    given: pl.DataFrame
+    given: Table
     height: int
+    notes: list[str] = field(default_factory=list)
 
     def of(self, attribute: Attribute) -> Forecast:
         known = self.model.description
         place = [name_key(target.name) for target in known.targets].index(name_key(attribute.name))
         marginal, support = attribute.marginal, known.supports[place]
         seen = {known.inputs[source].name for seat in known.seats if place in seat.answers for source in seat.sees}
-        if self.height and {*map(name_key, seen)} & {*map(name_key, self.given.columns)}:
+        if self.height and any(name in self.given for name in seen):
             outputs, spread = self._outputs[place], support.residual
         else:
             overall, spread = attribute.shares, 0.0
@@ -124,15 +124,11 @@ class Predictions:
 
     @cached_property
     def _outputs(self) -> list[Floats]:
-        table = table_of(self.given)
-        outputs = self.model.raw_outputs(table)
-        self._mention_oddities(table)
-        return outputs
-
-    def _mention_oddities(self, table: Table) -> None:
-        notes = inputs.notes([source for source in self.model.description.inputs if source.name in table], table)
-        if len(rows := notes.is_not_null().arg_true()):
-            logging.getLogger("noron").info(
-                "Unreadable or unfamiliar cells are in %s of the source, such as row %d. %s.",
-                *(counted(len(rows), "row"), rows[0] + 1, notes[rows[0]]),
+        supplied = [source for source in self.model.description.inputs if source.name in self.given]
+        oddities = inputs.notes(supplied, self.given)
+        if len(rows := oddities.is_not_null().arg_true()):
+            self.notes.append(
+                f"The source has unreadable or unfamiliar cells in {counted(len(rows), 'row')}, "
+                f"such as row {rows[0] + 1:,}. {oddities[rows[0]]}."
             )
+        return self.model.raw_outputs(self.given)

@@ -11,15 +11,17 @@ from noron.dmx.queries.origins import Field, Origin
 from noron.dmx.syntax import Join, Reference, key_of
 from noron.errors import ColumnError
 from noron.models import TableModel
-from noron.tables import Table
+from noron.tables import Table, table_of
 
 
 def unjoined(model: Model, trained: TableModel, attributes: list[Attribute]) -> Origin:
-    fields = _predicted(model, attributes, Predictions(trained, pl.DataFrame(), 1))
+    fields = _predicted(model, attributes, Predictions(trained, table_of([]), 1))
     return Origin(1, fields, f"{model.name!r} has no predictable column")
 
 
-def joined(model: Model, trained: TableModel, attributes: list[Attribute], join: Join, source: Table) -> Origin:
+def joined(
+    model: Model, trained: TableModel, attributes: list[Attribute], join: Join, source: Table, notes: list[str]
+) -> Origin:
     """A bare name is a predictable column if it can be, and otherwise the source's."""
     alias = join.alias.text if join.alias else ""
     if join.alias and join.alias.key == key_of(model.name):
@@ -28,8 +30,7 @@ def joined(model: Model, trained: TableModel, attributes: list[Attribute], join:
         pairs = {column.name: source.find(column.name) for column in model.columns if column.name in source}
     else:
         pairs = _pairs(model, alias, join, source)
-    given = pl.DataFrame([source.cells[paired].alias(name) for name, paired in pairs.items()])
-    fields = _predicted(model, attributes, Predictions(trained, given, source.height))
+    fields = _predicted(model, attributes, Predictions(trained, source.renamed(pairs), source.height, notes))
     fields += [Field(alias, column.name, column.gather) for column in source.cells]
     return Origin(source.height, fields, "There is no predictable or source column")
 

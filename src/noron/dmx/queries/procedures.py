@@ -51,9 +51,9 @@ class _Subject:
     def judge(self, trained: TableModel, cases: pl.DataFrame, partition: int) -> Iterator[Row]:
         """Measure a training of the model on those cases whose true value is known."""
         attribute = next(one for one in attributes_of(self.model, self.structure, trained) if one.name == self.target)
-        given = model_rows(self.model, cases)
+        given = table_of(model_rows(self.model, cases))
         forecast = Predictions(trained, given, cases.height).of(attribute)
-        truth = forecast.target.read(table_of(given))
+        truth = forecast.target.read(given)
         if not len(known := np.flatnonzero(~np.isnan(truth))):
             raise self.name.error(f"None of the cases to test {self.model.name!r} on has a value for {self.target!r}.")
         state = label = None
@@ -91,7 +91,7 @@ def _cross_validation(
         raise folds.error(f"{model.name!r} has {counted(rows.height, 'case')} here, too few for {count} folds.")
     for fold in range(count):
 
-        def report(share: float, fold: int = fold) -> None:
+        def report(doing: str, share: float, fold: int = fold) -> None:
             context.progress(f"Cross-validating {model.name}", (fold + share) / count)
 
         is_own = pl.Series(np.arange(rows.height) % count == fold)

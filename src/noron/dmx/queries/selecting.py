@@ -56,7 +56,7 @@ def _origin(query: Select, context: Context) -> Origin:
     if query.distinct:
         return _states(query, model, attributes)
     if query.join:
-        return joined(model, trained, attributes, query.join, read_source(query.join.source, context))
+        return joined(model, trained, attributes, query.join, read_source(query.join.source, context), context.notes)
     return unjoined(model, trained, attributes)
 
 
