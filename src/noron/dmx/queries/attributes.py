@@ -28,7 +28,7 @@ class Attribute:
 
     @property
     def shares(self) -> Floats:
-        return np.divide(self.counts, sum(self.counts))  # type: ignore[no-any-return]
+        return np.divide(self.counts, sum(self.counts))
 
     @property
     def ranges(self) -> list[pl.Series] | None:
