@@ -137,6 +137,13 @@ def test_an_operator_follows_its_rule(ask, expression, value):
     assert ask(f"SELECT {expression} FROM Net").item() == value
 
 
+@pytest.mark.parametrize(("sql", "rows"), [("SELECT NULL AS a", [(None,)]), ("SELECT 1 AS a WHERE 0", [])])
+def test_a_databases_column_with_no_values_serves_as_any_type(term, sql, rows):
+    source = f"OPENQUERY(School, '{sql}') AS t WHERE t.a > 5 OR t.a = 'x' OR t.a IS NULL"
+
+    assert term.execute(f"SELECT t.a * 2 FROM Term NATURAL PREDICTION JOIN {source}")[0].rows() == rows
+
+
 def test_a_date_compares_with_text(ask, pupils):
     rows = ask("SELECT Id FROM Pupils.CASES WHERE Joined >= '2024-03-21' AND '2024-09-01 00:00:00' = Term")
 

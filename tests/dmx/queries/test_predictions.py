@@ -42,7 +42,7 @@ def test_a_join_gives_the_models_own_answers_smoothed(ask, store, pupils, model)
     assert rows["Result"].equals(own["Result_predicted"])
     assert rows["Mark"].to_numpy() == pytest.approx(own["Mark_predicted"].to_numpy(), abs=1e-5)
     outputs = (rows["p"] * (cases + 3) - 1) / cases
-    assert outputs.to_numpy() == pytest.approx(own["Result_probability_Fail"].to_numpy(), abs=2e-3)
+    assert outputs.to_numpy() == pytest.approx(own["Result_probability_Fail"].to_numpy(), abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_continuous_histogram_has_the_estimate_and_missing(ask, model):
 
     cases, spread = rows["h.$SUPPORT"].sum(), rows["s"][0]
     assert rows["h.Mark"].to_list() == [rows["Mark"][0], None]
-    assert rows["h.$PROBABILITY"][1] == pytest.approx(1 / (cases + 2), rel=0.1)
+    assert rows["h.$PROBABILITY"][1] == pytest.approx(1 / (cases + 2))
     assert rows["h.$VARIANCE"].to_list() == pytest.approx([spread**2, 0])
     assert 0.4 < spread < 1.2
 

@@ -2,8 +2,6 @@
 
 from functools import cache, partial
 
-import polars as pl
-
 from noron.dmx.catalogue import Model, find
 from noron.dmx.queries.attributes import Attribute
 from noron.dmx.queries.forecasts import Predictions
@@ -38,11 +36,8 @@ def joined(
 def _predicted(model: Model, attributes: list[Attribute], predictions: Predictions) -> list[Field]:
     def field(attribute: Attribute) -> Field:
         forecast = cache(partial(predictions.of, attribute))
-
-        def predict(rows: pl.Series) -> pl.Series:
-            return forecast().value(forecast().likeliest()).gather(rows)
-
-        return Field(model.name, attribute.name, predict, attribute, forecast)
+        values = cache(lambda: forecast().value(forecast().likeliest()))
+        return Field(model.name, attribute.name, lambda rows: values().gather(rows), attribute, forecast)
 
     predictable = {column.name for column in model.predictable}
     return [field(attribute) for attribute in attributes if attribute.name in predictable]

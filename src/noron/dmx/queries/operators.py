@@ -65,7 +65,8 @@ class Term(NamedTuple):
 
     @classmethod
     def of(cls, column: pl.Series) -> "Term":
-        return cls(pl.lit(column), column.dtype)
+        """A database's column that has no values arrives as text, whatever it is meant to hold."""
+        return cls(pl.lit(column), pl.Null() if column.dtype == pl.String and not column.count() else column.dtype)
 
     @property
     def kind(self) -> Kind:

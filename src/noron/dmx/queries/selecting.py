@@ -90,7 +90,7 @@ def _states(query: Select, model: Model, attributes: list[Attribute]) -> Origin:
     if not isinstance(column, Reference):
         raise query.items[0].error("DISTINCT takes one column, or its RangeMin, RangeMid and RangeMax.")
     attribute = find(column.parts[-1], attributes, f"Keys apart, {model.name!r} has no column")
-    states = attribute.states.shift()
+    states = attribute.states.shift().head(len(attribute.counts) if any(attribute.counts[:-1]) else 1)
     fields = [Field(model.name, attribute.name, states.gather, attribute)]
     return Origin(len(states), fields, "DISTINCT takes one column, so it cannot also have")
 
