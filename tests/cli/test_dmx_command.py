@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import noron
-from noron.cli.result_text import result_text
+from noron.cli.result_text import write_result
 
 FILL = (
     "CREATE MINING STRUCTURE s (Tên TEXT KEY)\nGO\nINSERT INTO s (Tên) (SELECT 'Đào' AS a)\nGO\nSELECT * FROM s.CASES"
@@ -72,7 +72,8 @@ def test_the_prompt_survives_mistakes_and_ctrl_c(run, monkeypatch, folder):
 
 def test_a_table_in_a_cell_gets_a_line_for_each_row():
     frame = pl.DataFrame({"a": ["x\x1b", None], "h": [[{"p": 0.123456789}, {"p": 2.0}], []]})
-    assert result_text(frame).splitlines() == [
+    write_result(frame, text := io.BytesIO())
+    assert text.getvalue().decode().strip().splitlines() == [
         "a           h.p",
         "-----  --------",
         "x\\x1b  0.123457",

@@ -53,6 +53,13 @@ def test_a_messy_file_answers_as_a_clean_one(tmp_path):
     assert ask(path, "SELECT id, [họ tên], mark, born FROM marks WHERE mark > 7") == expected
 
 
+def test_dates_that_read_two_ways_are_carried_but_not_compared(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,born\n1,03/04/2010\n2,05/06/2010\n")
+    assert ask(path, "SELECT born FROM t WHERE id = 1") == [("03/04/2010",)]
+    with pytest.raises(DmxError, match="--date-order"):
+        ask(path, "SELECT id FROM t WHERE born > '2010-01-01'")
+
+
 def test_each_sheet_is_a_table(students, intake, tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "school.xlsx") as book:
         students.write_excel(book, "Students")

@@ -85,6 +85,14 @@ def test_a_filter_on_a_discretized_column_takes_a_whole_bucket(copy, tmp_path):
     assert load_model(tmp_path / "store", "m").description.rows == pytest.approx(160 / 4, abs=8)
 
 
+def test_a_filter_compares_dates_and_truths(session, tmp_path):
+    session.execute(f"""CREATE MINING MODEL m (k LONG KEY, d DATE CONTINUOUS, b BOOLEAN DISCRETIZED,
+          r TEXT DISCRETE PREDICT) USING {LOGISTIC} WITH FILTER(b = TRUE AND d <= '2025-01-21');
+        INSERT INTO m (k, d, b, r)
+          OPENQUERY(School, 'SELECT id, date(''2025-01-01'', id || '' days''), id % 2, result FROM students')""")
+    assert load_model(tmp_path / "store", "m").description.rows == 10
+
+
 def test_cells_are_converted_to_their_types(session):
     script = """CREATE MINING STRUCTURE s (k LONG KEY, d DATE CONTINUOUS, b BOOLEAN DISCRETE, t TEXT DISCRETE,
           x DOUBLE CONTINUOUS);

@@ -71,8 +71,8 @@ def _decoded(data: bytes) -> str:
 
 
 def _run(session: "DmxSession", script: str, as_json: bool) -> None:
-    from noron.cli.result_text import result_text
-    from noron.tables import json_rows
+    from noron.cli.result_text import write_result
+    from noron.tables import write_json_rows
 
     with _Bars() as bars:
         for outcome in session.steps(script, progress=bars.show):
@@ -80,7 +80,8 @@ def _run(session: "DmxSession", script: str, as_json: bool) -> None:
             for note in outcome.notes:
                 tell(note)
             if outcome.rows is not None:
-                print(json_rows(outcome.rows) if as_json else result_text(outcome.rows), flush=True)
+                (write_json_rows if as_json else write_result)(outcome.rows, sys.stdout.buffer)
+                sys.stdout.flush()
 
 
 class _Bars(ExitStack):

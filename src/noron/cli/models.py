@@ -1,5 +1,6 @@
 """Commands for table models."""
 
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -131,7 +132,7 @@ def predict(
 ) -> None:
     """Add a saved MODEL's predictions to every row of DATA."""
     from noron.models.model import NOTES_COLUMN
-    from noron.tables import json_rows, keeps_types, write_table
+    from noron.tables import keeps_types, write_json_rows, write_table
 
     check_rows_output(output, into, model, data, force=force)
     loaded = open_model(model, store)
@@ -144,7 +145,7 @@ def predict(
         notices = write_table(predictions, output, into=into, force=force, like=table)
     elif as_json:
         notices = []
-        print(json_rows(predictions))
+        write_json_rows(predictions, sys.stdout.buffer)
     else:
         notices = print_table(predictions, like=table)
     for remark in *table.notes, *notices:

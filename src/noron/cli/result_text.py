@@ -1,7 +1,7 @@
-"""A query's result as aligned text, laid out a column at a time so that a million rows take little longer than CSV."""
+"""A query's result as aligned text, laid out a column at a time so that a million rows are quick."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import BinaryIO, cast
 
 import polars as pl
 
@@ -13,7 +13,7 @@ _WIDEST_PADDING = 60  # One long cell should not widen every row.
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 
 
-def result_text(frame: pl.DataFrame) -> str:
+def write_result(frame: pl.DataFrame, file: BinaryIO) -> None:
     """A table in a cell gets a line for each of its rows, and a column for each of its own."""
     tables = [column for column in frame if column.dtype == pl.List]
     lines = pl.DataFrame({"row": pl.int_range(frame.height, eager=True)}).with_columns(line=0)
@@ -21,8 +21,9 @@ def result_text(frame: pl.DataFrame) -> str:
         heights = pl.max_horizontal(1, *(table.list.len() for table in tables))
         lines = lines.with_columns(line=pl.int_ranges(heights)).explode("line", empty_as_null=False)
     columns = [_aligned(*shown) for column in frame for shown in _spread(column, lines["row"], lines["line"])]
-    text = pl.select(pl.concat_str(columns, separator="  ").str.strip_chars_end().str.join("\n")).item()
-    return f"{text}\n({counted(frame.height, 'row')})\n"
+    text = pl.select(pl.concat_str(columns, separator="  ").str.strip_chars_end())
+    text.write_csv(file, include_header=False, quote_style="never")
+    file.write(f"({counted(frame.height, 'row')})\n\n".encode())
 
 
 def _spread(column: pl.Series, row: pl.Series, line: pl.Series) -> Iterator[tuple[str, pl.Series, pl.Series]]:
@@ -36,7 +37,8 @@ def _spread(column: pl.Series, row: pl.Series, line: pl.Series) -> Iterator[tupl
 
 
 def _aligned(heading: str, cells: pl.Series, blank: pl.Series) -> pl.Series:
-    text = pl.concat([_printable(pl.Series([heading])), _as_text(cells).fill_null("NULL").set(blank, "")])
+    text = _as_text(cells).fill_null("NULL")
+    text = pl.concat([_printable(pl.Series([heading])), text.set(blank, "") if blank.any() else text])
     longest = cast(int, text.str.len_chars().max())
     width = max(min(longest, _WIDEST_PADDING), len(text[0]))
     text = pl.concat([text[:1], pl.Series(["-" * width]), text[1:]])

@@ -13,8 +13,11 @@ from noron.tables.spelling import MISSING_AMONG_WORDS, by_distinct, tidy
 _UNTIDY = r"[^ -~]|^ | $|  "
 
 
-def clean_column(table: Table, name: str) -> pl.Series:
-    """Return numbers or dates if every cell reads as one, and otherwise tidy text. A frame's types are left alone."""
+def clean_column(table: Table, name: str, *, is_carried: bool) -> pl.Series:
+    """Return numbers or dates if every cell reads as one, and otherwise tidy text. A frame's types are left alone.
+
+    A column that reads two ways is refused, unless it ``is_carried`` through the query with nothing computed from it.
+    """
     cells = table.cells[name]
     if cells.dtype != pl.String or not table.path:
         return cells
@@ -24,7 +27,9 @@ def clean_column(table: Table, name: str) -> pl.Series:
     if may_be(sample, looks_like_number) or may_be(sample, looks_like_date):
         try:
             column = table.column(name)
-        except ColumnError:  # It reads two ways. If it is ever taken as numbers or dates, that will say so.
+        except ColumnError:
+            if not is_carried:
+                raise
             return _tidied(cells)
         if column.kind in ("number", "date") and not column.unreadable.count():
             return as_moments(column.values) if column.kind == "date" else whole_if_possible(column.values)

@@ -48,11 +48,14 @@ def query_tables(sql: str, read: Callable[[str, set[str]], Table]) -> list[pl.Se
     tables = [read(name, keys - set(map(name_key, table_names))) for name in table_names]
     spellings = {name_key(name): name for table in reversed(tables) for name in table.names}
     takes_all = any(token == "*" and before != "(" for before, token in pairwise(tokens))
-    frames = {}
+    frames, used = {}, _computed_from(tokens)
     for number, table in enumerate(tables):
         names = [name for name in table.names if takes_all or name_key(name) in keys] or table.names[:1]
         frames[f"table {number}"] = pl.DataFrame(
-            [clean_column(table, name).alias(spellings[name_key(name)]) for name in names]
+            [
+                clean_column(table, name, is_carried=key not in used).alias(spellings[key])
+                for name, key in zip(names, map(name_key, names), strict=True)
+            ]
         )
     try:
         text = " ".join(_respelled(tokens, spellings, table_names))
@@ -110,6 +113,15 @@ def _in_plain_sql(tokens: list[str]) -> tuple[list[str], list[str]]:
             level.in_from |= before != "DISTINCT" or done[-2].upper() not in ("IS", "NOT")
         done.append(token)
     return done[1:] + levels[0].limit, list(tables.values())
+
+
+def _computed_from(tokens: list[str]) -> set[str]:
+    """Return the keys of all names, but for those that the outermost SELECT only lists."""
+    words = [token.upper() for token in tokens]
+    is_plain = words.count("SELECT") == 1 and not {"ORDER", "GROUP"}.intersection(words)
+    end = words.index("FROM") if is_plain and "FROM" in words else 0
+    is_list = all(_name(token) or token.upper() in ("SELECT", "AS", ",", ".") for token in tokens[:end])
+    return {name_key(name) for token in tokens[end if is_list else 0 :] if (name := _name(token))}
 
 
 def _is_cte(following: list[str]) -> bool:

@@ -25,7 +25,11 @@ _COMPARISONS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_STYLES = {"TEXT": ColumnStyle("category", verbatim=True), "DATE": ColumnStyle("date")}
+_STYLES = {
+    "TEXT": ColumnStyle("category", verbatim=True),
+    "DATE": ColumnStyle("date"),
+    "BOOLEAN": ColumnStyle("category"),
+}
 
 
 def passes(model: Model, structure: Structure, rows: pl.DataFrame) -> pl.Series:
@@ -115,7 +119,7 @@ def _as_cell(constant: syntax.Constant, column: StructureColumn) -> pl.Series:
 
 
 def _comparable(cells: pl.Series, column: StructureColumn) -> pl.Series:
-    """Return dates as days and text as the keys by which a model matches it."""
+    """Return dates as days and text and truths as the keys by which a model matches them."""
     if style := _STYLES.get(column.type):
         return table_of([cells.alias("value")]).column("value", style).values
-    return cells.cast(pl.Int64) if column.type == "BOOLEAN" else cells
+    return cells

@@ -9,7 +9,7 @@ from noron.tables.dates import DateOrder
 from noron.tables.reading import ReadOptions, Source, read_table, table_of
 from noron.tables.spelling import fold
 from noron.tables.table import Table
-from noron.tables.writing import check_destination, json_rows, keeps_types, write_table
+from noron.tables.writing import check_destination, keeps_types, write_json_rows, write_table
 
 __all__ = [
     "Column",
@@ -21,9 +21,9 @@ __all__ = [
     "Table",
     "check_destination",
     "fold",
-    "json_rows",
     "keeps_types",
     "read_table",
     "table_of",
+    "write_json_rows",
     "write_table",
 ]

@@ -1,8 +1,9 @@
 """Saving a table so that it opens properly where its input came from."""
 
 import os
+from io import IOBase
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import polars as pl
 
@@ -85,11 +86,12 @@ def write_table(
         return []
 
 
-def json_rows(frame: pl.DataFrame) -> str:
-    """Return a JSON array with an object for each row."""
+def write_json_rows(frame: pl.DataFrame, file: BinaryIO) -> None:
+    """Write a line that holds a JSON array, with an object for each row."""
     opaque = [name for name, dtype in frame.schema.items() if "Binary" in str(dtype) or dtype == pl.Object]
     _refuse(frame, opaque, "JSON")
-    return frame.write_json()
+    frame.write_json(cast(IOBase, file))
+    file.write(b"\n")
 
 
 def _is_for_a_database(destination: PathLike, into: str | None) -> bool:
