@@ -60,6 +60,11 @@ def test_dates_that_read_two_ways_are_carried_but_not_compared(tmp_path):
         ask(path, "SELECT id FROM t WHERE born > '2010-01-01'")
 
 
+def test_a_condition_sees_through_letter_case_and_failed_formulas(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,shift,mark\n1,Day,5\n2,DAY ,6\n3,Day,#DIV/0!\n4,Night,7\n")
+    assert ask(path, "SELECT id FROM t WHERE shift = 'Day' AND mark > 1") == [(1,), (2,)]
+
+
 def test_each_sheet_is_a_table(students, intake, tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "school.xlsx") as book:
         students.write_excel(book, "Students")

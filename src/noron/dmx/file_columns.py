@@ -8,8 +8,9 @@ from noron.tables import Table
 from noron.tables.conventions import may_be, sample_of
 from noron.tables.dates import looks_like_date
 from noron.tables.numbers import looks_like_number
-from noron.tables.spelling import MISSING_AMONG_WORDS, by_distinct, tidy
+from noron.tables.spelling import MISSING_AMONG_WORDS, SPREADSHEET_ERRORS, by_distinct, tidy
 
+_FAILED_FORMULAS = list(SPREADSHEET_ERRORS)
 _UNTIDY = r"[^ -~]|^ | $|  "
 
 
@@ -24,15 +25,18 @@ def clean_column(table: Table, name: str, *, is_carried: bool) -> pl.Series:
     sample = sample_of(cells)
     if may_be(sample, looks_like_number) and (numbers := table.plain_numbers(cells)).dtype != pl.String:
         return numbers
-    if may_be(sample, looks_like_number) or may_be(sample, looks_like_date):
-        try:
-            column = table.column(name)
-        except ColumnError:
-            if not is_carried:
-                raise
-            return _tidied(cells)
-        if column.kind in ("number", "date") and not column.unreadable.count():
-            return as_moments(column.values) if column.kind == "date" else whole_if_possible(column.values)
+    if is_carried and not (may_be(sample, looks_like_number) or may_be(sample, looks_like_date)):
+        return _tidied(cells)
+    try:
+        column = table.column(name)
+    except ColumnError:
+        if not is_carried:
+            raise
+        return _tidied(cells)
+    if column.kind in ("number", "date") and column.unreadable.drop_nulls().is_in(_FAILED_FORMULAS).all():
+        return as_moments(column.values) if column.kind == "date" else whole_if_possible(column.values)
+    if column.kind == "category" and not is_carried:  # So that 'Day' finds 'DAY', as a model would.
+        return column.values.replace_strict(column.spellings(), default=None, return_dtype=pl.String)
     return _tidied(cells)
 
 
