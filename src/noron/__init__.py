@@ -6,7 +6,7 @@ Each name is imported on first use, so that ``import noron`` costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from noron.errors import ColumnError, DatabaseError, DivergenceError, FileError, NoronError
+from noron.errors import ColumnError, DatabaseError, DivergenceError, DmxError, FileError, NoronError
 
 if TYPE_CHECKING:
     from noron import charts
@@ -36,6 +36,7 @@ __all__ = [
     "ColumnError",
     "DatabaseError",
     "DivergenceError",
+    "DmxError",
     "DmxSession",
     "FileError",
     "Hopfield",

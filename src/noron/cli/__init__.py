@@ -10,7 +10,19 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import noron
-from noron.cli import clusters, digit_training, digits, dmx, explaining, exporting, inspecting, lessons, models, reports
+from noron.cli import (
+    clusters,
+    digit_training,
+    digits,
+    dmx,
+    explaining,
+    exporting,
+    inspecting,
+    lessons,
+    models,
+    reports,
+    studio,
+)
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
@@ -50,7 +62,7 @@ for _command in (
     clusters.cluster,
 ):
     app.command(cls=_Command, epilog=TABLE_HINT)(_command)
-for _command in exporting.export, dmx.dmx, lessons.lesson:
+for _command in exporting.export, dmx.dmx, lessons.lesson, studio.studio:
     app.command(cls=_Command)(_command)
 _digits = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 _digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(digits.read)

@@ -1,0 +1,5 @@
+"""The command that opens the studio."""
+
+
+def studio() -> None:
+    raise NotImplementedError
