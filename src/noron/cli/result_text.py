@@ -20,9 +20,10 @@ def write_result(frame: pl.DataFrame, file: BinaryIO) -> None:
     if tables and frame.height:
         heights = pl.max_horizontal(1, *(table.list.len() for table in tables))
         lines = lines.with_columns(line=pl.int_ranges(heights)).explode("line", empty_as_null=False)
-    columns = [_aligned(*shown) for column in frame for shown in _spread(column, lines["row"], lines["line"])]
-    text = pl.select(pl.concat_str(columns, separator="  ").str.strip_chars_end())
-    text.write_csv(file, include_header=False, quote_style="never")
+    *others, last = (shown for column in frame for shown in _spread(column, lines["row"], lines["line"]))
+    columns = [*(_aligned(*shown) for shown in others), _aligned(*last, is_last=True)]
+    text = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+    text.write_csv(file, include_header=False, separator=" ", quote_style="never")
     file.write(f"({counted(frame.height, 'row')})\n\n".encode())
 
 
@@ -36,13 +37,15 @@ def _spread(column: pl.Series, row: pl.Series, line: pl.Series) -> Iterator[tupl
         yield f"{column.name}.{field.name}", field, line >= cells.list.len().fill_null(0)
 
 
-def _aligned(heading: str, cells: pl.Series, blank: pl.Series) -> pl.Series:
+def _aligned(heading: str, cells: pl.Series, blank: pl.Series, *, is_last: bool = False) -> pl.Series:
     text = _as_text(cells).fill_null("NULL")
     text = pl.concat([_printable(pl.Series([heading])), text.set(blank, "") if blank.any() else text])
     longest = cast(int, text.str.len_chars().max())
     width = max(min(longest, _WIDEST_PADDING), len(text[0]))
     text = pl.concat([text[:1], pl.Series(["-" * width]), text[1:]])
-    return text.str.pad_start(width) if cells.dtype.is_numeric() else text.str.pad_end(width)
+    if cells.dtype.is_numeric():
+        text = text.str.pad_start(width)
+    return text if is_last else text.str.pad_end(width + 1)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
@@ -58,4 +61,4 @@ def _as_text(cells: pl.Series) -> pl.Series:
 def _printable(text: pl.Series) -> pl.Series:
     rows = text.str.contains(_CONTROL).arg_true()
     spelled = [" ".join(harmless(cell).split()) for cell in text.gather(rows)]
-    return text.clone().scatter(rows, pl.Series(spelled, dtype=pl.String))
+    return text.clone().scatter(rows, pl.Series(spelled)) if spelled else text

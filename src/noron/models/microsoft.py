@@ -68,12 +68,15 @@ def train_microsoft(
     architecture = _architecture(inputs, targets, parameters.hidden_node_ratio)
     wanted = np.hstack([*map(_with_missing, targets, by_target(targets, encoded))])
 
+    last_outputs = np.cumsum([*map(output_count, targets)]) - 1
+    never_missing = last_outputs[~wanted[:, last_outputs].any(axis=0)]
+
     def train(rows: Integers, random: np.random.Generator, report: Callable[[float], None]) -> Monitor:
         network, (held_out, fitted) = Network(architecture, np.float64), _split(len(rows), parameters)
         rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
         samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted[rows])
         learned, watched = np.split(np.arange(len(rows)), [fitted])
-        _start(network, inputs, wanted[rows[:fitted]], random)
+        _start(network, inputs, wanted[rows[:fitted]], never_missing, random)
         validate = (lambda: network.answer(samples, watched)[1]) if held_out else None
         monitor = Monitor(network, _STOPS, validate=validate, progress=report)
         make_trainer("scg").run(monitor, samples, learned, random)
@@ -109,13 +112,19 @@ def _architecture(inputs: list[Input], targets: list[Target], ratio: float) -> A
     return architecture
 
 
-def _start(network: Network, inputs: list[Input], wanted: Floats, random: np.random.Generator) -> None:
-    """Begin by answering about the targets' means. A neuron that never varies gets no weights."""
+def _start(
+    network: Network, inputs: list[Input], wanted: Floats, silent: Integers, random: np.random.Generator
+) -> None:
+    """Begin by answering about the targets' means. A neuron that never varies gets no weights.
+
+    The ``silent`` outputs are never wanted. They start so near 0 that they have no gradient, and stay there.
+    """
     start(network, random)
     layers = network.layers()
     layers[0][1:][[not neuron.spread for neuron in neurons_of(inputs)]] = 0
     layers[-1] *= 0.1
     layers[-1][0] = starting_biases(network.architecture.heads, wanted)
+    layers[-1][:, silent], layers[-1][0, silent] = 0, -40
     network.set_matrices(layers)
 
 

@@ -37,7 +37,7 @@ def test_predictions_can_be_recomputed_from_the_content(ask, model, quantity, ca
         f"SELECT {quantity}, PredictHistogram(Result) FROM {model} NATURAL PREDICTION JOIN (SELECT {source}) AS t"
     ).rows()
 
-    odds = np.append(np.exp([outputs[f"Result={row['Result']}"][0] for row in table[:-1]]), 0)  # Never Missing.
+    odds = np.exp([outputs[f"Result={row['Result'] or 'Missing'}"][0] for row in table])
     cases, (standard, entry) = sum(row["$SUPPORT"] for row in table), outputs[quantity]
     assert [row["$PROBABILITY"] for row in table] == pytest.approx((cases * odds / odds.sum() + 1) / (cases + 3))
     assert estimate == pytest.approx(float(entry["ATTRIBUTE_VALUE"]) + standard * math.sqrt(entry["VARIANCE"]))

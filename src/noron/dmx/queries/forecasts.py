@@ -24,12 +24,6 @@ def smoothed(outputs: Floats, cases: int) -> Floats:
     return (cases * outputs + 1) / (cases + outputs.shape[-1])  # type: ignore[no-any-return]
 
 
-def _without_missing(outputs: Floats) -> Floats:
-    kept = outputs + 1e-300  # Far outside training, Missing may have had it all.
-    kept[:, -1] = 0
-    return kept / np.einsum("rs->r", kept)[:, None]  # type: ignore[no-any-return]
-
-
 @dataclass(frozen=True)
 class Forecast:
     """``chances`` has a row for each case and a column for each state. Only a continuous target has ``estimates``.
@@ -125,8 +119,6 @@ class Predictions:
         estimates = None
         if isinstance(marginal, Moments):
             estimates, outputs = outputs[:, 0], np.column_stack([1 - outputs[:, 1], outputs[:, 1]])
-        if not marginal.missing:  # Training pushed that output towards 0, and what is left of it means nothing.
-            outputs = _without_missing(outputs)
         chances = smoothed(outputs, support.cases)
         return Forecast(attribute, known.targets[place], support.cases, chances, estimates, spread)
 
