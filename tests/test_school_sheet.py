@@ -2,9 +2,9 @@ import csv
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
-import school_sheet
-from school_sheet import BANDS, expected_mark, make_rows
+from noron.tables.school_sheet import BANDS, expected_mark, make_rows
 
 
 def test_a_seed_fixes_the_sheet():
@@ -37,7 +37,8 @@ def test_the_stated_rule_explains_most_results_but_not_all():
 
 
 def test_next_term_has_new_students_and_no_results(tmp_path):
-    subprocess.run([sys.executable, school_sheet.__file__, tmp_path / "new"], check=True)
+    script = Path(__file__).parents[1] / "examples" / "school_sheet.py"
+    subprocess.run([sys.executable, script, tmp_path / "new"], check=True)
 
     past, future = (
         list(csv.DictReader((tmp_path / "new" / name).read_text(encoding="utf-8-sig").splitlines()))

@@ -7,7 +7,7 @@ import pytest
 
 import noron
 from noron.cli import main
-from school_sheet import make_rows, write_sheet
+from noron.tables.school_sheet import make_rows, write_sheet
 
 
 class Outcome(NamedTuple):

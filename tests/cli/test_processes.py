@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from noron.kernels.team import available_threads
-from school_sheet import make_rows, write_sheet
+from noron.tables.school_sheet import make_rows, write_sheet
 
 NORON = [sys.executable, "-m", "noron"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

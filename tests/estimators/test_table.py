@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import noron
 from noron import TableClassifier, TableRegressor
 from noron.models.members import Schedule
-from school_sheet import make_rows
+from noron.tables.school_sheet import make_rows
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import noron
-from school_sheet import make_rows
+from noron.tables.school_sheet import make_rows
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
 import noron
-from school_sheet import BANDS, expected_mark
+from noron.tables.school_sheet import BANDS, expected_mark
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import noron
-from school_sheet import make_rows
+from noron.tables.school_sheet import make_rows
 
 MARKUP = "</script><i>'\"%{x}$a$"
 
