@@ -37,6 +37,9 @@ class Curve(msgspec.Struct, frozen=True):
     kept: int
 
 
+Watch = Callable[[Curve], None]
+
+
 @dataclass(frozen=True)
 class Committee:
     networks: list[Network]
@@ -73,6 +76,7 @@ def train_committee(
     *,
     seed: int,
     progress: Callable[[float], None],
+    watch: Watch | None,
     hidden_kinds: Sequence[Kind] = KINDS,
 ) -> tuple[Trial, Trial]:
     """Return the committee, and the linear model alone. Outputs are in the order of the first deal's folds."""
@@ -88,12 +92,26 @@ def train_committee(
             done[job] = share
             progress(float(np.average(done.mean(axis=1), weights=effort)))
 
+        def show(member: Member) -> None:
+            if watch:
+                curve = _curve([member], schedule, int(np.argmin(member.errors)))
+                watch(msgspec.structs.replace(curve, name=f"{curve.name} {job[1] + 1}"))
+
         kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
         rows = np.delete(np.arange(len(positions)), held_out)
         network, random = new_network(kind, inputs, heads), np.random.default_rng([seed, *job])
         biases = starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
         return train_member(
-            kind, network, samples, rows, held_out, schedule=schedule, biases=biases, random=random, progress=report
+            kind,
+            network,
+            samples,
+            rows,
+            held_out,
+            schedule=schedule,
+            biases=biases,
+            random=random,
+            progress=report,
+            checked=show,
         )
 
     trained = map_threads(train, jobs)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from noron.kernels.layout import Floats, Integers
 from noron.models.calibration import calibrated
-from noron.models.committee import DEALS, Committee, Trial, train_committee
+from noron.models.committee import DEALS, Committee, Trial, Watch, train_committee
 from noron.models.folds import Folds, deal_folds
 from noron.models.inputs import MOST_CATEGORIES, Cells, Input
 from noron.models.marginals import Support
@@ -130,29 +130,49 @@ class Fit:
         return calibrated(target, truth, outputs, narrowing=math.sqrt(1 - gain))
 
 
-def fit(examples: Examples, recipe: Recipe, seed: int, progress: Progress | None, *, scored: bool = True) -> Fit:
+def fit(
+    examples: Examples,
+    recipe: Recipe,
+    seed: int,
+    progress: Progress | None,
+    watch: Watch | None,
+    *,
+    scored: bool = True,
+) -> Fit:
     """Train a recipe's networks and the linear baseline. Unless ``scored``, Microsoft's network is all."""
     deals = deal_folds(examples.kin, examples.truth, seed, 1 if recipe else DEALS)
     sources, targets, cells, encoded = examples.inputs, examples.targets, examples.cells, examples.encoded
     folds, report = deals[0] if scored or not isinstance(recipe, Parameters) else [], progress or (lambda share: None)
 
-    def committee(kinds: Sequence[Kind], report: Progress) -> tuple[Trial, Trial]:
+    def committee(kinds: Sequence[Kind], report: Progress, watch: Watch | None) -> tuple[Trial, Trial]:
         heads = tuple(target.head for target in targets)
         return train_committee(
-            sources, heads, examples.positions, encoded, deals, seed=seed, progress=report, hidden_kinds=kinds
+            sources,
+            heads,
+            examples.positions,
+            encoded,
+            deals,
+            seed=seed,
+            progress=report,
+            watch=watch,
+            hidden_kinds=kinds,
         )
 
     def baseline() -> Trial:
-        return committee((), lambda share: report(1.0))[1]
+        return committee((), lambda share: report(1.0), None)[1]
 
     if not sources:
         outputs = np.hstack([overall(target, sum(map(len, folds))) for target in targets])
         method = "No network, so the answer is always the overall one."
         return Fit(examples, folds, Trial(Committee([], []), outputs, method, []))
     if isinstance(recipe, Parameters):
-        trial, supports = train_microsoft(sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report)
+        trial, supports = train_microsoft(
+            sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
+        )
         return Fit(examples, folds, trial, baseline() if scored else None, recipe, supports)
     if recipe:
-        trial, output_map = train_plain(sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report)
+        trial, output_map = train_plain(
+            sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
+        )
         return Fit(examples, folds, trial, baseline(), output_map)
-    return Fit(examples, folds, *committee(KINDS, report))
+    return Fit(examples, folds, *committee(KINDS, report, watch))

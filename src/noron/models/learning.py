@@ -12,7 +12,7 @@ from noron.errors import ColumnError, counted, listed
 from noron.models import inputs
 from noron.models.aggregates import aggregate
 from noron.models.cautions import cautions
-from noron.models.committee import Committee, Curve
+from noron.models.committee import Committee, Curve, Watch
 from noron.models.description import Description, Seat
 from noron.models.explaining.population import Population
 from noron.models.explaining.subject import stage
@@ -62,6 +62,7 @@ def learn(
     *,
     seed: int,
     progress: Progress | None,
+    watch: Watch | None = None,
     group: str | None = None,
     time: str | None = None,
     scored: bool = True,
@@ -87,11 +88,11 @@ def learn(
     for place, team in enumerate(teams):
         own, report = examples.of(team), stage(progress, place, len(teams))
         if later is None:
-            fits.append(fit(own, recipe, seed, report, scored=scored))
+            fits.append(fit(own, recipe, seed, report, watch, scored=scored))
             judged.append(fits[-1].held_out())
         else:
-            judged.append(fit(own.only(~later), recipe, seed, stage(report, 0, 2)).tried_on(own.only(later)))
-            fits.append(fit(own, recipe, seed, stage(report, 1, 2), scored=False))
+            judged.append(fit(own.only(~later), recipe, seed, stage(report, 0, 2), watch).tried_on(own.only(later)))
+            fits.append(fit(own, recipe, seed, stage(report, 1, 2), watch, scored=False))
 
     held_out = _in_target_order(teams, judged)
     answered = ~np.isnan(examples.truth).all(axis=1)

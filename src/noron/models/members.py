@@ -102,8 +102,12 @@ def train_member(
     biases: Floats,
     random: np.random.Generator,
     progress: Callable[[float], None],
+    checked: Callable[[Member], None],
 ) -> Member:
-    """Train on ``rows`` until the schedule ends, or the error on ``held_out`` has long stopped falling."""
+    """Train on ``rows`` until the schedule ends, or the error on ``held_out`` has long stopped falling.
+
+    ``checked`` is given the member after each checkpoint.
+    """
     _start(network, kind, biases, random)
     member, checkpoints = Member(kind, network), schedule.checkpoints
 
@@ -114,6 +118,7 @@ def train_member(
             member.snapshots.append(network.weights.copy())
             member.errors.append(network.answer(samples, held_out)[1])
             member.training_errors.append(monitor.history.training[-1])
+            checked(member)
             if member.errors[-1] == min(member.errors):  # The longer it took to get here, the longer it may pause.
                 monitor.stops = replace(monitor.stops, patience=max(least_patience, round(_PATIENCE * monitor.epochs)))
         return member.errors[-1]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from noron.kernels.layout import Floats, Integers
-from noron.models.committee import Committee, Trial, starting_biases
+from noron.models.committee import Committee, Trial, Watch, starting_biases
 from noron.models.folds import Folds
 from noron.models.groupings import Existence
 from noron.models.inputs import Cells, Input
@@ -16,7 +16,7 @@ from noron.models.parameters import Parameters
 from noron.models.plain import check_size, curve_of, train_with_folds
 from noron.models.targets import Classes, Target, by_target
 from noron.networks.architecture import Architecture, Head, Layer
-from noron.networks.monitor import Monitor, Stops
+from noron.networks.monitor import History, Monitor, Stops
 from noron.networks.network import Network
 from noron.networks.starts import start
 from noron.networks.trainers import make_trainer
@@ -63,6 +63,7 @@ def train_microsoft(
     *,
     seed: int,
     progress: Callable[[float], None],
+    watch: Watch | None,
 ) -> tuple[Trial, list[Support]]:
     """Train on all the rows, and likewise with each fold left out, for the score."""
     architecture = _architecture(inputs, targets, parameters.hidden_node_ratio)
@@ -71,21 +72,23 @@ def train_microsoft(
     last_outputs = np.cumsum([*map(output_count, targets)]) - 1
     never_missing = last_outputs[~wanted[:, last_outputs].any(axis=0)]
 
-    def train(rows: Integers, random: np.random.Generator, report: Callable[[float], None]) -> Monitor:
+    def train(
+        rows: Integers, random: np.random.Generator, report: Callable[[float], None], history: History
+    ) -> Monitor:
         network, (held_out, fitted) = Network(architecture, np.float64), _split(len(rows), parameters)
         rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
         samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted[rows])
         learned, watched = np.split(np.arange(len(rows)), [fitted])
         _start(network, inputs, wanted[rows[:fitted]], never_missing, random)
         validate = (lambda: network.answer(samples, watched)[1]) if held_out else None
-        monitor = Monitor(network, _STOPS, validate=validate, progress=report)
+        monitor = Monitor(network, _STOPS, validate=validate, progress=report, history=history)
         make_trainer("scg").run(monitor, samples, learned, random)
         return monitor
 
     def outputs(network: Network, rows: Integers) -> Floats:
         return answer(inputs, targets, network, [vector[rows] for vector in cells])[0]
 
-    final, *trials = train_with_folds(train, len(wanted), folds, _STOPS, seed=seed, progress=progress)
+    final, *trials = train_with_folds(train, len(wanted), folds, _STOPS, seed=seed, progress=progress, watch=watch)
     unseen = [outputs(trial.network, rows) for trial, rows in zip(trials, folds, strict=True)]
     (held_out, fitted), shape = _split(len(wanted), parameters), "-".join(map(str, architecture.sizes))
     method = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from noron.errors import NoronError
 from noron.kernels.layout import Floats, Integers, Loss
-from noron.models.committee import Committee, Curve, Trial
+from noron.models.committee import Committee, Curve, Trial, Watch
 from noron.models.folds import Folds
 from noron.models.inputs import Cells, Input, spelled_out
 from noron.models.targets import Classes, Target, by_target
@@ -24,6 +24,7 @@ from noron.networks.trainers import SOLVERS, class_head, make_trainer
 
 _EPOCHS, _PATIENCE, _VALIDATION_SHARE = 1000, 20, 0.15
 _MOST_WEIGHTS = 50_000_000
+_NOTICEABLE = 1.05  # A curve is shown again when it is so many times as long, since an epoch may take microseconds.
 _DEFAULTS: dict[str, dict[str, Any]] = {"adam": {"rate": 0.003, "batch": 32}, "sgd": {"batch": 32}}
 
 
@@ -85,6 +86,7 @@ def train_plain(
     *,
     seed: int,
     progress: Callable[[float], None],
+    watch: Watch | None,
 ) -> tuple[Trial, OutputMap]:
     """Train on all the rows, and likewise with each fold left out, for the score."""
     solver = given.get("solver", "sgd" if "momentum" in given else "adam")
@@ -106,7 +108,9 @@ def train_plain(
         epochs=int(given.get("epochs", _EPOCHS)), goal=given.get("goal"), patience=_PATIENCE if validates else math.inf
     )
 
-    def train(rows: Integers, random: np.random.Generator, report: Callable[[float], None]) -> Monitor:
+    def train(
+        rows: Integers, random: np.random.Generator, report: Callable[[float], None], history: History
+    ) -> Monitor:
         network = Network(architecture, np.float64)
         held_out, rows = np.split(rows, [math.ceil(_VALIDATION_SHARE * len(rows)) * validates])
         if least_squares:
@@ -119,13 +123,14 @@ def train_plain(
             validate=(lambda: network.answer(samples, held_out)[1]) if validates else None,
             distance=lambda: rms_error(network, samples, rows, units),
             progress=report,
+            history=history,
         )
         make_trainer(solver, spelling={name: f"the option {name}" for name in settings}, **settings).run(
             monitor, samples, rows, random
         )
         return monitor
 
-    final, *trials = train_with_folds(train, len(matrix), folds, stops, seed=seed, progress=progress)
+    final, *trials = train_with_folds(train, len(matrix), folds, stops, seed=seed, progress=progress, watch=watch)
     outputs = np.vstack([trial.network.answer(samples, rows)[0] for trial, rows in zip(trials, folds, strict=True)])
     shape = "-".join(map(str, architecture.sizes))
     made_of = f"{activation} hidden units and " * bool(hidden) + " and ".join(dict.fromkeys(h.transfer for h in heads))
@@ -142,37 +147,44 @@ def check_size(architecture: Architecture, advice: str) -> None:
 
 
 def train_with_folds(
-    train: Callable[[Integers, np.random.Generator, Callable[[float], None]], Monitor],
+    train: Callable[[Integers, np.random.Generator, Callable[[float], None], History], Monitor],
     rows: int,
     folds: Folds,
     stops: Stops,
     *,
     seed: int,
     progress: Callable[[float], None],
+    watch: Watch | None,
 ) -> list[Monitor]:
     """Give ``train`` all the rows, shuffled, and then all but each fold. It reports the epochs that it has done."""
     left_out = [np.empty(0, np.int64), *folds]
     done = np.zeros(len(left_out))
 
     def run(job: int) -> Monitor:
+        history, shown = History(), 0
+
         def report(epochs: float) -> None:
+            nonlocal shown
             done[job] = epochs / stops.epochs
             progress(float(done.mean()))
+            if watch and len(history.training) > _NOTICEABLE * shown:
+                shown = len(history.training)
+                watch(curve_of(history, f"network {job + 1}"))
 
         random = np.random.default_rng([seed, job])
-        monitor = train(random.permutation(np.delete(np.arange(rows), left_out[job])), random, report)
+        monitor = train(random.permutation(np.delete(np.arange(rows), left_out[job])), random, report, history)
         report(stops.epochs)
         return monitor
 
     return map_threads(run, range(len(left_out)))
 
 
-def curve_of(history: History) -> Curve:
+def curve_of(history: History, name: str = "network") -> Curve:
     epochs = np.unique(np.geomspace(1, len(history.training), 200).round().astype(int)).tolist()
     training, validation = (
         [errors[epoch - 1] for epoch in epochs if errors] for errors in (history.training, history.validation)
     )
-    return Curve("network", epochs, training, validation, history.best_epoch if validation else epochs[-1])
+    return Curve(name, epochs, training, validation, history.best_epoch if validation else epochs[-1])
 
 
 def _sizes(hidden: Any) -> list[Any]:

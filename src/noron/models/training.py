@@ -8,6 +8,7 @@ import numpy as np
 
 from noron.errors import NoronError, counted
 from noron.models import inputs
+from noron.models.committee import Watch
 from noron.models.fitting import Recipe, most_states
 from noron.models.learning import FEWEST_ROWS, Study, learn, rows_to_learn
 from noron.models.model import TableModel
@@ -33,6 +34,7 @@ def train(
     parameters: Mapping[str, float | str] | None = None,
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
+    watch: Watch | None = None,
     **options: Unpack[TrainOptions],
 ) -> TableModel:
     """Learn to predict the ``target`` column from the others, and score the result on rows held out for that.
@@ -55,6 +57,8 @@ def train(
         The same table and seed give the same model.
     progress
         Is called often, from any thread, with the share of the work done. It may raise to stop the training.
+    watch
+        Is called, from any thread, with one network's learning curve so far, each time that it has grown.
     options
         Those of ``read_table``; and ``hidden``, ``activation``, ``output_activation``, ``loss``, ``solver``, ``rate``,
         ``momentum``, ``batch``, ``epochs`` and ``goal``, any of which asks for one plain network.
@@ -73,7 +77,7 @@ def train(
     columns, useless = inputs.choose_inputs(table, candidates, rows, most_states(chosen))
     notes += unreadable_notes(table, [*predicted, *(source.name for source in columns)])
     study = Study(table, rows, columns, targets, notes, useless | left_out)
-    return learn(study, chosen, seed=int(seed), progress=progress, group=group, time=time)
+    return learn(study, chosen, seed=int(seed), progress=progress, watch=watch, group=group, time=time)
 
 
 def _recipe(name: str, parameters: Mapping[str, object] | None, by_hand: dict[str, Any]) -> Recipe:

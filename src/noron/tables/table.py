@@ -124,6 +124,24 @@ class Table:
         conventions = replace(self._conventions, cells=cells, originals=Originals({}, {}))
         return Table(conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds={})
 
+    def take(self, rows: pl.Series) -> "Table":
+        """Return some rows, counted from 0, in that order. Columns that are already typed stay as they were read."""
+        stored = {name: [cells[row] for row in rows] for name, cells in self.originals.cells.items()}
+        conventions = replace(
+            self._conventions,
+            cells=self.cells[rows],
+            row_numbers=self.row_numbers[rows],
+            originals=replace(self.originals, cells=stored),
+        )
+        taken = Table(conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds=self._kinds)
+        taken._columns = {
+            key: replace(
+                column, values=column.values[rows], unreadable=column.unreadable[rows], cells=column.cells[rows]
+            )
+            for key, column in list(self._columns.items())
+        }
+        return taken
+
     def prepare(self, names: Iterable[str]) -> None:
         """Type some columns of a long table side by side. Any error is left for ``column`` to raise."""
         if self.height < _LONG_TABLE:

@@ -10,7 +10,7 @@ from noron.errors import DatabaseError
 from noron.files import PathLike
 from noron.tables.databases import lineage
 from noron.tables.databases.connecting import transact
-from noron.tables.databases.names import QUOTED_NAME, Place, find_table
+from noron.tables.databases.names import QUOTED_NAME, Place, all_names, find_table
 from noron.tables.databases.values import to_series
 from noron.tables.origin import Origin
 from noron.urls import Address, address_of
@@ -44,6 +44,11 @@ def fetch(source: PathLike, *, table: str | None = None, query: str | None = Non
         return columns, Origin(f"{what} from {address}", lineage.identity(connection, address), frozenset(tables))
 
     return transact(address, read)
+
+
+def table_names(source: PathLike) -> list[str]:
+    """List the tables and views that ``fetch`` can be asked for."""
+    return transact(address_of(source), lambda connection: all_names(sa.inspect(connection)))
 
 
 def check_query(query: str, address: Address) -> None:

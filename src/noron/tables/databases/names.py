@@ -32,6 +32,15 @@ def names_in(catalogue: sa.Inspector, schema: str | None = None) -> list[str]:
     return sorted(names)
 
 
+def all_names(catalogue: sa.Inspector) -> list[str]:
+    """List what a user may choose from, which in PostgreSQL includes the other schemas."""
+    known = names_in(catalogue)
+    if catalogue.dialect.name == "postgresql":
+        others = sorted(set(catalogue.get_schema_names()) - {catalogue.default_schema_name, "information_schema"})
+        known += [str(Place(schema, name)) for schema in others for name in names_in(catalogue, schema)]
+    return known
+
+
 def place_of(catalogue: sa.Inspector, text: str) -> Place:
     """Take text as a table's whole name if there is such a table, or else as SQL would: ``schema."table"``."""
     if text in names_in(catalogue):
@@ -50,10 +59,7 @@ def find_table(catalogue: sa.Inspector, address: Address, text: str | None) -> P
         schema, name = place_of(catalogue, text)
         if len(found := _matches(name, names_in(catalogue, schema))) == 1:
             return Place(schema, found[0])
-    known = names_in(catalogue)
-    if catalogue.dialect.name == "postgresql":
-        others = sorted(set(catalogue.get_schema_names()) - {catalogue.default_schema_name, "information_schema"})
-        known += [str(Place(schema, name)) for schema in others for name in names_in(catalogue, schema)]
+    known = all_names(catalogue)
     if text is not None:
         raise DatabaseError(f"There is no table {text!r} in {address}. {suggest(text, known) or 'It has no tables.'}")
     raise DatabaseError(

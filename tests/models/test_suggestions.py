@@ -1,0 +1,29 @@
+import polars as pl
+import pytest
+
+import noron
+from noron.models.suggestions import likely_risk, likely_target
+from noron.models.targets import classes_of
+
+COLUMNS = {
+    "Id": [f"s{row}" for row in range(12)],
+    "Age": [20, 21, 23] * 4,
+    "KẾT QUẢ": ["a", "b"] * 6,
+    "Room": ["x", "y", "z"] * 4,
+    "Remark": ["late", "ill", *[None] * 10],
+}
+
+
+@pytest.mark.parametrize(
+    ("names", "likely"),
+    [(["Age", "KẾT QUẢ", "Room"], "KẾT QUẢ"), (["Age", "Room", "Remark", "Id"], "Room"), (["Id"], None)],
+)
+def test_the_likely_target_is_named_so_or_is_the_last_that_can_be_learned(names, likely):
+    overview = noron.read_table(pl.DataFrame(COLUMNS).select(names)).overview()
+    assert likely_target(overview.columns, overview.rows) == likely
+
+
+@pytest.mark.parametrize(("labels", "risk"), [(["Giỏi", "Yếu", "Yếu"], "Yếu"), (["red", "red", "blue"], "blue")])
+def test_the_likely_risk_is_named_so_or_is_the_rarest(labels, risk):
+    table = noron.read_table(pl.DataFrame({"T": labels}))
+    assert likely_risk(classes_of(table.column("T"), table, 10)) == risk
