@@ -35,7 +35,7 @@ def dmx(
     ] = None,
 ) -> None:
     """Run SQL Server's DMX from SCRIPT, from standard input, or at a prompt."""
-    sources = _sources(source or [])
+    sources = named_sources(source or [])
     session = noron.DmxSession(store, sources, encoding=encoding, decimal=decimal, date_order=date_order)
     if script is None and sys.stdin.isatty():
         from noron.cli.dmx_prompt import converse
@@ -49,7 +49,7 @@ def dmx(
         _run(session, _decoded(data), as_json)
 
 
-def _sources(pairs: list[str]) -> dict[str, str]:
+def named_sources(pairs: list[str]) -> dict[str, str]:
     sources: dict[str, str] = {}
     for pair in pairs:
         name, _, place = map(str.strip, pair.partition("="))

@@ -1,5 +1,41 @@
 """The command that opens the studio."""
 
+import threading
+from pathlib import Path
+from typing import Annotated
 
-def studio() -> None:
-    raise NotImplementedError
+import typer
+
+from noron.cli.dmx import named_sources
+from noron.cli.terminal import tell
+
+
+def studio(
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILES]...", hidden=True)] = None,
+    *,
+    port: Annotated[
+        int | None, typer.Option(help="The port. By default 8642, or any free one.", metavar="N", min=0, max=65535)
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    folder: Annotated[
+        Path | None, typer.Option("--folder", help="Where uploads and models are kept.", metavar="FOLDER")
+    ] = None,
+    source: Annotated[
+        list[str] | None, typer.Option(help="A database URL or a file, and its name. Repeatable.", metavar="NAME=URL")
+    ] = None,
+) -> None:
+    """Open noron in your browser, with any FILES at hand."""
+    import webbrowser
+
+    from platformdirs import user_data_path
+
+    from noron.studio.server import Server
+    from noron.studio.state import Studio
+
+    state = Studio(folder or user_data_path("noron") / "studio", files or [], named_sources(source or []))
+    server = Server(state, port=port)
+    print(server.address, flush=True)
+    tell(f"The studio is at that address, and keeps its files in {state.folder}. Press Ctrl-C to stop it.")
+    if not no_browser:
+        threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+    server.run()

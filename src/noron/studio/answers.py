@@ -1,0 +1,68 @@
+"""What routes share: the studio they serve, and their answers as JSON, a page of a table or a download."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import msgspec
+import polars as pl
+from fastapi import Depends, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from noron.studio.state import Studio
+from noron.studio.uploads import plain_name
+
+_LARGEST_EXACT = 2**53  # In JavaScript.
+
+
+async def _studio(request: Request) -> Any:
+    return request.app.state.studio
+
+
+async def _content(request: Request) -> bytes:
+    return await request.body()
+
+
+class _Paging(BaseModel):
+    offset: int = Field(0, ge=0, le=_LARGEST_EXACT)
+    limit: int = Field(25, ge=1, le=200)
+    sort: str | None = None
+    descending: bool = False
+
+
+TheStudio = Annotated[Studio, Depends(_studio)]
+Content = Annotated[bytes, Depends(_content)]
+Paging = Annotated[_Paging, Query()]
+
+
+class Json(Response):
+    """Takes dataclasses, arrays and Plotly figures too. A number that is not finite becomes null."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return msgspec.json.encode(content, enc_hook=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return value.to_plotly_json() if hasattr(value, "to_plotly_json") else value.tolist()
+
+
+def page_of(frame: pl.DataFrame, paging: Paging) -> dict[str, Any]:
+    """Return the rows that the page's data table asks for."""
+    order = pl.int_range(frame.height, eager=True)
+    if paging.sort in frame.columns and not frame[paging.sort].dtype.is_nested():
+        order = frame[paging.sort].arg_sort(descending=paging.descending, nulls_last=True)
+    rows = frame[order.slice(paging.offset, paging.limit)].rows()
+    return {
+        "columns": [{"name": name, "numeric": dtype.is_numeric()} for name, dtype in frame.schema.items()],
+        "rows": [
+            [str(cell) if type(cell) is int and abs(cell) > _LARGEST_EXACT else cell for cell in row] for row in rows
+        ],
+        "total": frame.height,
+    }
+
+
+def download(content: bytes | str, name: str) -> Response:
+    """Answer with a file that the browser saves, and never shows."""
+    disposition = f"attachment; filename*=UTF-8''{quote(plain_name(name), safe='')}"
+    return Response(content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream")

@@ -1,0 +1,53 @@
+"""The routes of every part, as one application."""
+
+import logging
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+
+from noron.errors import NoronError
+from noron.studio.answers import Json
+from noron.studio.failures import NotFoundError, described
+from noron.studio.routes import digits, explain, learn, query, shell, tables
+from noron.studio.state import Studio
+
+_PARTS = {"/tables": tables, "/digits": digits, "/learn": learn, "/explain": explain, "/query": query}
+
+
+def create_api(studio: Studio) -> FastAPI:
+    api = FastAPI(openapi_url=None, default_response_class=Json)
+    api.state.studio = studio
+    for prefix, part in {"": shell, **_PARTS}.items():
+        api.include_router(part.router, prefix=prefix)
+    for kind in NoronError, MemoryError, RequestValidationError, Exception:
+        api.add_exception_handler(kind, _explain)
+    return api
+
+
+async def _explain(request: Request, error: Exception) -> Json:
+    if isinstance(error, RequestValidationError):  # FastAPI's own answer quotes the input, which may hold a password.
+        fault = error.errors()[0]
+        error = NoronError(f"{fault['loc'][-1]}: {fault['msg']}.")
+    if isinstance(error, NotFoundError):
+        return Json(described(error), HTTPStatus.NOT_FOUND)
+    foreseen = isinstance(error, NoronError | MemoryError)
+    return Json(described(error), HTTPStatus.BAD_REQUEST if foreseen else HTTPStatus.INTERNAL_SERVER_ERROR)
+
+
+def warm_up(studio: Studio) -> None:
+    """Load each part's kernels before it is first used, and note if they have to be compiled."""
+
+    def note_compiling(record: logging.LogRecord) -> bool:
+        studio.compiling |= record.getMessage().startswith("Compiling")
+        return True
+
+    logger = logging.getLogger("noron")
+    logger.addFilter(note_compiling)
+    try:
+        for part in _PARTS.values():
+            if hasattr(part, "warm_up"):
+                part.warm_up()
+    finally:
+        logger.removeFilter(note_compiling)
+        studio.warming = studio.compiling = False

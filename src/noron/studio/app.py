@@ -1,0 +1,57 @@
+"""The whole studio as one application. The page is served at once, while the numeric libraries are still loading."""
+
+import asyncio
+import mimetypes
+import threading
+from concurrent.futures import Future
+from importlib.resources import files
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Mount, Route, Router
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from noron.studio.guard import Guard
+from noron.studio.state import Studio
+
+
+def create_app(studio: Studio, *, token: str, port: int, warm: bool = True) -> ASGIApp:
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text.
+    routes = [
+        Mount("/api", _LoadingApi(studio, warm)),
+        Route("/plotly.js", _plotly),
+        Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+    ]
+    return Guard(Router(routes), token=token, port=port)
+
+
+async def _plotly(request: Request) -> FileResponse:
+    script = files("plotly") / "package_data" / "plotly.min.js"
+    return FileResponse(str(script), headers={"Cache-Control": "private, max-age=86400"})
+
+
+class _LoadingApi:
+    """Imports the routes on a thread, and holds their requests until that is done."""
+
+    def __init__(self, studio: Studio, warm: bool) -> None:
+        self._api: Future[ASGIApp] = Future()
+        self._api.set_running_or_notify_cancel()
+        studio.warming = warm
+        threading.Thread(target=self._load, args=[studio], name="warm-up", daemon=True).start()
+
+    def _load(self, studio: Studio) -> None:
+        try:
+            from noron.studio.api import create_api, warm_up
+
+            self._api.set_result(create_api(studio))
+        except Exception as error:
+            self._api.set_exception(error)
+            raise
+        if studio.warming:
+            warm_up(studio)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        api = await asyncio.wrap_future(self._api)
+        await api(scope, receive, send)

@@ -1,0 +1,21 @@
+"""What the page is told when something fails: the command line's words."""
+
+import logging
+from typing import Any
+
+from noron.errors import DmxError, NoronError
+
+
+class NotFoundError(NoronError):
+    """The page asks for something that the studio does not have, or has no more."""
+
+
+def described(error: BaseException) -> dict[str, Any]:
+    if isinstance(error, DmxError):
+        return {"error": str(error), "reason": error.reason, "line": error.line, "column": error.column}
+    if isinstance(error, NoronError):
+        return {"error": str(error)}
+    if isinstance(error, MemoryError):
+        return {"error": "There is not enough memory for this table. Use fewer rows or columns."}
+    logging.getLogger("uvicorn.error").error("A fault in noron:", exc_info=error)
+    return {"error": "This failed through a fault in noron. The terminal that runs the studio has the details."}

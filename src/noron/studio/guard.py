@@ -1,0 +1,65 @@
+"""What every request must satisfy, and what every answer tells the browser.
+
+The token is the first step of the path, so the page's relative links carry it. It is never put in a cookie, which a
+browser would also hand to servers on other ports.
+"""
+
+import secrets
+from http import HTTPStatus
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LARGEST_UPLOAD = 200_000_000
+LARGEST_MESSAGE = 2_000_000
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data: blob:; "
+    "style-src 'self' 'unsafe-inline'; "  # Plotly writes its own styles.
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, *, token: str, port: int) -> None:
+        self._app, self._token = app, token
+        self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-store")
+            await send(message)
+
+        refusal = self._refusal(scope["path"], Headers(scope=scope))
+        answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
+        await answer({**scope, "root_path": f"/{self._token}"}, receive, send_with_headers)
+
+    def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
+        host = headers.get("host")
+        if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
+            return HTTPStatus.FORBIDDEN, "The studio answers only its own page, on this computer."
+        if not secrets.compare_digest(path[1:].partition("/")[0].encode(), self._token.encode()):
+            return HTTPStatus.FORBIDDEN, "Open the whole address that noron studio printed. It is new at each start."
+        if "transfer-encoding" in headers:
+            return HTTPStatus.LENGTH_REQUIRED, "A request must state its length."
+        is_file = headers.get("content-type") == "application/octet-stream"
+        limit = LARGEST_UPLOAD if is_file else LARGEST_MESSAGE
+        if int(headers.get("content-length", 0)) > limit:
+            advice = " Name a larger one when you start it: noron studio FILE." * is_file
+            noun = "file" if is_file else "request"
+            return (
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                f"The studio takes a {noun} of up to {limit / 1e6:g} MB.{advice}",
+            )
+        return None

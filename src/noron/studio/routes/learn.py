@@ -1,0 +1,5 @@
+"""The routes under ``api/learn``."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

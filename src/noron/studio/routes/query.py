@@ -1,0 +1,5 @@
+"""The routes under ``api/query``."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The routes under ``api/tables``."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,55 @@
+// Asking the server. A failure is an Error whose message is fit to show.
+
+import { t } from "./words.js";
+
+export function queryString(params = {}) {
+  const query = String(new URLSearchParams(Object.entries(params).filter(([, value]) => value != null)));
+  return query && `?${query}`;
+}
+
+export const url = (path, params) => `api/${path}${queryString(params)}`;
+export const get = (path, params) => ask(url(path, params));
+export const remove = (path) => ask(url(path), { method: "DELETE" });
+
+/** Send JSON, or a file as it is. */
+export function post(path, body = {}, params = {}) {
+  const isFile = body instanceof Blob;
+  const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
+  return ask(url(path, params), { method: "POST", headers, body: isFile ? body : JSON.stringify(body) });
+}
+
+/** Keep a file in the studio's folder, and return its `id` and `name`. */
+export const upload = (file) => post("uploads", file, { name: file.name });
+
+/** Save what a route answers with. Unlike a link, this can fail with a message. */
+export async function download(path, params) {
+  const response = await answer(url(path, params));
+  const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * Wrap an async function for input that changes faster than it is answered. One call runs at a time, and of those
+ * made meanwhile only the last follows it. The promise of a call that was overtaken never settles.
+ */
+export function latest(work) {
+  let [newest, running] = [0, Promise.resolve()];
+  return (...values) => {
+    const turn = ++newest;
+    const result = running.then(() => (turn === newest ? work(...values) : null));
+    running = result.catch(() => {});
+    return running.then(() => (turn === newest ? result : new Promise(() => {})));
+  };
+}
+
+export const failure = ({ error, ...details }) => Object.assign(new Error(error ?? t("shell.fault")), details);
+
+const ask = async (...request) => (await answer(...request)).json();
+
+async function answer(...request) {
+  const response = await fetch(...request).catch(() => Promise.reject(new Error(t("shell.unreachable"))));
+  if (!response.ok) throw failure({ ...(await response.json().catch(() => ({}))), status: response.status });
+  return response;
+}

@@ -1,0 +1,72 @@
+// A table of any length, which the server sorts and hands over a page at a time.
+
+import { latest } from "./api.js";
+import { button } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { icon } from "./icons.js";
+import { failed, loading } from "./states.js";
+import { cellNumber, t } from "./words.js";
+
+/**
+ * `load({ offset, limit, sort, descending })` gives what the server's `page_of` does. `cell(value, column, row)` and
+ * `header(column)` may give something to show in place of the usual text; `onsort` hears of a new order.
+ */
+export function dataTable({ label, load, limit = 15, sort = null, descending = false, cell, header, onsort }) {
+  const paging = { offset: 0, limit, sort, descending };
+  const [head, body, range] = [h("tr"), h("tbody"), h("span.muted.small.numeric", { role: "status" })];
+  const turner = (words, picture, pages) =>
+    button(words, { icon: picture, kind: "quiet small icon-only", onclick: () => void show({ offset: paging.offset + pages * limit }) });
+  const [previous, next] = [turner(t("shell.previous"), "left", -1), turner(t("shell.next"), "right", 1)];
+  const pager = h(".row", previous, next);
+  const parts = [
+    h(".scroller", { tabindex: 0, role: "region", "aria-label": label }, h("table.table", h("thead", head), body)),
+    h(".row.spread", range, pager),
+  ];
+  const element = h(".data-table.stack.tight", loading());
+  const fetchPage = latest(load);
+  let total = 0;
+
+  async function show(changes) {
+    if (changes.offset < 0 || changes.offset >= Math.max(total, 1)) return;
+    try {
+      draw(await fetchPage({ ...Object.assign(paging, changes) }));
+    } catch (error) {
+      fill(element, failed(error, () => show({})));
+    }
+  }
+
+  function draw({ columns, rows, total: count }) {
+    total = count;
+    if (!head.children.length) fill(head, columns.map(headerCell));
+    columns.forEach(({ name }, at) => {
+      head.children[at].ariaSort = name !== paging.sort ? null : paging.descending ? "descending" : "ascending";
+    });
+    fill(body, rows.map((row) => h("tr", columns.map((column, at) => bodyCell(row[at], column, row)))));
+    const last = paging.offset + rows.length;
+    pager.hidden = total <= limit;
+    range.textContent = pager.hidden ? t("shell.rows", { count: total }) : t("shell.range", { first: paging.offset + 1, last, total });
+    previous.ariaDisabled = paging.offset === 0 ? "true" : null;
+    next.ariaDisabled = last >= total ? "true" : null;
+    if (!element.contains(head)) fill(element, parts);
+  }
+
+  function headerCell(column) {
+    function onclick() {
+      const order = { sort: column.name, descending: paging.sort === column.name && !paging.descending };
+      show({ ...order, offset: 0 });
+      onsort?.(order);
+    }
+    const sorter = h("button", { type: "button", onclick }, header?.(column) ?? column.name, icon("up"));
+    return h("th", { scope: "col", class: column.numeric && "numeric" }, sorter);
+  }
+
+  function bodyCell(value, column, row) {
+    const content = cell?.(value, column, row) ?? cellText(value);
+    return h("td", { class: column.numeric && "numeric", title: content.length > 40 && content }, content);
+  }
+
+  show({});
+  return element;
+}
+
+export const cellText = (value) => (typeof value === "number" ? cellNumber(value) : String(value ?? ""));

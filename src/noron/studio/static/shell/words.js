@@ -1,0 +1,41 @@
+// The page's words and numbers, in the user's language.
+
+const PARTS = ["shell", "tables", "explain", "digits", "learn", "query"];
+const sections = await Promise.all(PARTS.map(async (part) => (await fetch(`strings/${part}.json`)).json()));
+const catalogue = Object.assign({}, ...sections);
+
+export const language = () => localStorage.language ?? (navigator.language.startsWith("vi") ? "vi" : "en");
+
+/** The words for `key`, with `{name}` filled from `values`. Where there are `one` and `other`, `count` chooses. */
+export function t(key, values = {}) {
+  if (!catalogue[key]) throw new Error(`The catalogue has no key ${key}.`);
+  const entry = catalogue[key][language()];
+  const words = entry.other ? entry[values.count === 1 ? "one" : "other"] : entry;
+  return words.replace(/\{(\w+)\}/g, (_, name) => (typeof values[name] === "number" ? number(values[name]) : values[name]));
+}
+
+const formats = new Map(); // Making one takes far longer than using it.
+
+function format(value, options) {
+  const key = JSON.stringify([language(), options]);
+  if (!formats.has(key)) formats.set(key, new Intl.NumberFormat(language(), { signDisplay: "negative", ...options }));
+  return value == null ? "–" : formats.get(key).format(value);
+}
+
+const fixed = (decimals) => ({ minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+
+/** With so many decimals, or else four significant digits and all of the whole part. */
+export function number(value, decimals) {
+  if (decimals != null) return format(value, fixed(decimals));
+  return format(value, Math.abs(value) < 1000 ? { maximumSignificantDigits: 4 } : fixed(0));
+}
+
+export const percent = (share, decimals = 0) => format(share, { style: "percent", ...fixed(decimals) });
+
+/** A number in a table, which may be a year or an id, and so is not grouped. */
+export const cellNumber = (value) =>
+  format(value, { useGrouping: false, maximumFractionDigits: 4, maximumSignificantDigits: 4, roundingPriority: "morePrecision" });
+
+/** A moment, given in seconds since 1970. */
+export const moment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString(language(), { dateStyle: "medium", timeStyle: "short" });

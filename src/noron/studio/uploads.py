@@ -1,0 +1,86 @@
+"""The files that the page may use: those dropped on it, and those named when the studio was started."""
+
+import hashlib
+import re
+import shutil
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from noron.errors import FileError
+from noron.files import PathLike, expanded, reading, replacing
+from noron.studio.failures import NotFoundError
+
+_LONGEST_NAME = 200  # In bytes.
+
+
+@dataclass(frozen=True)
+class Upload:
+    """``given`` says that the file was named at the start, and so lies outside the studio's folder."""
+
+    id: str
+    path: Path
+    given: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def state(self) -> dict[str, Any]:
+        return {"id": self.id, "name": self.name, "given": self.given}
+
+
+class Uploads:
+    """Each upload has a folder named after its content, so the page names files by id and never by path."""
+
+    def __init__(self, folder: Path, given: Iterable[PathLike] = ()) -> None:
+        self._folder = folder
+        self._given = list(map(_given, given))
+
+    def add(self, name: str, content: bytes) -> Upload:
+        name = plain_name(name)
+        id = _digest(name.encode(), b"/", content)
+        (self._folder / id).mkdir(exist_ok=True)
+        with replacing(self._folder / id / name) as file:
+            file.write(content)
+        return Upload(id, self._folder / id / name)
+
+    def all(self) -> list[Upload]:
+        """Those named at the start come first, and then the newest."""
+        paths = sorted(self._folder.glob("*/[!.]*"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
+        return [*self._given, *(Upload(path.parent.name, path) for path in paths)]
+
+    def get(self, id: str) -> Upload:
+        if upload := next((upload for upload in self.all() if upload.id == id), None):
+            return upload
+        raise NotFoundError("The studio no longer has that file. Open it again.")
+
+    def remove(self, id: str) -> None:
+        upload = self.get(id)
+        if upload.given:
+            raise FileError(f"{upload.name!r} was named when the studio was started, so it stays where it is.")
+        shutil.rmtree(upload.path.parent)
+
+
+def plain_name(name: str) -> str:
+    """Keep what is safe of a file's name on every system: no folder, no leading dot, and none of Windows' devices."""
+    name = re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1]
+    name = (
+        re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", name).encode(errors="replace")[-_LONGEST_NAME:].decode(errors="ignore")
+    )
+    return re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name.strip(". ")) or "file"
+
+
+def _given(name: PathLike) -> Upload:
+    with reading(name):  # For its message, if the file cannot be read.
+        path = expanded(name).absolute()
+    return Upload(_digest(bytes(path)), path, given=True)
+
+
+def _digest(*pieces: bytes) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()[:16]
