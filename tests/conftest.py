@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,12 @@ def closed_port():
         yield held.getsockname()[1]
 
 
+def _free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 @pytest.fixture(scope="session")
 def postgresql_server():
     """The URL of a PostgreSQL server of this process's own, on loopback."""
@@ -36,7 +43,7 @@ def postgresql_server():
     if not initdb or os.name != "posix":
         pytest.skip("PostgreSQL's server programs are not installed")
     user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+    with tempfile.TemporaryDirectory() as folder:
 
         def run(program, *arguments):
             command = [Path(initdb).resolve().with_name(program), "-D", "data", *arguments]
@@ -46,11 +53,35 @@ def postgresql_server():
         for path in [folder, Path(folder, "password")] if user else []:
             shutil.chown(path, user)
         run("initdb", "-U", "noron", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync")
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
+        port = _free_port()
         run("pg_ctl", "-o", f"-p {port} -k '' -h 127.0.0.1 -F", "-l", "log", "-w", "start")
         try:
             yield f"postgresql://noron:hunter2@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-m", "immediate", "-w", "stop")
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    """The URL of a MariaDB server of this process's own, on loopback, with its built-in limits."""
+    pytest.importorskip("pymysql", reason="the MySQL driver is not installed")
+    server = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
+    if not server:
+        pytest.skip("MariaDB's server is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        port, log = _free_port(), Path(folder, "log")
+        Path(folder, "data").mkdir()
+        Path(folder, "start.sql").write_text("CREATE DATABASE noron CHARACTER SET utf8mb4;\n")
+        options = [
+            *("--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", f"--init-file={folder}/start.sql"),
+            *("--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket", "--skip-grant-tables"),
+            *["--user=root"] * (os.geteuid() == 0),
+        ]
+        with log.open("w") as output, subprocess.Popen([server, *options], stderr=output) as process:
+            try:
+                while "ready for connections" not in log.read_text():
+                    assert process.poll() is None, log.read_text()
+                    time.sleep(0.05)
+                yield f"mysql://root@127.0.0.1:{port}/noron"
+            finally:
+                process.kill()

@@ -1,5 +1,53 @@
 """The command that exports a model."""
 
+from pathlib import Path
+from typing import Annotated, Literal
 
-def export() -> None:
-    raise NotImplementedError
+import typer
+
+import noron
+from noron.cli.options import Force, Json, Model, Store, open_model
+from noron.cli.terminal import print_json, tell
+from noron.errors import NoronError
+from noron.files import check_output, replacing
+
+Dialect = Literal["sqlite", "postgresql", "mysql", "tsql", "duckdb"]
+
+
+def export(
+    model: Model,
+    *,
+    to: Annotated[Literal["sql", "onnx"], typer.Option(help="sql or onnx.", metavar="FORM")],
+    dialect: Annotated[
+        Dialect | None, typer.Option(help="For SQL: sqlite, postgresql, mysql, tsql or duckdb.", metavar="NAME")
+    ] = None,
+    table: Annotated[str | None, typer.Option(help="For SQL: the table or view to score.", metavar="NAME")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file. Without it, SQL is printed.", metavar="FILE")
+    ] = None,
+    store: Store = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write a saved MODEL as one SQL query or as an ONNX file, to predict without Python."""
+    if output:
+        check_output(output, model, force=force)
+    sql = None
+    if to == "onnx":
+        if not output or dialect or table is not None:
+            raise NoronError("--to onnx needs a file to write, with -o, and takes neither --dialect nor --table.")
+        noron.to_onnx(open_model(model, store), output, force=force)
+    elif not dialect or table is None:
+        raise NoronError("--to sql needs the database's --dialect, and the --table that the query is to score.")
+    else:
+        sql = noron.to_sql(open_model(model, store), table=table, dialect=dialect)
+    if output and sql:
+        with replacing(output) as file:
+            file.write(sql.encode())
+    if output:
+        tell(f"Wrote {'the query' if sql else 'the ONNX model'} to {output}")
+    if as_json:
+        result = {"output": str(output)} if output else {"sql": sql}
+        print_json({"to": to, "dialect": dialect, "table": table} | result)
+    elif not output:
+        print(sql, end="")

@@ -1,1 +1,1 @@
-"""Models in forms that run without noron."""
+"""A model for use without Python. ``plan`` and ``formulas`` say what it computes; ``sql`` and ``onnx`` render that."""

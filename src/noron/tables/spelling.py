@@ -15,6 +15,8 @@ MISSING = r"(?i)^\s*(?:[-–—?._*]*|#?n/?a|n\.a\.?|<na>|na[nt]|null|nil|none|m
 YES = frozenset({"true", "yes", "y", "t", "có", "đúng", "ja", "wahr", "oui", "vrai", "sí", "sim", "verdadero"})
 NO = frozenset({"false", "no", "n", "f", "không", "sai", "nein", "falsch", "non", "faux", "não", "falso"})
 
+QUOTED_NAME = r'"(?:[^"]|"")+"|\[(?:[^\]]|\]\])+\]|`(?:[^`]|``)+`'
+
 _LONG_COLUMN = 500
 _SIGN_OF_NO_REPEATS = 5_000
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
@@ -34,6 +36,11 @@ def tidy(text: str) -> str:
 def name_key(text: str) -> str:
     """Return the key by which column names match."""
     return normalize("NFC", tidy(text).casefold().translate(_AS_TYPED))
+
+
+def unquoted(name: str) -> str:
+    """Take off any of the quotes that SQL puts around a name."""
+    return name[1:-1].replace(name[-1] * 2, name[-1]) if re.fullmatch(QUOTED_NAME, name) else name
 
 
 def fold(text: str) -> str:

@@ -10,9 +10,10 @@ from noron.errors import DatabaseError
 from noron.files import PathLike
 from noron.tables.databases import lineage
 from noron.tables.databases.connecting import transact
-from noron.tables.databases.names import QUOTED_NAME, Place, all_names, find_table
+from noron.tables.databases.names import Place, all_names, find_table
 from noron.tables.databases.values import to_series
 from noron.tables.origin import Origin
+from noron.tables.spelling import QUOTED_NAME
 from noron.urls import Address, address_of
 
 _ROWS_AT_ONCE = 10_000

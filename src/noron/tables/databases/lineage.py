@@ -7,7 +7,8 @@ from typing import cast
 import sqlalchemy as sa
 
 from noron.files import expanded
-from noron.tables.databases.names import QUOTED_NAME, Place, unquoted
+from noron.tables.databases.names import Place
+from noron.tables.spelling import QUOTED_NAME, unquoted
 from noron.urls import Address
 
 _IDENTITY = {

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from noron.errors import DatabaseError, listed, suggest
-from noron.tables.spelling import name_key
+from noron.tables.spelling import QUOTED_NAME, name_key, unquoted
 from noron.urls import Address
-
-QUOTED_NAME = r'"(?:[^"]|"")+"|\[(?:[^\]]|\]\])+\]|`(?:[^`]|``)+`'
 
 
 class Place(NamedTuple):
@@ -18,10 +16,6 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
-
-
-def unquoted(name: str) -> str:
-    return name[1:-1].replace(name[-1] * 2, name[-1]) if re.fullmatch(QUOTED_NAME, name) else name
 
 
 def names_in(catalogue: sa.Inspector, schema: str | None = None) -> list[str]:

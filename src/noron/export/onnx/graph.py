@@ -1,0 +1,120 @@
+"""An ONNX graph under construction, and formulas as its nodes."""
+
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from itertools import count
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+from noron.export.formulas import Constant, Numbers, Operation, Reduction, respond
+from noron.export.plan import Layer
+
+_OPSET, _IR_VERSION = 20, 9  # The first with operators on strings.
+
+
+class Name(str):
+    """A tensor's name, as opposed to a constant that is text."""
+
+
+@dataclass
+class Graph:
+    """Inputs and outputs bear the user's names. All other names start with ``prefix``, which none of those may."""
+
+    prefix: str = "noron/"
+    nodes: list[NodeProto] = field(default_factory=list)
+    constants: list[TensorProto] = field(default_factory=list)
+    inputs: list[ValueInfoProto] = field(default_factory=list)
+    outputs: list[ValueInfoProto] = field(default_factory=list)
+    _numbers: "count[int]" = field(default_factory=count)
+
+    def input(self, name: str, dtype: Any, *shape: int) -> Name:
+        self.inputs.append(helper.make_tensor_value_info(name, _type(dtype), ["rows", *shape]))
+        return Name(name)
+
+    def output(self, name: str, tensor: Name, dtype: Any, *shape: int) -> None:
+        """Publish a tensor as ``rows`` times ``shape``."""
+        shaped = self.node("Reshape", self.cast(tensor, dtype), [-1, *shape])
+        self.nodes.append(helper.make_node("Identity", [shaped], [name]))
+        self.outputs.append(helper.make_tensor_value_info(name, _type(dtype), ["rows", *shape]))
+
+    def node(self, operator: str, *operands: Any, results: int = 1, **attributes: Any) -> Name:
+        """Add a node, and return its first result. An operand that is not a ``Name`` is a constant."""
+        names = [self._fresh() for _ in range(results)]
+        self.nodes.append(helper.make_node(operator, [*map(self._named, operands)], names, **attributes))
+        return names[0]
+
+    def cast(self, tensor: Name, dtype: Any) -> Name:
+        return self.node("Cast", tensor, to=_type(dtype))
+
+    def doubles(self, tensor: Name, width: int = 1) -> "Tensor":
+        return Tensor(self, self.node("Reshape", self.cast(tensor, np.float64), [-1, width]), width)
+
+    def label(self, labels: Any, places: "Tensor") -> Name:
+        return self.node("Gather", labels, self.cast(places.name, np.int64))
+
+    def model(self) -> ModelProto:
+        graph = helper.make_graph(self.nodes, "noron", self.inputs, self.outputs, self.constants)
+        return helper.make_model(
+            graph,
+            opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid("ai.onnx.ml", 2)],
+            ir_version=_IR_VERSION,
+            producer_name="noron",
+            producer_version=version("noron"),
+        )
+
+    def _fresh(self) -> Name:
+        return Name(f"{self.prefix}{next(self._numbers)}")
+
+    def _named(self, operand: Any) -> Name:
+        if isinstance(operand, Name):
+            return operand
+        name, array = self._fresh(), np.asarray(operand)
+        self.constants.append(numpy_helper.from_array(array.astype(object) if array.dtype.kind == "U" else array, name))
+        return name
+
+
+def _type(dtype: Any) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(object if np.dtype(dtype).kind == "U" else dtype))
+
+
+@dataclass
+class Tensor(Numbers):
+    """Doubles of the shape rows x ``width``."""
+
+    graph: Graph
+    name: Name
+    width: int
+
+    def apply(self, operation: Operation, *operands: "Tensor | Constant") -> "Tensor":
+        terms = [each.name if isinstance(each, Tensor) else np.asarray(each, float) for each in operands]
+        width = max(each.width if isinstance(each, Tensor) else np.size(each) for each in operands)
+        result = self.graph.node(operation, *terms)
+        return Tensor(self.graph, self.graph.cast(result, np.float64) if operation == "Less" else result, width)
+
+    def reduce(self, reduction: Reduction) -> "Tensor":
+        if reduction == "ArgMax":
+            return self.graph.doubles(self.graph.node(reduction, self.name, axis=1))
+        return Tensor(self.graph, self.graph.node(reduction, self.name, [1]), 1)
+
+    def part(self, start: int, stop: int) -> "Tensor":
+        return self.columns(np.arange(start, stop))
+
+    def columns(self, places: Any) -> "Tensor":
+        return Tensor(self.graph, self.graph.node("Gather", self.name, places, axis=1), len(places))
+
+    def beside(self, *others: "Tensor") -> "Tensor":
+        joined = self.graph.node("Concat", self.name, *(other.name for other in others), axis=1)
+        return Tensor(self.graph, joined, self.width + sum(other.width for other in others))
+
+    def times(self, matrix: Any) -> "Tensor":
+        """The matrix is stored in its own precision."""
+        product = self.graph.node("MatMul", self.name, self.graph.node("Cast", matrix, to=TensorProto.DOUBLE))
+        return Tensor(self.graph, product, matrix.shape[1])
+
+    def through(self, layers: list[Layer]) -> "Tensor":
+        signals = self
+        for matrix, transfer in layers:
+            signals = respond(transfer, signals.times(matrix[1:]) + matrix[0])
+        return signals

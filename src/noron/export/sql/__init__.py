@@ -1,0 +1,72 @@
+"""A table model as one SQL query."""
+
+from noron.errors import NoronError, suggest
+from noron.export.answers import Answer, answers, voices
+from noron.export.formulas import SECONDS_A_DAY
+from noron.export.plan import Plan, plan_of
+from noron.export.sql.cells import find_places, number_rows, read_cells, write_notes
+from noron.export.sql.dialects import DIALECTS, Dialect, double
+from noron.export.sql.names import fitted_names, quoted_table
+from noron.export.sql.networks import run_members
+from noron.export.sql.query import Columns, Query, Scope, choice
+from noron.models import TableModel
+from noron.models.model import NOTES_COLUMN
+from noron.models.targets import CALENDAR
+
+
+def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
+    """Return one SELECT statement that gives a table's own columns, then those that ``model.predict`` adds.
+
+    Parameters
+    ----------
+    table
+        The table or view to score: ``intake``, or with its schema, ``school.intake``. Put a name that itself has a
+        full stop in double quotes.
+    dialect
+        "sqlite", "postgresql", "mysql" (MariaDB too), "tsql" or "duckdb".
+    """
+    if dialect not in DIALECTS:
+        raise NoronError(f"There is no dialect {dialect!r}. {suggest(str(dialect), DIALECTS)}")
+    plan, language = plan_of(model), DIALECTS[dialect]
+    source, prefix = quoted_table(language, table), "noron_"
+    while prefix in table.lower():
+        prefix += "_"
+    query = Query(language, prefix)
+
+    rows = number_rows(query, source, plan.readings)
+    cells = read_cells(query, rows.step, plan.readings)
+    notes = write_notes(query, cells, plan.readings)
+    step, columns = _predictions(query, plan, run_members(query, plan, find_places(query, cells, plan.features)))
+    results = {f"a{place}": value for place, value in enumerate([*columns.values(), "notes"])}
+    joined = f"{rows.step} r {language.join} {step} s ON s.id = r.id LEFT JOIN {notes} n ON n.id = r.id"
+    step = query.select("results", results, joined, carrying=f"r.{rows.tag}")
+
+    names = fitted_names(language, [*columns, NOTES_COLUMN])
+    chosen = ",\n  ".join([rows.own, *(f"s.{column} AS {name}" for column, name in zip(results, names, strict=True))])
+    last = f"SELECT {chosen}\nFROM {rows.source}\nLEFT JOIN {step} s ON s.{rows.tag} = {rows.match}{rows.order}"
+    return query.statement(last)
+
+
+def _predictions(query: Query, plan: Plan, nets: str) -> tuple[str, dict[str, str]]:
+    """Return a step with a row for each id, and each prediction column as an expression on it."""
+    scope, units = Scope(query), plan.spans[-1][1]
+    says = [
+        scope.of(choice("net", dict(enumerate(map(double, by_member)))))
+        for by_member in zip(*(member.says for member in plan.members), strict=True)
+    ]
+    parts = voices(plan, scope.of(*(f"z{unit}" for unit in range(units))), [say.kept() for say in says])
+    sums = {f"y{unit}": f"SUM({term})" for unit, term in enumerate(term for part in parts for term in part.expressions)}
+    blend = query.select("blend", sums, f"{scope.close('heads', nets, units)} GROUP BY id", carrying="id")
+
+    scope = Scope(query)
+    blends = [scope.of(*sums).part(*span) for span in plan.spans]
+    columns = {answer.name: _shown(query.dialect, answer) for answer in answers(plan, blends)}
+    return scope.close("answers", blend, units), columns
+
+
+def _shown(dialect: Dialect, answer: Answer[Columns]) -> str:
+    if answer.labels:
+        return choice(str(answer.value), dict(enumerate(map(dialect.literal, answer.labels))))
+    if answer.is_date:
+        return dialect.moment.format((answer.value.clip(*CALENDAR) * SECONDS_A_DAY).rounded().kept())
+    return str(answer.value)

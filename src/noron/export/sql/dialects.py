@@ -1,0 +1,234 @@
+"""All that differs between the databases: quoting, a few functions, and limits."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+_BATCH = 50  # Terms side by side. Parsers count each as a level of nesting, and allow some hundreds.
+_UNSAFE = re.compile(r"([\x00-\x1f\\])")  # What a server's settings, or an editor, might change inside quotes.
+
+
+def gathered(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
+    """Join any number of terms, a few at a time."""
+    while len(terms) > 1:
+        batches = [terms[start : start + _BATCH] for start in range(0, len(terms), _BATCH)]
+        terms = [join(batch) if len(batch) > 1 else batch[0] for batch in batches]
+    return terms[0]
+
+
+def chained(operator: str, terms: Sequence[str]) -> str:
+    return gathered(terms, lambda batch: f"({f' {operator} '.join(batch)})")
+
+
+def double(value: float) -> str:
+    """An exponent keeps a number from being taken as an integer or a decimal."""
+    text = repr(float(value))
+    return text if "e" in text else f"{text.removesuffix('.0')}e0"
+
+
+def _json(rows: list[tuple[Any, ...]]) -> str:
+    return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows) + "\n]"
+
+
+class Dialect:
+    """Standard SQL, more or less. The attributes with braces are templates."""
+
+    title: str
+    most_columns = 1600
+    most_steps = 1000
+    most_bytes = 250_000_000
+    longest_name = 10_000
+    name_encoding = "utf-8"  # In whose bytes a name is measured.
+    last_character = 0x10FFFF  # That a name may hold.
+
+    quotes = '"', '"'
+    double_type = "DOUBLE PRECISION"
+    integer_type = "INTEGER"
+    cast = "CAST"
+    character = "CHR({})"
+    substring = "SUBSTR"
+    logarithm = "LN"
+    last_three = "RIGHT({}, 3)"
+    trim = "TRIM({mark} FROM {text})"
+    step = "{name} AS MATERIALIZED (\n{select}\n)"
+    """A step that is computed once, rather than pasted into each use of its columns."""
+    join = "JOIN"
+    """A join that runs through its left side, and looks rows up in its right."""
+    truths = "FALSE", "TRUE"
+
+    as_text: str
+    """The first {length} characters of a cell of any type, to be compared exactly."""
+    is_typed: str
+    """Whether a cell is stored as something other than text."""
+    moment: str
+    """From seconds since 1970."""
+    notes = "STRING_AGG(note, '; ' ORDER BY col)"
+    notes_order = ""
+    """What puts the notes in order beforehand, if joining them cannot."""
+    unpack: str | None = None
+    """Spreads a whole row that travelled as one value. Without it, rows find their answers by a key of their cells."""
+    key_part: str
+    key = "{}"
+
+    def name(self, name: str) -> str:
+        opening, closing = self.quotes
+        return opening + name.replace(closing, closing * 2) + closing
+
+    def text(self, text: str) -> str:
+        parts = [part for part in _UNSAFE.split(text) if part] or [""]
+        return self.concat([self.character.format(ord(p)) if _UNSAFE.match(p) else self._quoted(p) for p in parts])
+
+    def _quoted(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    def literal(self, value: Any) -> str:
+        if isinstance(value, bool):
+            return self.truths[value]
+        return self.text(value) if isinstance(value, str) else double(value) if isinstance(value, float) else str(value)
+
+    def concat(self, texts: Sequence[str]) -> str:
+        return chained("||", texts)
+
+    def to_double(self, value: str) -> str:
+        return f"{self.cast}({value} AS {self.double_type})"
+
+    def extreme(self, values: Sequence[str], *, largest: bool) -> str:
+        return gathered(values, lambda batch: f"{'GREATEST' if largest else 'LEAST'}({', '.join(batch)})")
+
+    def values(self, columns: list[str], rows: list[tuple[Any, ...]]) -> str:
+        """Return a SELECT of constants: integers, floats and text."""
+        chosen = [
+            f"{self.to_double(column)} AS {column}" if isinstance(cell, float) else column
+            for column, cell in zip(columns, rows[0], strict=True)
+        ]
+        lines = ",\n".join(f"({', '.join(map(self.literal, row))})" for row in rows)
+        return f"SELECT {', '.join(chosen)} FROM (VALUES\n{lines}\n) AS v ({', '.join(columns)})"
+
+
+class PostgreSQL(Dialect):
+    title = "PostgreSQL"
+    longest_name = 63
+    as_text = 'LEFT(CAST({cell} AS TEXT), {length}) COLLATE "C"'
+    is_typed = "CAST(pg_typeof({}) AS TEXT) IN ('numeric', 'real', 'double precision', 'smallint', 'integer', 'bigint')"
+    moment = "TIMESTAMP '1970-01-01' + {} * INTERVAL '1 second'"
+    unpack = "({}).*"
+
+
+class DuckDB(Dialect):
+    title = "DuckDB"
+    most_columns = 4096
+    as_text = 'LEFT(CAST({cell} AS TEXT), {length}) COLLATE "binary"'
+    is_typed = "typeof({}) <> 'VARCHAR'"
+    moment = "make_timestamp(CAST({} AS BIGINT) * 1000000)"
+    unpack = "UNNEST({})"
+
+
+class SQLite(Dialect):
+    title = "SQLite"
+    most_columns = 2000
+    double_type = "REAL"
+    character = "CHAR({})"
+    last_three = "SUBSTR({}, -3)"
+    trim = "TRIM({text}, {mark})"
+    join = "CROSS JOIN"
+    as_text = "SUBSTR(CAST({cell} AS TEXT), 1, {length})"
+    is_typed = "typeof({}) <> 'text'"
+    moment = "datetime({}, 'unixepoch')"
+    notes = "GROUP_CONCAT(note, '; ')"
+    notes_order = "\nORDER BY id, s.col"
+    key_part = "quote({cell})"
+
+    def extreme(self, values: Sequence[str], *, largest: bool) -> str:
+        return gathered(values, lambda batch: f"{'MAX' if largest else 'MIN'}({', '.join(batch)})")
+
+    def values(self, columns: list[str], rows: list[tuple[Any, ...]]) -> str:
+        """The planner indexes a step only if it knows its size, and guesses wildly at VALUES and at JSON.
+
+        It takes any recursion for huge, though this one gives a single row, and a LIMIT then tells it the truth.
+        """
+        once = "WITH RECURSIVE once (n) AS (SELECT 1 UNION ALL SELECT n FROM once WHERE n = 0) SELECT n FROM once"
+        chosen = ", ".join(f"json_extract(value, '$[{place}]') AS {column}" for place, column in enumerate(columns))
+        return f"SELECT {chosen} FROM ({once}) CROSS JOIN json_each({self._quoted(_json(rows))}) LIMIT {len(rows)}"
+
+
+class MySQL(Dialect):
+    """The limits are those of MariaDB as it is installed."""
+
+    title = "MySQL and MariaDB"
+    most_columns = 2000
+    most_steps = 64
+    most_bytes = 16 * 2**20 - 1024
+    longest_name = 255
+    last_character = 0xFFFF
+    quotes = "`", "`"
+    double_type = "DOUBLE"
+    integer_type = "SIGNED"
+    character = "CHAR({} USING utf8mb4)"
+    step = "{name} AS (\n{select}\nLIMIT 18446744073709551615\n)"
+    join = "STRAIGHT_JOIN"
+    as_text = "LEFT(CONVERT({cell} USING utf8mb4), {length}) COLLATE utf8mb4_bin"
+    is_typed = "CHARSET({}) = 'binary'"
+    moment = "CAST('1970-01-01' AS DATETIME) + INTERVAL CAST({} AS SIGNED) SECOND"
+    notes = "GROUP_CONCAT(note ORDER BY col SEPARATOR '; ')"
+    key_part = "QUOTE({text})"
+    key = "CAST(UNHEX(SHA2({}, 256)) AS BINARY(32))"
+
+    def _quoted(self, text: str) -> str:
+        return "_utf8mb4" * (not text.isascii()) + super()._quoted(text)
+
+    def concat(self, texts: Sequence[str]) -> str:
+        return f"CONCAT({', '.join(texts)})" if len(texts) > 1 else texts[0]
+
+    def values(self, columns: list[str], rows: list[tuple[Any, ...]]) -> str:
+        """The two write VALUES differently, but agree on JSON."""
+        declared = []
+        for place, (column, cells) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
+            kind = "DOUBLE" if isinstance(cells[0], float) else "INT"
+            if isinstance(cells[0], str):
+                longest = max(1, *map(len, cells))
+                kind = f"{f'VARCHAR({longest})' if longest < 4000 else 'LONGTEXT'} CHARSET utf8mb4 COLLATE utf8mb4_bin"
+            declared.append(f"{column} {kind} PATH '$[{place}]'")
+        document = f", {self.character.format(92)}, ".join(map(self._quoted, _json(rows).split("\\")))
+        return f"SELECT * FROM JSON_TABLE(CONCAT({document}), '$[*]' COLUMNS ({', '.join(declared)})) AS v"
+
+
+class TSQL(Dialect):
+    """For SQL Server 2017 and later."""
+
+    title = "SQL Server"
+    most_columns = 4096
+    longest_name = 256
+    name_encoding = "utf-16-le"
+    quotes = "[", "]"
+    double_type = "FLOAT"
+    cast = "TRY_CAST"  # The server may try a conversion before the test that guards it.
+    character = "NCHAR({})"
+    substring = "SUBSTRING"
+    logarithm = "LOG"
+    step = "{name} AS (\n{select}\n)"
+    truths = "CAST(0 AS BIT)", "CAST(1 AS BIT)"
+    as_text = "CONVERT(NVARCHAR({length}), {cell}, 126) COLLATE Latin1_General_100_BIN2"
+    is_typed = "NULL = 0"  # It has no safe way to ask.
+    moment = (
+        "DATEADD(SECOND, CAST({0} - FLOOR({0} / 86400) * 86400 AS INT), "
+        "DATEADD(DAY, CAST(FLOOR({0} / 86400) AS INT), CAST('1970-01-01' AS DATETIME2(0))))"
+    )
+    notes = "STRING_AGG(CAST(note AS NVARCHAR(MAX)), '; ') WITHIN GROUP (ORDER BY col)"
+    key_part = """COALESCE('"' + STRING_ESCAPE({text}, 'json') + '"', '-')"""
+    key = "HASHBYTES('SHA2_256', {})"
+
+    def _quoted(self, text: str) -> str:
+        return "N" * (not text.isascii()) + super()._quoted(text)
+
+    def concat(self, texts: Sequence[str]) -> str:
+        return chained("+", texts)
+
+    def extreme(self, values: Sequence[str], *, largest: bool) -> str:
+        if len(values) != 2:
+            return f"(SELECT {'MAX' if largest else 'MIN'}(v) FROM (VALUES ({'), ('.join(values)})) AS e (v))"
+        first, second = values
+        return f"CASE WHEN {first} {'>' if largest else '<'} {second} THEN {first} ELSE {second} END"
+
+
+DIALECTS = {"sqlite": SQLite(), "postgresql": PostgreSQL(), "mysql": MySQL(), "tsql": TSQL(), "duckdb": DuckDB()}

@@ -1,0 +1,29 @@
+import json
+
+import onnx
+
+import noron
+
+TO_SQL = "export m.noron --to sql --dialect mysql --table intake"
+
+
+def test_the_query_is_printed_or_written_and_replaces_a_file_only_by_force(run, folder):
+    sql = noron.to_sql(noron.load("m.noron"), table="intake", dialect="mysql")
+
+    assert run(TO_SQL) == (0, sql, "")
+    assert json.loads(run(f"{TO_SQL} --json").out)["sql"] == sql
+    assert "--force" in run(f"{TO_SQL} -o new.csv").err
+    assert json.loads(run(f"{TO_SQL} -o new.csv --force --json").out)["output"] == "new.csv"
+    assert (folder / "new.csv").read_text(encoding="utf-8") == sql
+    assert "own input" in run(f"{TO_SQL} -o m.noron --force").err
+
+
+def test_onnx_has_an_input_for_each_column(run):
+    assert run("export m.noron --to onnx -o m.onnx").status == 0
+    assert [each.name for each in onnx.load("m.onnx").graph.input] == noron.load("m.noron").description.columns
+
+
+def test_a_missing_option_is_named(run):
+    assert "-o" in run("export m.noron --to onnx").err
+    assert "--table" in run("export m.noron --to sql --dialect sqlite").err
+    assert run("export m.noron --to sql --dialect oracle --table t").status == 2

@@ -1,0 +1,97 @@
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from engines import notes_of, run_onnx, score_onnx, worst_difference
+
+import noron
+from noron.kernels.layout import Transfer
+
+pytestmark = pytest.mark.filterwarnings("ignore:Maximum iterations")
+
+X = np.random.default_rng(0).normal(2, 3, (60, 4))
+LEVELS = X[:, :3] - X[:, 1:]
+TRANSFERS = [transfer.name.lower() for transfer in Transfer]
+
+
+@pytest.mark.parametrize("recipe", ["committee", "small"])
+def test_a_table_model_answers_as_predict_does(request, recipe, intake, tmp_path):
+    model = request.getfixturevalue(recipe)
+
+    found = score_onnx(model, intake, tmp_path)
+
+    assert worst_difference(model, intake, found) < 1e-5
+    assert notes_of(found) == model.predict(intake)["noron_notes"].to_list()
+
+
+def test_microsofts_networks_match(microsoft, tmp_path):
+    model, frame = microsoft
+    assert worst_difference(model, frame, score_onnx(model, frame, tmp_path)) < 1e-5
+
+
+def test_public_tables_match(public, tmp_path):
+    model, frame = public
+    assert worst_difference(model, frame, score_onnx(model, frame, tmp_path)) < 1e-5
+
+
+@pytest.mark.parametrize("dates", [["2023-02-29", "soon", " 2023-01-05T10:00Z ", "n/a"], [""], []])
+def test_dates_that_cannot_be_read_are_named_in_a_batch_of_any_size(small, intake, dates, tmp_path):
+    frame = intake.slice(12, len(dates)).with_columns(col=pl.Series(dates, dtype=pl.String))
+
+    found = score_onnx(small, frame, tmp_path)
+
+    assert notes_of(found) == (small.predict(frame)["noron_notes"].to_list() if dates else [])
+    assert not dates or worst_difference(small, frame, found) < 1e-5
+
+
+def check(estimator, folder, inputs=X):
+    noron.to_onnx(estimator, folder / "m.onnx")
+    found = run_onnx(folder / "m.onnx", {"X": inputs})
+    if hasattr(estimator, "classes_"):
+        assert found["predicted"].tolist() == estimator.predict(inputs).tolist()
+        np.testing.assert_allclose(found["probabilities"], estimator.predict_proba(inputs), atol=1e-5, strict=True)
+    else:
+        np.testing.assert_allclose(found["predicted"], estimator.predict(inputs), 1e-5, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize("transfer", TRANSFERS)
+def test_every_transfer_function_matches_the_kernels(transfer, tmp_path):
+    """Those with no slope cannot be trained, so each is put on weights that were."""
+    regressor = noron.MLPRegressor(hidden_layer_sizes=(5,), max_iter=1, random_state=0).fit(X, LEVELS)
+    regressor.activation = "tanh" if transfer == "softmax" else transfer
+    check(regressor, tmp_path)
+    (tmp_path / "m.onnx").unlink()
+    regressor.activation, regressor.out_activation_ = "tanh", transfer
+    check(regressor, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("answers", "options"),
+    [
+        (np.array(["Giỏi", "Khá", "it's"])[LEVELS.argmax(axis=1)], {"scale_inputs": "whiten"}),
+        (LEVELS[:, 0] > 0, {"scale_inputs": "standard"}),
+        ((LEVELS > 0).astype(int), {}),
+        (LEVELS.argmax(axis=1) * 10, {"output_activation": "tansig"}),
+        (LEVELS[:, 0].clip(0, 0.001).round(3) * 1000 // 1, {"output_activation": "purelin"}),
+    ],
+)
+def test_classifiers_match(answers, options, tmp_path):
+    check(noron.MLPClassifier((6, 3), max_iter=5, random_state=0, **options).fit(X, answers), tmp_path)
+
+
+def test_a_regressor_keeps_its_scalings_and_its_precision(tmp_path):
+    inputs = X.astype(np.float32)
+    regressor = noron.MLPRegressor(max_iter=3, scale_inputs="range", scale_targets="standard", random_state=0)
+    check(regressor.fit(inputs, LEVELS[:, 0]), tmp_path, inputs)
+
+
+def test_mistakes_are_named(small, tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match="not fitted"):
+        noron.to_onnx(noron.MLPRegressor(), tmp_path / "m.onnx")
+    with pytest.raises(noron.NoronError, match="Perceptron cannot"):
+        noron.to_onnx(noron.Perceptron(), tmp_path / "m.onnx")
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    with pytest.raises(noron.NoronError, match=r"noron\[onnx\]"):
+        noron.to_onnx(small, tmp_path / "m.onnx")
+    assert not list(tmp_path.iterdir())
