@@ -70,4 +70,4 @@ def test_sqlite_looks_weights_and_spellings_up_by_index(committee, intake):
     plan = database.fetch(f"EXPLAIN QUERY PLAN {noron.to_sql(committee, table='t')}")["detail"]
     database.connection.close()
 
-    assert [line.split()[0] for line in plan if line.split()[1] in ("w", "g", "k")] == ["SEARCH"] * 6
+    assert [line.split()[0] for line in plan if re.match(r"\w+ [wgk]\b", line)] == ["SEARCH"] * 6

@@ -27,10 +27,6 @@ def double(value: float) -> str:
     return text if "e" in text else f"{text.removesuffix('.0')}e0"
 
 
-def _json(rows: list[tuple[Any, ...]]) -> str:
-    return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows) + "\n]"
-
-
 class Dialect:
     """Standard SQL, more or less. The attributes with braces are templates."""
 
@@ -102,8 +98,10 @@ class Dialect:
             f"{self.to_double(column)} AS {column}" if isinstance(cell, float) else column
             for column, cell in zip(columns, rows[0], strict=True)
         ]
-        lines = ",\n".join(f"({', '.join(map(self.literal, row))})" for row in rows)
-        return f"SELECT {', '.join(chosen)} FROM (VALUES\n{lines}\n) AS v ({', '.join(columns)})"
+        return f"SELECT {', '.join(chosen)} FROM ({self._values(rows)}) AS v ({', '.join(columns)})"
+
+    def _values(self, rows: list[tuple[Any, ...]]) -> str:
+        return "VALUES\n" + ",\n".join(f"({', '.join(map(self.literal, row))})" for row in rows)
 
 
 class PostgreSQL(Dialect):
@@ -131,6 +129,12 @@ class SQLite(Dialect):
     character = "CHAR({})"
     last_three = "SUBSTR({}, -3)"
     trim = "TRIM({text}, {mark})"
+    # The planner guesses wildly at a step's size, and if it guesses low, scans where it should build an index.
+    # It takes any recursion for huge, so each step is joined to one that gives a single row.
+    step = (
+        "{name} AS MATERIALIZED (SELECT s.* FROM (\n{select}\nLIMIT -1) s CROSS JOIN "
+        "(WITH RECURSIVE once (n) AS (SELECT 1 UNION ALL SELECT n FROM once WHERE n = 0) SELECT n FROM once))"
+    )
     join = "CROSS JOIN"
     as_text = "SUBSTR(CAST({cell} AS TEXT), 1, {length})"
     is_typed = "typeof({}) <> 'text'"
@@ -143,13 +147,8 @@ class SQLite(Dialect):
         return gathered(values, lambda batch: f"{'MAX' if largest else 'MIN'}({', '.join(batch)})")
 
     def values(self, columns: list[str], rows: list[tuple[Any, ...]]) -> str:
-        """The planner indexes a step only if it knows its size, and guesses wildly at VALUES and at JSON.
-
-        It takes any recursion for huge, though this one gives a single row, and a LIMIT then tells it the truth.
-        """
-        once = "WITH RECURSIVE once (n) AS (SELECT 1 UNION ALL SELECT n FROM once WHERE n = 0) SELECT n FROM once"
-        chosen = ", ".join(f"json_extract(value, '$[{place}]') AS {column}" for place, column in enumerate(columns))
-        return f"SELECT {chosen} FROM ({once}) CROSS JOIN json_each({self._quoted(_json(rows))}) LIMIT {len(rows)}"
+        chosen = ", ".join(f"column{place} AS {column}" for place, column in enumerate(columns, 1))
+        return f"SELECT {chosen} FROM ({self._values(rows)})"
 
 
 class MySQL(Dialect):
@@ -189,7 +188,8 @@ class MySQL(Dialect):
                 longest = max(1, *map(len, cells))
                 kind = f"{f'VARCHAR({longest})' if longest < 4000 else 'LONGTEXT'} CHARSET utf8mb4 COLLATE utf8mb4_bin"
             declared.append(f"{column} {kind} PATH '$[{place}]'")
-        document = f", {self.character.format(92)}, ".join(map(self._quoted, _json(rows).split("\\")))
+        lines = ",\n".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows)
+        document = f", {self.character.format(92)}, ".join(map(self._quoted, f"[{lines}]".split("\\")))
         return f"SELECT * FROM JSON_TABLE(CONCAT({document}), '$[*]' COLUMNS ({', '.join(declared)})) AS v"
 
 
