@@ -1,4 +1,5 @@
 import html
+import re
 
 import msgspec
 import numpy as np
@@ -148,3 +149,35 @@ def test_a_quantity_has_no_lift(both):
 def test_a_chart_that_cannot_be_drawn_says_why(model, draw, message):
     with pytest.raises(noron.NoronError, match=message):
         draw(model)
+
+
+def test_every_fixed_word_of_a_chart_can_be_replaced(both, sheet):
+    class Silence(dict):
+        def get(self, phrase, default):
+            return " ".join(re.findall("{.*?}", phrase))
+
+    def words(part, key=""):
+        if isinstance(part, dict):
+            return {word for name, value in part.items() if name != "template" for word in words(value, name)}
+        if isinstance(part, list | tuple):
+            return {word for item in part for word in words(item, key)}
+        shown = key in ("text", "name", "hovertext", "hovertemplate", "ticktext")
+        return {*re.findall("[A-Za-z]{2,}", re.sub("<.*?>|%{.*?}", " ", str(part)))} if shown else set()
+
+    found, of_classes = noron.cluster(sheet), [charts.lift, charts.calibration, charts.confusion_matrix, charts.favors]
+    with charts.worded(Silence(), decimal=","):
+        figures = [
+            *(chart(both, target="buys") for chart in of_classes),
+            *(
+                chart(both, target="amount")
+                for chart in (charts.predicted_against_actual, charts.importance, charts.favors)
+            ),
+            *(charts.effect(both, "up", target=target) for target in ("buys", "amount")),
+            *(chart(both) for chart in (charts.learning_curves, charts.network)),
+            *(charts.kohonen_map(found, by=by) for by in ("groups", "distance", "rows")),
+            charts.profit(both, revenue=9, cost=1, target="buys"),
+        ]
+    own = {*sheet.columns, "true", "false", "north", "south", "east"}
+    assert words([figure.to_plotly_json() for figure in figures]) == own
+    assert re.search(r"\d,\d%", figures[0].data[-1].hovertext[1])
+    assert charts.lift(both, target="buys").layout.title.text == "Lift for buys"

@@ -7,6 +7,7 @@ from noron.charts.learning import learning_curves
 from noron.charts.maps import kohonen_map
 from noron.charts.style import CONFIG
 from noron.charts.weights import network
+from noron.models.wording import worded
 
 __all__ = [
     "CONFIG",
@@ -21,4 +22,5 @@ __all__ = [
     "network",
     "predicted_against_actual",
     "profit",
+    "worded",
 ]

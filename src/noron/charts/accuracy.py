@@ -13,6 +13,7 @@ from noron.models.explaining.subject import target_place
 from noron.models.model import Evaluation, TableModel
 from noron.models.scores import wilson_interval
 from noron.models.targets import Quantity
+from noron.models.wording import digits, say
 
 _MOST_CLASSES = 15
 _ROWS_FOR_A_SHARE = 20
@@ -34,19 +35,20 @@ def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = Non
         groups = np.eye(len(names))[:, shown]
         groups = np.column_stack([groups, 1 - groups.sum(axis=1)])
         counts = (groups.T @ counts @ groups).astype(int)
-        names = [*(names[index] for index in shown), f"{len(names) - len(shown):,} others"]
+        names = [*(names[index] for index in shown), say("{count:,} others", count=len(names) - len(shown))]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     texts = [
         [
-            f"Actually {literal(actual)}, predicted {literal(predicted)}<br>"
-            f"Rows: {counts[row, column]:,} of {counts[row].sum():,} ({shares[row, column]:.0%})"
-            for column, predicted in enumerate(names)
+            say("Actually {actual}, predicted {predicted}", actual=literal(actual), predicted=literal(predicted))
+            + "<br>"
+            + say("Rows: {count:,} of {total:,} ({share:.0%})", count=count, total=row.sum(), share=share)
+            for predicted, count, share in zip(names, row, row_shares, strict=True)
         ]
-        for row, actual in enumerate(names)
+        for actual, row, row_shares in zip(names, counts, shares, strict=True)
     ]
     cells = go.Heatmap(
         z=shares.tolist(),
-        text=[[f"{count:,}" for count in row] for row in counts.tolist()],
+        text=[[digits(count, ",") for count in row] for row in counts.tolist()],
         texttemplate="%{text}",
         textfont={"size": 14 if len(names) <= 8 else 10},
         hovertext=texts,
@@ -60,11 +62,11 @@ def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = Non
     )
     labels = [label(name, 20) for name in names]
     return figure(
-        f"Actual and predicted {label(classes.name)}",
+        say("Actual and predicted {target}", target=label(classes.name)),
         [cells],
         height=max(300, 160 + 32 * len(names)),
-        xaxis=named_axis(labels, title="Predicted"),
-        yaxis=named_axis(labels, title="Actual", autorange="reversed"),
+        xaxis=named_axis(labels, title=say("Predicted")),
+        yaxis=named_axis(labels, title=say("Actual"), autorange="reversed"),
     )
 
 
@@ -91,16 +93,18 @@ def calibration(model: TableModel, outcome: object = None, *, target: str | None
         marker={"size": 9, "color": POSITIVE},
         showlegend=False,
         **hover(
-            f"Given {chance:.0%} on average<br>Came true for {right:,.0f} of {count:,.0f} rows ({right / count:.0%})"
-            for chance, right, count in zip(said, hits, rows, strict=True)
+            say("Given {chance:.0%} on average", chance=chance)
+            + "<br>"
+            + say("Came true for {hits:,.0f} of {count:,.0f} rows ({share:.0%})", hits=right, count=count, share=share)
+            for chance, right, count, share in zip(said, hits, rows, happened, strict=True)
         ),
     )
-    about = "the predicted outcome" if others else label(subjects.in_words(classes, chosen))
+    about = say("the predicted outcome") if others else label(subjects.in_words(classes, chosen))
     return figure(
-        f"Do the probabilities for {label(classes.name)} come true?",
-        [guide([0, 1], [0, 1], "Exactly as often as said"), points],
-        xaxis=PERCENT | {"title": f"Probability given to {about}"},
-        yaxis=PERCENT | {"title": "How often it came true"},
+        say("Do the probabilities for {target} come true?", target=label(classes.name)),
+        [guide([0, 1], [0, 1], say("Exactly as often as said")), points],
+        xaxis=PERCENT | {"title": say("Probability given to {outcome}", outcome=about)},
+        yaxis=PERCENT | {"title": say("How often it came true")},
         showlegend=True,
     )
 
@@ -116,7 +120,7 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     ranges = go.Scatter(
         x=plotted(x for each in bins for x in (each.predicted, each.predicted, None)),
         y=plotted(y for each in bins for y in (each.low, each.high, None)),
-        name="Middle 80% of the group",
+        name=say("Middle 80% of the group"),
         mode="lines",
         line={"color": SEQUENTIAL[1], "width": 3},
         hoverinfo="skip",
@@ -124,21 +128,27 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     means = go.Scatter(
         x=plotted(each.predicted for each in bins),
         y=plotted(each.actual for each in bins),
-        name="Mean of a group of rows",
+        name=say("Mean of a group of rows"),
         mode="markers",
         marker={"size": 9, "color": POSITIVE},
         **hover(
-            f"{each.rows:,} rows, predicted {shown(each.predicted)} on average<br>"
-            f"Actual mean {shown(each.actual)}, mostly {shown(each.low)} to {shown(each.high)}"
+            say("{count:,} rows, predicted {value} on average", count=each.rows, value=shown(each.predicted))
+            + "<br>"
+            + say(
+                "Actual mean {mean}, mostly {low} to {high}",
+                mean=shown(each.actual),
+                low=shown(each.low),
+                high=shown(each.high),
+            )
             for each in bins
         ),
     )
     ends = plotted([bins[0].predicted, bins[-1].predicted])
     return figure(
-        f"Predicted and actual {name}",
-        [guide(ends, ends, "Exactly right"), ranges, means],
-        xaxis={"title": f"Predicted {name}"},
-        yaxis={"title": f"Actual {name}"},
+        say("Predicted and actual {target}", target=name),
+        [guide(ends, ends, say("Exactly right")), ranges, means],
+        xaxis={"title": say("Predicted {target}", target=name)},
+        yaxis={"title": say("Actual {target}", target=name)},
     )
 
 

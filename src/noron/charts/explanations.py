@@ -24,9 +24,9 @@ from noron.charts.style import (
 from noron.errors import NoronError
 from noron.models import TableModel
 from noron.models.aggregates import SMALLEST_GROUP
+from noron.models.explaining.values import BLANK
 from noron.models.targets import Classes
-
-_EMPTY = "(empty text)"
+from noron.models.wording import digits, say
 
 
 def importance(model: TableModel, *, most: int = 15, target: str | None = None) -> go.Figure:
@@ -38,13 +38,13 @@ def importance(model: TableModel, *, most: int = 15, target: str | None = None) 
         x=values,
         orientation="h",
         marker_color=POSITIVE,
-        text=[f"{value:.0%}" for value in values],
+        text=[digits(value, ".0%") for value in values],
         textposition="outside",
         cliponaxis=False,
-        **hover(f"{literal(name)}: {value:.1%}" for name, value in zip(names, values, strict=True)),
+        **hover(f"{literal(name)}: {digits(value, '.1%')}" for name, value in zip(names, values, strict=True)),
     )
     return figure(
-        f"What matters for {label(predicted.name)}",
+        say("What matters for {target}", target=label(predicted.name)),
         [bars],
         xaxis={"visible": False, "range": [0, 1.1 * max(values) or 1]},
         **bar_rows([label(name) for name in names]),
@@ -66,13 +66,14 @@ def effect(
         classes = subjects.as_classes(predicted)
         chosen = subjects.outcomes(model, classes, outcome)
         series = {f"{classes.name}_probability_{name}": (name, subjects.colour_of(classes, name)) for name in chosen}
-        title = "Probability" if chosen[1:] else f"Probability of {label(subjects.in_words(classes, chosen[0]), 24)}"
+        about = label(subjects.in_words(classes, chosen[0]), 24)
+        title = say("Probability") if chosen[1:] else say("Probability of {outcome}", outcome=about)
         answer_axis, show = PERCENT | {"title": title}, "{:.0%}".format
     else:
         series = {f"{predicted.name}_predicted": (predicted.name, POSITIVE)}
         # An axis that hugged the curve would make a slight effect look great.
         usual = {"include": subjects.plotted(predicted, [predicted.mean + side * predicted.spread for side in (-1, 1)])}
-        answer_axis = {"title": f"Predicted {label(predicted.name, 24)}", "autorangeoptions": usual}
+        answer_axis = {"title": say("Predicted {target}", target=label(predicted.name, 24)), "autorangeoptions": usual}
         show = partial(subjects.shown, predicted)
 
     ordered = frame["value"].dtype.is_numeric() or frame["value"].dtype.is_temporal()
@@ -84,9 +85,7 @@ def effect(
         kept = _first(frame.with_row_index("place").sort("share", descending=True, maintain_order=True), most)
         frame = kept.sort("place")
     values = frame["value"].to_list()
-    words = [
-        "(blank)" if each is None else number(each) if isinstance(each, float) else each or _EMPTY for each in values
-    ]
+    words = list(map(_written, values))
     traces = []
     for key, (name, colour) in series.items():
         answers = frame[key].to_list()
@@ -106,7 +105,7 @@ def effect(
         layout: dict[str, Any] = {"xaxis": {"title": label(column)}, "yaxis": answer_axis}
     else:
         layout = {"xaxis": answer_axis, "barmode": "stack", **bar_rows([label(word, 20) for word in words])}
-    return figure(f"{label(predicted.name)} by {label(column)}", traces, **layout)
+    return figure(say("{target} by {column}", target=label(predicted.name), column=label(column)), traces, **layout)
 
 
 def favors(
@@ -125,9 +124,8 @@ def favors(
     for sign, own, other in (-1, "b", "a"), (1, "a", "b"):
         side = {place: row for place, row in enumerate(rows) if (row["lift_a"] >= row["lift_b"]) == (sign > 0)}
         texts = (
-            f"{literal(row['column'])}: {literal(row['value'])}<br>Score {row['score']:.0f}<br>"
-            f"{literal(row['favors'])}: probability {row[f'probability_{own}']:.1%}, lift {row[f'lift_{own}']:.2f}<br>"
-            f"The other: probability {row[f'probability_{other}']:.1%}, lift {row[f'lift_{other}']:.2f}"
+            f"{literal(row['column'])}: {literal(row['value'])}<br>{say('Score {score:.0f}', score=row['score'])}<br>"
+            f"{literal(row['favors'])}: {_chances(row, own)}<br>{say('The other')}: {_chances(row, other)}"
             for row in side.values()
         )
         if side:
@@ -139,7 +137,7 @@ def favors(
                     x=[sign * row["score"] for row in side.values()],
                     y=list(side),
                     width=0.7,
-                    name=f"Favours {label(subjects.in_words(predicted, favoured))}",
+                    name=say("Favours {outcome}", outcome=label(subjects.in_words(predicted, favoured))),
                     orientation="h",
                     marker_color=colour,
                     **hover(texts),
@@ -149,13 +147,23 @@ def favors(
     ticks = range(-100, 101, 25 if reach > 50 else 10 if reach > 20 else 5)
     scores = {"tickvals": list(ticks), "ticktext": [str(abs(tick)) for tick in ticks], "range": [-reach, reach]}
     return figure(
-        f"What favours each outcome of {label(predicted.name)}",
+        say("What favours each outcome of {target}", target=label(predicted.name)),
         traces,
-        xaxis=scores | {"title": "Score, out of 100", "zeroline": True, "zerolinecolor": MUTED},
+        xaxis=scores | {"title": say("Score, out of 100"), "zeroline": True, "zerolinecolor": MUTED},
         barmode="overlay",
         showlegend=True,
-        **bar_rows([f"{label(row['column'], 24)}: {label(row['value'] or _EMPTY, 28)}" for row in rows]),
+        **bar_rows([f"{label(row['column'], 24)}: {label(_written(row['value']), 28)}" for row in rows]),
     )
+
+
+def _chances(row: dict[str, Any], side: str) -> str:
+    return say("probability {chance:.1%}, lift {lift:.2f}", chance=row[f"probability_{side}"], lift=row[f"lift_{side}"])
+
+
+def _written(value: object) -> str:
+    if value is None:
+        return say(BLANK)
+    return number(value) if isinstance(value, float) else str(value) or say("(empty text)")
 
 
 def _first(frame: pl.DataFrame, most: int) -> pl.DataFrame:

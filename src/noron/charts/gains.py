@@ -10,8 +10,7 @@ from noron.charts import subjects
 from noron.charts.style import INK, MUTED, PERCENT, figure, guide, hover, label, literal, number
 from noron.errors import NoronError
 from noron.models import TableModel
-
-_TAKEN = PERCENT | {"title": "Share of all rows taken, likeliest first"}
+from noron.models.wording import say
 
 
 def lift(model: TableModel, outcome: object = None, *, target: str | None = None) -> go.Figure:
@@ -21,15 +20,22 @@ def lift(model: TableModel, outcome: object = None, *, target: str | None = None
     """
     classes, aggregates = subjects.find_classes(model, target)
     chosen = subjects.outcomes(model, classes, outcome)
-    traces = [guide([0, 1], [0, 1], "Picking at random")]
+    traces = [guide([0, 1], [0, 1], say("Picking at random"))]
     for name in chosen:
         ranking = subjects.ranking_of(aggregates, name)
         taken, found = np.divide(ranking.rows, ranking.rows[-1]), np.divide(ranking.hits, ranking.hits[-1] or 1)
         if len(chosen) == 1:
             share = ranking.hits[-1] / ranking.rows[-1]
-            traces.append(guide([0, share, 1], [0, 1, 1], "A perfect model", dash="dot", color=MUTED))
+            traces.append(guide([0, share, 1], [0, 1, 1], say("A perfect model"), dash="dot", color=MUTED))
         texts = (
-            f"The likeliest {x:.1%} of rows hold {y:.0%} of all {literal(name)}<br>Their probability: {cut:.1%} or more"
+            say(
+                "The likeliest {taken:.1%} of rows hold {found:.0%} of all {outcome}",
+                taken=x,
+                found=y,
+                outcome=literal(name),
+            )
+            + "<br>"
+            + say("Their probability: {cutoff:.1%} or more", cutoff=cut)
             for x, y, cut in zip(taken, found, ranking.cutoffs, strict=True)
         )
         traces.append(
@@ -39,12 +45,15 @@ def lift(model: TableModel, outcome: object = None, *, target: str | None = None
                 name=label(name, 20),
                 mode="lines",
                 line={"color": subjects.colour_of(classes, name), "width": 2.5},
-                **hover(["No rows taken", *texts]),
+                **hover([say("No rows taken"), *texts]),
             )
         )
-    about = label(subjects.in_words(classes, chosen[0])) if len(chosen) == 1 else "the outcome"
+    about = label(subjects.in_words(classes, chosen[0])) if len(chosen) == 1 else say("the outcome")
     return figure(
-        f"Lift for {label(classes.name)}", traces, xaxis=_TAKEN, yaxis=PERCENT | {"title": f"Share of {about} found"}
+        say("Lift for {target}", target=label(classes.name)),
+        traces,
+        xaxis=_taken_axis(),
+        yaxis=PERCENT | {"title": say("Share of {outcome} found", outcome=about)},
     )
 
 
@@ -74,29 +83,34 @@ def profit(
             raise NoronError(f"The option {option} must be a number from 0 up, not {value!r}.")
     taken, hits = np.array([[0, *ranking.rows], [0, *ranking.hits]]) / ranking.rows[-1]
     profits = population * (revenue * hits - cost * taken) - fixed_cost
-    rules = ["nobody", *(f"a probability of {cutoff:.1%} or more" for cutoff in ranking.cutoffs)]
+    rules = [say("nobody"), *(say("a probability of {cutoff:.1%} or more", cutoff=cut) for cut in ranking.cutoffs)]
     best, colour = int(profits.argmax()), subjects.colour_of(classes, name)
     curve = go.Scatter(
         x=taken.tolist(),
         y=profits.tolist(),
-        name="With the model",
+        name=say("With the model"),
         mode="lines",
         line={"color": colour, "width": 2.5},
         **hover(
-            f"Take {x:.1%} ({rule})<br>Profit {number(y)}" for x, y, rule in zip(taken, profits, rules, strict=True)
+            say("Take {taken:.1%} ({rule})", taken=x, rule=rule) + f"<br>{say('Profit')} {number(y)}"
+            for x, y, rule in zip(taken, profits, rules, strict=True)
         ),
     )
     peak = go.Scatter(
         x=[taken[best]],
         y=[profits[best]],
-        name=f"Best: {number(profits[best])}, taking {taken[best]:.0%}",
+        name=say("Best: {profit}, taking {taken:.0%}", profit=number(profits[best]), taken=taken[best]),
         mode="markers",
         marker={"size": 10, "color": INK},
         hoverinfo="skip",
     )
     return figure(
-        f"Profit from finding {label(name)}",
-        [guide([0, 1], [profits[0], profits[-1]], "Picking at random"), curve, peak],
-        xaxis=_TAKEN,
-        yaxis={"title": "Profit", "zeroline": True, "zerolinecolor": MUTED},
+        say("Profit from finding {outcome}", outcome=label(name)),
+        [guide([0, 1], [profits[0], profits[-1]], say("Picking at random")), curve, peak],
+        xaxis=_taken_axis(),
+        yaxis={"title": say("Profit"), "zeroline": True, "zerolinecolor": MUTED},
     )
+
+
+def _taken_axis() -> dict[str, object]:
+    return PERCENT | {"title": say("Share of all rows taken, likeliest first")}

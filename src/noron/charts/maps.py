@@ -13,6 +13,7 @@ from noron.charts.style import FAINT, PALETTE, SEQUENTIAL, figure, hover, label,
 from noron.errors import NoronError, listed
 from noron.kernels.layout import Floats, Integers
 from noron.models.clustering import Clustering
+from noron.models.wording import say
 
 _SHADES = 16
 _HEXAGON = [(math.sin(turn * math.pi / 3) / 3**0.5, math.cos(turn * math.pi / 3) / 3**0.5) for turn in range(7)]
@@ -48,18 +49,19 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
     if column is None:
         if (by := by or next(iter(views))) not in views:
             raise NoronError(f"This map cannot be coloured by {by!r}. Choose from {listed(views)}, or give column=.")
-        title, values = _VIEWS[by], views[by]
+        title, values = say(_VIEWS[by]), views[by]
     elif by is None and isinstance(model, Clustering):
         title, values = column, _by_unit(model, column)
     else:
         raise NoronError("Only noron.cluster's result can be coloured by a column, and then without by=.")
 
     outline, columns = _HEXAGON if hexagonal else _SQUARE, hits.shape[1]
-    words = ["none" if each is None else literal(number(each) if isinstance(each, float) else each) for each in values]
+    words = (say("none") if each is None else number(each) if isinstance(each, float) else each for each in values)
     texts = (
-        f"Row {unit // columns + 1}, column {unit % columns + 1}<br>{literal(title)}: {word}"
-        + f"<br>Rows: {count:,}" * (by != "rows")
-        for unit, (word, count) in enumerate(zip(words, hits.flat, strict=True))
+        say("Row {row}, column {column}", row=unit // columns + 1, column=unit % columns + 1)
+        + f"<br>{literal(title)}: {literal(word)}"
+        + f"<br>{say('Rows')}: {number(count)}" * (by != "rows")
+        for unit, (word, count) in enumerate(zip(words, hits.ravel().tolist(), strict=True))
     )
     spots = go.Scatter(x=centres[:, 0].tolist(), y=centres[:, 1].tolist(), mode="markers", **hover(texts))
     spots.update(marker={"opacity": 0}, showlegend=False)
@@ -74,11 +76,11 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
             }
         )
     else:
-        tiles = list(_coloured(centres, outline, values, "Group " * (by == "groups")))
+        tiles = list(_coloured(centres, outline, values, f"{say('Group')} " * (by == "groups")))
     if values.has_nulls():
-        tiles.append(_tiles(centres[values.is_null().to_numpy()], outline, "white", edge=FAINT, name="No rows"))
+        tiles.append(_tiles(centres[values.is_null().to_numpy()], outline, "white", edge=FAINT, name=say("No rows")))
     return figure(
-        f"Kohonen map: {label(title)}",
+        say("Kohonen map: {colouring}", colouring=label(title)),
         [*tiles, spots],
         height=480,
         xaxis={"visible": False, "constrain": "domain"},
@@ -118,7 +120,7 @@ def _coloured(
     for value, colour in zip(named, PALETTE, strict=False):
         yield _tiles(centres[values.eq_missing(value).to_numpy()], outline, colour, name=noun + label(value, 20))
     if (others := (~values.is_in(named)).fill_null(False)).any():
-        yield _tiles(centres[others.to_numpy()], outline, FAINT, name="Others")
+        yield _tiles(centres[others.to_numpy()], outline, FAINT, name=say("Others"))
 
 
 def _tiles(

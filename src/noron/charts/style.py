@@ -7,6 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from noron.errors import harmless
+from noron.models.wording import digits, marks
 
 INK, MUTED, FAINT, GRID = "#1f2933", "#5f6b7a", "#a9b2bd", "#e8ebef"
 # Blue and orange lead, as they stay apart for most colour-blind readers.
@@ -47,7 +48,8 @@ _TEMPLATE = {
 
 
 def figure(title: str, traces: Iterable[Any], *, height: int = 380, **layout: Any) -> go.Figure:
-    return go.Figure(list(traces), {"template": _TEMPLATE, "title": {"text": title}, "height": height, **layout})
+    shared = {"template": _TEMPLATE, "title": {"text": title}, "height": height, "separators": marks()}
+    return go.Figure(list(traces), shared | layout)
 
 
 def literal(text: object) -> str:
@@ -88,4 +90,4 @@ def key(name: str, **line: Any) -> go.Scatter:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return digits(value, ",.0f" if 1000 <= abs(value) < 1e15 else ".4g")

@@ -11,6 +11,7 @@ from noron.charts.style import INK, MUTED, NEGATIVE, POSITIVE, figure, hover, ke
 from noron.charts.wiring import Wiring, wiring_of
 from noron.errors import NoronError
 from noron.kernels.layout import Floats, Integers
+from noron.models.wording import digits, say
 
 _LEVELS = 5  # Of heaviness. Lines are drawn a level at a time, since a trace has only one width.
 _COLOURS = {"Positive weight": POSITIVE, "Negative weight": NEGATIVE, "From a category": MUTED}
@@ -29,10 +30,14 @@ def network(model: Any, *, most: int = 12) -> go.Figure:
     shown = [np.sort(np.argsort(-each, kind="stable")[:most]) for each in strengths]
     tallest = max(map(len, shown))
     heights = [(np.arange(len(units)) - (len(units) - 1) / 2) * min(2, tallest / len(units)) for units in shown]
-    names = [wiring.inputs, *([f"Unit {unit + 1}" for unit in range(len(each))] for each in strengths[1:-1])]
+    names = [
+        wiring.inputs,
+        *([say("Unit {number}", number=unit + 1) for unit in range(len(each))] for each in strengths[1:-1]),
+    ]
     names.append(wiring.outputs)
 
-    biases = [[""] * len(wiring.inputs), *([f"<br>Bias {bias:.3g}" for bias in layer] for layer in wiring.biases)]
+    biases = [[""] * len(wiring.inputs)]
+    biases += [["<br>" + say("Bias {bias:.3g}", bias=bias) for bias in layer] for layer in wiring.biases]
     places = [(layer, unit) for layer, units in enumerate(shown) for unit in units]
     nodes = go.Scatter(
         x=[layer for layer, _ in places],
@@ -43,10 +48,10 @@ def network(model: Any, *, most: int = 12) -> go.Figure:
         cliponaxis=False,
         **hover(literal(names[layer][unit]) + biases[layer][unit] for layer, unit in places),
     )
-    kinds = ["Inputs", *["Hidden units"] * (len(shown) - 2), "Outputs"]
+    kinds = [say("Inputs"), *[say("Hidden units")] * (len(shown) - 2), say("Outputs")]
     captions = [
-        f"{kind}<br>{len(units)}" + f" of {len(every):,}" * (len(units) < len(every))
-        for kind, units, every in zip(kinds, shown, names, strict=True)
+        f"{kind}<br>{say('{count} of {total:,}', count=count, total=total) if count < total else count}"
+        for kind, count, total in zip(kinds, map(len, shown), map(len, names), strict=True)
     ]
     left, right = (
         {
@@ -82,20 +87,20 @@ def _lines(wiring: Wiring, shown: list[Integers], heights: list[Floats], names: 
             groups.setdefault((level, kind), []).extend([(layer, start), (layer + 1, end), (None, None)])
             spots.append((layer + _ALONG, start + _ALONG * (end - start)))
             ends = literal(names[layer][sources[row]]), literal(names[layer + 1][units[column]])
-            texts.append(f"{ends[0]} → {ends[1]}<br>{abs(weight) if unsigned else weight:.3g}")
+            texts.append(f"{ends[0]} → {ends[1]}<br>{digits(float(abs(weight) if unsigned else weight), '.3g')}")
     drawn = {kind for _, kind in groups}
-    yield from (key(kind, color=colour) for kind, colour in _COLOURS.items() if kind in drawn)
+    yield from (key(say(kind), color=colour) for kind, colour in _COLOURS.items() if kind in drawn)
     for (level, kind), points in sorted(groups.items()):
         x, y = zip(*points, strict=True)
         size = (level + 1) / _LEVELS
         yield go.Scatter(
             x=x,
             y=y,
-            name=kind,
+            name=say(kind),
             mode="lines",
             line={"color": _COLOURS[kind], "width": 0.5 + 2.5 * size**2},
             opacity=0.15 + 0.8 * size**1.5,
-            legendgroup=kind,
+            legendgroup=say(kind),
             showlegend=False,
             hoverinfo="skip",
         )

@@ -15,6 +15,9 @@ from noron.models.microsoft import output_count
 from noron.models.neurons import Neuron, neurons_of
 from noron.models.targets import Classes, Target
 from noron.models.teams import pick
+from noron.models.wording import say
+
+_CYCLES = {"day": "time of day", "week": "time of week", "year": "time of year"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def wiring_of(model: Any) -> Wiring:
     inputs = getattr(model, "feature_names_in_", [f"x{place}" for place in range(len(weights[0]))])
     count = weights[-1].shape[1]
     outputs = getattr(model, "classes_", [f"y{place}" for place in range(count)] if count > 1 else ["y"])[-count:]
-    return Wiring("The network", list(map(str, inputs)), list(map(str, outputs)), weights, list(model.intercepts_))
+    return Wiring(say("The network"), list(map(str, inputs)), list(map(str, outputs)), weights, list(model.intercepts_))
 
 
 def _of_table_model(model: TableModel) -> Wiring:
@@ -54,8 +57,8 @@ def _of_table_model(model: TableModel) -> Wiring:
     matrices = network.layers()
     weights, biases = [matrix[1:] for matrix in matrices], [matrix[0] for matrix in matrices]
     outputs = [name for target in pick(known.targets, seat.answers) for name in _outputs(target, bool(known.microsoft))]
-    count, whole = len(known.seats), "model" if known.microsoft else "committee"
-    title = f"One of the {whole}'s {count} networks" if count > 1 else "The network"
+    count = len(known.seats)
+    title = say("One of the model's {count} networks", count=count) if count > 1 else say("The network")
     if known.microsoft:
         return Wiring(
             title, [_meaning(each, sources[each.place]) for each in neurons_of(sources)], outputs, weights, biases
@@ -71,19 +74,19 @@ def _of_table_model(model: TableModel) -> Wiring:
 def _discreet(source: Input, rare: set[tuple[str, str]]) -> Input:
     if not isinstance(source, CategoryInput):
         return source
-    labels = ["(a rare value)" if (source.name, each) in rare else each for each in source.labels]
+    labels = [say("(a rare value)") if (source.name, each) in rare else each for each in source.labels]
     return msgspec.structs.replace(source, labels=labels)
 
 
 def _outputs(target: Target, with_missing: bool) -> list[str]:
     names = [f"{target.name}: {each}" for each in target.labels] if isinstance(target, Classes) else [target.name]
-    return [*names, f"{target.name}: {BLANK}"][: output_count(target)] if with_missing else names
+    return [*names, f"{target.name}: {say(BLANK)}"][: output_count(target)] if with_missing else names
 
 
 def _meaning(neuron: Neuron, source: Input) -> str:
     if neuron.state is not None and isinstance(source, CategoryInput):
         return f"{source.name}: {source.labels[neuron.state]}"
-    return source.name if neuron.role == "value" else f"{source.name}: {BLANK}"
+    return source.name if neuron.role == "value" else f"{source.name}: {say(BLANK)}"
 
 
 def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
@@ -101,13 +104,13 @@ def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
 def _name(source: Input) -> str:
     if isinstance(source, CategoryInput):
         return f"{source.name}: {source.labels[1]}" if len(source.labels) == 2 else source.name
-    return f"{source.name} (time of {source.cycle})" if source.cycle else source.name
+    return f"{source.name} ({say(_CYCLES[source.cycle])})" if source.cycle else source.name
 
 
 def _spelled_out(source: Input) -> list[str]:
     """Name each input that a plain network has for a column."""
     values = len(source.spelled_out(np.zeros(1))) - source.had_blanks
-    blank = [f"{source.name}: {BLANK}"] * source.had_blanks
+    blank = [f"{source.name}: {say(BLANK)}"] * source.had_blanks
     if isinstance(source, CategoryInput) and values > 1:
         return [*(f"{source.name}: {each}" for each in source.labels[:values]), *blank]
     return [_name(source), *blank]

@@ -14,6 +14,7 @@ from noron.models.explaining.population import normal_share
 from noron.models.explaining.subject import Subject
 from noron.models.explaining.values import amount, as_source, quartile_cuts
 from noron.models.targets import Classes, Quantity
+from noron.models.wording import say
 from noron.tables import fold, read_table
 
 _INTERVAL_REACH = 1.645  # A 90% interval's, in standard deviations.
@@ -101,6 +102,8 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
 
 def _range(target: Quantity, low: float, high: float) -> RangeOutcome:
     start, end = (target.as_date(edge) or amount(edge, target.spread) for edge in (low, high))
-    below, more = ("before", "later") if target.style.kind == "date" else ("below", "more")
-    label = f"{below} {end}" if low == -math.inf else f"{start} or {more}" if high == math.inf else f"{start} to {end}"
-    return RangeOutcome(label, low, high, target)
+    below, above = (
+        ("before {high}", "{low} or later") if target.style.kind == "date" else ("below {high}", "{low} or more")
+    )
+    phrase = below if low == -math.inf else above if high == math.inf else "{low} to {high}"
+    return RangeOutcome(say(phrase, low=start, high=end), low, high, target)

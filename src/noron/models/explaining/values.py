@@ -12,6 +12,7 @@ from noron.errors import ColumnError, NoronError, suggest
 from noron.kernels.layout import Floats
 from noron.models.explaining.subject import Setting, Subject
 from noron.models.inputs import CategoryInput, NumberInput, moment
+from noron.models.wording import digits, say
 from noron.tables import Source, read_table
 
 Rows: TypeAlias = Source | Mapping[str, Any]
@@ -54,7 +55,7 @@ def quartile_cuts(mean: float, spread: float, least: float, greatest: float) -> 
 
 def amount(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits, without trailing zeros."""
-    return f"{round(value, 2 - math.floor(math.log10(scale or 1))) + 0:.15g}"
+    return digits(round(value, 2 - math.floor(math.log10(scale or 1))) + 0, ".15g")
 
 
 def values_of(subject: Subject, place: int) -> list[tuple[Any, Setting]]:
@@ -74,7 +75,7 @@ def ranges_of(subject: Subject, place: int) -> list[tuple[str, Setting]]:
     """Return a column's commonest categories, or its numbers in up to four ranges; then its blanks if it had any."""
     source = subject.columns[place]
     if isinstance(source, CategoryInput):
-        return [(BLANK if label is None else label, setting) for label, setting in values_of(subject, place)]
+        return [(say(BLANK) if label is None else label, setting) for label, setting in values_of(subject, place)]
     knots = np.array(source.knots)
     if len(knots) <= 4:
         found = [(_written(source, knot), setting) for knot, setting in _grouped(subject, place, knots, knots).items()]
@@ -83,7 +84,7 @@ def ranges_of(subject: Subject, place: int) -> list[tuple[str, Setting]]:
         labels = _range_labels(source, edges)
         groups = _grouped(subject, place, knots, np.searchsorted(edges[1:-1], knots, side="right"))
         found = [(labels[group], setting) for group, setting in groups.items()]
-    return [*found, *((BLANK, setting) for setting in _blanks(subject, place))]
+    return [*found, *((say(BLANK), setting) for setting in _blanks(subject, place))]
 
 
 def _grouped(subject: Subject, place: int, cells: Floats, keys: Any) -> dict[Any, Setting]:
@@ -110,10 +111,10 @@ def _range_labels(source: NumberInput, edges: list[float]) -> list[str]:
         ends = list(pairwise(_written(source, edge) for edge in edges))
     else:
         ends = list(pairwise(amount(edge, source.spread) for edge in edges))
-    return [low if low == high else f"{low} to {high}" for low, high in ends]
+    return [low if low == high else say("{low} to {high}", low=low, high=high) for low, high in ends]
 
 
 def _written(source: NumberInput, value: float) -> str:
     if source.style.kind == "date" and not value.is_integer():
         return moment(round(value * 24 * 60) / (24 * 60))
-    return source.show(value)
+    return source.show(value) if source.style.kind == "date" else digits(value, ".10g")

@@ -1,6 +1,6 @@
 // Asking the server. A failure is an Error whose message is fit to show.
 
-import { t } from "./words.js";
+import { language, t } from "./words.js";
 
 export function queryString(params = {}) {
   const query = String(new URLSearchParams(Object.entries(params).filter(([, value]) => value != null)));
@@ -48,8 +48,9 @@ export const failure = ({ error, ...details }) => Object.assign(new Error(error 
 
 const ask = async (...request) => (await answer(...request)).json();
 
-async function answer(...request) {
-  const response = await fetch(...request).catch(() => Promise.reject(new Error(t("shell.unreachable"))));
+async function answer(address, options = {}) {
+  const headers = { ...options.headers, "Accept-Language": language() }; // For the words of charts.
+  const response = await fetch(address, { ...options, headers }).catch(() => Promise.reject(new Error(t("shell.unreachable"))));
   if (!response.ok) throw failure({ ...(await response.json().catch(() => ({}))), status: response.status });
   return response;
 }
