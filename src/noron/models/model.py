@@ -18,8 +18,10 @@ from noron.models.committee import Committee
 from noron.models.description import Description, Seat
 from noron.models.explaining import effects, favors, outcomes
 from noron.models.explaining.contributions import Contributions, reason_columns
+from noron.models.explaining.shortcut import Shortcut
 from noron.models.explaining.subject import Progress, Subject, target_place
 from noron.models.explaining.values import Rows, as_source
+from noron.models.explaining.what_if import WhatIf
 from noron.models.groupings import Existence
 from noron.models.microsoft import heads_of
 from noron.models.neurons import neurons_of
@@ -31,6 +33,7 @@ from noron.networks.network import Network
 from noron.tables import ReadOptions, Source, Table, read_table
 
 NOTES_COLUMN = "noron_notes"
+_WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
 _FEWEST_FRESH = 0.05  # A smaller share of unmarked rows may be only training rows that were rounded or corrected.
 
 
@@ -254,6 +257,10 @@ class TableModel:
         """Return what ``explain`` finds, to be had as a ``frame()``, ``to_dicts()`` or each row's ``reasons(row)``."""
         return Contributions.of(self._subject(target), self.read(as_source(rows)), outcome, progress)
 
+    def what_if(self, *, target: str | None = None) -> WhatIf:
+        """Return a form for one made-up row: its ``fields()``, and for typed values a ``forecast`` and ``reasons``."""
+        return self._forms[self._place(target)]
+
     def favors(
         self,
         a: object = None,
@@ -265,6 +272,10 @@ class TableModel:
     ) -> pl.DataFrame:
         """Rank the columns' values by how far they favour outcome ``a`` or ``b``, with the ``given`` values fixed."""
         return favors.favors(self._subject(target), a, b, given, progress)
+
+    def conditions(self, *, target: str | None = None) -> dict[str, list[str]]:
+        """Return each column's values and ranges as ``favors`` names them. Any of them may be ``given``."""
+        return favors.conditions(self._subject(target))
 
     def outcomes(self, *, target: str | None = None) -> list[str]:
         """Return what ``favors`` can compare: the classes, commonest first, or a quantity's ranges, highest first."""
@@ -281,10 +292,24 @@ class TableModel:
 
     @cached_property
     def _subjects(self) -> list[Subject]:
-        return [Subject(self.description, self.answer, index) for index in range(len(self.description.targets))]
+        known = self.description
+        shortcuts = {
+            target: Shortcut(committee, pick(known.inputs, team.sees), pick(known.targets, team.answers), index)
+            for team, committee in self._teams.items()
+            if len(committee.networks[0].architecture.lookups) > _WIDE
+            for index, target in enumerate(team.answers)
+        }
+        return [Subject(known, self.answer, index, shortcuts.get(index)) for index in range(len(known.targets))]
+
+    @cached_property
+    def _forms(self) -> list[WhatIf]:
+        return list(map(WhatIf, self._subjects))
+
+    def _place(self, target: str | None) -> int:
+        return target_place(self.description.targets, target)
 
     def _subject(self, target: str | None) -> Subject:
-        return self._subjects[target_place(self.description.targets, target)]
+        return self._subjects[self._place(target)]
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""

@@ -38,30 +38,16 @@ class Contributions:
 
     @classmethod
     def of(cls, subject: Subject, table: Table, outcome: object, progress: Progress | None) -> "Contributions":
-        asked, cells = _class_number(subject, outcome), inputs.read(subject.columns, table)
-        # Each order is also walked backwards, which splits the joint effect of any two columns exactly in half.
-        starts, width = np.tile(subject.starts, 2), len(subject.columns)
-        turns = np.random.default_rng(0).random(subject.starts.shape).argsort(axis=0)
-        turns, walks = np.hstack([turns, width - 1 - turns]), np.arange(starts.shape[1])
+        asked, cells = class_number(subject, outcome), inputs.read(subject.columns, table)
         classes, baselines = np.zeros(table.height, np.int64), np.zeros(table.height)
-        parts, finished = np.zeros((table.height, width)), []
-
-        def explain_row(row: int) -> None:
-            own = np.array([[vector[row]] for vector in cells])
-
-            def make(numbers: Integers) -> Floats:
-                step, walk = np.divmod(numbers, len(walks))
-                return np.where(turns[:, walk] < step, own, starts[:, walk])
-
-            answers = subject.ask((width + 1) * len(walks), make).reshape(width + 1, len(walks), -1)
-            classes[row] = answers[-1, 0].argmax() if asked is None else asked
-            heights = answers[:, :, classes[row]]
-            baselines[row], parts[row] = heights[0].mean(), np.diff(heights, axis=0)[turns, walks].mean(axis=1)
+        parts, finished = np.zeros((table.height, len(cells))), []
 
         def explain_rows(first: int) -> None:
             for row in range(first, min(first + _ROWS_PER_JOB, table.height)):
                 check_abandoned()
-                explain_row(row)
+                classes[row], baselines[row], parts[row] = split(
+                    subject, np.array([each[row] for each in cells]), asked
+                )
                 finished.append(row)
                 if progress:
                     progress(len(finished) / table.height)
@@ -130,6 +116,14 @@ class Contributions:
         )
 
 
+def split(subject: Subject, own: Floats, asked: int | None) -> tuple[int, float, Floats]:
+    """Return the class that is explained (the one ``asked`` for, or the likeliest), its baseline and the parts."""
+    answers = subject.walks_to(own)
+    number = int(answers[-1, 0].argmax()) if asked is None else asked
+    heights = answers[:, :, number]
+    return number, float(heights[0].mean()), np.take_along_axis(np.diff(heights, axis=0), subject.turns, 0).mean(axis=1)
+
+
 def reason_columns(subjects: list[Subject], table: Table, progress: Progress | None) -> dict[str, pl.Series]:
     """Return a column of reasons for each target."""
     columns = {}
@@ -139,7 +133,7 @@ def reason_columns(subjects: list[Subject], table: Table, progress: Progress | N
     return columns
 
 
-def _class_number(subject: Subject, outcome: object) -> int | None:
+def class_number(subject: Subject, outcome: object) -> int | None:
     if outcome is None:
         return None
     if isinstance(subject.target, Classes) and isinstance(found := find_outcome(subject, outcome), ClassOutcome):

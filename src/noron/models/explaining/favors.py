@@ -9,7 +9,8 @@ import polars as pl
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
 from noron.models.explaining.outcomes import outcome_pair
-from noron.models.explaining.subject import Progress, Subject
+from noron.models.explaining.population import spread
+from noron.models.explaining.subject import Progress, Setting, Subject
 from noron.models.explaining.values import ranges_of, read_cell
 from noron.models.targets import Classes
 
@@ -23,10 +24,8 @@ def favors(
     if not isinstance(given, Mapping | None):
         raise NoronError(f"Give the fixed values as a dict, such as {{'Shift': 'Evening'}}, not {given!r}.")
     pair, target = outcome_pair(subject, a, b), subject.target
-    fixed = {(place := subject.place(name)): read_cell(subject, place, value) for name, value in (given or {}).items()}
-    found = [each for place in range(len(subject.columns)) if place not in fixed for each in ranges_of(subject, place)]
-    rare = subject.description.rare_values()
-    found = [(label, setting) for label, setting in found if (subject.columns[setting.place].name, label) not in rare]
+    fixed = {(place := subject.place(name)): _fixed(subject, place, value) for name, value in (given or {}).items()}
+    found = [(label, setting) for label, setting in _listed(subject) if setting.place not in fixed]
     settings = [setting for _, setting in found]
     rows = subject.typical_rows(uses=len(settings), most=512)
     typical = subject.answers(rows).mean(axis=0)
@@ -38,8 +37,8 @@ def favors(
             answers = weighted / weighted.sum(axis=-1, keepdims=True)
         return np.array([outcome.probability(answers).mean(axis=-1) for outcome in pair]).clip(_LEAST, 1)
 
-    for place, cell in fixed.items():
-        rows[place] = cell
+    for place, setting in fixed.items():
+        rows[place] = np.random.default_rng(place).permutation(spread(setting.cells, setting.shares, rows.shape[1]))
     probabilities = chances(subject.with_each(rows, settings, progress))
     lifts = probabilities / chances(subject.answers(rows))[:, None]
     scores = signed_scores(lifts[0], lifts[1])
@@ -52,6 +51,25 @@ def favors(
     numbers = dict(zip(names, (np.abs(scores), *probabilities, *lifts), strict=True))
     frame = pl.DataFrame(words | numbers, schema_overrides=dict.fromkeys(words, pl.String))
     return frame.sort("score", descending=True, maintain_order=True)
+
+
+def conditions(subject: Subject) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for label, setting in _listed(subject):
+        found.setdefault(subject.names[setting.place], []).append(label)
+    return found
+
+
+def _listed(subject: Subject) -> list[tuple[str, Setting]]:
+    rare = subject.description.rare_values()
+    every = (each for place in range(len(subject.columns)) for each in ranges_of(subject, place))
+    return [(label, setting) for label, setting in every if (subject.names[setting.place], label) not in rare]
+
+
+def _fixed(subject: Subject, place: int, value: object) -> Setting:
+    """Find a range by its name, or else read one value."""
+    named = (setting for label, setting in ranges_of(subject, place) if label == value)
+    return next(named, None) or Setting(place, np.array([read_cell(subject, place, value)], float), np.ones(1))
 
 
 def signed_scores(lift_a: Floats, lift_b: Floats) -> Floats:

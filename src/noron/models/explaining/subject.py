@@ -10,6 +10,7 @@ from noron.errors import ColumnError, NoronError, listed, suggest
 from noron.kernels.layout import Floats, Integers
 from noron.models.description import Description
 from noron.models.explaining.population import Population, spread
+from noron.models.explaining.shortcut import Shortcut
 from noron.models.inputs import Cells, Input, main_inputs
 from noron.models.targets import Target
 from noron.tables.spelling import name_key
@@ -39,6 +40,7 @@ class Subject:
     description: Description
     answer: Callable[[Cells], list[Floats]]
     index: int
+    shortcut: Shortcut | None = None
 
     @property
     def target(self) -> Target:
@@ -65,11 +67,15 @@ class Subject:
         by_name, unheeded = dict(zip(self.names, rows, strict=True)), np.zeros(rows.shape[1])
         return [by_name.get(source.name, unheeded) for source in self.description.inputs]
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name_key(name): place for place, name in enumerate(self.names)}
+
     def place(self, column: str) -> int:
         """Find a column by its name, however that is capitalised or spaced."""
         known, key = self.description, name_key(name := str(column))
-        if key in (keys := [*map(name_key, self.names)]):
-            return keys.index(key)
+        if key in self._places:
+            return self._places[key]
         unused = known.left_out | {target.name: "it is what the model predicts" for target in known.targets}
         for other, reason in unused.items():
             if name_key(other) == key:
@@ -103,6 +109,27 @@ class Subject:
         means = self.answers(np.hstack(draws)).reshape(_DRAWS, count, -1).mean(axis=1)
         return draws[int(np.abs(means - means.mean(axis=0)).sum(axis=1).argmin())]
 
+    @cached_property
+    def turns(self) -> Integers:
+        """The step at which each walk takes each column, shaped (columns, walks).
+
+        Each start's random order is also walked backwards, which splits any two columns' joint effect exactly in half.
+        """
+        forwards = np.random.default_rng(0).random(self.starts.shape).argsort(axis=0)
+        return np.hstack([forwards, len(forwards) - 1 - forwards])
+
+    def walks_to(self, own: Floats) -> Floats:
+        """Answer as the starts take on a row's ``own`` cells. The result is shaped (steps + 1, walks, classes or 1)."""
+        (width, walks), starts = self.turns.shape, np.tile(self.starts, 2)
+        if self.shortcut:
+            return self.shortcut.along(self.starts, own, self.turns[:, : walks // 2]).reshape(width + 1, walks, -1)
+
+        def make(numbers: Integers) -> Floats:
+            step, walk = np.divmod(numbers, walks)
+            return np.where(self.turns[:, walk] < step, own[:, None], starts[:, walk])
+
+        return self.ask((width + 1) * walks, make).reshape(width + 1, walks, -1)
+
     def with_each(self, rows: Floats, settings: Sequence[Setting], progress: Progress | None = None) -> Floats:
         """Answer for the rows under each setting in turn. The result is shaped (settings, rows, classes or 1)."""
         count = rows.shape[1]
@@ -111,7 +138,14 @@ class Subject:
 
     def with_replaced(self, rows: Floats, places: Integers, cells: Floats, progress: Progress | None = None) -> Floats:
         """Answer for the rows again and again, each time with one line of ``cells`` in the column at its place."""
-        count = rows.shape[1]
+        count, shape = rows.shape[1], (*cells.shape, self.target.head.units)
+        if self.shortcut and len(places):
+            blocks = []
+            for block in self.shortcut.replacing(rows, places, cells):
+                blocks.append(block)
+                if progress:
+                    progress(sum(map(len, blocks)) / cells.size)
+            return np.concatenate(blocks).reshape(shape)
 
         def make(numbers: Integers) -> Floats:
             turn, row = np.divmod(numbers, count)
@@ -119,7 +153,7 @@ class Subject:
             changed[places[turn], np.arange(len(numbers))] = cells[turn, row]
             return changed
 
-        return self.ask(cells.size, make, progress).reshape(len(places), count, self.target.head.units)
+        return self.ask(cells.size, make, progress).reshape(shape)
 
     def _draw(self, count: int, *, seed: int) -> Floats:
         return self.population.draw(self.columns, count, np.random.default_rng(seed))

@@ -1,0 +1,102 @@
+"""A column as a field of a form: what it offers, and what is made of the text that a person types there."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from noron.errors import ColumnError
+from noron.models.inputs import CategoryInput, Input, NumberInput, moment
+from noron.models.targets import CALENDAR
+from noron.models.wording import digits
+from noron.tables import Column, table_of
+from noron.tables.numbers import OTHER_MARK, two_way_cells
+
+
+@dataclass(frozen=True)
+class Field:
+    """Values are text, as a person would type them. A ``moment`` is a date with a time of day.
+
+    The ``values`` are a category's, commonest first, or quantiles from the least in training to the greatest.
+    """
+
+    name: str
+    kind: Literal["category", "number", "date", "moment"]
+    typical: str
+    values: list[str]
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Typed text as the model takes it: as a ``cell``, written plainly, and as the ``nearest`` of its field's values.
+
+    It may be ``unreadable``; a category ``unseen`` in training; ``outside`` the range in training; or ``blank`` where
+    training had no blanks.
+    """
+
+    cell: float
+    plainly: str | None = None
+    nearest: int | None = None
+    oddity: Literal["unreadable", "unseen", "outside", "blank"] | None = None
+
+
+def typical_cell(source: Input) -> float:
+    """Return a category's commonest value, or a number's median."""
+    if isinstance(source, CategoryInput):
+        return float(np.argmax(source.shares))
+    return source.knots[int(np.searchsorted(np.cumsum(source.shares), sum(source.shares) / 2))]
+
+
+def field_for(source: Input) -> Field:
+    if isinstance(source, CategoryInput):
+        return Field(source.name, "category", source.labels[int(typical_cell(source))], source.labels)
+    typical, values = _plainly(source, typical_cell(source)), [_plainly(source, knot) for knot in source.knots]
+    if source.style.kind != "date":
+        return Field(source.name, "number", typical, values, source.style.unit)
+    return Field(source.name, "date" if all(knot.is_integer() for knot in source.knots) else "moment", typical, values)
+
+
+def read_entry(source: Input, text: str, decimal: str) -> Entry:
+    """Read text as a table's cell is read. ``decimal`` is the mark that the person is used to."""
+    if isinstance(source, CategoryInput) and text in source.labels:
+        return Entry(place := source.labels.index(text), text, place)
+    blank = len(source.keys) if isinstance(source, CategoryInput) else math.nan
+    try:
+        column = _column(source, text, decimal)
+    except ColumnError:  # An infinite number.
+        return Entry(blank, oddity="unreadable")
+    if column.values[0] is None:
+        return Entry(
+            blank, oddity="unreadable" if column.unreadable.count() else None if source.had_blanks else "blank"
+        )
+    cell = float(source.read(column)[0])
+    if isinstance(source, CategoryInput):
+        return Entry(cell, source.labels[int(cell)], int(cell)) if cell < blank else Entry(cell, oddity="unseen")
+    if len(two_way_cells(pl.Series([text]))):  # Among incomes 1.200 is over a thousand; among grades, 7,250 is not.
+        other = _column(source, text, OTHER_MARK[decimal]).values[0]
+        cell = min(cell, other, key=lambda value: _factor_outside(source, value))
+    nearest = int(np.abs(np.array(source.knots) - cell).argmin())
+    inside = source.knots[0] <= cell <= source.knots[-1]
+    return Entry(cell, _plainly(source, cell), nearest, None if inside else "outside")
+
+
+def _factor_outside(source: NumberInput, value: float) -> float:
+    """How many times too large or too small a number is, beside the sizes in training; 1 if it is among them."""
+    sizes = [abs(knot) for knot in source.knots if knot] or [abs(value)]
+    return max(1.0, abs(value) / max(sizes), min(sizes) / abs(value))
+
+
+def _column(source: Input, text: str, decimal: str) -> Column:
+    if source.style.unit == "%" and text.strip()[-1:].isdigit():
+        text += "%"
+    cells = pl.Series("cell", [text.strip() or None], pl.String)
+    return table_of([cells], decimal=decimal, date_order=source.style.date_order or "dmy").column("cell", source.style)
+
+
+def _plainly(source: NumberInput, value: float) -> str:
+    if source.style.kind == "date":
+        return moment(float(np.clip(value, *CALENDAR)))
+    return digits(value * (100 if source.style.unit == "%" else 1) + 0, ".15g")

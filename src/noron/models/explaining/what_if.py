@@ -1,0 +1,80 @@
+"""One made-up row, to be changed a cell at a time: its prediction at once, and the reasons for it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from noron.kernels.layout import Floats
+from noron.models.explaining.contributions import class_number, split
+from noron.models.explaining.fields import Entry, Field, field_for, read_entry, typical_cell
+from noron.models.explaining.subject import Subject
+from noron.models.targets import Classes
+from noron.models.wording import marks
+
+_REMEMBERED = 4096
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The ``probabilities`` of the classes, likeliest first; or a quantity's ``value`` and 90% ``interval``."""
+
+    probabilities: dict[str, float] | None
+    value: float | None
+    interval: tuple[float, float] | None
+    entries: dict[str, Entry]
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """The ``contributions``, strongest first, lead from the ``baseline`` to the value or the ``outcome``'s chance."""
+
+    outcome: str | None
+    baseline: float
+    contributions: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    """Made by ``TableModel.what_if``. ``typed`` gives some columns' text; every other column has its typical value."""
+
+    subject: Subject
+
+    def fields(self) -> list[Field]:
+        return [field_for(source) for source in self.subject.columns]
+
+    def forecast(self, typed: Mapping[str, str]) -> Forecast:
+        cells, entries = self._read(typed)
+        target, answer = self.subject.target, self.subject.answers(cells[:, None])[0]
+        if isinstance(target, Classes):
+            likeliest = np.argsort(-answer, kind="stable")
+            return Forecast({target.labels[place]: float(answer[place]) for place in likeliest}, None, None, entries)
+        low, high = target.interval(answer)
+        return Forecast(None, answer.item(), (low.item(), high.item()), entries)
+
+    def reasons(self, typed: Mapping[str, str], outcome: object = None) -> Reasons:
+        """Explain a quantity, or the probability of the ``outcome``, which by default is the likeliest class."""
+        subject, target = self.subject, self.subject.target
+        number, baseline, parts = split(subject, self._read(typed)[0], class_number(subject, outcome))
+        strongest = {subject.names[place]: float(parts[place]) for place in np.argsort(-np.abs(parts), kind="stable")}
+        return Reasons(target.labels[number] if isinstance(target, Classes) else None, baseline, strongest)
+
+    @cached_property
+    def _typical(self) -> Floats:
+        return np.array([typical_cell(source) for source in self.subject.columns])
+
+    @cached_property
+    def _entry(self) -> Callable[[int, str, str], Entry]:
+        """Reading a cell costs more than predicting, and from one call to the next only one is new."""
+        return lru_cache(_REMEMBERED)(
+            lambda place, text, decimal: read_entry(self.subject.columns[place], text, decimal)
+        )
+
+    def _read(self, typed: Mapping[str, str]) -> tuple[Floats, dict[str, Entry]]:
+        cells, entries = self._typical.copy(), {}
+        for name, text in typed.items():
+            place = self.subject.place(name)
+            entries[name] = self._entry(place, text, marks()[0])
+            cells[place] = entries[name].cell
+        return cells, entries
