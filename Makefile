@@ -22,6 +22,7 @@ bench: .venv/has-dev .venv/has-peers
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/classical.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/dmx.py
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/accuracy.py,@echo "Accuracy was not measured: NORON_DATA is not set.")
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/classic_digits.py)
 	$(if $(NORON_DATA),$(BIN)/python benchmarks/digits.py)
