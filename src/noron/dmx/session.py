@@ -36,6 +36,7 @@ class Outcome:
 
     rows: pl.DataFrame | None
     notes: list[str]
+    statement: syntax.Statement
 
 
 class DmxSession:
@@ -99,9 +100,9 @@ class DmxSession:
         def run_on(catalogue: Catalogue) -> Outcome:
             workspace = Workspace(self._store, catalogue, self._sources, progress, self._folder)
             if isinstance(statement, syntax.Select | syntax.Call):
-                return Outcome(queries.run(statement, workspace), workspace.notes)
+                return Outcome(queries.run(statement, workspace), workspace.notes, statement)
             done = _CHANGES.get(type(statement), archives.export)(statement, workspace)
-            return Outcome(None, [*workspace.notes, done])
+            return Outcome(None, [*workspace.notes, done], statement)
 
         if type(statement) not in _CHANGES:
             return self._store.read(run_on)

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 
 from noron.errors import NoronError
 from noron.studio.answers import Json
-from noron.studio.failures import NotFoundError, described
+from noron.studio.failures import FORESEEN, NotFoundError, described
 from noron.studio.routes import digits, explain, learn, query, shell, tables
 from noron.studio.state import Studio
 
@@ -16,11 +16,12 @@ _PARTS = {"/tables": tables, "/digits": digits, "/learn": learn, "/explain": exp
 
 
 def create_api(studio: Studio) -> FastAPI:
-    api = FastAPI(openapi_url=None, default_response_class=Json)
+    # FastAPI would report requests, whose paths hold the token, to any collector that the computer has set up.
+    api = FastAPI(openapi_url=None, default_response_class=Json, telemetry={"exclude": lambda request: True})
     api.state.studio = studio
     for prefix, part in {"": shell, **_PARTS}.items():
         api.include_router(part.router, prefix=prefix)
-    for kind in NoronError, MemoryError, RequestValidationError, Exception:
+    for kind in *FORESEEN, RequestValidationError, Exception:
         api.add_exception_handler(kind, _explain)
     return api
 
@@ -31,8 +32,8 @@ async def _explain(request: Request, error: Exception) -> Json:
         error = NoronError(f"{fault['loc'][-1]}: {fault['msg']}.")
     if isinstance(error, NotFoundError):
         return Json(described(error), HTTPStatus.NOT_FOUND)
-    foreseen = isinstance(error, NoronError | MemoryError)
-    return Json(described(error), HTTPStatus.BAD_REQUEST if foreseen else HTTPStatus.INTERNAL_SERVER_ERROR)
+    status = HTTPStatus.BAD_REQUEST if isinstance(error, FORESEEN) else HTTPStatus.INTERNAL_SERVER_ERROR
+    return Json(described(error), status)
 
 
 def warm_up(studio: Studio) -> None:

@@ -7,9 +7,10 @@ from concurrent.futures import Future
 from importlib.resources import files
 from pathlib import Path
 
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import FileResponse
-from starlette.routing import Mount, Route, Router
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -24,7 +25,7 @@ def create_app(studio: Studio, *, token: str, port: int, warm: bool = True) -> A
         Route("/plotly.js", _plotly),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
-    return Guard(Router(routes), token=token, port=port)
+    return Guard(Starlette(routes=routes), token=token, port=port)
 
 
 async def _plotly(request: Request) -> FileResponse:

@@ -1,9 +1,10 @@
 """What the page is told when something fails: the command line's words."""
 
-import logging
 from typing import Any
 
 from noron.errors import DmxError, NoronError
+
+FORESEEN = NoronError, MemoryError
 
 
 class NotFoundError(NoronError):
@@ -17,5 +18,4 @@ def described(error: BaseException) -> dict[str, Any]:
         return {"error": str(error)}
     if isinstance(error, MemoryError):
         return {"error": "There is not enough memory for this table. Use fewer rows or columns."}
-    logging.getLogger("uvicorn.error").error("A fault in noron:", exc_info=error)
     return {"error": "This failed through a fault in noron. The terminal that runs the studio has the details."}

@@ -3,11 +3,12 @@
 import secrets
 import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from noron.errors import NoronError
-from noron.studio.failures import NotFoundError, described
+from noron.studio.failures import FORESEEN, NotFoundError, described
 
 MOST_WAITING = 8
 _MOST_REMEMBERED = 20  # Of each kind.
@@ -36,9 +37,12 @@ class Job:
 
     def progress(self, share: float) -> None:
         """Note the share of the work that is done, and end the work here if the user has stopped it."""
+        self.check()
+        self.share = share
+
+    def check(self) -> None:
         if self.stopping:
             raise Stopped
-        self.share = share
 
     def state(self, after: int = 0) -> dict[str, Any]:
         """Return all that the page knows of a job, without the first points, which it has."""
@@ -50,10 +54,12 @@ class Job:
         status: Status = "done"
         try:
             self.result = self._work and self._work(self)
-        except Stopped:
+        except (Stopped, KeyboardInterrupt):
             status = "stopped"
         except BaseException as error:  # A panic in Polars is no Exception.
             status, self.failure = "failed", described(error)
+            if not isinstance(error, FORESEEN):
+                traceback.print_exc()
         self._seconds = time.perf_counter() - began
         self.end(status)
 
@@ -72,7 +78,10 @@ class Jobs:
     def start(self, kind: str, work: Callable[[Job], Any], **about: Any) -> Job:
         """Queue ``work``, whose result goes to the page. ``about`` lets the page know the job again after a reload."""
         with self._lock:
-            if sum(job.status == "waiting" for job in self._jobs) >= MOST_WAITING:
+            if (
+                sum(job.status == "waiting" or (job.status == "running" and job.stopping) for job in self._jobs)
+                >= MOST_WAITING
+            ):
                 raise NoronError(f"{MOST_WAITING} jobs are waiting already. Stop one, or try again when one has ended.")
             forgotten = [job for job in self.of_kind(kind) if job.ended.is_set()][_MOST_REMEMBERED:]
             job = Job(kind, work, about)
@@ -94,17 +103,18 @@ class Jobs:
             job.stopping = True
             if job.status == "waiting":
                 job.end("stopped")
+            self._advance(job.kind)  # It may be waiting for a database, and so not hear for a long time.
 
     def stop_all(self, patience: float) -> None:
         """Stop every job, and give each some seconds to tidy up."""
-        for job in self._jobs:
+        for job in self._jobs:  # The newest first, so that none is started.
             self.stop(job)
         for job in self._jobs:
             job.ended.wait(patience)
 
     def _advance(self, kind: str) -> None:
         with self._lock:
-            queue = [job for job in self.of_kind(kind) if job.status in ("waiting", "running")]
+            queue = [job for job in self.of_kind(kind) if not (job.stopping or job.ended.is_set())]
             if queue and queue[-1].status == "waiting":
                 queue[-1].status = "running"
                 threading.Thread(target=self._run, args=[queue[-1]], name=kind, daemon=True).start()

@@ -28,7 +28,7 @@ class Studio:
         self.jobs = Jobs()
         self.warming, self.compiling = False, False
         named = [*(str(upload.path) for upload in self.uploads.all() if upload.given), *self.sources.values()]
-        self._named = {expanded(file).resolve() for file in map(file_behind, named) if file}
+        self._named = {Path(os.path.abspath(expanded(file))) for file in map(file_behind, named) if file}  # noqa: PTH100
 
     def place(self, name: str) -> Path:
         """Return the folder in which a part of the studio keeps its things. A new studio is closed to other users."""

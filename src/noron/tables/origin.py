@@ -1,12 +1,17 @@
 """What must be known of databases before SQLAlchemy is loaded: whether a source is one, and what was read from it."""
 
 import os
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from noron.files import PathLike, expanded, reading
 from noron.urls import is_url
 
 _SQLITE_START = b"SQLite format 3\0"
+
+heartbeat: ContextVar[Callable[[], None]] = ContextVar("heartbeat", default=lambda: None)
+"""Is called often while SQLite works. A thread that cannot hear Ctrl-C may raise from it to the same effect."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,107 @@
-"""The routes under ``api/query``."""
+"""Running DMX on the studio's own store."""
 
-from fastapi import APIRouter
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+from weakref import WeakKeyDictionary
+
+import polars as pl
+from fastapi import APIRouter, Body, Response
+
+from noron.dmx import DmxSession
+from noron.dmx.syntax import key_of
+from noron.studio.answers import Json, Paging, TheStudio, download, page_of
+from noron.studio.failures import NotFoundError
+from noron.studio.jobs import Job
+from noron.studio.state import Studio
+from noron.tables import read_table, write_table
+from noron.tables.origin import heartbeat, is_database
+from noron.tables.school_sheet import make_rows
+from noron.urls import is_url
+
+_RUNS_KEPT = 3
 
 router = APIRouter()
+_frames: WeakKeyDictionary[Job, dict[int, pl.DataFrame]] = WeakKeyDictionary()
+"""The rows of each recent run, by the statement's place in it."""
+
+
+@router.get("/store")
+def store(studio: TheStudio) -> Json:
+    catalogue = _session(studio).catalogue()
+    sources = [{"name": name, "is_sample": not isinstance(place, str)} for name, place in _sources(studio).items()]
+    return Json({"structures": catalogue.structures, "models": catalogue.models, "sources": sources})
+
+
+@router.get("/source")
+def source(studio: TheStudio, name: str) -> Json:
+    """Say what a query on a source can name: a database's tables, or else columns."""
+    from noron.tables.databases import table_names
+
+    if (place := _sources(studio).get(name)) is None:
+        raise NotFoundError(f"There is no source {name!r}.")
+    if isinstance(place, str) and is_database(place):
+        return Json({"tables": table_names(place)})
+    return Json({"columns": read_table(place).names})
+
+
+@router.post("/runs")
+def run(studio: TheStudio, script: Annotated[str, Body(embed=True)]) -> Json:
+    """Each statement that ends is one of the job's points."""
+
+    def work(job: Job) -> None:
+        def progress(doing: str, share: float) -> None:
+            job.doing = doing
+            job.progress(share)
+
+        heartbeat.set(job.check)
+        frames = _frames[job] = {}
+        for place, outcome in enumerate(_session(studio).steps(script, progress=progress)):
+            if outcome.rows is not None:
+                frames[place] = outcome.rows
+            kind, line = type(outcome.statement).__name__, outcome.statement.place.line
+            job.points.append({"kind": kind, "line": line, "notes": outcome.notes, "has_rows": place in frames})
+            progress("", 0)
+
+    for old in studio.jobs.of_kind("query")[_RUNS_KEPT - 1 :]:
+        _frames.pop(old, None)
+    return Json(studio.jobs.start("query", work).state())
+
+
+@router.get("/runs/{id}/{place}")
+def rows(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
+    return Json(page_of(_frame(studio, id, place), paging))
+
+
+@router.get("/runs/{id}/{place}/excel")
+def excel(studio: TheStudio, id: str, place: int) -> Response:
+    with tempfile.TemporaryDirectory(dir=studio.folder) as folder:
+        write_table(_frame(studio, id, place), path := Path(folder, "result.xlsx"))
+        return download(path.read_bytes(), path.name)
+
+
+def _frame(studio: Studio, id: str, place: int) -> pl.DataFrame:
+    if (frame := _frames.get(studio.jobs.get(id), {}).get(place)) is None:
+        raise NotFoundError("The studio no longer has those rows. Run the query again.")
+    return frame
+
+
+def _session(studio: Studio) -> DmxSession:
+    return DmxSession(studio.place("store"), _sources(studio), folder=studio.place("exports"))
+
+
+def _sources(studio: Studio) -> dict[str, str | pl.DataFrame]:
+    """Of those with one name, a --source comes first, and then the newest file."""
+    files = [(upload.name, str(upload.path)) for upload in studio.uploads.all() if upload.path.suffix != ".noron"]
+    chosen: dict[str, tuple[str, str | pl.DataFrame]] = {}
+    for name, place in [*studio.sources.items(), *files, *_samples().items()]:
+        if not is_url(name):
+            chosen.setdefault(key_of(name), (name, place))
+    return dict(chosen.values())
+
+
+@cache
+def _samples() -> dict[str, pl.DataFrame]:
+    next_term = pl.DataFrame(make_rows(120, seed=1, first_id=601)).drop("Result")
+    return {"LastYear": pl.DataFrame(make_rows(600, seed=0)), "NextTerm": next_term}

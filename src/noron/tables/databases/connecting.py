@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from noron.errors import DatabaseError, NoronError
 from noron.files import expanded, reading
+from noron.tables.origin import heartbeat
 from noron.urls import Address
 
 _Result = TypeVar("_Result")
@@ -87,5 +88,5 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
     connection.setlimit(
         sqlite3.SQLITE_LIMIT_ATTACHED, 0
     )  # Read-only mode still lets ATTACH and VACUUM INTO make files.
-    connection.set_progress_handler(lambda: None, 100_000)  # Ctrl-C is heard only while Python code runs.
+    connection.set_progress_handler(heartbeat.get(), 100_000)  # Ctrl-C is heard only while Python code runs.
     return connection

@@ -13,9 +13,7 @@ const DARK_TOKENS = {
 };
 const DARK_COLOURS = { "#8fb8de": "#3b6f9f", "#17497a": "#a9d2f6" };
 
-const drawn = new Map(); // Each chart's element, and how to draw it again.
-const widths = new ResizeObserver((entries) => entries.forEach(({ target }) => drawn.get(target)?.resize()));
-addEventListener("themechange", () => drawn.forEach(({ render }) => render()));
+addEventListener("themechange", () => document.querySelectorAll(".chart").forEach((element) => element.render?.()));
 
 let plotly;
 
@@ -41,6 +39,7 @@ export function chart({ label, height = 380 }) {
   let [current, width] = [null, 0];
 
   async function render() {
+    if (!current) return;
     const Plotly = await loadPlotly().catch((error) => element.replaceChildren(failed(error)));
     await new Promise(requestAnimationFrame);
     if (!Plotly || !element.clientWidth) return void (width = 0);
@@ -49,27 +48,16 @@ export function chart({ label, height = 380 }) {
     await Plotly.react(element, data, { ...layout, width, height: parseInt(element.style.height) }, CONFIG);
     element.dataset.drawn = "";
   }
-  const resize = () => element.clientWidth !== width && render();
+  element.render = render;
+  new ResizeObserver(() => element.clientWidth !== width && render()).observe(element);
 
   element.draw = (figure, wording = {}) => {
     current = [figure, wording];
     element.style.height = `${wording.layout?.height ?? figure.layout?.height ?? height}px`;
-    forgetRemoved();
-    drawn.set(element, { render, resize });
-    widths.observe(element);
     return render();
   };
   loadPlotly().catch(() => {});
   return element;
-}
-
-function forgetRemoved() {
-  for (const element of drawn.keys()) {
-    if (element.isConnected || !("drawn" in element.dataset) || element.closest(".view") === null) continue;
-    drawn.delete(element);
-    widths.unobserve(element);
-    window.Plotly.purge(element);
-  }
 }
 
 function dressed(figure, { title, x, y, words = {}, layout: overlay = {} }) {

@@ -62,7 +62,7 @@ export function dataTable({ label, load, limit = 15, sort = null, descending = f
 
   function bodyCell(value, column, row) {
     const content = cell?.(value, column, row) ?? cellText(value);
-    return h("td", { class: column.numeric && "numeric", title: content.length > 40 && content }, content);
+    return h("td", { class: column.numeric && "numeric", title: typeof content === "string" && content.length > 40 && content }, content);
   }
 
   show({});

@@ -1,0 +1,63 @@
+// What a run gave: a line for each statement, and a table for each query.
+
+import { download, get } from "../shell/api.js";
+import { card } from "../shell/boxes.js";
+import { button, disclosure } from "../shell/controls.js";
+import { h } from "../shell/dom.js";
+import { icon } from "../shell/icons.js";
+import { progress } from "../shell/jobs.js";
+import { empty, notice } from "../shell/states.js";
+import { cellText, dataTable } from "../shell/table.js";
+import { t } from "../shell/words.js";
+
+const DOINGS = { Training: "query.training", "Cross-validating": "query.validating" };
+
+export const noResults = () => card({}, empty({ icon: "code", title: t("query.empty.title"), text: t("query.empty.text") }));
+
+/** Show a run as it goes. Returns the `element`, and `ended`, a promise of the run's error, if it has one. */
+export function results(job, { signal, onupdate }) {
+  const outcomes = h(".stack");
+  const bar = progress(job, {
+    label,
+    signal,
+    onupdate(job) {
+      for (const point of job.points.slice(outcomes.children.length)) outcomes.append(outcome(job, point, outcomes.children.length));
+      onupdate(job);
+    },
+  });
+  const ended = bar.ended.then(
+    ({ status, points }) => {
+      const remark = status === "stopped" ? t("query.stopped") : !points.length && t("query.nothing");
+      bar.element.replaceWith(remark ? notice(remark) : "");
+    },
+    (error) => {
+      bar.element.replaceWith(notice(error.reason ? t("query.error", { ...error }) : error.message, "danger"));
+      return error;
+    },
+  );
+  return { element: card({ class: "query-results" }, outcomes, bar.element), ended };
+}
+
+function label({ doing }) {
+  const [verb, ...name] = doing.split(" ");
+  return t(DOINGS[verb] ?? "query.running", { name: name.join(" ") });
+}
+
+function outcome(job, { kind, line, notes, has_rows: hasRows }, place) {
+  const path = `query/runs/${job.id}/${place}`;
+  const title = t(`query.done.${kind}`);
+  const summary = [h("strong", title), h("span.small", t("query.line", { line }))];
+  const save = hasRows && button(t("query.excel"), { icon: "download", kind: "small", onclick: () => download(`${path}/excel`) });
+  const words = notes.length ? disclosure(summary, h(".muted.small", notes.map((note) => h("p", note)))) : h(".query-plain", summary);
+  return h(".query-outcome.stack.tight", h(".query-done", icon("check"), words, save),
+    hasRows && dataTable({ label: title, limit: 10, load: (paging) => get(path, paging), cell: nested }));
+}
+
+/** A cell may hold a table, as that of PredictHistogram does. */
+function nested(rows) {
+  if (!Array.isArray(rows) || rows[0]?.constructor !== Object) return null;
+  const cell = (tag, text, value) => h(tag, { class: typeof value === "number" && "numeric" }, text);
+  return h("table.query-nested",
+    h("tr", Object.entries(rows[0]).map(([name, value]) => cell("th", name, value))),
+    rows.map((row) => h("tr", Object.values(row).map((value) => cell("td", cellText(value), value)))));
+}

@@ -1,0 +1,112 @@
+import os
+import signal
+import subprocess
+import sys
+
+import httpx
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from noron.errors import NoronError
+from noron.studio import api as routes
+from noron.studio.answers import page_of
+from noron.studio.server import Server
+from noron.studio.state import Studio
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_the_command_prints_its_address_offers_its_files_and_stops_on_ctrl_c(tmp_path):
+    (tmp_path / "marks.csv").write_text("mark\n7\n")
+    command = [sys.executable, "-m", "noron", "studio", "marks.csv", "--no-browser", "--port", "0", "--folder", "kept"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().strip()
+            uploads = httpx.get(f"{address}api/uploads", timeout=120, trust_env=False).json()
+        finally:
+            process.send_signal(signal.SIGINT)
+        output, remarks = process.communicate()
+    assert [(upload["name"], upload["given"]) for upload in uploads] == [("marks.csv", True)]
+    assert (output, remarks.splitlines()[-1], process.returncode) == ("", "Stopped.", 130)
+    assert "Traceback" not in remarks
+
+
+def test_a_busy_port_a_missing_file_and_an_unfit_folder_are_each_named(server, tmp_path):
+    port = httpx.URL(server.address).port
+    with pytest.raises(NoronError, match=f"port {port}: .* Choose another --port"):
+        Server(server.studio, port=port)
+    (tmp_path / "marks.csv").touch()
+    with pytest.raises(NoronError, match=r"Did you mean 'marks\.csv'"):
+        Studio(tmp_path / "studio", [tmp_path / "mark.csv"])
+    with pytest.raises(NoronError, match="Choose a --folder"):
+        Studio(tmp_path / "marks.csv")
+
+
+def test_uploads_outlive_the_studio_and_a_named_file_is_never_removed(tmp_path):
+    (named := tmp_path / "named.csv").touch()
+    upload = Studio(tmp_path / "studio").uploads.add("marks.csv", b"mark\n7\n")
+    uploads = Studio(tmp_path / "studio", [named]).uploads
+    assert uploads.get(upload.id).path.read_bytes() == b"mark\n7\n"
+    uploads.remove(upload.id)
+    [left] = uploads.all()
+    with pytest.raises(NoronError, match="stays where it is"):
+        uploads.remove(left.id)
+    assert named.exists()
+
+
+def test_a_page_of_a_table_is_sorted_with_blanks_last_and_keeps_long_ids_exact():
+    frame = pl.DataFrame({"id": [1, 2**60 + 1, 3, 4], "mark": [None, 5.0, 9.0, 7.0]})
+    paging = type("Paging", (), {"offset": 2, "limit": 5, "sort": "mark", "descending": True})
+    assert page_of(frame, paging)["rows"] == [[str(2**60 + 1), 5.0], [1, None]]
+
+
+def test_warming_up_notes_a_compilation_for_as_long_as_it_lasts(tmp_path, monkeypatch, caplog):
+    from noron.kernels import compiling
+
+    studio, seen = Studio(tmp_path), []
+
+    class Part:
+        def warm_up():
+            compiling._Announcer().on_start(type("Event", (), {"data": {"dispatcher": compiling._kernels[0]}}))
+            seen.append(studio.compiling)
+
+    caplog.set_level("INFO", "noron")
+    monkeypatch.setattr(routes, "_PARTS", {"/part": Part})
+    routes.warm_up(studio)
+    assert [*seen, studio.compiling] == [True, False]
+
+
+def test_the_theme_follows_the_system_until_chosen_and_both_choices_outlast_a_reload(page, server, monkeypatch):
+    monkeypatch.setattr(server.studio, "warming", True)
+    monkeypatch.setattr(server.studio, "compiling", True)
+    page.emulate_media(color_scheme="dark")
+    page.goto("#/query")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    expect(page.locator("#toasts")).to_contain_text("This happens once")
+    server.studio.warming = False
+    expect(page.locator("#toasts")).to_be_empty()
+
+    page.get_by_label("Light theme").press("Enter")
+    page.get_by_role("radio", name="EN").press("ArrowRight")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Truy vấn")
+    page.reload()
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Truy vấn")
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
+    words = "import('./shell/words.js').then(({ t, number }) => [t('shell.rows', { count: 12345 }), number(0.5)])"
+    assert page.evaluate(words) == ["12.345 dòng", "0,5"]
+
+
+def test_of_many_quick_calls_only_the_first_and_last_are_made_and_only_the_last_is_heard(page):
+    page.goto("#/query")
+    made, heard = page.evaluate("""async () => {
+        const { latest } = await import("./shell/api.js");
+        const [made, heard] = [[], []];
+        const ask = latest((n) => new Promise((done) => (made.push(n), setTimeout(done, 0, n))));
+        const call = (n) => ask(n).then((answer) => heard.push(answer));
+        call(1);
+        await null;
+        await [2, 3, 4].map(call).at(-1);
+        return [made, heard];
+    }""")
+    assert (made, heard) == ([1, 4], [4])
