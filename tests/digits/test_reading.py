@@ -87,6 +87,17 @@ def test_pen_strokes_are_read(text):
     assert noron.read_digits(written(text)).text == text
 
 
+def test_the_tail_of_a_drawn_digit_is_no_comma_and_digits_that_touch_are_apart():
+    nine = [[*STROKES[9][0][:-1], (52, 80), (40, 96), (10, 100), (-30, 100)]]
+    strokes = [*STROKES[8], *np.add(nine, (100, 0)), *np.add(STROKES[0], (155, 0))]
+    assert noron.read_digits(strokes).text == "890"
+
+
+def test_the_bars_of_drawn_sevens_are_no_specks_to_cast_doubt_on_a_comma():
+    bars = [[(22 + x, 50), (52 + x, 50)] for x in (0, 145)]
+    assert noron.read_digits(written("7,7") + bars).text == "7,7"
+
+
 def test_a_drawings_boxes_are_in_its_own_units():
     _, seven = noron.read_digits([10 * stroke + 500 for stroke in written("07")]).digits
     assert seven.box == pytest.approx((1350, 500, 1950, 1500), abs=60)

@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
 import noron
+from noron.digits import synthesis
 from noron.digits.labelled import read_labelled
 
 DIGITS = "0123456789"
@@ -90,6 +91,22 @@ def test_other_symbols_are_learned_from_nothing_and_one_of_each_gives_no_score(t
 
     assert (trained.recogniser.symbols, trained.scores) == (["+", "A", "x"], None)
     assert "There is no score" in str(trained)
+
+
+def test_drawings_teach_the_classic_recogniser_to_read_a_row_of_them_and_each_run_has_its_curve():
+    drawings, labels = synthesis.drawings(60, np.random.default_rng(0))
+    curves = {"trial": [], "final": []}
+
+    trained = noron.train_digits(
+        (drawings, labels), classic=noron.ClassicSettings(epochs=80), curve=lambda run, error: curves[run].append(error)
+    )
+
+    outputs = [noron.read_digits(drawing, model=trained.recogniser, single=True).bits()[0] for drawing in drawings]
+    codes = [[int(bit) for bit in f"{int(label):04b}"] for label in labels]
+    assert [len(curve) for curve in curves.values()] == [80, 80]
+    assert curves["final"][-1] == pytest.approx(np.sqrt(np.mean(np.subtract(outputs, codes) ** 2)), rel=1e-3)
+    row = [np.add(stroke, (11 * place, 0)) for place in range(4) for stroke in drawings[place]]
+    assert len(noron.read_digits(row, model=trained.recogniser).digits) == 4
 
 
 def test_a_large_photo_is_kept_small(tmp_path):

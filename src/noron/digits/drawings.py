@@ -1,25 +1,27 @@
 """Reading pen strokes, as a drawing board or a tablet records them."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PIL import Image, ImageDraw
 
-from noron.digits.blots import Box, find_blots
+from noron.digits.blots import MOST_BLOTS, Blot, Box
+from noron.digits.classic import ClassicRecogniser
 from noron.digits.pages import read_blots
-from noron.digits.paper import Sheet
 from noron.digits.readings import Reading, digits_of
 from noron.digits.recogniser import AnyRecogniser
-from noron.digits.strokes import draw, points_of
+from noron.digits.strokes import BROAD_PEN, FINE_PEN, Strokes, draw, points_of, trace
+from noron.errors import NoronError
+from noron.kernels.layout import Floats
 
-Strokes = Sequence[ArrayLike]
-
-_DIGIT_HEIGHT = 56  # In pixels, as are the next three.
-_PEN = 4
-_MARGIN = 8
+_DIGIT_HEIGHT = 56  # In pixels, as are the next two.
 _LONGEST_SIDE = 2000
+_MARGIN = 8
+_WIDEST_DIGIT = 1.4  # In heights.
+
+
+def pen_for(recogniser: AnyRecogniser) -> float:
+    """Return the width of line that suits a recogniser, as a share of a digit's height."""
+    return BROAD_PEN if isinstance(recogniser, ClassicRecogniser) else FINE_PEN
 
 
 def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -> Reading:
@@ -27,35 +29,39 @@ def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -
     lines = [line for line in map(points_of, strokes) if len(line)]
     if not lines:
         return Reading("", list, list, recogniser)
-    points = np.concatenate(lines)
+    points, pen = np.concatenate(lines), pen_for(recogniser)
     least, most = points.min(axis=0), points.max(axis=0)
-    inks = [draw(lines)]
+    inks = [draw(lines, pen=pen)]
     digits = digits_of(recogniser.judge(inks), [_around(least, most)], recogniser)
     whole = Reading(str(digits[0]), lambda: digits, lambda: inks, recogniser)
     if single:
         return whole
+    if len(lines) > MOST_BLOTS:
+        raise NoronError(f"The drawing has more than {MOST_BLOTS:,} strokes. Read it in parts.")
     size = float(np.percentile([np.ptp(line, axis=0).max() for line in lines], 80, method="higher"))
     if not size:
         return Reading("", list, list, recogniser)
     scale = min(_DIGIT_HEIGHT / size, _LONGEST_SIDE / float((most - least).max()))
-    board = Image.new("L", tuple(((most - least) * scale + 2 * _MARGIN).astype(int).tolist()))
-    pen = ImageDraw.Draw(board)
-    for line in lines:
-        path = (line - least) * scale + _MARGIN
-        pen.line(path.ravel().tolist() * (1 + (len(path) == 1)), 255, _PEN, "curve")
-        for end in path[[0, -1]].tolist():
-            pen.circle(end, _PEN / 2, 255)
-    contrast = np.asarray(board)
-    blots = find_blots(Sheet(contrast, np.full_like(contrast, 255)))
+    blots = [_blot((line - least) * scale + _MARGIN, pen * (_DIGIT_HEIGHT + _MARGIN)) for line in lines]
 
     def placed(box: Box) -> Box:
         return _around(*((np.reshape(box, (2, 2)) - _MARGIN) / scale + least))
 
-    page = read_blots(blots, recogniser, placed)
+    page = read_blots(blots, recogniser, placed, pen_lifts=True)
     # One digit is drawn more finely on its own, and its strokes may lie far enough apart to pass for several.
     apart = all(left.box[2] <= right.box[0] or left.box[3] <= right.box[1] for left, right in pairwise(page.digits))
-    convincing = apart and all(digit.sure for digit in page.digits)
+    in_a_row = len(page.digits) > 1 and most[0] - least[0] > _WIDEST_DIGIT * (most[1] - least[1])
+    convincing = in_a_row or (page.digits and apart and all(digit.sure for digit in page.digits))
     return whole if page.text in map(str, page.digits) or (digits[0].sure and not convincing) else page
+
+
+def _blot(path: Floats, width: float) -> Blot:
+    """Each stroke is a blot of its own, so digits and marks that touch need no cutting."""
+    corner = (path.min(axis=0) - _MARGIN).astype(int)
+    ink = np.zeros((path.max(axis=0) + _MARGIN - corner).astype(int)[::-1], np.float32)
+    trace(path - corner, width, ink)
+    y, x = np.nonzero(ink > 0.4)
+    return Blot(x + corner[0], y + corner[1], np.ones(len(x), np.float32))
 
 
 def _around(least: np.ndarray, most: np.ndarray) -> Box:

@@ -15,10 +15,11 @@ from noron.digits.collections import read_idx
 from noron.digits.features import Inks
 from noron.digits.images import SUFFIXES, Source, open_image
 from noron.digits.ink import single_ink
+from noron.digits.strokes import FINE_PEN, Strokes, draw, is_drawing
 from noron.errors import FileError, NoronError, listed, suggest
 from noron.files import PathLike, expanded
 
-Data = PathLike | tuple[Sequence[Source], Sequence[Any]]
+Data = PathLike | tuple[Sequence[Source | Strokes], Sequence[Any]]
 
 _LONGEST_SIDE = 512  # Pixels kept of a picture, since a folder of whole photos would fill the memory.
 _IDX_IMAGES = re.compile(r"images(.)idx3(?=.ubyte(\.gz)?$)")
@@ -60,19 +61,24 @@ def sources(data: Data) -> tuple[Data, Path | None]:
     return (*others, *tests, path)[0], tests[0] if others and tests else None
 
 
-def read_labelled(data: Data, progress: Callable[[float], None] = lambda share: None) -> Labelled:
-    """Read an IDX file with its partner, a folder for each label, or a pair of images and labels."""
+def read_labelled(
+    data: Data, progress: Callable[[float], None] = lambda share: None, *, pen: float = FINE_PEN
+) -> Labelled:
+    """Read an IDX file with its partner, a folder for each label, or a pair of images and labels.
+
+    An image may also be a list of strokes, which are drawn with that ``pen``.
+    """
     if isinstance(data, tuple):
         images, labels = data
         if len(images) != len(labels):
             raise NoronError(f"There are {len(images):,} images but {len(labels):,} labels. Give a label for each.")
-        return _from_images(images, labels, [f"image {index}" for index in range(len(labels))], progress)
+        return _from_images(images, labels, [f"image {index}" for index in range(len(labels))], progress, pen)
     path = expanded(data)
     if not path.is_dir():
         return _from_idx(path)
     if not (files := _image_files(path)):
         raise FileError(f"{str(path)!r} holds no labelled images. {_LAYOUTS}")
-    return _from_images(files, [file.parent.name for file in files], [str(file) for file in files], progress)
+    return _from_images(files, [file.parent.name for file in files], [str(file) for file in files], progress, pen)
 
 
 def input_files(data: PathLike) -> list[Path]:
@@ -129,13 +135,13 @@ def _zipped_or_not(path: Path) -> Path:
 
 
 def _from_images(
-    images: Sequence[Source], labels: Sequence[Any], names: list[str], progress: Callable[[float], None]
+    images: Sequence[Any], labels: Sequence[Any], names: list[str], progress: Callable[[float], None], pen: float
 ) -> Labelled:
     inks, kept, skipped = [], [], []
     for index, image in enumerate(images):
         progress(index / len(images))
         try:
-            ink = single_ink(open_image(image))
+            ink = draw(image, pen=pen) if is_drawing(image) else single_ink(open_image(image))
         except FileError as error:
             skipped.append(str(error))
             continue

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from noron.networks.threads import check_abandoned, map_threads
 
 Random = np.random.Generator
 Progress = Callable[[float], None]  # Is told the share of the work that is done.
+Curve = Callable[[float], None]  # Is told the error after each step.
 Lesson = tuple[Floats, Floats]  # Features and targets.
 
 NO_SYMBOL = -1
@@ -79,8 +81,12 @@ def train(
     rate: float,
     random: Random,
     progress: Progress | None = None,
+    curve: Curve = lambda error: None,
 ) -> None:
-    """Train both networks in place. The rate rises briefly, then falls along a cosine to zero."""
+    """Train both networks in place. The rate rises briefly, then falls along a cosine to zero.
+
+    ``curve`` hears the careful network's cross-entropy in each lesson.
+    """
     networks = recogniser.careful, recogniser.quick
     trainers = [Descent(update=Update.ADAM, rate=rate, batch=192, decay=0.05, shared=False) for _ in networks]
     randoms, upcoming = random.spawn(len(networks)), [next_lesson(0)]
@@ -95,20 +101,22 @@ def train(
     def prepare(done: float) -> None:
         upcoming.append(next_lesson(done))
 
-    def study(index: int, features: Floats, targets: Floats) -> None:
+    def study(index: int, features: Floats, targets: Floats) -> float:
         network, columns = networks[index], networks[index].architecture.columns
         samples = network.samples(features[:, :columns] - mean[:columns], targets)
-        trainers[index].run(Monitor(network, Stops(epochs=1)), samples, None, randoms[index])
+        monitor = Monitor(network, Stops(epochs=1))
+        trainers[index].run(monitor, samples, None, randoms[index])
+        return monitor.history.training[0]
 
     shift_biases(mean)
     for number in range(lessons):
         done, lesson = (number + 0.5) / lessons, upcoming.pop()
         for trainer in trainers:
             trainer.rate = rate * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
-        jobs: list[Callable[[], None]] = [partial(study, index, *lesson) for index in range(len(networks))]
+        jobs: list[Callable[[], Any]] = [partial(study, index, *lesson) for index in range(len(networks))]
         if number + 1 < lessons:
             jobs.insert(1, partial(prepare, done))
-        map_threads(lambda job: job(), jobs)
+        curve(map_threads(lambda job: job(), jobs)[0])
         if progress:
             progress((number + 1) / lessons)
     shift_biases(-mean)
@@ -121,6 +129,7 @@ def learn(
     start: Recogniser | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    curve: Curve = lambda error: None,
 ) -> Recogniser:
     """Return a recogniser of the labelled inks: a new one, or a copy of ``start`` that has learned them as well."""
     names, random = [str(label) for label in labels], np.random.default_rng(seed)
@@ -141,7 +150,7 @@ def learn(
     else:
         recogniser = Recogniser(symbols, *(_widened(network, len(symbols)) for network in (start.quick, start.careful)))
         rate, next_lesson = 1.5e-4 if symbols == known else 6e-4, _rehearsing(start, own, len(symbols), random)
-    train(recogniser, next_lesson, lessons=lessons, rate=rate, random=random, progress=progress)
+    train(recogniser, next_lesson, lessons=lessons, rate=rate, random=random, progress=progress, curve=curve)
     return recogniser
 
 

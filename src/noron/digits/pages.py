@@ -80,14 +80,20 @@ def _telling(reading: Reading) -> int:
     return sum(digit.sure and digit.digit != 1 for digit in reading.digits)
 
 
-def read_blots(blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[Box], Box]) -> Reading:
-    """Read a page's ink. ``placed`` turns a blot's box into the caller's units."""
+def read_blots(
+    blots: list[Blot], recogniser: AnyRecogniser, placed: Callable[[Box], Box], *, pen_lifts: bool = False
+) -> Reading:
+    """Read a page's ink. ``placed`` turns a blot's box into the caller's units.
+
+    ``pen_lifts`` says that each blot is one stroke, so a mark is neither a speck nor merged with a digit.
+    """
     clear = clear_digits(blots, recogniser)
     if is_texture(blots, clear):
         blots = []
     tallest = 1.4 * max(blot.height for blot in clear) if len(clear) >= _FEW else math.inf
     blots = mended(without_clutter(blots, clear), recogniser, tallest)
-    lines = with_specks_doubted([spell(line, recogniser) for line in find_lines(blots)], blots)
+    lines = [spell(line, recogniser, pen_lifts=pen_lifts) for line in find_lines(blots)]
+    lines = lines if pen_lifts else with_specks_doubted(lines, blots)
     written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
     inks = {blot: blot.ink() for blot in written}
     found = digits_of(recogniser.judge([*inks.values()]), [placed(blot.box) for blot in written], recogniser)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from noron.digits.drawings import Strokes, read_drawing
+from noron.digits.drawings import read_drawing
 from noron.digits.images import MOST_CHANNELS, Grey, Source, as_levels, as_numbers, open_image
 from noron.digits.pages import read_page
 from noron.digits.readings import Reading
 from noron.digits.recogniser import AnyRecogniser, load_recogniser
 from noron.digits.singles import read_singles
+from noron.digits.strokes import Strokes, is_drawing, is_list
 from noron.files import PathLike
 
 
@@ -44,12 +45,12 @@ def read_digits(
     '7'
     """
     recogniser = load_recogniser(model) if model is None or isinstance(model, str | os.PathLike) else model
-    if _is_drawing(source):
+    if is_drawing(source):
         return read_drawing(source, recogniser, single=single)  # type: ignore[arg-type]
     if not _is_many(source):
         return _read_image(open_image(source), recogniser, single)  # type: ignore[arg-type]
     many: Any = source
-    if single and not _is_drawing(many[0] if len(many) else None):
+    if single and not is_drawing(many[0] if len(many) else None):
         return read_singles(_opened(many), recogniser)
     return [read_digits(one, single=single, model=recogniser) for one in many]
 
@@ -68,25 +69,10 @@ def _opened(images: Sequence[Source]) -> Sequence[Grey] | Grey:
     return [open_image(image) for image in images]
 
 
-def _is_drawing(source: Any) -> bool:
-    """A drawing's first stroke is a list of pairs, and no image is only two pixels wide."""
-    if isinstance(source, np.ndarray):
-        return source.ndim == 3 and source.shape[2] == 2
-    if not isinstance(source, list | tuple):
-        return False
-    strokes = (stroke for stroke in source if not _is_list(stroke) or len(stroke))
-    first = next(strokes, [(0, 0)])
-    return _is_list(first) and _is_list(first[0]) and len(first[0]) == 2 and np.isscalar(first[0][0])
-
-
 def _is_many(source: Any) -> bool:
     if isinstance(source, np.ndarray):
         return source.ndim == 4 or (source.ndim == 3 and source.shape[2] > MOST_CHANNELS)
     if not isinstance(source, list | tuple):
         return False
     first = source[0]
-    return isinstance(first, str | bytes | os.PathLike | Image.Image) or (_is_list(first) and _is_list(first[0]))
-
-
-def _is_list(thing: Any) -> bool:
-    return isinstance(thing, list | tuple) or (isinstance(thing, np.ndarray) and thing.ndim > 0)
+    return isinstance(first, str | bytes | os.PathLike | Image.Image) or (is_list(first) and is_list(first[0]))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noron.digits.blots import Box, Ink
+from noron.digits.classic import ClassicRecogniser
 from noron.digits.judgement import Judgement
 from noron.digits.recogniser import AnyRecogniser
 
@@ -63,6 +64,12 @@ class Reading:
         """Return each digit's probability of being each symbol. What they lack of 1 is its chance of being none."""
         rows = self._recogniser.judge(self._inks()).probabilities.tolist() if self.digits else []
         return [dict(zip(self._recogniser.symbols, row, strict=True)) for row in rows]
+
+    def bits(self) -> list[list[float]]:
+        """Return the classic recogniser's four outputs for each digit, the most significant first. Others have none."""
+        if not (self.digits and isinstance(self._recogniser, ClassicRecogniser)):
+            return [[] for _ in self.digits]
+        return self._recogniser.bits(self._inks()).tolist()  # type: ignore[no-any-return]
 
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, "digits": [asdict(digit) for digit in self.digits]}

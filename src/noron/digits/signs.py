@@ -19,12 +19,13 @@ Numbers = list[list[Sign]]
 
 @dataclass(frozen=True)
 class Hand:
-    """The size of a line's writing, and its course."""
+    """The size of a line's writing, and its course. If ``pen_lifts`` are known, each blot is one stroke."""
 
     height: float
     pen: float
     angle: float
     middles: list[tuple[float, float]]
+    pen_lifts: bool
 
     def levels(self, blot: Blot) -> tuple[float, float]:
         """Return a blot's top and bottom, where the digits beside it run from -0.5 to 0.5."""

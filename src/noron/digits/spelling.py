@@ -18,12 +18,12 @@ _MOST_PARTS = 5
 _TURN_COST = 0.05
 
 
-def spell(line: Line, recogniser: AnyRecogniser) -> list[list[Sign]]:
+def spell(line: Line, recogniser: AnyRecogniser, *, pen_lifts: bool) -> list[list[Sign]]:
     """Return a line's numbers. On a tilted line the digits may be turned with it or not: the surer reading wins."""
     turns = [0.0] if abs(line.angle) < _LEVEL else [0.0, line.angle]
     readings = []
     for turn in turns:
-        hand = _hand_of(line, turn)
+        hand = _hand_of(line, turn, pen_lifts)
         blots = _gathered(line, hand, turn)
         pieces = parted(blots, recogniser, hand.height)
         cost, signs = _cheapest(sorted(pieces, key=lambda piece: piece.turned(line.angle).centre[0]), hand, recogniser)
@@ -31,16 +31,17 @@ def spell(line: Line, recogniser: AnyRecogniser) -> list[list[Sign]]:
         signs = [replace(sign, cut=sign.blot in cut) for sign in signs]
         readings.append((cost + _TURN_COST * bool(turn), signs, hand))
     _, signs, hand = min(readings, key=lambda reading: reading[0])
-    return [reviewed(number, hand, recogniser) for number in _numbers(signs, hand)]
+    numbers = _numbers(signs, hand)
+    return numbers if pen_lifts else [reviewed(number, hand, recogniser) for number in numbers]
 
 
-def _hand_of(line: Line, turn: float) -> Hand:
+def _hand_of(line: Line, turn: float, pen_lifts: bool) -> Hand:
     weights = [len(body) for body in line.bodies]
     heights = [body.turned(turn).height for body in line.bodies]
     height = typical(heights, weights)
     full = [body for body, own in zip(line.bodies, heights, strict=True) if own >= 0.7 * height]
     pen = typical([body.pen for body in line.bodies], weights)
-    return Hand(height, pen, line.angle, [body.turned(line.angle).centre for body in full])
+    return Hand(height, pen, line.angle, [body.turned(line.angle).centre for body in full], pen_lifts)
 
 
 def _gathered(line: Line, hand: Hand, turn: float) -> list[Blot]:
@@ -110,7 +111,7 @@ def _other_readings(blot: Blot, neighbours: list[Blot], hand: Hand) -> list[tupl
         0.5 if near and (under or width > 1.3 * height) else 0.13 * (gap < 0.07 * hand.height + 1 and bottom < 0.62)
     )
     if mark := hand.separator(blot):
-        ways.append((crowded + 3 * max(0.12 - top, 0), [Sign(blot, mark)]))
+        ways.append((crowded * (not hand.pen_lifts) + 3 * max(0.12 - top, 0), [Sign(blot, mark)]))
     if not under and top > -0.28 and bottom < 0.3 and 0.25 < width < 1.2 and width > 2.2 * height and not near:
         ways.append((0.2, [Sign(blot, "-")]))
     return ways

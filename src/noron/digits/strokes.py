@@ -1,6 +1,7 @@
 """Pen strokes, drawn as ink."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +10,13 @@ from noron.errors import NoronError
 from noron.kernels.layout import Floats
 from noron.kernels.pictures import draw_line
 
+Strokes = Sequence[ArrayLike]
 
-def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = 0.06) -> Floats:
+FINE_PEN = 0.06
+BROAD_PEN = 0.13  # A finer line falls between the cells of the classic recogniser's grid.
+
+
+def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = FINE_PEN) -> Floats:
     """Draw strokes, each a sequence of (x, y) with y down, in the middle of a square ``size`` pixels wide.
 
     They keep their proportions. ``pen`` is the width of the line as a share of their longer side.
@@ -24,9 +30,13 @@ def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = 0.06) -> 
     length = (size - 4) / (1 + pen)  # The outermost pixels stay blank.
     scale = length / ((most - least).max() or 1)
     for line in lines:
-        path = line if len(line) > 1 else line.repeat(2, axis=0)
-        draw_line((path - (least + most) / 2) * scale + (size - 1) / 2, pen * length / 2, ink)
+        trace((line - (least + most) / 2) * scale + (size - 1) / 2, pen * length, ink)
     return ink
+
+
+def trace(path: Floats, width: float, ink: Floats) -> None:
+    """Add to ``ink`` the line of a round pen, or its dot if the path is one point."""
+    draw_line(path if len(path) > 1 else path.repeat(2, axis=0), width / 2, ink)
 
 
 def points_of(stroke: ArrayLike) -> Floats:
@@ -38,3 +48,18 @@ def points_of(stroke: ArrayLike) -> Floats:
     if len(points) and (points.shape[1:] != (2,) or not np.isfinite(points).all()):
         raise NoronError(problem)
     return points
+
+
+def is_drawing(source: Any) -> bool:
+    """Tell strokes from an image: the first stroke is a list of pairs, and no image is only two pixels wide."""
+    if isinstance(source, np.ndarray):
+        return source.ndim == 3 and source.shape[2] == 2
+    if not isinstance(source, list | tuple):
+        return False
+    strokes = (stroke for stroke in source if not is_list(stroke) or len(stroke))
+    first = next(strokes, [(0, 0)])
+    return is_list(first) and is_list(first[0]) and len(first[0]) == 2 and np.isscalar(first[0][0])
+
+
+def is_list(thing: Any) -> bool:
+    return isinstance(thing, list | tuple) or (isinstance(thing, np.ndarray) and thing.ndim > 0)

@@ -29,6 +29,16 @@ def digits(count: int, random: Random) -> tuple[list[Floats], list[str]]:
     return _write(DIGITS, count, random)
 
 
+def drawings(count: int, random: Random) -> tuple[list[list[Floats]], list[str]]:
+    """Return synthetic digits as pen strokes, each with a slant of its own, and their labels."""
+    chosen = _choose(DIGITS, count, random)
+    slants = random.normal(np.eye(2), [[0, 0.08], [0.2, 0]], (count, 2, 2))
+    made = [
+        [stroke @ slant for stroke in _follow(path, random)] for (_, path), slant in zip(chosen, slants, strict=True)
+    ]
+    return made, [label for label, _ in chosen]
+
+
 def letters(count: int, random: Random) -> list[Floats]:
     """Return letters and signs that resemble no digit."""
     return _write(NO_DIGITS, count, random)[0]
@@ -86,8 +96,13 @@ def _cropped(ink: Floats) -> Floats:
 
 
 def _write(forms: Mapping[str, Sequence[str]], count: int, random: Random) -> tuple[list[Floats], list[str]]:
-    chosen = random.choice([(label, path) for label, paths in forms.items() for path in paths], count).tolist()
+    chosen = _choose(forms, count, random)
     return [with_any_pen(_follow(path, random), random) for _, path in chosen], [label for label, _ in chosen]
+
+
+def _choose(forms: Mapping[str, Sequence[str]], count: int, random: Random) -> list[tuple[str, str]]:
+    every = [(label, path) for label, paths in forms.items() for path in paths]
+    return [every[at] for at in random.choice(len(every), count)]
 
 
 def _follow(path: str, random: Random) -> list[Floats]:

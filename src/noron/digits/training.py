@@ -3,19 +3,25 @@
 import hashlib
 import string
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from noron.digits.classic import ClassicRecogniser
 from noron.digits.classic_learning import ClassicSettings, learn_classic
+from noron.digits.drawings import pen_for
 from noron.digits.labelled import Data, Labelled, read_labelled, sources
 from noron.digits.learning import Progress, learn
 from noron.digits.recogniser import AnyRecogniser, Recogniser, load_recogniser
 from noron.digits.scores import DigitScores, score
+from noron.digits.strokes import BROAD_PEN, FINE_PEN
 from noron.errors import NoronError, counted, harmless, listed
 from noron.files import PathLike
+
+Run = Literal["trial", "final"]
 
 _HELD_OUT = 1 / 3
 _MOST_HELD_OUT = 1_000  # Of each label.
@@ -74,13 +80,14 @@ def train_digits(
     classic: bool | ClassicSettings = False,
     seed: int = 0,
     progress: Progress = lambda share: None,
+    curve: Callable[[Run, float], None] = lambda run, error: None,
 ) -> DigitTraining:
     """Adapt the shipped model to samples of digits, or learn any other symbols from nothing.
 
     Parameters
     ----------
     data
-        An IDX file or the folder holding it, a folder for each label, or a pair of images and labels.
+        An IDX file or the folder holding it, a folder for each label, or a pair of images or drawings and their labels.
     model
         A model to adapt in place of the shipped one. Labels that it does not know are added to it.
     fresh
@@ -89,6 +96,9 @@ def train_digits(
         Train the textbook recogniser, with its usual settings or with these.
     progress
         Is told the share of the work done.
+    curve
+        Is told the run, "trial" or "final", and its training error: the classic recogniser's root-mean-square error
+        after each epoch, or else the cross-entropy on each round of distorted samples.
     """
     if sum([model is not None, fresh, bool(classic)]) > 1:
         raise NoronError("Choose one way to train: adapting a model, fresh, or classic.")
@@ -96,20 +106,23 @@ def train_digits(
         raise NoronError(f"The seed must be 0 or more, not {seed}.")
     start = None if fresh or classic else _opened(model)
     source, test_file = sources(data)
-    known = read_labelled(source, _part(progress, 0, _READING))
+    known = read_labelled(source, _part(progress, 0, _READING), pen=BROAD_PEN if classic else FINE_PEN)
     familiar = start is not None and set(known.labels) <= set(start.symbols)
     start = _adaptable(start if familiar or model is not None else None, known)
     settings = ClassicSettings() if classic is True else classic or None
 
-    def fit(samples: Labelled, report: Progress) -> tuple[AnyRecogniser, str]:
+    def fit(samples: Labelled, report: Progress, run: Run = "final") -> tuple[AnyRecogniser, str]:
+        errors = partial(curve, run)
         taught = f"{counted(len(samples), 'sample')} of {counted(len(set(samples.labels)), 'label')}"
         if settings:
-            recogniser, runs = learn_classic(samples.inks, samples.labels, settings, seed=seed, progress=report)
+            recogniser, runs = learn_classic(
+                samples.inks, samples.labels, settings, seed=seed, progress=report, curve=errors
+            )
             sets = f"{len(runs)} weight sets" if settings.per_digit else "one weight set"
             shape = f"225-{settings.hidden}-4, {sets}, rate {settings.rate:g}"
             endings = dict.fromkeys(run.reason for run in runs)
             return recogniser, "\n".join([f"Trained the classic recogniser ({shape}) on {taught}.", *endings])
-        learned = learn(samples.inks, samples.labels, start=start, seed=seed, progress=report)
+        learned = learn(samples.inks, samples.labels, start=start, seed=seed, progress=report, curve=errors)
         if start:
             return learned, f"Adapted {'the shipped' if model is None else 'the'} model to {taught}."
         return learned, f"Learned from nothing, on {taught}."
@@ -122,7 +135,7 @@ def train_digits(
     else:
         rest, held_out = _hold_out(known, seed)
         middle = _READING + (1 - _READING) * bool(held_out) * len(rest) / (len(rest) + len(known))
-        tried = fit(rest, _part(progress, _READING, middle))[0] if held_out else None
+        tried = fit(rest, _part(progress, _READING, middle), "trial")[0] if held_out else None
         final, method = fit(known, _part(progress, middle, 1))
         scored_on = (
             f"Scored on {len(held_out):,} held out of a trial run. The final model learned from them all."
@@ -141,7 +154,8 @@ def evaluate_digits(
     """Score the shipped model, or another, on labelled samples. Of a folder of IDX files, the test set is used."""
     recogniser = _opened(model)
     source, test_file = sources(data)
-    return score(recogniser, read_labelled(test_file or source, _part(progress, 0, 0.5)), _part(progress, 0.5, 1))
+    known = read_labelled(test_file or source, _part(progress, 0, 0.5), pen=pen_for(recogniser))
+    return score(recogniser, known, _part(progress, 0.5, 1))
 
 
 def _opened(model: PathLike | AnyRecogniser | None) -> AnyRecogniser:
