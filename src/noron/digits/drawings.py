@@ -47,7 +47,7 @@ def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -
     def placed(box: Box) -> Box:
         return _around(*((np.reshape(box, (2, 2)) - _MARGIN) / scale + least))
 
-    page = read_blots(blots, recogniser, placed, pen_lifts=True)
+    page = read_blots(_crossings_joined(blots), recogniser, placed, pen_lifts=True)
     # One digit is drawn more finely on its own, and its strokes may lie far enough apart to pass for several.
     apart = all(left.box[2] <= right.box[0] or left.box[3] <= right.box[1] for left, right in pairwise(page.digits))
     in_a_row = len(page.digits) > 1 and most[0] - least[0] > _WIDEST_DIGIT * (most[1] - least[1])
@@ -62,6 +62,19 @@ def _blot(path: Floats, width: float) -> Blot:
     trace(path - corner, width, ink)
     y, x = np.nonzero(ink > 0.4)
     return Blot(x + corner[0], y + corner[1], np.ones(len(x), np.float32))
+
+
+def _crossings_joined(strokes: list[Blot]) -> list[Blot]:
+    """Join a tall stroke to the one before if it goes through it, as in a 4 or an X, rather than brushing its side."""
+    joined = strokes[:1]
+    for stroke in strokes[1:]:
+        last = joined[-1]
+        tall = min(stroke.height, last.height) > 0.45 * max(stroke.height, last.height)
+        if tall and last.left + last.pen < stroke.centre[0] < last.right - last.pen and stroke.gap(last) < last.pen:
+            joined[-1] = Blot.joining([last, stroke])
+        else:
+            joined.append(stroke)
+    return joined
 
 
 def _around(least: np.ndarray, most: np.ndarray) -> Box:

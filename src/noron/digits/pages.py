@@ -85,7 +85,7 @@ def read_blots(
 ) -> Reading:
     """Read a page's ink. ``placed`` turns a blot's box into the caller's units.
 
-    ``pen_lifts`` says that each blot is one stroke, so a mark is neither a speck nor merged with a digit.
+    ``pen_lifts`` says that the blots are whole strokes, so a mark is neither a speck nor merged with a digit.
     """
     clear = clear_digits(blots, recogniser)
     if is_texture(blots, clear):

@@ -19,7 +19,7 @@ Numbers = list[list[Sign]]
 
 @dataclass(frozen=True)
 class Hand:
-    """The size of a line's writing, and its course. If ``pen_lifts`` are known, each blot is one stroke."""
+    """The size of a line's writing, and its course. If ``pen_lifts`` are known, the blots are whole strokes."""
 
     height: float
     pen: float

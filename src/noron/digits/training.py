@@ -20,6 +20,7 @@ from noron.digits.scores import DigitScores, score
 from noron.digits.strokes import BROAD_PEN, FINE_PEN
 from noron.errors import NoronError, counted, harmless, listed
 from noron.files import PathLike
+from noron.networks.monitor import Ending
 
 Run = Literal["trial", "final"]
 
@@ -40,6 +41,8 @@ class DigitTraining:
         Those of the model that was adapted, on the same samples, if it knew all their labels.
     skipped
         Why each unusable image was left out.
+    endings
+        Why each weight set of a classic recogniser stopped.
     """
 
     recogniser: AnyRecogniser
@@ -49,6 +52,7 @@ class DigitTraining:
     scores: DigitScores | None
     scores_before: DigitScores | None
     skipped: list[str]
+    endings: list[Ending | None]
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the recogniser to one file. It takes ``force`` to replace anything but a model."""
@@ -111,7 +115,7 @@ def train_digits(
     start = _adaptable(start if familiar or model is not None else None, known)
     settings = ClassicSettings() if classic is True else classic or None
 
-    def fit(samples: Labelled, report: Progress, run: Run = "final") -> tuple[AnyRecogniser, str]:
+    def fit(samples: Labelled, report: Progress, run: Run = "final") -> tuple[AnyRecogniser, str, list[Ending | None]]:
         errors = partial(curve, run)
         taught = f"{counted(len(samples), 'sample')} of {counted(len(set(samples.labels)), 'label')}"
         if settings:
@@ -120,23 +124,24 @@ def train_digits(
             )
             sets = f"{len(runs)} weight sets" if settings.per_digit else "one weight set"
             shape = f"225-{settings.hidden}-4, {sets}, rate {settings.rate:g}"
-            endings = dict.fromkeys(run.reason for run in runs)
-            return recogniser, "\n".join([f"Trained the classic recogniser ({shape}) on {taught}.", *endings])
+            reasons = dict.fromkeys(run.reason for run in runs)
+            method = "\n".join([f"Trained the classic recogniser ({shape}) on {taught}.", *reasons])
+            return recogniser, method, [run.ending for run in runs]
         learned = learn(samples.inks, samples.labels, start=start, seed=seed, progress=report, curve=errors)
         if start:
-            return learned, f"Adapted {'the shipped' if model is None else 'the'} model to {taught}."
-        return learned, f"Learned from nothing, on {taught}."
+            return learned, f"Adapted {'the shipped' if model is None else 'the'} model to {taught}.", []
+        return learned, f"Learned from nothing, on {taught}.", []
 
     if test_file:
         held_out = read_labelled(test_file)
-        final, method = fit(known, _part(progress, _READING, 1))
+        final, method, endings = fit(known, _part(progress, _READING, 1))
         tried: AnyRecogniser | None = final
         scored_on = f"Scored on {test_file.name}, which played no part in training."
     else:
         rest, held_out = _hold_out(known, seed)
         middle = _READING + (1 - _READING) * bool(held_out) * len(rest) / (len(rest) + len(known))
         tried = fit(rest, _part(progress, _READING, middle), "trial")[0] if held_out else None
-        final, method = fit(known, _part(progress, middle, 1))
+        final, method, endings = fit(known, _part(progress, middle, 1))
         scored_on = (
             f"Scored on {len(held_out):,} held out of a trial run. The final model learned from them all."
             if held_out
@@ -145,7 +150,7 @@ def train_digits(
     scores = score(tried, held_out) if tried and held_out else None
     before = score(start, held_out) if start and familiar and held_out else None
     progress(1)
-    return DigitTraining(final, len(known), method, scored_on, scores, before, known.skipped)
+    return DigitTraining(final, len(known), method, scored_on, scores, before, known.skipped, endings)
 
 
 def evaluate_digits(
