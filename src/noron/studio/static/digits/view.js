@@ -1,3 +1,37 @@
-export function mount(root) {
-  root.replaceChildren();
+// Digits: draw them, photograph them, or teach a recogniser of your own.
+
+import { heading } from "../shell/boxes.js";
+import { segmented } from "../shell/controls.js";
+import { fill, h } from "../shell/dom.js";
+import { href } from "../shell/router.js";
+import { awaiting } from "../shell/states.js";
+import { t } from "../shell/words.js";
+import { drawView } from "./draw.js";
+import { photoView } from "./photo.js";
+import { teachView } from "./teach.js";
+
+const VIEWS = { draw: drawView, photo: photoView, teach: teachView };
+
+export function mount(root, { path: [step], signal }) {
+  const first = Object.hasOwn(VIEWS, step) ? step : "draw";
+  const [about, place] = [h("span"), h("div")];
+  let leaving;
+
+  // The tabs stay in place, and so keep the focus.
+  function show(name) {
+    leaving?.abort();
+    leaving = new AbortController();
+    const shown = AbortSignal.any([signal, leaving.signal]);
+    about.textContent = t(`digits.about.${name}`);
+    fill(place, awaiting(() => VIEWS[name](shown)));
+  }
+  function open(name) {
+    history.pushState(null, "", href(`digits/${name}`));
+    dispatchEvent(new Event("remember"));
+    show(name);
+  }
+
+  const tabs = segmented(t("shell.part.digits"), Object.keys(VIEWS).map((name) => [name, t(`digits.tab.${name}`)]), first, open);
+  show(first);
+  fill(root, heading({ title: t("digits.title"), text: about, actions: tabs }), place);
 }

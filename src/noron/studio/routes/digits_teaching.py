@@ -1,0 +1,132 @@
+"""Labelling drawings, training recognisers on them, and handing those out."""
+
+import time
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field, StringConstraints
+
+from noron.charts.style import FAINT, POSITIVE, figure
+from noron.digits import synthesis
+from noron.digits.classic import CODES
+from noron.digits.classic_learning import ClassicSettings
+from noron.digits.labelled import Data
+from noron.digits.training import DigitTraining, Run, train_digits
+from noron.errors import NoronError
+from noron.files import reading
+from noron.studio.answers import Json, TheStudio, download
+from noron.studio.jobs import Job
+from noron.studio.routes.digits_shelf import drawings, model_beside, recognisers
+
+_SYNTHETIC_DIGITS, _SYNTHETIC_EPOCHS = 3_000, 15
+_POINTS_APART = 0.01  # As a share of the steps so far, so that the longest curve has about a thousand points.
+
+Coordinate = Annotated[float, Field(ge=0, le=10_000)]
+Stroke = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=1)]
+
+router = APIRouter()
+
+
+class Drawing(BaseModel):
+    strokes: Annotated[list[Stroke], Field(min_length=1, max_length=500)]
+
+
+class Sample(Drawing):
+    label: Annotated[str, StringConstraints(pattern=r"^\S+$", max_length=20)]
+
+
+class Plan(BaseModel):
+    """Only own symbols are learned from drawings that are no digits. ``synthetic`` digits replace the drawings."""
+
+    kind: Literal["adapted", "symbols", "classic"]
+    synthetic: bool = False
+    settings: ClassicSettings = ClassicSettings()
+
+
+@router.get("/teaching")
+def teaching(studio: TheStudio) -> Json:
+    """Return the drawings, the classic recogniser's usual settings, and the chart for the page to put a curve on."""
+    runs = [{"mode": "lines", "line": {"color": colour, "width": 2}} for colour in (FAINT, POSITIVE)]
+    chart = figure("", runs, height=280, showlegend=True, xaxis={"rangemode": "tozero"}, yaxis={"rangemode": "tozero"})
+    return Json({"samples": drawings(studio).all(), "settings": ClassicSettings(), "chart": chart})
+
+
+@router.post("/samples")
+def add_sample(studio: TheStudio, sample: Sample) -> Json:
+    shelf, label = drawings(studio), unicodedata.normalize("NFC", sample.label)
+    return Json(shelf.write(shelf.new_entry(), {"label": label, "strokes": sample.strokes}))
+
+
+@router.delete("/samples/{id}")
+def remove_sample(studio: TheStudio, id: str) -> None:
+    drawings(studio).remove(id)
+
+
+@router.post("/train")
+def train(studio: TheStudio, plan: Plan) -> Json:
+    shelf, samples = recognisers(studio), _samples(studio, plan)
+    path = shelf.new_entry()
+    settings = replace(plan.settings, epochs=plan.settings.epochs or (_SYNTHETIC_EPOCHS if plan.synthetic else None))
+
+    def work(job: Job) -> dict[str, Any]:
+        steps, drawn = Counter[Run](), Counter[Run]()
+
+        def curve(run: Run, error: float) -> None:
+            steps[run] += 1
+            if steps[run] >= drawn[run] * (1 + _POINTS_APART):
+                drawn[run] = steps[run]
+                job.points.append({"run": run, "step": steps[run], "error": error})
+
+        classic = plan.kind == "classic" and settings
+        trained = train_digits(
+            samples, fresh=plan.kind == "symbols", classic=classic, progress=job.progress, curve=curve
+        )
+        trained.save(model_beside(path))
+        number = 1 + max((kept["number"] for kept in shelf.all() if kept["kind"] == plan.kind), default=0)
+        made = {"number": number, "made": time.time(), "steps": steps["final"]}
+        return shelf.write(path, plan.model_dump() | made | _summary(trained))
+
+    return Json(studio.jobs.start("digits", work, plan=plan.model_dump()).state())
+
+
+@router.get("/models")
+def models(studio: TheStudio) -> Json:
+    return Json(recognisers(studio).all())
+
+
+@router.get("/models/{id}")
+def download_model(studio: TheStudio, id: str) -> Response:
+    shelf = recognisers(studio)
+    path = shelf.find(id)
+    with reading(model_beside(path)) as file:
+        return download(file.read(), "{kind}-{number}.noron".format_map(shelf.read(path)))
+
+
+@router.delete("/models/{id}")
+def remove_model(studio: TheStudio, id: str) -> None:
+    recognisers(studio).remove(id)
+
+
+def _samples(studio: TheStudio, plan: Plan) -> Data:
+    if plan.synthetic:
+        return synthesis.drawings(_SYNTHETIC_DIGITS, np.random.default_rng(0))
+    samples = [sample for sample in drawings(studio).all() if plan.kind == "symbols" or sample["label"] in CODES]
+    if not samples:
+        raise NoronError("There are no drawings to learn from. Draw and save some first.")
+    return [sample["strokes"] for sample in samples], [sample["label"] for sample in samples]
+
+
+def _summary(trained: DigitTraining) -> dict[str, Any]:
+    scores, before = trained.scores, trained.scores_before
+    return {
+        "samples": trained.samples,
+        "symbols": trained.recogniser.symbols,
+        "ending": next(iter(trained.endings), None),
+        "held_out": scores and scores.samples,
+        "accuracy": scores and scores.accuracy,
+        "accuracy_before": before and before.accuracy,
+    }
