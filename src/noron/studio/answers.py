@@ -47,12 +47,16 @@ def _plain(value: Any) -> Any:
     return value.to_plotly_json() if hasattr(value, "to_plotly_json") else value.tolist()
 
 
+def order_of(frame: pl.DataFrame, paging: Paging) -> pl.Series:
+    """Return the places of all the rows, in the order that is asked for."""
+    if paging.sort in frame.columns and not frame[paging.sort].dtype.is_nested():
+        return frame[paging.sort].arg_sort(descending=paging.descending, nulls_last=True)
+    return pl.int_range(frame.height, eager=True)
+
+
 def page_of(frame: pl.DataFrame, paging: Paging) -> dict[str, Any]:
     """Return the rows that the page's data table asks for."""
-    order = pl.int_range(frame.height, eager=True)
-    if paging.sort in frame.columns and not frame[paging.sort].dtype.is_nested():
-        order = frame[paging.sort].arg_sort(descending=paging.descending, nulls_last=True)
-    rows = frame[order.slice(paging.offset, paging.limit)].rows()
+    rows = frame[order_of(frame, paging).slice(paging.offset, paging.limit)].rows()
     return {
         "columns": [{"name": name, "numeric": dtype.is_numeric()} for name, dtype in frame.schema.items()],
         "rows": [

@@ -10,6 +10,7 @@ import { cellNumber, t } from "./words.js";
 /**
  * `load({ offset, limit, sort, descending })` gives what the server's `page_of` does. `cell(value, column, row)` and
  * `header(column)` may give something to show in place of the usual text; `onsort` hears of a new order.
+ * A column that is `fixed` cannot be sorted by.
  */
 export function dataTable({ label, load, limit = 15, sort = null, descending = false, cell, header, onsort }) {
   const paging = { offset: 0, limit, sort, descending };
@@ -56,7 +57,8 @@ export function dataTable({ label, load, limit = 15, sort = null, descending = f
       show({ ...order, offset: 0 });
       onsort?.(order);
     }
-    const sorter = h("button", { type: "button", onclick }, header?.(column) ?? column.name, icon("up"));
+    const words = header?.(column) ?? column.name;
+    const sorter = column.fixed ? words : h("button", { type: "button", onclick }, words, icon("up"));
     return h("th", { scope: "col", class: column.numeric && "numeric" }, sorter);
   }
 

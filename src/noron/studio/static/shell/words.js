@@ -14,6 +14,10 @@ export function t(key, values = {}) {
   return words.replace(/\{(\w+)\}/g, (_, name) => (typeof values[name] === "number" ? number(values[name]) : values[name]));
 }
 
+/** The English of each key that starts with `prefix`, under the rest of its name. */
+export const english = (prefix) =>
+  Object.keys(catalogue).filter((key) => key.startsWith(prefix)).map((key) => [key.slice(prefix.length), catalogue[key].en]);
+
 const formats = new Map(); // Making one takes far longer than using it.
 
 function format(value, options) {

@@ -1,0 +1,70 @@
+"""A model's charts, in the page's language."""
+
+from fastapi import APIRouter
+
+from noron import charts
+from noron.studio.answers import Json
+from noron.studio.language import WORDED
+from noron.studio.shelf import TheModel
+
+router = APIRouter(prefix="/models/{model}/charts", dependencies=WORDED)
+
+
+@router.get("/columns")
+def columns(loaded: TheModel, target: str) -> Json:
+    """Those whose effect can be drawn, the most important first."""
+    return Json(loaded.importance(target=target)["column"].to_list())
+
+
+@router.get("/importance")
+def importance(loaded: TheModel, target: str) -> Json:
+    return Json(charts.importance(loaded, target=target))
+
+
+@router.get("/effect")
+def effect(loaded: TheModel, target: str, column: str) -> Json:
+    return Json(charts.effect(loaded, column, target=target))
+
+
+@router.get("/confusion")
+def confusion(loaded: TheModel, target: str) -> Json:
+    return Json(charts.confusion_matrix(loaded, target=target))
+
+
+@router.get("/calibration")
+def calibration(loaded: TheModel, target: str) -> Json:
+    return Json(charts.calibration(loaded, target=target))
+
+
+@router.get("/actual")
+def actual(loaded: TheModel, target: str) -> Json:
+    return Json(charts.predicted_against_actual(loaded, target=target))
+
+
+@router.get("/lift")
+def lift(loaded: TheModel, target: str, outcome: str) -> Json:
+    return Json(charts.lift(loaded, outcome, target=target))
+
+
+@router.get("/profit")
+def profit(
+    loaded: TheModel,
+    target: str,
+    outcome: str,
+    revenue: float = 0,
+    cost: float = 0,
+    fixed_cost: float = 0,
+    population: float | None = None,
+) -> Json:
+    money = {"revenue": revenue, "cost": cost, "fixed_cost": fixed_cost}
+    return Json(charts.profit(loaded, outcome, **money, population=population, target=target))
+
+
+@router.get("/curves")
+def curves(loaded: TheModel) -> Json:
+    return Json(charts.learning_curves(loaded))
+
+
+@router.get("/network")
+def network(loaded: TheModel) -> Json:
+    return Json(charts.network(loaded))

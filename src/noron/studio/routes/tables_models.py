@@ -1,0 +1,160 @@
+"""Training models, and keeping, describing and comparing them."""
+
+import hashlib
+from typing import Annotated, Any, Literal
+
+import msgspec
+from fastapi import APIRouter
+from pydantic import BaseModel, StringConstraints
+
+import noron
+from noron.models import TableModel
+from noron.models.committee import Curve
+from noron.models.scores import ClassScore, Scores
+from noron.models.suggestions import likely_risk
+from noron.models.targets import Classes, Target, Task
+from noron.reports.wording import cautions
+from noron.studio.answers import Json, TheStudio
+from noron.studio.jobs import Job
+from noron.studio.sheets import SAMPLES, TheSheet, named
+from noron.studio.shelf import Card, Lineage, TheCard, TheModel, TheShelf
+from noron.tables import Table
+
+router = APIRouter()
+
+
+class Settings(BaseModel):
+    """The options of ``noron.train``."""
+
+    target: str
+    ignore: list[str] | None = None
+    task: Task | None = None
+    group: str | None = None
+    time: str | None = None
+    seed: int | None = None
+    recipe: Literal["noron", "microsoft"] | None = None
+    parameters: dict[str, float] | None = None
+    hidden: list[int] | None = None
+    activation: str | None = None
+    solver: str | None = None
+    rate: float | None = None
+    momentum: float | None = None
+    batch: int | None = None
+    epochs: int | None = None
+    goal: float | None = None
+
+
+class Naming(BaseModel):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+@router.post("/sheets/{table}/train")
+def train(studio: TheStudio, shelf: TheShelf, sheet: TheSheet, settings: Settings) -> Json:
+    options, upload = settings.model_dump(exclude_none=True), sheet.upload
+
+    def work(job: Job) -> Card:
+        def watch(curve: Curve) -> None:
+            job.points.append([curve.name, curve.epochs[-1], curve.training[-1], *curve.validation[-1:]])
+
+        table = sheet.table()
+        model = noron.train(table, **options, progress=job.progress, watch=watch)
+        lineage = Lineage(upload.id, upload.name, _digest(table, settings.target), options)
+        return shelf.add(model, f"{model.target().name} – {upload.path.stem}", lineage)
+
+    return Json(
+        studio.jobs.start("tables.train", work, table=upload.id, name=upload.name, target=settings.target).state()
+    )
+
+
+@router.post("/sheets/{table}/as-model")
+def open_model(studio: TheStudio, shelf: TheShelf, sheet: TheSheet) -> Json:
+    """Move an uploaded model file to the shelf."""
+    upload = sheet.upload
+    try:
+        with named(upload):
+            return Json(shelf.add(noron.load(upload.path), upload.path.stem))
+    finally:
+        if not upload.given:
+            studio.uploads.remove(upload.id)
+
+
+@router.get("/models")
+def models(shelf: TheShelf) -> Json:
+    return Json(shelf.cards())
+
+
+@router.get("/models/{model}")
+def model(card: TheCard, loaded: TheModel) -> Json:
+    return Json(_described(card, loaded))
+
+
+@router.post("/models/{model}/name")
+def rename(shelf: TheShelf, card: TheCard, naming: Naming) -> None:
+    shelf.write(msgspec.structs.replace(card, name=naming.name))
+
+
+@router.delete("/models/{model}")
+def remove(shelf: TheShelf, card: TheCard) -> None:
+    shelf.remove(card)
+
+
+@router.get("/comparison")
+def compare(shelf: TheShelf, ids: str) -> Json:
+    cards = [shelf.card(id) for id in ids.split(",")]
+    loaded = [shelf.model(card) for card in cards]
+    finding = _difference(cards, loaded) or ("close" if _overlap([each.scores[0] for each in loaded]) else "clear")
+    best = min(range(len(cards)), key=lambda place: _error_range(loaded[place].scores[0])[1])
+    described = [_described(*each) for each in zip(cards, loaded, strict=True)]
+    return Json({"models": described, "finding": finding, "best": cards[best].id if finding == "clear" else None})
+
+
+def _described(card: Card, model: TableModel) -> dict[str, Any]:
+    known = model.description
+    return model.to_dict() | {
+        **msgspec.structs.asdict(card),
+        "synthetic": bool(card.table and card.table.name in SAMPLES.values()),
+        "targets": [_target(*each) for each in zip(known.targets, known.scores, strict=True)],
+        "cautions": cautions(known),
+        "split": known.split,
+        "has_network": bool(known.seats),
+    }
+
+
+def _target(target: Target, scores: Scores) -> dict[str, Any]:
+    """``usual`` is the answer that ignores the inputs."""
+    shared = {"name": target.name, "scores": scores}
+    if isinstance(target, Classes):
+        usual = target.labels[int(target.guess().argmax())]
+        return shared | {"usual": usual, "outcomes": target.labels, "risk": likely_risk(target)}
+    return shared | {"usual": target.as_date(target.mean) or target.mean}
+
+
+def _digest(table: Table, target: str) -> str:
+    """The same for two models only if they had the same rows, with the same answers."""
+    rows = table.cells.with_columns(table.column(target).values).write_ipc(None)
+    return hashlib.sha256(rows.getbuffer()).hexdigest()
+
+
+def _difference(cards: list[Card], models: list[TableModel]) -> str | None:
+    """Name what keeps some models' scores from being compared."""
+    if len({tuple((name, type(score)) for name, score in card.scores.items()) for card in cards}) > 1:
+        return "targets"
+    if not all(card.table for card in cards):
+        return "unknown"
+    if len({card.table and card.table.digest for card in cards}) > 1:
+        return "tables"
+    if len({(model.description.split, model.scores[0].rows) for model in models}) > 1:
+        return "tests"
+    return None
+
+
+def _overlap(scores: list[Scores]) -> bool:
+    """Say whether chance could account for the best model's lead."""
+    best, *others = sorted(map(_error_range, scores), key=lambda ends: ends[1])
+    return any(low <= best[1] for low, _ in others)
+
+
+def _error_range(scores: Scores) -> tuple[float, float]:
+    if isinstance(score := scores.network, ClassScore):
+        return 1 - score.accuracy_interval[1], 1 - score.accuracy_interval[0]
+    return score.rmse_interval

@@ -1,0 +1,103 @@
+"""A model's predictions for a table: a page of them with reasons, or all of them as a file."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from fastapi import APIRouter, Depends, Response
+
+import noron
+from noron.errors import NoronError
+from noron.models import TableModel
+from noron.models.explaining.contributions import Contributions
+from noron.models.model import NOTES_COLUMN
+from noron.studio.answers import Json, Paging, order_of, page_of
+from noron.studio.routes.tables_downloads import written
+from noron.studio.routes.tables_sources import describe
+from noron.studio.sheets import Sheet, TheSheet, named
+from noron.studio.shelf import TheModel
+from noron.tables import Table, keeps_types
+from noron.tables.header import unique_names
+
+MOST_EXPLAINED = 500  # In a file. A row's reasons cost as much as a thousand predictions.
+_MOST_NAMING = 3  # Of the leading columns that the model does not use, which mostly say who a row is.
+
+router = APIRouter(prefix="/models/{model}/predictions/{table}")
+
+
+@dataclass(frozen=True)
+class _Question:
+    """What the reasons are about. A quantity has no outcome."""
+
+    target: str | None = None
+    outcome: str | None = None
+
+
+Question = Annotated[_Question, Depends()]
+
+
+@router.get("")
+def summary(loaded: TheModel, sheet: TheSheet) -> Json:
+    try:
+        table, predictions = _predicted(loaded, sheet)
+    except NoronError as error:
+        return Json(describe(sheet) | {"problem": str(error)})
+    known = loaded.description
+    tallies = {
+        scores.target: predictions[f"{scores.target}_predicted"].cast(pl.String).value_counts(sort=True).rows()
+        for scores in known.scores
+        if scores.recall
+    }
+    own, used = predictions.columns[: len(table.names)], {table.find(name) for name in known.columns if name in table}
+    found = {
+        "rows": table.height,
+        "notes": table.notes,
+        "flagged": predictions[NOTES_COLUMN].count(),
+        "tallies": tallies,
+        "explained": MOST_EXPLAINED,
+        "own": own,
+        "naming": list(takewhile(lambda name: name not in used, own[:_MOST_NAMING])),
+    }
+    return Json(describe(sheet) | found)
+
+
+@router.get("/rows")
+def rows(loaded: TheModel, sheet: TheSheet, question: Question, paging: Paging) -> Json:
+    table, predictions = _predicted(loaded, sheet)
+    shown = table.take(order_of(predictions, paging).slice(paging.offset, paging.limit))
+    found = loaded.contributions(shown, question.outcome, target=question.target)
+    reasons = [_reasons(found, row) for row in range(shown.height)]
+    return Json(page_of(predictions, paging) | {"numbers": shown.row_numbers.to_list(), "reasons": reasons})
+
+
+@router.get("/file/{form}")
+def file(
+    loaded: TheModel, sheet: TheSheet, form: Literal["xlsx", "csv"], question: Question, paging: Paging
+) -> Response:
+    """Every row, in the page's order, and the first of them with reasons."""
+    name = f"{sheet.upload.path.stem}-predictions.{form}"
+    table, predictions = _predicted(loaded, sheet)
+    table = table.take(order_of(predictions, paging))
+    predictions = loaded.predict(table, as_text=not keeps_types(name))
+    first = table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
+    found = loaded.contributions(first, question.outcome, target=question.target)
+    heading = unique_names([*predictions.columns, f"{found.subject.target.name}_reasons"], [])[-1]
+    reasons = pl.Series(heading, map(found.reasons, range(first.height)))
+    predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
+    return written(name, lambda path: noron.write_table(predictions, path, like=table))
+
+
+@lru_cache(maxsize=2)
+def _predicted(model: TableModel, sheet: Sheet) -> tuple[Table, pl.DataFrame]:
+    with named(sheet.upload):
+        table = model.read(sheet.upload.path, **sheet.reading)
+    return table, model.predict(table)
+
+
+def _reasons(found: Contributions, row: int) -> list[dict[str, Any]]:
+    return [
+        {"column": found.subject.names[place], "value": found.written(row, place), "change": found.parts[row, place]}
+        for place in found.strongest(row)[:3]
+    ]

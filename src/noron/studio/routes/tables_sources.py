@@ -1,0 +1,121 @@
+"""Getting a table into the studio, and settling how it is read."""
+
+import io
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+import noron
+from noron.errors import NoronError
+from noron.files import reading
+from noron.models.suggestions import likely_target
+from noron.studio.answers import Json, Paging, TheStudio, page_of
+from noron.studio.sheets import SAMPLES, Sheet, TheSheet, named, open_sheet
+from noron.studio.uploads import Upload
+from noron.tables import DateOrder, Kind, databases, school_sheet, workbooks
+from noron.tables.origin import is_database
+
+router = APIRouter()
+
+
+class Reading(BaseModel):
+    table: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+    kinds: dict[str, Kind] | None = None
+
+
+class Database(BaseModel):
+    """The ``url`` may also be the name of a source that was given at the start."""
+
+    url: str
+    table: str | None = None
+    query: str | None = None
+
+
+@router.get("/sources")
+def sources(studio: TheStudio) -> Json:
+    return Json({"files": [*map(_brief, studio.uploads.all())], "databases": list(studio.sources)})
+
+
+@router.post("/samples/{which}")
+def sample(studio: TheStudio, which: Literal["last-year", "next-term"]) -> Json:
+    write = school_sheet.write_last_year if which == "last-year" else school_sheet.write_next_term
+    with TemporaryDirectory() as folder:
+        write(path := Path(folder, SAMPLES[which]))
+        return Json(_brief(studio.uploads.add(path.name, path.read_bytes())))
+
+
+@router.post("/database/tables")
+def database_tables(studio: TheStudio, database: Database) -> Json:
+    return Json(databases.table_names(studio.database(database.url)))
+
+
+@router.post("/database/copy")
+def database_copy(studio: TheStudio, database: Database) -> Json:
+    """Keep the rows themselves, so that neither the URL nor its password is needed again."""
+    table = noron.read_table(studio.database(database.url), table=database.table, query=database.query)
+    table.cells.write_parquet(copy := io.BytesIO())
+    return Json(_brief(studio.uploads.add(f"{database.table or 'query'}.parquet", copy.getvalue())))
+
+
+@router.get("/sheets/{table}")
+def inspect(sheet: TheSheet) -> Json:
+    """A table that cannot be read is no failure of this route, since the page then offers the choices."""
+    return Json(_inspected(sheet))
+
+
+@router.post("/sheets/{table}/reading")
+def choose_reading(studio: TheStudio, sheet: TheSheet, choices: Reading) -> Json:
+    sheet.choose(choices.model_dump(exclude_none=True))
+    return inspect(open_sheet(studio, sheet.upload.id))
+
+
+@router.get("/sheets/{table}/rows")
+def rows(sheet: TheSheet, paging: Paging) -> Json:
+    return Json(page_of(sheet.table().cells, paging))
+
+
+@router.delete("/sheets/{table}")
+def remove(studio: TheStudio, sheet: TheSheet) -> None:
+    studio.uploads.remove(sheet.upload.id)
+    sheet.record.unlink(missing_ok=True)
+
+
+def describe(sheet: Sheet) -> dict[str, Any]:
+    """Return a sheet's name, how it is being read, and the choices that its kind of file has."""
+    return _brief(sheet.upload) | {"reading": sheet.reading, "choices": _choices(sheet)}
+
+
+def _brief(upload: Upload) -> dict[str, Any]:
+    return upload.state() | {"synthetic": upload.name in SAMPLES.values()}
+
+
+@lru_cache(maxsize=16)
+def _inspected(sheet: Sheet) -> dict[str, Any]:
+    try:
+        overview = sheet.table().overview()
+    except NoronError as error:
+        return describe(sheet) | {"problem": str(error)}
+    return describe(sheet) | overview.to_dict() | {"suggested": likely_target(overview.columns, overview.rows)}
+
+
+@lru_cache(maxsize=16)
+def _choices(sheet: Sheet) -> dict[str, list[str]]:
+    """Name each option of ``read_table`` that applies, with its values if they depend on the file."""
+    path, habits = sheet.upload.path, ["decimal", "date_order"]
+    with named(sheet.upload), reading(path) as file:
+        if is_database(path):
+            return {"table": databases.table_names(path)} | {option: [] for option in habits}
+        if sheets := workbooks.sheet_names(file):
+            return {"sheet": sheets} | {option: [] for option in ["header_row", *habits]}
+    of_text = [] if path.suffix == ".parquet" else ["header_row", "separator", "encoding"]
+    return {option: [] for option in [*of_text, *habits]}

@@ -1,0 +1,76 @@
+// Step three: the new rows in order of risk, each with its reasons, and the same as a file.
+
+import { download, get, post } from "../shell/api.js";
+import { badge, card, heading } from "../shell/boxes.js";
+import { button, field, select } from "../shell/controls.js";
+import { fill, h } from "../shell/dom.js";
+import { href, remember } from "../shell/router.js";
+import { notice, toast } from "../shell/states.js";
+import { t } from "../shell/words.js";
+import { findTarget } from "./model.js";
+import { steps } from "./navigation.js";
+import { NOTES, predictionTable } from "./prediction-table.js";
+import { howRead, question } from "./reading.js";
+import { syntheticBadge } from "./start.js";
+
+const SLOW_TO_SAVE = 10_000; // Rows.
+
+export async function predictionsPage(root, params) {
+  const path = `tables/models/${params.model}/predictions/${params.table}`;
+  const [model, sheet] = await Promise.all([get(`tables/models/${params.model}`), get(path)]);
+  const target = findTarget(model, params.target);
+  const trail = steps("predictions", { model: model.id });
+
+  async function reread(reading) {
+    await post(`tables/sheets/${sheet.id}/reading`, reading);
+    await predictionsPage(root, params);
+  }
+  if (sheet.problem) {
+    const another = button(t("tables.predictions.another"), { href: href("tables/model", { id: model.id }) });
+    return fill(root, trail, heading({ title: sheet.name, actions: another }), question(sheet.problem, sheet, reread));
+  }
+
+  // What the rows are asked for by, on the page and in the file alike.
+  const view = { target: target.name };
+  const place = h("div");
+  function show(changes) {
+    Object.assign(view, changes);
+    fill(place, predictionTable(path, sheet, view));
+  }
+  const { choices, chosen, order } = rankings(target, params.rank);
+  const rank = select(choices, chosen, (rank) => (remember({ rank }), show(order(rank))));
+  show(order(chosen));
+
+  function save(form) {
+    if (sheet.rows > SLOW_TO_SAVE) toast(t("tables.predictions.saving", { count: sheet.rows }), "info");
+    return download(`${path}/file/${form}`, view);
+  }
+  const actions = [
+    syntheticBadge(sheet),
+    button("CSV", { icon: "download", "aria-label": t("tables.predictions.csv"), onclick: () => save("csv") }),
+    button(t("tables.predictions.excel"), { icon: "download", kind: "primary", onclick: () => save("xlsx") }),
+  ];
+  const showFlagged = button(t("tables.predictions.flagged-first"), { kind: "small", onclick: () => show({ sort: NOTES, descending: false }) });
+  const tally = sheet.tallies[target.name]?.slice(0, 8).map(([label, count]) => badge(t("tables.predictions.tally", { label, count })));
+  fill(root,
+    trail,
+    heading({ title: t("tables.predictions.title", { target: target.name }), text: `${sheet.name} · ${t("shell.rows", { count: sheet.rows })}`, actions }),
+    sheet.flagged > 0 && notice(t("tables.predictions.flagged", { count: sheet.flagged }), "warning", showFlagged),
+    card({},
+      h(".row.spread.tables-ranking", field(t("tables.predictions.first"), rank), tally && h(".row", h("span.muted.small", t("tables.predictions.predicted")), tally)),
+      place,
+      h("p.muted.small", t("tables.predictions.about-reasons"), sheet.rows > sheet.explained && ` ${t("tables.predictions.explained", { count: sheet.explained })}`)),
+    card({ title: t("tables.table.read") }, howRead(sheet, reread)),
+  );
+}
+
+/** The ways to rank the rows: by the chance of each outcome, or from either end of a quantity. */
+function rankings({ name, outcomes, risk }, wanted) {
+  if (outcomes) {
+    const choices = outcomes.map((outcome) => [outcome, t("tables.predictions.likeliest", { outcome })]);
+    const order = (outcome) => ({ outcome, sort: `${name}_probability_${outcome}`, descending: true });
+    return { choices, chosen: outcomes.includes(wanted) ? wanted : risk, order };
+  }
+  const choices = ["lowest", "highest"].map((end) => [end, t(`tables.predictions.end.${end}`, { name })]);
+  return { choices, chosen: wanted ?? "lowest", order: (end) => ({ sort: `${name}_predicted`, descending: end === "highest" }) };
+}

@@ -1,0 +1,57 @@
+// The choices about reading a file: folded away while all is well, and asked outright when it is not.
+
+import { card } from "../shell/boxes.js";
+import { button, disclosure, field, select } from "../shell/controls.js";
+import { h } from "../shell/dom.js";
+import { notice } from "../shell/states.js";
+import { t } from "../shell/words.js";
+
+const ENCODINGS = ["utf-8", "utf-16", "cp1258", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr"];
+const WORDED = {
+  separator: { comma: ",", semicolon: ";", tab: "tab", bar: "|", space: "space" },
+  decimal: { point: ".", "decimal-comma": "," },
+  date_order: { dmy: "dmy", mdy: "mdy" },
+};
+
+function answers(option, { choices }) {
+  if (WORDED[option]) return Object.entries(WORDED[option]).map(([name, value]) => [value, t(`tables.reading.answer.${name}`)]);
+  return (option === "encoding" ? ENCODINGS : choices[option]).map((name) => [name, name]);
+}
+
+/** Any but a habit of writing may change the columns' names, and corrected kinds go by those. */
+function changed({ reading }, option, value) {
+  return { ...reading, [option]: value, ...(option !== "decimal" && option !== "date_order" && { kinds: null }) };
+}
+
+function allChoices(sheet, reread) {
+  function control(option) {
+    const [value, choose] = [sheet.reading[option] ?? null, (chosen) => reread(changed(sheet, option, chosen))];
+    const automatic = t("tables.automatic");
+    if (option !== "header_row") return select([[null, automatic], ...answers(option, sheet)], value, choose, { name: option });
+    const onchange = ({ target }) => target.reportValidity() && choose(target.value ? target.valueAsNumber : null);
+    return h("input", { type: "number", min: 0, name: option, value, placeholder: automatic, onchange });
+  }
+  const hint = (option) => option === "header_row" && t("tables.reading.no-header");
+  return h(".fields", Object.keys(sheet.choices).map((option) => field(t(`tables.reading.option.${option}`), control(option), hint(option))));
+}
+
+const folded = (open, ...parts) => Object.assign(disclosure(...parts), { open });
+
+/** The library's notes on a file, and every choice. */
+export function howRead(sheet, reread) {
+  const overruled = Object.keys(sheet.reading).some((option) => option !== "kinds");
+  return [
+    sheet.notes.length > 0 && h("ul.tables-notes.muted.small", sheet.notes.map((note) => h("li", note))),
+    folded(overruled, t("tables.reading.wrong"), allChoices(sheet, reread)),
+  ];
+}
+
+/** A message names the command line's option that would settle it. Here that option's values are buttons. */
+export function question(problem, sheet, reread) {
+  const asked = Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(`--${option.replace("_", "-")}`));
+  const answer = ([value, label]) => button(label, { onclick: () => reread(changed(sheet, asked, value)) });
+  return card({ title: t(`tables.reading.ask.${asked ?? "other"}`) },
+    notice(problem, asked ? "warning" : "danger"),
+    asked && h(".row", answers(asked, sheet).map(answer)),
+    sheet.problem && folded(!asked, t("tables.reading.more"), allChoices(sheet, reread)));
+}

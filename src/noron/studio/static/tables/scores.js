@@ -1,0 +1,57 @@
+// How good a model is, beside the baselines: three figures, a verdict, and what to be careful of.
+
+import { card, tile } from "../shell/boxes.js";
+import { disclosure } from "../shell/controls.js";
+import { h } from "../shell/dom.js";
+import { notice } from "../shell/states.js";
+import { number, percent, t } from "../shell/words.js";
+import { recognised, reworded, rewordedEach, sentences } from "./phrases.js";
+
+export const MEASURES = ["accuracy", "rmse", "range", "mae", "r2", "log_loss", "auc"];
+
+/** A score's measures as text, the chief one first. */
+export function figures(score) {
+  if (!score) return {};
+  if (score.task === "regression") {
+    const { rmse, rmse_interval, mae, r2 } = score;
+    return { rmse: number(rmse), range: rmse_interval.map((end) => number(end)).join(" – "), mae: number(mae), r2: number(r2, 3) };
+  }
+  const { accuracy, accuracy_interval, log_loss, auc } = score;
+  return { accuracy: percent(accuracy, 1), range: accuracy_interval.map((end) => percent(end, 1)).join(" – "), log_loss: number(log_loss, 3), auc: number(auc, 3) };
+}
+
+export function scoreCard({ split, cautions }, target) {
+  const { scores } = target;
+  const tested = t("tables.scores.tested", { count: scores.rows, split: reworded("split", split) });
+  return card({ title: t("tables.scores.title"), text: t("tables.scores.tested-on", { tested }) },
+    h(".tables-tiles", tiles(target)),
+    notice(rewordedEach("verdict", scores.verdict), tone(scores.verdict)),
+    cautions.map((caution) => notice(reworded("caution", caution), recognised("caution.range", caution) ? "info" : "warning")),
+    disclosure(t("tables.scores.all"), allFigures(scores)));
+}
+
+function tiles({ name, scores, usual, outcomes }) {
+  const [low, high] = (scores.network.accuracy_interval ?? []).map((end) => percent(end));
+  const outlook = outcomes ? t("tables.scores.expect", { low, high }) : t("tables.scores.units", { name });
+  const notes = { network: outlook, linear: t("tables.scores.linear"), trivial: t("tables.scores.always", { usual }) };
+  return Object.keys(notes).filter((rival) => scores[rival]).map((rival) => {
+    const value = outcomes ? percent(scores[rival].accuracy) : number(scores[rival].mae);
+    return tile(value, t(`tables.scores.${outcomes ? "right" : "off"}.${rival}`), notes[rival], { accent: rival === "network" });
+  });
+}
+
+function tone(verdict) {
+  const [first, ...reservations] = sentences(verdict);
+  return recognised("verdict.useless", first) ? "danger" : reservations.length ? "info" : "good";
+}
+
+function allFigures(scores) {
+  const head = Object.keys(figures(scores.network)).map((measure) => h("th.numeric", { scope: "col" }, t(`tables.measure.${measure}`)));
+  const row = (rival) =>
+    scores[rival] && h("tr", h("th", { scope: "row" }, t(`tables.rival.${rival}`)), Object.values(figures(scores[rival])).map((text) => h("td.numeric", text)));
+  const recall = Object.entries(scores.recall ?? {}).map(([label, share]) => `${label} ${percent(share)}`).join(" · ");
+  return [
+    h(".scroller", h("table.table", h("thead", h("tr", h("th"), head)), h("tbody", ["network", "linear", "trivial"].map(row)))),
+    recall && h("p.muted.small", t("tables.scores.recall", { recall })),
+  ];
+}
