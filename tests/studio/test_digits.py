@@ -4,9 +4,9 @@ import io
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from synthetic_pages import STROKES
 
 import noron
+from synthetic_pages import STROKES
 
 PLUS, BAR = [[(0, 50), (100, 50)], [(50, 0), (50, 100)]], [[(0, 50), (100, 52)]]
 
