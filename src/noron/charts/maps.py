@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
-from plotly.colors import sample_colorscale
 
-from noron.charts.style import FAINT, PALETTE, SEQUENTIAL, figure, hover, label, literal, number
+from noron.charts.style import FAINT, INK, PALETTE, POSITIVE, SEQUENTIAL, figure, hover, label, literal, number
 from noron.errors import NoronError, listed
 from noron.kernels.layout import Floats, Integers
 from noron.models.clustering import Clustering
+from noron.models.inputs import moment
 from noron.models.wording import say
 
-_SHADES = 16
+_SHADES, _PALEST = 16, 0.09
+_TOUCHING = 1.1  # Neighbours are 1 apart.
 _HEXAGON = [(math.sin(turn * math.pi / 3) / 3**0.5, math.cos(turn * math.pi / 3) / 3**0.5) for turn in range(7)]
 _SQUARE = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)]
 _VIEWS = {"groups": "Group", "distance": "Distance from neighbours", "rows": "Rows"}
@@ -65,16 +66,14 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
     )
     spots = go.Scatter(x=centres[:, 0].tolist(), y=centres[:, 1].tolist(), mode="markers", **hover(texts))
     spots.update(marker={"opacity": 0}, showlegend=False)
-    if values.dtype.is_numeric():
+    if values.dtype != pl.String:
         shades = values.cast(pl.Float64).to_numpy()
         tiles = list(_shaded(centres, outline, shades))
-        spots.update(
-            marker={
-                "color": shades.tolist(),
-                "colorscale": SEQUENTIAL,
-                "colorbar": {"thickness": 12, "outlinewidth": 0},
-            }
-        )
+        bar: dict[str, Any] = {"thickness": 12, "outlinewidth": 0, "len": 0.8}
+        if values.dtype.is_temporal():
+            ticks = np.unique(np.linspace(np.nanmin(shades), np.nanmax(shades), 4).round())
+            bar |= {"tickvals": ticks.tolist(), "ticktext": list(map(moment, ticks))}
+        spots.update(marker={"color": shades.tolist(), "colorscale": [SEQUENTIAL[0], POSITIVE], "colorbar": bar})
     else:
         tiles = list(_coloured(centres, outline, values, f"{say('Group')} " * (by == "groups")))
     if values.has_nulls():
@@ -86,17 +85,40 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
         xaxis={"visible": False, "constrain": "domain"},
         yaxis={"visible": False, "scaleanchor": "x", "autorange": "reversed"},
         showlegend=True,
+        **({} if groups is None else _territories(centres, outline, groups.ravel())),
     )
+
+
+def _territories(centres: Floats, outline: list[tuple[float, float]], groups: Integers) -> dict[str, Any]:
+    """Return the layout that draws the borders between groups, and each group's number near its middle."""
+    first, second = np.nonzero(groups[:, None] < groups)
+    gaps = centres[second] - centres[first]
+    touching = np.hypot(*gaps.T) < _TOUCHING
+    middles = (centres[first] + gaps / 2)[touching]
+    halves = gaps[touching, ::-1] * [-0.5, 0.5] * math.dist(*outline[:2])
+    path = "".join(
+        "M{:.3f},{:.3f}L{:.3f},{:.3f}".format(*ends) for ends in np.hstack([middles - halves, middles + halves])
+    )
+    numbers = []
+    for group in np.unique(groups):
+        own = centres[groups == group]
+        x, y = own[np.hypot(*(own - np.median(own, axis=0)).T).argmin()]
+        numbers.append({"x": x, "y": y, "text": f"<b>{group}</b>", "showarrow": False, "bgcolor": "white", "width": 16})
+    return {"shapes": [{"type": "path", "path": path, "line": {"color": INK, "width": 1.5}}], "annotations": numbers}
 
 
 def _by_unit(clustering: Clustering, name: str) -> pl.Series:
     column = clustering.table.column(clustering.table.find(name))
     if column.kind == "number":
         cells, summary = column.values, pl.col("cell").mean()
+    elif column.kind == "date":
+        cells, summary = column.values, pl.col("cell").mean().floor().cast(pl.Int32).cast(pl.Date)
     elif column.kind == "category":
         cells, summary = column.values.replace(column.spellings()), pl.col("cell").mode().min()
     else:
-        raise NoronError(f"A map is coloured by a number or a category, and column {column.name!r} is neither.")
+        raise NoronError(
+            f"A map is coloured by numbers, dates or categories, but {column.name!r} has none: {column.reason}."
+        )
     found = pl.DataFrame({"unit": clustering.units, "cell": cells}).drop_nulls().group_by("unit").agg(summary)
     return pl.DataFrame({"unit": range(clustering.hits.size)}).join(found, "unit", "left", maintain_order="left")[
         "cell"
@@ -104,11 +126,12 @@ def _by_unit(clustering: Clustering, name: str) -> pl.Series:
 
 
 def _shaded(centres: Floats, outline: list[tuple[float, float]], values: Floats) -> Iterator[go.Scatter]:
+    """One colour, more or less opaque, suits a dark page as well as a light one."""
     above = values - np.nanmin(values)
     levels = np.rint(above / (np.nanmax(above) or 1) * (_SHADES - 1))
-    for level, colour in enumerate(sample_colorscale(list(SEQUENTIAL), _SHADES)):
+    for level, opacity in enumerate(np.linspace(_PALEST, 1, _SHADES)):
         if (marked := levels == level).any():
-            yield _tiles(centres[marked], outline, colour)
+            yield _tiles(centres[marked], outline, POSITIVE).update(opacity=opacity)
 
 
 def _coloured(

@@ -24,6 +24,11 @@ ADDED_COLUMNS = ("noron_group", "noron_map_row", "noron_map_column")
 MOST_GROUPS = 50
 # Kaufman and Rousseeuw's reading of a silhouette: above these, the groups are clear, and weak.
 _CLEAR, _WEAK = 0.5, 0.25
+_VERDICTS = {
+    "apart": "They stand clearly apart.",
+    "overlap": "They overlap at their edges.",
+    "blend": "They blend into each other, so take them as one way to divide the rows, not as natural kinds.",
+}
 # The counts to choose from if the groups are clear, if they are weak, and if there are none to speak of.
 _USUAL_COUNTS, _FEW, _HANDFUL = range(2, 9), range(2, 7), range(3, 7)
 _LONGEST_SIDE = 20
@@ -69,6 +74,11 @@ class Clustering:
         """How many rows fall on each unit, in the shape of the map."""
         return np.bincount(self.units[self.units >= 0], minlength=self.unit_groups.size).reshape(self.unit_groups.shape)
 
+    @property
+    def clarity(self) -> str:
+        """What the ``separation`` says of the groups: they stand "apart", "overlap" or "blend"."""
+        return "apart" if self.separation > _CLEAR else "overlap" if self.separation > _WEAK else "blend"
+
     def rows(self, *, as_text: bool = False) -> pl.DataFrame:
         """Return the table's own columns, then each row's group and its row and column on the map, all from 1.
 
@@ -102,14 +112,8 @@ class Clustering:
         }
 
     def __repr__(self) -> str:
-        if self.separation > _CLEAR:
-            verdict = "They stand clearly apart."
-        elif self.separation > _WEAK:
-            verdict = "They overlap at their edges."
-        else:
-            verdict = "They blend into each other, so take them as one way to divide the rows, not as natural kinds."
         placed = counted(sum(group.rows for group in self.groups), "row")
-        lines = [wrapped(f"The {placed} fall into {len(self.groups)} groups. {verdict}")]
+        lines = [wrapped(f"The {placed} fall into {len(self.groups)} groups. {_VERDICTS[self.clarity]}")]
         for group in self.groups:
             heading = f"Group {group.number}: {counted(group.rows, 'row')} ({percent(group.share)})"
             lines += ["", heading, *bullets(group.highlights or ["Close to the whole table in every column."])]

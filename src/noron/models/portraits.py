@@ -20,7 +20,8 @@ class Trait:
     """One column within a group, beside all the rows.
 
     ``measure`` says what ``value`` and ``overall`` are: the "median" or "mean" of numbers (of dates, in days since
-    1970), or the "share" of the rows that are ``label``. ``strength`` is the gap in standard deviations.
+    1970), or the "share" of the rows that are ``label`` (None for blank). ``strength`` is the gap in standard
+    deviations.
     """
 
     column: str
@@ -42,8 +43,12 @@ class Group:
     traits: list[Trait]
 
     @property
+    def notable(self) -> list[Trait]:
+        return [trait for trait in self.traits[:_MOST_TOLD] if trait.strength >= _NOTABLE]
+
+    @property
     def highlights(self) -> list[str]:
-        return [f"{trait.column}: {trait.words}" for trait in self.traits[:_MOST_TOLD] if trait.strength >= _NOTABLE]
+        return [f"{trait.column}: {trait.words}" for trait in self.notable]
 
 
 def portray(axes: list[Axes], members: list[Integers]) -> list[Group]:
@@ -88,7 +93,7 @@ def _number_traits(axis: NumberAxis, groups: list[Integers]) -> Iterator[Trait |
 
 
 def _category_traits(axes: CategoryAxes, groups: list[Integers]) -> Iterator[Trait | None]:
-    labels = [*axes.labels, "blank"]
+    labels = [*axes.labels, None]
 
     def shares(codes: Integers) -> Floats:
         return np.bincount(codes, minlength=len(labels))[: len(labels)] / len(codes)
@@ -98,7 +103,7 @@ def _category_traits(axes: CategoryAxes, groups: list[Integers]) -> Iterator[Tra
         own = shares(axes.codes[rows])
         most = int((own - overall + 1e-9 * own).argmax())  # The one that gains most; of equals, the commonest.
         value, usual = float(own[most]), float(overall[most])
-        words = f"{percent(value)} {labels[most]} (all rows: {percent(usual)})"
+        words = f"{percent(value)} {labels[most] or 'blank'} (all rows: {percent(usual)})"
         # In the spread of a fair coin, or a rare category would outshine all else for the sake of a few rows.
         yield Trait(axes.column.name, "share", labels[most], value, usual, (value - usual) / 0.5, words)
 

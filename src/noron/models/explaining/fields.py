@@ -59,10 +59,11 @@ def field_for(source: Input) -> Field:
     return Field(source.name, "date" if all(knot.is_integer() for knot in source.knots) else "moment", typical, values)
 
 
-def read_entry(source: Input, text: str, decimal: str) -> Entry:
+def read_entry(source: Input, text: str | None, decimal: str) -> Entry:
     """Read text as a table's cell is read. ``decimal`` is the mark that the person is used to."""
     if isinstance(source, CategoryInput) and text in source.labels:
-        return Entry(place := source.labels.index(text), text, place)
+        return Entry(place := source.labels.index(str(text)), text, place)
+    text = (text or "").strip()
     blank = len(source.keys) if isinstance(source, CategoryInput) else math.nan
     try:
         column = _column(source, text, decimal)
@@ -79,8 +80,9 @@ def read_entry(source: Input, text: str, decimal: str) -> Entry:
         other = _column(source, text, OTHER_MARK[decimal]).values[0]
         cell = min(cell, other, key=lambda value: _factor_outside(source, value))
     nearest = int(np.abs(np.array(source.knots) - cell).argmin())
-    inside = source.knots[0] <= cell <= source.knots[-1]
-    return Entry(cell, _plainly(source, cell), nearest, None if inside else "outside")
+    plainly = _plainly(source, cell)
+    inside = source.knots[0] <= cell <= source.knots[-1] or plainly == _plainly(source, source.knots[nearest])
+    return Entry(cell, plainly, nearest, None if inside else "outside")
 
 
 def _factor_outside(source: NumberInput, value: float) -> float:
@@ -90,13 +92,14 @@ def _factor_outside(source: NumberInput, value: float) -> float:
 
 
 def _column(source: Input, text: str, decimal: str) -> Column:
-    if source.style.unit == "%" and text.strip()[-1:].isdigit():
+    if source.style.unit == "%" and text[-1:].isdigit():
         text += "%"
-    cells = pl.Series("cell", [text.strip() or None], pl.String)
+    cells = pl.Series("cell", [text or None], pl.String)
     return table_of([cells], decimal=decimal, date_order=source.style.date_order or "dmy").column("cell", source.style)
 
 
 def _plainly(source: NumberInput, value: float) -> str:
     if source.style.kind == "date":
         return moment(float(np.clip(value, *CALENDAR)))
-    return digits(value * (100 if source.style.unit == "%" else 1) + 0, ".15g")
+    value = value * (100 if source.style.unit == "%" else 1) + 0
+    return digits(value, ".7g" if abs(value) < 1e4 else ".12g")

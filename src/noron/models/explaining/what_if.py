@@ -13,6 +13,8 @@ from noron.models.explaining.subject import Subject
 from noron.models.targets import Classes
 from noron.models.wording import marks
 
+Typed = Mapping[str, str | None]
+
 _REMEMBERED = 4096
 
 
@@ -41,10 +43,15 @@ class WhatIf:
 
     subject: Subject
 
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """A quantity's least and greatest value in training."""
+        return self.subject.population.extremes[self.subject.index]
+
     def fields(self) -> list[Field]:
         return [field_for(source) for source in self.subject.columns]
 
-    def forecast(self, typed: Mapping[str, str]) -> Forecast:
+    def forecast(self, typed: Typed) -> Forecast:
         cells, entries = self._read(typed)
         target, answer = self.subject.target, self.subject.answers(cells[:, None])[0]
         if isinstance(target, Classes):
@@ -53,7 +60,7 @@ class WhatIf:
         low, high = target.interval(answer)
         return Forecast(None, answer.item(), (low.item(), high.item()), entries)
 
-    def reasons(self, typed: Mapping[str, str], outcome: object = None) -> Reasons:
+    def reasons(self, typed: Typed, outcome: object = None) -> Reasons:
         """Explain a quantity, or the probability of the ``outcome``, which by default is the likeliest class."""
         subject, target = self.subject, self.subject.target
         number, baseline, parts = split(subject, self._read(typed)[0], class_number(subject, outcome))
@@ -65,13 +72,13 @@ class WhatIf:
         return np.array([typical_cell(source) for source in self.subject.columns])
 
     @cached_property
-    def _entry(self) -> Callable[[int, str, str], Entry]:
+    def _entry(self) -> Callable[[int, str | None, str], Entry]:
         """Reading a cell costs more than predicting, and from one call to the next only one is new."""
         return lru_cache(_REMEMBERED)(
             lambda place, text, decimal: read_entry(self.subject.columns[place], text, decimal)
         )
 
-    def _read(self, typed: Mapping[str, str]) -> tuple[Floats, dict[str, Entry]]:
+    def _read(self, typed: Typed) -> tuple[Floats, dict[str, Entry]]:
         cells, entries = self._typical.copy(), {}
         for name, text in typed.items():
             place = self.subject.place(name)

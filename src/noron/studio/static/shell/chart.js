@@ -10,6 +10,8 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false 
 const DARK_TOKENS = {
   "#1f2933": "ink", "#5f6b7a": "muted", "#a9b2bd": "faint", "#e8ebef": "rule", "#f4f5f7": "sunken",
   "#2a6fb0": "accent", "#e07b28": "negative", "#edf2f9": "accent-soft", white: "surface",
+  "#2f9e83": "series-3", "#b5508f": "series-4", "#7a68c2": "series-5", "#c9a227": "series-6", "#56b4e9": "series-7",
+  "#8c5a3c": "series-8",
 };
 const DARK_COLOURS = { "#8fb8de": "#3b6f9f", "#17497a": "#a9d2f6" };
 

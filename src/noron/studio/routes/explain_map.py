@@ -1,0 +1,73 @@
+"""A table's Kohonen map. The latest few are kept in memory, each until its table is read in another way."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+import noron
+from noron.charts.style import PALETTE
+from noron.errors import ColumnError
+from noron.models.clustering import Clustering
+from noron.studio.answers import Json, TheStudio
+from noron.studio.failures import NotFoundError
+from noron.studio.jobs import Job
+from noron.studio.sheets import Sheet, TheSheet
+from noron.tables import Table
+
+_MOST_KEPT = 8
+
+router = APIRouter()
+
+
+class _Settings(BaseModel):
+    groups: int | None = Field(default=None, ge=2, le=len(PALETTE))
+    ignore: list[str] = []
+
+
+_maps: dict[Sheet, tuple[_Settings, Clustering]] = {}
+
+
+@router.post("")
+def start(studio: TheStudio, sheet: TheSheet, settings: _Settings) -> Json:
+    def work(job: Job) -> None:
+        found = noron.cluster(sheet.table(), groups=settings.groups, ignore=settings.ignore, progress=job.progress)
+        job.progress(1)
+        _maps[sheet] = settings, found
+        for old in [other for other in _maps if other != sheet][: 1 - _MOST_KEPT]:
+            del _maps[old]
+
+    return Json(studio.jobs.start("explain.map", work, table=sheet.upload.id).state())
+
+
+@router.get("")
+def state(sheet: TheSheet) -> Json:
+    settings, found = _maps.get(sheet) or (_Settings(), None)
+    return Json({"columns": sheet.table().names, "settings": settings.model_dump(), "map": found and _summary(found)})
+
+
+@router.get("/figure")
+def figure(sheet: TheSheet, by: str | None = None, column: str | None = None) -> Json:
+    if sheet not in _maps:
+        raise NotFoundError("The studio no longer has that map. Draw it again.")
+    return Json(noron.charts.kohonen_map(_maps[sheet][1], by=by, column=column))
+
+
+def _summary(found: Clustering) -> dict[str, Any]:
+    groups = [
+        {"number": group.number, "rows": group.rows, "share": group.share, "traits": list(map(asdict, group.notable))}
+        for group in found.groups
+    ]
+    return {"groups": groups, "clarity": found.clarity, "colourings": _colourings(found.table)}
+
+
+def _colourings(table: Table) -> list[dict[str, Any]]:
+    """Return the columns by which a map can be coloured. One that cannot be read may have been left out of it."""
+    columns = []
+    for name in table.names:
+        with suppress(ColumnError):
+            if (style := table.column(name).style).kind in ("number", "date", "category"):
+                columns.append({"name": name, "kind": style.kind, "unit": style.unit})
+    return columns
