@@ -120,10 +120,27 @@ def test_a_map_has_a_tile_for_each_unit_however_it_is_coloured(sheet):
     views = [(found, {}), (found, {"by": "rows"}), (found, {"column": "shop"}), (found, {"column": "up"}), (grid, {})]
     for source, options in views:
         *tiles, spots = charts.kohonen_map(source, **options).data
-        assert sum(np.isnan(each.x).sum() for each in tiles) == (found.hits.size if source is found else 12)
+        counts = [np.isnan(each.x).sum() if each.fill else len(each.x) for each in tiles]
+        assert sum(counts) == (found.hits.size if source is found else 12)
     assert list(spots.marker.color) == grid.u_matrix_.ravel().tolist()
     shades = charts.kohonen_map(found, column="up").data[-1].marker.color
     assert shades[found.units[0]] == pytest.approx(sheet["up"].filter(found.units == found.units[0]).mean())
+
+
+def test_a_maps_borders_are_the_sides_that_tiles_of_two_groups_share(sheet):
+    figure = charts.kohonen_map(noron.cluster(sheet, groups=2))
+
+    def middles(starts, ends):
+        return {
+            tuple(point)
+            for point in (np.add(starts, ends, dtype=float) * 10).round().tolist()
+            if not np.isnan(point[0])
+        }
+
+    first, second = (middles(points[:-1], points[1:]) for points in (np.c_[each.x, each.y] for each in figure.data[:2]))
+    borders = np.array(re.findall("[-0-9.]+", figure.layout.shapes[0].path), float).reshape(-1, 2, 2)
+    assert middles(borders[:, 0], borders[:, 1]) == first & second
+    assert np.linalg.norm(borders[:, 0] - borders[:, 1], axis=1) == pytest.approx(3**-0.5, abs=0.01)
 
 
 def test_a_quantity_has_no_lift(both):

@@ -77,7 +77,9 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
     else:
         tiles = list(_coloured(centres, outline, values, f"{say('Group')} " * (by == "groups")))
     if values.has_nulls():
-        tiles.append(_tiles(centres[values.is_null().to_numpy()], outline, "white", edge=FAINT, name=say("No rows")))
+        x, y = centres[values.is_null().to_numpy()].T
+        cross = {"symbol": "x-thin-open", "color": FAINT}
+        tiles.append(go.Scatter(x=x, y=y, name=say("No rows"), mode="markers", marker=cross, hoverinfo="skip"))
     return figure(
         say("Kohonen map: {colouring}", colouring=label(title)),
         [*tiles, spots],
@@ -146,9 +148,7 @@ def _coloured(
         yield _tiles(centres[others.to_numpy()], outline, FAINT, name=say("Others"))
 
 
-def _tiles(
-    centres: Floats, outline: list[tuple[float, float]], colour: str, *, edge: str = "white", name: str | None = None
-) -> go.Scatter:
+def _tiles(centres: Floats, outline: list[tuple[float, float]], colour: str, *, name: str | None = None) -> go.Scatter:
     """Outlines, unlike markers, still meet when the chart is resized. A NaN parts each from the next."""
     x, y = (centres[:, None] + [*outline, (np.nan, np.nan)]).reshape(-1, 2).T.astype(np.float32)
     return go.Scatter(
@@ -159,6 +159,6 @@ def _tiles(
         mode="lines",
         fill="toself",
         fillcolor=colour,
-        line={"color": edge, "width": 1},
+        line={"color": "white", "width": 1},
         hoverinfo="skip",
     )

@@ -102,4 +102,4 @@ def _plainly(source: NumberInput, value: float) -> str:
     if source.style.kind == "date":
         return moment(float(np.clip(value, *CALENDAR)))
     value = value * (100 if source.style.unit == "%" else 1) + 0
-    return digits(value, ".7g" if abs(value) < 1e4 else ".12g")
+    return digits(value, ".7g" if abs(value) < 1e4 else ",.12g")

@@ -23,7 +23,7 @@ export function favoursTable() {
   ];
   let [rows, pair, sorted, reversed, shown] = [[], [], 4, false, FIRST_ROWS];
 
-  const titles = orders.map(() => h("span.clip"));
+  const titles = orders.map(() => h("span"));
   const head = h("tr", titles.map((title, at) => h("th", { scope: "col" }, h("button", { type: "button", onclick: () => sort(at) }, title, icon("up")))));
   const [body, count] = [h("tbody"), h("span.muted.small.numeric", { role: "status" })];
   const more = button(t("explain.more"), { kind: "small", onclick: showMore });
@@ -52,9 +52,8 @@ export function favoursTable() {
   function show(...answer) {
     [rows, pair] = answer;
     const sides = pair.map((outcome) => t("explain.favours.side", { outcome }));
-    [t("explain.favours.column"), t("explain.favours.value"), ...sides, t("explain.favours.score")].forEach((words, at) => {
-      titles[at].textContent = titles[at].title = words;
-    });
+    const headings = [t("explain.favours.column"), t("explain.favours.value"), ...sides, t("explain.favours.score")];
+    headings.forEach((words, at) => fill(titles[at], words));
     draw();
     return element;
   }

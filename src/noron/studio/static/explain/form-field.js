@@ -14,6 +14,7 @@ export function formField({ name, kind, typical, values, unit }, typed, oninput)
   const range = kind !== "category" && { least: values[0], greatest: values.at(-1) };
   const usual = range ? t("explain.form.range", range) : t("explain.form.values", { count: values.length });
   const element = field(unit ? `${name} (${unit})` : name, control, usual);
+  element.classList.add(`takes-${kind}`);
   const note = element.lastChild;
   if (companion) note.before(companion);
 

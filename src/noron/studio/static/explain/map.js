@@ -20,13 +20,14 @@ export function mapPanel({ table, signal }) {
     // The jobs are asked for first, or one that ended in between would be missed.
     const running = (await jobsOf("explain.map")).find((job) => job.about.table === table && isActive(job));
     const { columns, settings, map } = await get(path);
-    const [element, status, result, groups] = [h(".stack.loose"), h("div", { hidden: true }), h("div"), h("div")];
+    const [element, status, result, groups] = [h("div"), h("div", { hidden: true }), h("div"), h("div")];
     const starter = (words, kind) => button(words, { icon: "play", kind, onclick: () => follow(post(path, settings)) });
 
     function show(map) {
       const invitation = { icon: "network", title: t("explain.map.empty"), text: t("explain.map.invitation"), action: starter(t("explain.map.draw"), "primary") };
       fill(result, map ? drawing(path, map) : empty(invitation));
-      fill(groups, map && portraits(map)).hidden = !map;
+      fill(groups, map && portraits(map));
+      element.classList.toggle("with-side", Boolean(map));
     }
 
     async function follow(started) {
@@ -46,7 +47,7 @@ export function mapPanel({ table, signal }) {
     show(map);
     if (running) follow(running);
     const options = disclosure(t("explain.map.settings"), settingsForm(columns, settings), h("div", starter(t("explain.map.apply"))));
-    return fill(element, card({ title: t("explain.map.title"), text: t("explain.map.text"), class: "map" }, result, status, options), groups);
+    return fill(element, card({ title: t("explain.map.title"), text: t("explain.map.text"), class: "map" }, result, options, status), groups);
   });
 }
 

@@ -52,7 +52,7 @@ function panel({ target, fields }, memory, askForecast, askReasons) {
 
   answer();
   return h(".what-if",
-    card({ title: t("explain.form.title"), text: t("explain.form.text"), actions: reset }, form.element),
+    card({ title: t("explain.form.title"), actions: reset, class: "what-if-form" }, h("p.muted", t("explain.form.text")), form.element),
     card({ class: "what-if-answer" }, trouble, forecast.element, reasons.element));
 }
 

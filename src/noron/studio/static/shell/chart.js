@@ -13,7 +13,7 @@ const DARK_TOKENS = {
   "#2f9e83": "series-3", "#b5508f": "series-4", "#7a68c2": "series-5", "#c9a227": "series-6", "#56b4e9": "series-7",
   "#8c5a3c": "series-8",
 };
-const DARK_COLOURS = { "#8fb8de": "#3b6f9f", "#17497a": "#a9d2f6" };
+const DARK_COLOURS = { "#8fb8de": "#33608c", "#17497a": "#2f7bc9" };
 
 addEventListener("themechange", () => document.querySelectorAll(".chart").forEach((element) => element.render?.()));
 
@@ -30,6 +30,7 @@ function loadPlotly() {
 
 /** Escape what Plotly would obey in users' text. */
 export const literal = (text) => String(text).replace(/[&<>$]|%(?=\{)/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const unescaped = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
 
 /**
  * An element with a method `draw(figure, wording)`, which may be called as often as the data change.
@@ -37,7 +38,7 @@ export const literal = (text) => String(text).replace(/[&<>$]|%(?=\{)/g, (sign) 
  * text to its replacement, and `layout` is laid over the figure's.
  */
 export function chart({ label, height = 380 }) {
-  const element = h(".chart", { role: "img", "aria-label": label, style: { height: `${height}px` } });
+  const element = h(".chart", { role: "img", "aria-label": label, style: { "--height": `${height}px` } });
   let [current, width] = [null, 0];
 
   async function render() {
@@ -47,7 +48,7 @@ export function chart({ label, height = 380 }) {
     if (!Plotly || !element.clientWidth) return void (width = 0);
     const { data, layout } = dressed(...current);
     width = element.clientWidth;
-    await Plotly.react(element, data, { ...layout, width, height: parseInt(element.style.height) }, CONFIG);
+    await Plotly.react(element, data, { ...layout, width, height: parseInt(element.style.getPropertyValue("--height")) }, CONFIG);
     element.dataset.drawn = "";
   }
   element.render = render;
@@ -55,14 +56,16 @@ export function chart({ label, height = 380 }) {
 
   element.draw = (figure, wording = {}) => {
     current = [figure, wording];
-    element.style.height = `${wording.layout?.height ?? figure.layout?.height ?? height}px`;
+    element.style.setProperty("--height", `${wording.layout?.height ?? figure.layout?.height ?? height}px`);
+    // The page writes the title, since Plotly would neither wrap it nor keep a long legend off it.
+    element.dataset.title = wording.title ?? unescaped(figure.layout?.title?.text ?? "");
     return render();
   };
   loadPlotly().catch(() => {});
   return element;
 }
 
-function dressed(figure, { title, x, y, words = {}, layout: overlay = {} }) {
+function dressed(figure, { x, y, words = {}, layout: overlay = {} }) {
   const dark = isDark() && { ...DARK_COLOURS, ...Object.fromEntries(Object.entries(DARK_TOKENS).map(([light, token]) => [light, colour(token)])) };
   const swap = (table, text) => (table && Object.hasOwn(table, text) ? table[text] : text);
 
@@ -79,8 +82,9 @@ function dressed(figure, { title, x, y, words = {}, layout: overlay = {} }) {
     plot_bgcolor: "transparent",
     separators: language() === "vi" ? ",." : ".,",
     font: { family: getComputedStyle(document.body).fontFamily, color: "#1f2933" },
-    ...titled(title),
-    ...(title === "" && { margin: { t: 32 } }),
+    title: { text: "" },
+    margin: { t: 32 },
+    dragmode: false, // A finger that drags across a chart means to scroll.
     ...(x != null && { xaxis: titled(x) }),
     ...(y != null && { yaxis: titled(y) }),
   };
