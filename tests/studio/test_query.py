@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import noron
+from noron.tables.school_sheet import write_next_term
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
 
@@ -23,7 +24,7 @@ def run(page, script):
     page.keyboard.press("Control+Enter")
 
 
-def test_the_example_lists_the_students_at_risk_as_the_library_does(page, own):
+def test_the_example_lists_the_students_at_risk_as_the_library_does(page, own, tmp_path):
     page.goto(f"{own.address}#/query")
     page.get_by_role("button", name="Run").click()
     expect(page.get_by_text("Rows 1–10 of 120")).to_be_visible()
@@ -31,14 +32,12 @@ def test_the_example_lists_the_students_at_risk_as_the_library_does(page, own):
         page.get_by_role("button", name="Download as Excel").click()
 
     saved = noron.read_table(download.value.path()).typed_cells()
-    first = saved.row(0, named=True)
-    [direct] = noron.DmxSession(own.studio.folder / "store").execute(
-        "SELECT PredictProbability(Result, 'Yếu') FROM Outcome NATURAL PREDICTION JOIN "
-        f"(SELECT {first['Absences']} AS Absences, {first['Midterm mark']} AS [Midterm mark], 'Tối' AS Shift) AS t"
-    )
-    assert min(first["Risk"], direct.item()) > 0.9
-    assert saved["Risk"].is_sorted(descending=True)
-    expect(page.locator(".data-table td").first).to_have_text(first["Name"])
+    sources = {"NextTerm": tmp_path / "next.csv"}
+    write_next_term(sources["NextTerm"])
+    query = page.get_by_label("DMX script").input_value().split(";")[-2]
+    [direct] = noron.DmxSession(own.studio.folder / "store", sources).execute(query)
+    assert saved["Risk"].to_list() == pytest.approx(direct["Risk"].to_list())
+    expect(page.locator(".data-table td").first).to_have_text(direct["Name"][0])
 
     page.get_by_role("button", name="Absences").click()
     expect(page.locator(".data-table td").nth(1)).to_have_text("0")

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Body, Response
 
 from noron.dmx import DmxSession
 from noron.dmx.syntax import key_of
+from noron.errors import NoronError
 from noron.studio.answers import Json, Paging, TheStudio, download, page_of
 from noron.studio.failures import NotFoundError
 from noron.studio.jobs import Job
@@ -76,8 +77,11 @@ def rows(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
 
 @router.get("/runs/{id}/{place}/excel")
 def excel(studio: TheStudio, id: str, place: int) -> Response:
+    frame = _frame(studio, id, place)
+    if any(dtype.is_nested() for dtype in frame.dtypes):
+        raise NoronError("A sheet cannot hold a table in a cell. Write SELECT FLATTENED, and run the query again.")
     with tempfile.TemporaryDirectory(dir=studio.folder) as folder:
-        write_table(_frame(studio, id, place), path := Path(folder, "result.xlsx"))
+        write_table(frame, path := Path(folder, "result.xlsx"))
         return download(path.read_bytes(), path.name)
 
 
@@ -94,11 +98,9 @@ def _session(studio: Studio) -> DmxSession:
 def _sources(studio: Studio) -> dict[str, str | pl.DataFrame]:
     """Of those with one name, a --source comes first, and then the newest file."""
     files = [(upload.name, str(upload.path)) for upload in studio.uploads.all() if upload.path.suffix != ".noron"]
-    chosen: dict[str, tuple[str, str | pl.DataFrame]] = {}
-    for name, place in [*studio.sources.items(), *files, *_samples().items()]:
-        if not is_url(name):
-            chosen.setdefault(key_of(name), (name, place))
-    return dict(chosen.values())
+    offered: list[tuple[str, str | pl.DataFrame]] = [*studio.sources.items(), *files, *_samples().items()]
+    firsts = {key_of(source[0]): source for source in reversed(offered) if not is_url(source[0])}
+    return dict(reversed(firsts.values()))
 
 
 @cache
