@@ -41,8 +41,11 @@ def test_the_example_lists_the_students_at_risk_as_the_library_does(page, own, t
 
     page.get_by_role("button", name="Absences").click()
     expect(page.locator(".data-table td").nth(1)).to_have_text("0")
+    page.get_by_role("button", name="Absences").click()
     page.get_by_label("Next page").click()
     expect(page.get_by_text("Rows 11–20 of 120")).to_be_visible()
+    most = direct["Absences"].sort(descending=True)
+    expect(page.locator(".data-table td:nth-child(2)")).to_have_text(list(map(str, most[10:20])))
 
     page.get_by_text("Outcome", exact=True).click()
     page.get_by_role("button", name="Query…").click()

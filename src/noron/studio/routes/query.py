@@ -10,6 +10,7 @@ import polars as pl
 from fastapi import APIRouter, Body, Response
 
 from noron.dmx import DmxSession
+from noron.dmx.parser import parse
 from noron.dmx.syntax import key_of
 from noron.errors import NoronError
 from noron.studio.answers import Json, Paging, TheStudio, download, page_of
@@ -85,6 +86,11 @@ def excel(studio: TheStudio, id: str, place: int) -> Response:
         return download(path.read_bytes(), path.name)
 
 
+def warm_up() -> None:
+    parse("SELECT * FROM anything")
+    _samples()
+
+
 def _frame(studio: Studio, id: str, place: int) -> pl.DataFrame:
     if (frame := _frames.get(studio.jobs.get(id), {}).get(place)) is None:
         raise NotFoundError("The studio no longer has those rows. Run the query again.")
@@ -105,5 +111,6 @@ def _sources(studio: Studio) -> dict[str, str | pl.DataFrame]:
 
 @cache
 def _samples() -> dict[str, pl.DataFrame]:
-    next_term = pl.DataFrame(make_rows(120, seed=1, first_id=601)).drop("Result")
-    return {"LastYear": pl.DataFrame(make_rows(600, seed=0)), "NextTerm": next_term}
+    table = read_table(pl.DataFrame(make_rows(600, seed=0) + make_rows(120, seed=1, first_id=601)))
+    rows = pl.DataFrame([*map(table.plain_numbers, table.cells)])
+    return {"LastYear": rows.head(600), "NextTerm": rows.tail(120).drop("Result")}

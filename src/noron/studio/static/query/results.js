@@ -7,7 +7,7 @@ import { h } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { progress } from "../shell/jobs.js";
 import { empty, notice } from "../shell/states.js";
-import { cellText, dataTable } from "../shell/table.js";
+import { columnTexts, dataTable } from "../shell/table.js";
 import { t } from "../shell/words.js";
 
 const DOINGS = { Training: "query.training", "Cross-validating": "query.validating" };
@@ -56,8 +56,10 @@ function outcome(job, { kind, line, notes, has_rows: hasRows }, place) {
 /** A cell may hold a table, as that of PredictHistogram does. */
 function nested(rows) {
   if (!Array.isArray(rows) || rows[0]?.constructor !== Object) return null;
-  const cell = (tag, text, value) => h(tag, { class: typeof value === "number" && "numeric" }, text);
+  const names = Object.keys(rows[0]);
+  const texts = names.map((name) => columnTexts(rows.map((row) => row[name])));
+  const cell = (tag, name, text) => h(tag, { class: typeof rows[0][name] === "number" && "numeric" }, text);
   return h("table.query-nested",
-    h("tr", Object.entries(rows[0]).map(([name, value]) => cell("th", name, value))),
-    rows.map((row) => h("tr", Object.values(row).map((value) => cell("td", cellText(value), value)))));
+    h("tr", names.map((name) => cell("th", name, name))),
+    rows.map((_, line) => h("tr", names.map((name, at) => cell("td", name, texts[at][line])))));
 }

@@ -25,8 +25,9 @@ export async function mount(root, { signal }) {
   const setBusy = (busy) => (runButton.ariaDisabled = busy ? "true" : null);
 
   async function refresh() {
+    const before = JSON.stringify(store);
     store = await get("query/store");
-    fill(side, storeCards(store, editor, refresh));
+    if (JSON.stringify(store) !== before) fill(side, storeCards(store, editor, refresh)); // Or what is open would close.
   }
 
   async function run() {

@@ -42,7 +42,8 @@ export function dataTable({ label, load, limit = 15, sort = null, descending = f
     columns.forEach(({ name }, at) => {
       head.children[at].ariaSort = name !== paging.sort ? null : paging.descending ? "descending" : "ascending";
     });
-    fill(body, rows.map((row) => h("tr", columns.map((column, at) => bodyCell(row[at], column, row)))));
+    const texts = columns.map((_, at) => columnTexts(rows.map((row) => row[at])));
+    fill(body, rows.map((row, line) => h("tr", columns.map((column, at) => bodyCell(cell?.(row[at], column, row) ?? texts[at][line], column)))));
     const last = paging.offset + rows.length;
     pager.hidden = total <= limit;
     range.textContent = pager.hidden ? t("shell.rows", { count: total }) : t("shell.range", { first: paging.offset + 1, last, total });
@@ -62,8 +63,7 @@ export function dataTable({ label, load, limit = 15, sort = null, descending = f
     return h("th", { scope: "col", class: column.numeric && "numeric" }, sorter);
   }
 
-  function bodyCell(value, column, row) {
-    const content = cell?.(value, column, row) ?? cellText(value);
+  function bodyCell(content, column) {
     return h("td", { class: column.numeric && "numeric", title: typeof content === "string" && content.length > 40 && content }, content);
   }
 
@@ -71,4 +71,12 @@ export function dataTable({ label, load, limit = 15, sort = null, descending = f
   return element;
 }
 
-export const cellText = (value) => (typeof value === "number" ? cellNumber(value) : String(value ?? ""));
+/** Numbers get as many decimals as the longest needs, so that their marks line up. */
+export function columnTexts(values) {
+  const decimals = Math.max(0, ...values.filter(Number.isFinite).map(decimalsNeeded));
+  return values.map((value) => cellText(value, decimals));
+}
+
+export const cellText = (value, decimals) => (typeof value === "number" ? cellNumber(value, decimals) : String(value ?? ""));
+
+const decimalsNeeded = (value) => value.toFixed(4).replace(/0+$/, "").split(".")[1]?.length ?? 0;

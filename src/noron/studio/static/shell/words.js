@@ -36,9 +36,11 @@ export function number(value, decimals) {
 
 export const percent = (share, decimals = 0) => format(share, { style: "percent", ...fixed(decimals) });
 
-/** A number in a table, which may be a year or an id, and so is not grouped. */
-export const cellNumber = (value) =>
-  format(value, { useGrouping: false, maximumFractionDigits: 4, maximumSignificantDigits: 4, roundingPriority: "morePrecision" });
+/** A number in a table, which may be a year or an id, and so is not grouped. One too small to show is not called 0. */
+export function cellNumber(value, decimals) {
+  if (value && Math.abs(value) < 5e-5) return format(value, { notation: "scientific", maximumSignificantDigits: 2 }).toLowerCase();
+  return format(value, { useGrouping: false, maximumFractionDigits: 4, ...(decimals != null && fixed(decimals)) });
+}
 
 /** A moment, given in seconds since 1970. */
 export const moment = (seconds) =>
