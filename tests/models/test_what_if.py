@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import noron
 from noron.models.wording import worded
@@ -79,6 +81,13 @@ def test_typed_text_is_read_as_a_person_means_it(model, decimal, column, text, c
     with worded({}, decimal=decimal):
         entry = model.what_if(target="Result").forecast({column: text}).entries[column]
     assert (entry.cell, entry.oddity) == (pytest.approx(cell, nan_ok=True), oddity)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.from_regex(r"-?[0-9]{1,5}([.,]([0-9]{0,2}|[0-9]{4}))?", fullmatch=True))
+def test_a_plain_number_is_read_as_in_a_table(model, text):
+    entry = model.what_if(target="Result").forecast({"Mark": text}).entries["Mark"]
+    assert entry.cell == noron.read_table(pl.DataFrame({"x": [text]}), kinds={"x": "number"}).column("x").values[0]
 
 
 def test_fixing_a_range_is_like_fixing_a_value_within_it(model):

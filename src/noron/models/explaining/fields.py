@@ -1,6 +1,7 @@
 """A column as a field of a form: what it offers, and what is made of the text that a person types there."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +14,8 @@ from noron.models.targets import CALENDAR
 from noron.models.wording import digits
 from noron.tables import Column, table_of
 from noron.tables.numbers import OTHER_MARK, two_way_cells
+
+_ONE_WAY = re.compile("-?[0-9]{1,15}(?:[.,](?![0-9]{3}$)[0-9]*)?")
 
 
 @dataclass(frozen=True)
@@ -61,28 +64,39 @@ def field_for(source: Input) -> Field:
 
 def read_entry(source: Input, text: str | None, decimal: str) -> Entry:
     """Read text as a table's cell is read. ``decimal`` is the mark that the person is used to."""
-    if isinstance(source, CategoryInput) and text in source.labels:
-        return Entry(place := source.labels.index(str(text)), text, place)
-    text = (text or "").strip()
-    blank = len(source.keys) if isinstance(source, CategoryInput) else math.nan
+    if isinstance(source, CategoryInput) and text is not None and text in source.labels:
+        return Entry(place := source.labels.index(text), text, place)
+    blank, text = len(source.keys) if isinstance(source, CategoryInput) else math.nan, (text or "").strip()
+    if isinstance(source, NumberInput) and (value := _at_sight(source, text)) is not None:
+        return _number_entry(source, value)
     try:
         column = _column(source, text, decimal)
     except ColumnError:  # An infinite number.
         return Entry(blank, oddity="unreadable")
+    if column.unreadable.count():
+        return Entry(blank, oddity="unreadable")
     if column.values[0] is None:
-        return Entry(
-            blank, oddity="unreadable" if column.unreadable.count() else None if source.had_blanks else "blank"
-        )
+        return Entry(blank, oddity=None if source.had_blanks else "blank")
     cell = float(source.read(column)[0])
     if isinstance(source, CategoryInput):
         return Entry(cell, source.labels[int(cell)], int(cell)) if cell < blank else Entry(cell, oddity="unseen")
     if len(two_way_cells(pl.Series([text]))):  # Among incomes 1.200 is over a thousand; among grades, 7,250 is not.
         other = _column(source, text, OTHER_MARK[decimal]).values[0]
         cell = min(cell, other, key=lambda value: _factor_outside(source, value))
-    nearest = int(np.abs(np.array(source.knots) - cell).argmin())
-    plainly = _plainly(source, cell)
-    inside = source.knots[0] <= cell <= source.knots[-1] or plainly == _plainly(source, source.knots[nearest])
-    return Entry(cell, plainly, nearest, None if inside else "outside")
+    return _number_entry(source, cell)
+
+
+def _at_sight(source: NumberInput, text: str) -> float | None:
+    """Read what is usually typed, or one of the field's own values. The table reader takes longer than a prediction."""
+    if source.style.kind == "number" and _ONE_WAY.fullmatch(text):
+        return float(text.replace(",", ".") + "e-2" * (source.style.unit == "%"))
+    return next((knot for knot in source.knots if _plainly(source, knot) == text), None)
+
+
+def _number_entry(source: NumberInput, value: float) -> Entry:
+    plainly, nearest = _plainly(source, value), int(np.abs(np.array(source.knots) - value).argmin())
+    inside = source.knots[0] <= value <= source.knots[-1] or plainly == _plainly(source, source.knots[nearest])
+    return Entry(value, plainly, nearest, None if inside else "outside")
 
 
 def _factor_outside(source: NumberInput, value: float) -> float:
