@@ -102,7 +102,7 @@ class Blot:
     def height(self) -> float:
         return self.bottom - self.top
 
-    @property
+    @cached_property
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
@@ -199,7 +199,9 @@ def trust(blot: Blot) -> float:
 
 def typical(values: Sequence[float] | NDArray[np.float64], weights: Sequence[float] | NDArray[np.float64]) -> float:
     """Return the weighted median."""
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    order = np.argsort(values)
+    running = np.take(weights, order).cumsum()  # NumPy's own quantile takes several times as long on so few.
+    return float(values[order[running.searchsorted(running[-1] / 2)]])
 
 
 def _patches(

@@ -16,6 +16,7 @@ from noron.digits.signs import Hand, Sign
 _LEVEL = math.radians(7)
 _MOST_PARTS = 5
 _TURN_COST = 0.05
+_FULL_HEIGHT = 0.9  # No mark or speck is this tall.
 
 
 def spell(line: Line, recogniser: AnyRecogniser, *, pen_lifts: bool) -> list[list[Sign]]:
@@ -96,8 +97,10 @@ def _joining_cost(parts: list[Blot], hand: Hand) -> float:
 
 def _other_readings(blot: Blot, neighbours: list[Blot], hand: Hand) -> list[tuple[float, list[Sign]]]:
     """Return what a blot could be other than a digit or part of one, and at what cost."""
-    top, bottom = hand.levels(blot)
     height, width = blot.height / hand.height, blot.width / hand.height
+    if height >= _FULL_HEIGHT and not blot.stray:
+        return []
+    top, bottom = hand.levels(blot)
     ways: list[tuple[float, list[Sign]]] = []
     gap = min((blot.gap(other) for other in neighbours), default=np.inf)
     if max(height, width) < 0.55 or height < 0.25:
