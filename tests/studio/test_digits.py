@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 
 import numpy as np
 import pytest
@@ -73,14 +74,14 @@ def test_the_boxes_lie_on_the_ink_of_the_picture_that_is_shown(api, format):
         ("photo", {}, "not an image"),
         ("samples", {"label": " ", "strokes": BAR}, "label"),
         ("train", {"kind": "adapted"}, "no drawings"),
-        ("train", {"kind": "classic", "settings": {"rate": 0}}, "The option rate must be above 0"),
+        ("train", {"kind": "classic", "settings": {"rate": 0}}, "^The option rate must be above 0, not 0.0.$"),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(api, path, body, words):
     answer = api.post(f"digits/{path}", json=body)
 
     assert answer.is_client_error
-    assert words in answer.json()["error"]
+    assert re.search(words, answer.json()["error"])
 
 
 def test_own_symbols_and_their_recogniser_outlast_a_restart(serve, finish, tmp_path):

@@ -77,6 +77,7 @@ export function board({ width, height, hint, strokes = [], signal, onchange }) {
     // A second finger is ignored, but a stylus takes over from the palm that landed before it.
     if (event.button || (typeof pen === "number" && event.pointerType !== "pen")) return;
     if (typeof pen === "number") undo();
+    element.classList.add("pointed");
     element.setPointerCapture(event.pointerId);
     press(event.pointerId, placeOf(event));
   };
@@ -88,6 +89,7 @@ export function board({ width, height, hint, strokes = [], signal, onchange }) {
     else if (event.key !== " ") return;
     else if (pen === null) press("keys", at);
     else change(strokes);
+    element.classList.remove("pointed");
     event.preventDefault();
   };
   addEventListener("keydown", (event) => {

@@ -32,7 +32,7 @@ export function labelling({ samples, signal, onchange }) {
   async function add() {
     samples.push(await post("digits/samples", { label: asked, strokes: slate.strokes() }));
     slate.reset();
-    slate.element.focus({ preventScroll: true, focusVisible: slate.element.matches(":focus-visible") });
+    slate.element.focus({ preventScroll: true });
     show(rarest());
   }
   async function discard(unwanted) {
