@@ -96,7 +96,7 @@ def test_a_run_is_found_again_after_a_reload_and_stopped_with_nothing_lost(page,
 
 def test_the_store_outlives_the_studio_and_a_source_s_url_never_reaches_the_page(own, serve, finish):
     finish(own.api.post("query/runs", json={"script": "CREATE MINING STRUCTURE S (Id LONG KEY)"}), own.api)
-    assert own.api.get("query/source", params={"name": "School"}).json() == {"tables": ["pupils"]}
+    assert own.api.get("query/source", params={"name": "School"}).json() == {"tables": [["pupils", '"pupils"']]}
     assert "sqlite" not in own.api.get("query/store").text
     with serve(own.studio.folder) as again:
         assert [structure["name"] for structure in again.api.get("query/store").json()["structures"]] == ["S"]

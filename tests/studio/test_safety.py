@@ -172,3 +172,7 @@ def test_dmx_names_no_file_outside_the_folder(serve, finish, tmp_path):
         ]:
             assert cause in failure(f"INSERT INTO S (Id) OPENQUERY({source}, '{sql}')")["error"]
     assert {path.name for path in tmp_path.iterdir()} == {"private.csv", "private.db", "studio"}
+
+
+def test_a_bookmark_from_an_earlier_start_is_told_what_to_do(ask):
+    assert ask("/earlier/", Accept="text/html").text.startswith("Open the whole address that noron studio printed.")

@@ -8,7 +8,7 @@ import secrets
 from http import HTTPStatus
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_UPLOAD = 200_000_000
@@ -41,8 +41,11 @@ class Guard:
                 headers.setdefault("Cache-Control", "no-store")
             await send(message)
 
-        refusal = self._refusal(scope["path"], Headers(scope=scope))
-        answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
+        answer, asked = self._app, Headers(scope=scope)
+        if refusal := self._refusal(scope["path"], asked):
+            status, words = refusal
+            is_for_a_person = "text/html" in asked.get("accept", "")
+            answer = PlainTextResponse(words, status) if is_for_a_person else JSONResponse({"error": words}, status)
         await answer({**scope, "root_path": f"/{self._token}"}, receive, send_with_headers)
 
     def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:

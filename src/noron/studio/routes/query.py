@@ -20,7 +20,7 @@ from noron.studio.state import Studio
 from noron.tables import read_table, write_table
 from noron.tables.origin import heartbeat, is_database
 from noron.tables.school_sheet import make_rows
-from noron.urls import is_url
+from noron.urls import address_of, is_url
 
 _RUNS_KEPT = 3
 
@@ -44,7 +44,8 @@ def source(studio: TheStudio, name: str) -> Json:
     if (place := _sources(studio).get(name)) is None:
         raise NotFoundError(f"There is no source {name!r}.")
     if isinstance(place, str) and is_database(place):
-        return Json({"tables": table_names(place)})
+        system = address_of(place).system
+        return Json({"tables": [[table, _in_sql(table, system)] for table in table_names(place)]})
     return Json({"columns": read_table(place).names})
 
 
@@ -95,6 +96,12 @@ def _frame(studio: Studio, id: str, place: int) -> pl.DataFrame:
     if (frame := _frames.get(studio.jobs.get(id), {}).get(place)) is None:
         raise NotFoundError("The studio no longer has those rows. Run the query again.")
     return frame
+
+
+def _in_sql(table: str, system: str) -> str:
+    mark = "`" if system == "MySQL" else '"'
+    parts = table.split(".", 1) if system == "PostgreSQL" else [table]  # There, a name may begin with its schema.
+    return ".".join(mark + part.replace(mark, mark * 2) + mark for part in parts)
 
 
 def _session(studio: Studio) -> DmxSession:

@@ -43,7 +43,7 @@ function source({ name, is_sample: isSample }, editor) {
   const insert = (label, table) => button(label, { kind: "small", onclick: () => editor.insert(openQuery(name, table)) });
   async function contents() {
     const { tables, columns } = await get("query/source", { name });
-    if (tables) return list(tables.map((table) => [table, insert(t("query.insert"), /^\w+$/.test(table) ? table : `"${table}"`)]));
+    if (tables) return list(tables.map(([table, inSql]) => [table, insert(t("query.insert"), inSql)]));
     return [list(columns.map((column) => [column])), h(".row", insert(t("query.insert-source"), bracketed(name)))];
   }
   const element = entry(name, isSample && badge(t("query.sample")));
