@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from noron.lessons import run_lesson
 
-LAYERED = ["iris-perceptron", "tile-perceptron", "three-classes", "adaline", "iris-backprop", "xor"]
+LAYERED = ["iris-perceptron", "tile-perceptron", "three-classes", "adaline", "iris-backprop", "xor", "shapes"]
 # Each function of the net input, and its slope in terms of the output.
 TRANSFERS = {
     "hardlim": (lambda n: 1.0 * (n >= 0), None),
@@ -44,8 +44,8 @@ def test_every_step_is_the_textbooks_arithmetic(name):
                 close(layer.slopes, slope(np.array(layer.outputs)))
             close(layer.deltas, blame * layer.slopes if slope else np.sign(blame))
             blame = layer.deltas @ np.array(layer.weights)[:, 1:]
-    for step, following in pairwise(run.steps):
-        assert [layer.new_weights for layer in step.layers] == [layer.weights for layer in following.layers]
+    for step, following in [*pairwise(run.steps[:130]), *pairwise(run.steps[-12:])]:
+        assert step.new_weights == tuple(layer.weights for layer in following.layers)
 
 
 @pytest.mark.parametrize("name", LAYERED)
@@ -76,7 +76,8 @@ def test_the_first_step_of_back_propagation_is_the_worked_one():
 
 def test_levenberg_marquardt_fits_the_curve_first_and_every_trainer_improves():
     run = run_of("curve-fit")
-    first, last = ({fit.trainer: fit for step in steps for fit in step.fits} for steps in (run.steps[:1], run.steps))
+    ends = run.steps[:1], (*run.steps[:30], run.steps[-1])
+    first, last = ({fit.trainer: fit for step in steps for fit in step.fits} for steps in ends)
 
     assert "best first: lm " in run.ending
     assert last["lm"].error <= 0.001

@@ -6,7 +6,8 @@ import numpy as np
 
 from noron.kernels.layout import Floats
 from noron.lessons import CompetitionStep, Run, SampleStep
-from noron.lessons.supervised import classes_after
+from noron.lessons.frames import classes_at
+from noron.lessons.unsupervised import FEW_PROTOTYPES
 
 _COLUMNS, _ROWS = 61, 21
 _MARGIN = 8
@@ -29,14 +30,17 @@ def plane(run: Run, axes: tuple[str, str], *, log: bool) -> Iterator[str]:
     marks = [(point, "o") for point in run.inputs]
     if isinstance(last, SampleStep):
         corners = np.stack(np.meshgrid(across.edges, up.edges), axis=-1)
-        classes = classes_after(last, corners.reshape(-1, 2)).reshape(corners.shape[:2])
+        classes = classes_at(run, last.new_weights, corners.reshape(-1, 2)).reshape(corners.shape[:2])
         around = np.stack([classes[1:, 1:], classes[1:, :-1], classes[:-1, 1:], classes[:-1, :-1]])
         canvas[np.ptp(around, axis=0) > 0] = "·"
-        labels = [f"{target[0]:g}" if len(target) == 1 else str(np.argmax(target) + 1) for target in run.targets]
+        labels = [f"{target[0]:g}"[0] if len(target) == 1 else str(np.argmax(target) + 1) for target in run.targets]
         marks, key = (
             list(zip(run.inputs, labels, strict=True)),
             "Each sample is shown by its class; dots mark the boundary.",
         )
+    elif isinstance(last, CompetitionStep) and len(last.weights) > FEW_PROTOTYPES:
+        marks = [*((point, "·") for point in run.inputs), *((point, "#") for point in last.new_weights)]
+        key = "Each dot is a sample, and each # a prototype."
     elif isinstance(last, CompetitionStep):
         marks += [(point, str(unit)) for unit, point in enumerate(last.new_weights, 1)]
         key = "Each o is a sample, and the numbers are the prototypes."

@@ -30,7 +30,7 @@ def lesson(
     run, count = whole.run, whole.opening if steps is None else steps
     if as_json:
         shown = asdict(replace(whole, run=replace(run, steps=run.steps[:count])))
-        shown["run"] |= {"step_count": len(run.steps), "last_step": asdict(run.steps[-1])}
+        shown["run"] |= {"ending": run.ending, "step_count": len(run.steps), "last_step": asdict(run.steps[-1])}
         print_json({"name": name, "title": LESSONS[name]} | shown)
     else:
         print(*describe(LESSONS[name], whole, count), sep="\n")

@@ -1,22 +1,25 @@
-"""Recording networks that learn from targets."""
+"""Recording networks that learn from targets, a sample at a time."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import zip_longest
-from typing import Any
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noron.kernels.layout import Floats, Integers, Update
+from noron.kernels.layout import Floats, Samples, Update
 from noron.kernels.loops import predict_rows
-from noron.lessons.steps import Epoch, Fit, FitStep, LayerStep, Run, SampleStep, frozen
+from noron.lessons.steps import Epoch, Layers, LayerStep, Replay, Run, SampleStep, frozen
+from noron.lessons.wording import Phrase
 from noron.networks.adaline import set_bias_input
 from noron.networks.architecture import Architecture, Head, Layer
-from noron.networks.monitor import Monitor, Stops, rms_error
+from noron.networks.buffers import weight_rows
+from noron.networks.monitor import Stops
 from noron.networks.network import Network
 from noron.networks.perceptron import PerceptronRule, net_inputs
 from noron.networks.sweeps import Sweeper
-from noron.networks.trainers import make_trainer
+
+_RUNAWAY = 1e6  # A weight this large means divergence. Stopping here keeps every number that is shown finite.
 
 
 def layered(transfers: Sequence[str], weights: Sequence[ArrayLike]) -> Network:
@@ -28,152 +31,169 @@ def layered(transfers: Sequence[str], weights: Sequence[ArrayLike]) -> Network:
     return network
 
 
-def classes_after(step: SampleStep, points: Floats) -> Integers:
-    """Return which output neuron each point excites most, or for a single neuron whether it fires."""
-    transfers = [layer.transfer for layer in step.layers[:-1]]
-    nets = layered([*transfers, "purelin"], [layer.new_weights for layer in step.layers]).predict(points)
-    return nets.argmax(axis=1) if nets.shape[1] > 1 else (nets[:, 0] > 0).astype(np.int64)
+def layers_of(network: Network, flat: Floats | None = None) -> Layers:
+    """The inverse of ``layered``. ``flat`` may be another array of the weights' shape."""
+    return tuple(frozen(matrix.T) for matrix in network.matrices(flat))
+
+
+def transfers_of(network: Network) -> tuple[str, ...]:
+    return *(layer.transfer for layer in network.architecture.hidden), network.architecture.heads[0].transfer
+
+
+def error_of(network: Network, samples: Samples) -> float:
+    """The root-mean-square error, from the engine's mean of half the squares."""
+    return math.sqrt(2 * network.answer(samples)[1] / network.outputs)
+
+
+def ran_away(weights: Floats) -> bool:
+    return not np.abs(weights).max() <= _RUNAWAY
+
+
+def stopping(errors: Sequence[float], stops: Stops, *, diverged_in: int | None) -> Phrase:
+    """Say why a run ended, given its error after each epoch."""
+    if diverged_in:
+        return Phrase("ending.diverged", {"epoch": diverged_in})
+    reached = errors[-1] <= (stops.goal or 0)
+    key = "ending.goal" if reached else "ending.limit" if len(errors) == stops.epochs else "ending.minimum"
+    return Phrase(key, {"epoch": len(errors), "goal": f"{stops.goal:g}", "error": f"{errors[-1]:.3g}"})
 
 
 def perceptron_run(rule: PerceptronRule, start: ArrayLike, inputs: ArrayLike, targets: ArrayLike, epochs: int) -> Run:
     """Present the samples in order, until an epoch has no mistake. ``targets`` are 1 where a neuron should fire."""
-    weights, rows, wanted = np.array(start, float), np.array(inputs, float), np.array(targets, float)
+    first, rows, wanted = np.array(start, float), np.array(inputs, float), np.array(targets, float)
     transfer, off = ("hardlim", 0) if rule.variant == "step" else ("hardlims", -1)
-    steps, curve = [], []
-    for epoch in range(1, epochs + 1):
-        mistakes = 0
-        for sample, (row, target) in enumerate(zip(rows, wanted, strict=True), 1):
-            (nets,) = net_inputs(weights, [row])
-            outputs, outcome = np.where(rule.fires(nets), 1, off), rule.train(weights, [row], [target > 0], epochs=1)
-            layer = LayerStep(
-                transfer=transfer,
-                inputs=frozen(row),
-                weights=frozen(weights),
-                nets=frozen(nets),
-                outputs=frozen(outputs),
-                slopes=None,
-                deltas=frozen(np.sign(target - outputs)),
-                new_weights=frozen(outcome.weights),
-            )
-            steps.append(_step(epoch, sample, rule.rate, rule.bias, target, (layer,)))
-            weights, mistakes = outcome.weights, mistakes + outcome.mistakes[0]
-        curve.append(Epoch(epoch, (mistakes,)))
-        if not mistakes:
-            break
-    corrections = sum(any(step.errors) for step in steps)
+
+    def after(weights: Floats, part: slice, epochs: int = 1) -> Floats:
+        if not epochs or not len(rows[part]):
+            return weights
+        return rule.train(weights, rows[part], wanted[part] > 0, epochs=epochs).weights
+
+    def step_at(index: int) -> SampleStep:
+        epoch, row = divmod(index, len(rows))
+        weights = after(after(first, slice(None), epoch), slice(row))
+        (nets,) = net_inputs(weights, rows[[row]])
+        outputs = np.where(rule.fires(nets), 1, off)
+        layer = LayerStep(
+            transfer=transfer,
+            inputs=frozen(rows[row]),
+            weights=frozen(weights),
+            nets=frozen(nets),
+            outputs=frozen(outputs),
+            slopes=None,
+            deltas=frozen(np.sign(wanted[row] - outputs)),
+            new_weights=frozen(after(weights, slice(row, row + 1))),
+        )
+        return SampleStep(
+            epoch=epoch + 1,
+            sample=row + 1,
+            rate=rule.rate,
+            bias=rule.bias,
+            targets=frozen(wanted[row]),
+            errors=frozen(wanted[row] - outputs),
+            layers=(layer,),
+        )
+
+    whole = rule.train(first, rows, wanted > 0, epochs=epochs)
+    totals = {"corrections": sum(whole.mistakes), "epoch": len(whole.mistakes)}
     return Run(
         inputs=frozen(rows),
         targets=frozen(wanted),
-        steps=tuple(steps),
+        transfers=(transfer,),
+        start=(frozen(first),),
+        steps=Replay(len(whole.mistakes) * len(rows), step_at),
         measures=("mistakes",),
-        epochs=tuple(curve),
-        answers=frozen(np.where(rule.fires(net_inputs(weights, rows)), 1, off)),
-        ending=f"After {corrections:,} corrections, epoch {epoch:,} "
-        + (
-            "still had mistakes: the classes are not separated."
-            if mistakes
-            else "had no mistake: the classes are separated."
-        ),
+        epochs=tuple(Epoch(epoch, epoch * len(rows), (count,)) for epoch, count in enumerate(whole.mistakes, 1)),
+        answers=frozen(np.where(rule.fires(net_inputs(whole.weights, rows)), 1, off)),
+        outcome=Phrase("ending.separated" if whole.separated else "ending.not_separated", totals),
     )
 
 
 def descent_run(
-    network: Network, inputs: ArrayLike, targets: ArrayLike, stops: Stops, *, rate: float, bias: bool = True
+    network: Network,
+    inputs: ArrayLike,
+    targets: ArrayLike,
+    stops: Stops,
+    *,
+    rate: float,
+    momentum: float = 0.0,
+    bias: bool = True,
 ) -> Run:
     """Back-propagate after each sample, in order. With one linear layer, that is ADALINE's rule."""
-    samples, steps = network.samples(inputs, targets), []
-    rms: list[float] = []
-    with Sweeper(network, samples, batch=1) as sweeper:
-        sweeper.rule["update"], sweeper.rule["rate"] = Update.MOMENTUM, rate
+    samples, start, transfers = network.samples(inputs, targets), layers_of(network), transfers_of(network)
+    count, weights = len(samples.dense), len(network.weights)
+    marks = [(network.weights.copy(), np.zeros_like(network.weights))]  # As each epoch began, with the last changes.
+
+    def resumed(epoch: int, row: int) -> tuple[Sweeper, Floats]:
+        """Return a fresh learner that is about to meet a row, and a view of its last changes."""
+        twin, moments = Network(network.architecture, float), weight_rows(network.weights, 3)
+        changes = moments[0, :weights]
+        twin.weights[:], changes[:] = marks[epoch]
+        sweeper = Sweeper(twin, samples, batch=1, moments=moments)
+        sweeper.rule["update"], sweeper.rule["rate"], sweeper.rule["momentum"] = Update.MOMENTUM, rate, momentum
         set_bias_input(sweeper, bias)
-        monitor, going = Monitor(network, stops, distance=lambda: rms[-1]), True
-        learn = _recorder(sweeper)
-        while going:
-            epoch = monitor.epochs + 1
-            steps += [
-                _step(epoch, row + 1, rate, bias, samples.targets[row], learn(row)) for row in range(len(sweeper.rows))
-            ]
-            rms.append(rms_error(network, samples, sweeper.rows))
-            going = monitor.record(rms[-1])
+        if row:
+            sweeper.sweep(sweeper.rows[:row])
+        return sweeper, changes
+
+    def step_at(index: int) -> SampleStep:
+        epoch, row = divmod(index, count)
+        sweeper, changes = resumed(epoch, row)
+        layers = _learn_from(row, sweeper, changes.copy() if momentum else None)
+        return SampleStep(
+            epoch=epoch + 1,
+            sample=row + 1,
+            rate=rate,
+            momentum=momentum,
+            bias=bias,
+            targets=frozen(samples.targets[row]),
+            errors=frozen(samples.targets[row] - layers[-1].outputs),
+            layers=layers,
+        )
+
+    (sweeper, changes), errors, last_steps = resumed(0, 0), list[float](), 0
+    while len(errors) < stops.epochs and not (errors and errors[-1] <= (stops.goal or 0)):
+        sweeper.sweep(sweeper.rows)
+        if ran_away(sweeper.network.weights):
+            last_steps = bisect_left(range(count), True, key=lambda row: ran_away(resumed(-1, row)[0].network.weights))
+            break
+        errors.append(error_of(sweeper.network, samples))
+        marks.append((sweeper.network.weights.copy(), changes.copy()))
+    length = len(errors) * count + last_steps
     return Run(
         inputs=frozen(inputs),
         targets=frozen(targets),
-        steps=tuple(steps),
+        transfers=transfers,
+        start=start,
+        steps=Replay(length, step_at),
         measures=("RMS error",),
-        epochs=tuple(Epoch(epoch, (error,)) for epoch, error in enumerate(rms, 1)),
-        answers=frozen(network.predict(inputs)),
-        ending=monitor.history.reason,
+        epochs=tuple(Epoch(epoch, epoch * count, (error,)) for epoch, error in enumerate(errors, 1)),
+        answers=frozen(layered(transfers, step_at(length - 1).new_weights).predict(inputs)),
+        outcome=stopping(errors, stops, diverged_in=len(errors) + 1 if last_steps else None),
     )
 
 
-def race_run(
-    network: Network, inputs: Floats, targets: Floats, stops: Stops, trainers: Mapping[str, Mapping[str, Any]]
-) -> Run:
-    """Give each trainer, with its options, the same start and the same samples. ``stops`` must have a goal."""
-    start, samples, rows = network.weights.copy(), network.samples(inputs, targets), np.arange(len(inputs))
-
-    def follow(trainer: str) -> list[Fit]:
-        def distance() -> float:
-            outputs = frozen(network.answer(samples)[0].ravel())
-            fits.append(Fit(trainer=trainer, outputs=outputs, error=rms_error(network, samples, rows)))
-            return fits[-1].error
-
-        fits: list[Fit] = []
-        network.restore(start)
-        make_trainer(trainer, **trainers[trainer]).run(Monitor(network, stops, distance=distance), samples, None, None)
-        return fits
-
-    lanes = [follow(trainer) for trainer in trainers]
-    by_epoch = list(enumerate(zip_longest(*lanes), 1))
-    ranking = sorted(lanes, key=lambda fits: (max(fits[-1].error, stops.goal or 0), len(fits)))
-    results = ", ".join(f"{fits[-1].trainer} {fits[-1].error:.2g} after {len(fits)}" for fits in ranking)
-    return Run(
-        inputs=frozen(inputs),
-        targets=frozen(targets),
-        steps=tuple(FitStep(epoch=epoch, fits=tuple(filter(None, fits))) for epoch, fits in by_epoch),
-        measures=tuple(trainers),
-        epochs=tuple(Epoch(epoch, tuple(fit.error if fit else None for fit in fits)) for epoch, fits in by_epoch),
-        answers=frozen(np.reshape(ranking[0][-1].outputs, targets.shape)),
-        ending=f"The last errors and the epochs they took, best first: {results}.",
-    )
-
-
-def _recorder(sweeper: Sweeper) -> Callable[[int], tuple[LayerStep, ...]]:
-    """Return a function that learns from one sample, and reads what happened out of the engine's working memory."""
-    network, (work,) = sweeper.network, sweeper.workspaces
-    questions, answer = network.samples(sweeper.samples.dense), np.empty((1, network.architecture.sizes[-1]))
-    transfers = [layer.transfer for layer in network.architecture.hidden] + [network.architecture.heads[0].transfer]
+def _learn_from(row: int, sweeper: Sweeper, last_changes: Floats | None) -> tuple[LayerStep, ...]:
+    """Learn from one sample, and read what happened out of the engine's working memory."""
+    network, (work,), order = sweeper.network, sweeper.workspaces, np.array([row], np.int64)
+    before = network.matrices(network.weights.copy())
+    # A forward pass alone leaves the slopes.
+    predict_rows(sweeper.net, network.samples(sweeper.samples.dense), order, work, np.empty((1, network.outputs)))
+    slopes = work.deltas[0].copy()
+    sweeper.sweep(order)
+    signals, layers = work.signals[0], []
     places = sweeper.net.layers[["source", "inputs", "column", "units"]].tolist()
-
-    def learn(row: int) -> tuple[LayerStep, ...]:
-        order, before = np.array([row], np.int64), network.matrices(network.weights.copy())
-        predict_rows(sweeper.net, questions, order, work, answer)  # A forward pass alone leaves the slopes.
-        slopes = work.deltas[0].copy()
-        sweeper.sweep(order)
-        signals, layers = work.signals[0], []
-        for transfer, place, old, new in zip(transfers, places, before, network.matrices(), strict=True):
-            source, inputs, column, count = place
-            fed, units = signals[source : source + 1 + inputs], slice(column, column + count)
-            layer = LayerStep(
-                transfer=transfer,
-                inputs=frozen(fed[1:]),
-                weights=frozen(old.T),
-                nets=frozen(fed @ old),
-                outputs=frozen(signals[units]),
-                slopes=frozen(slopes[units]),
-                deltas=frozen(-work.deltas[0, units]),  # The engine's deltas point uphill.
-                new_weights=frozen(new.T),
-            )
-            layers.append(layer)
-        return tuple(layers)
-
-    return learn
-
-
-def _step(
-    epoch: int, sample: int, rate: float, bias: bool, targets: Floats, layers: tuple[LayerStep, ...]
-) -> SampleStep:
-    errors = frozen(targets - layers[-1].outputs)
-    return SampleStep(
-        epoch=epoch, sample=sample, rate=rate, bias=bias, targets=frozen(targets), errors=errors, layers=layers
-    )
+    for depth, (source, inputs, column, count) in enumerate(places):
+        fed, units = signals[source : source + 1 + inputs], slice(column, column + count)
+        layer = LayerStep(
+            transfer=transfers_of(network)[depth],
+            inputs=frozen(fed[1:]),
+            weights=frozen(before[depth].T),
+            nets=frozen(fed @ before[depth]),
+            outputs=frozen(signals[units]),
+            slopes=frozen(slopes[units]),
+            deltas=frozen(-work.deltas[0, units]),  # The engine's deltas point uphill.
+            last_changes=None if last_changes is None else frozen(network.matrices(last_changes)[depth].T),
+            new_weights=frozen(network.matrices()[depth].T),
+        )
+        layers.append(layer)
+    return tuple(layers)

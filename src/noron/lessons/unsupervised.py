@@ -6,44 +6,76 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.kernels.layout import Floats
-from noron.lessons.steps import CompetitionStep, Epoch, RecallStep, Run, frozen
+from noron.lessons.steps import CompetitionStep, Epoch, RecallStep, Replay, Run, frozen
+from noron.lessons.wording import Phrase
 from noron.networks.hopfield import Memory
-from noron.networks.kohonen import Lattice, Map, train_map
+from noron.networks.kohonen import Map, Matches, Span, train_map
+
+FEW_PROTOTYPES = 9  # So many can be listed one by one.
 
 
-def competition_run(start: ArrayLike, inputs: ArrayLike, *, rate: float, epochs: int) -> Run:
-    """Present the samples in order, and move only the winner."""
-    weights, rows = np.array(start, float), np.array(inputs, float)
-    prototypes, steps, curve = Map(Lattice(1, len(weights)), weights), [], []
-    for epoch in range(1, epochs + 1):
-        for sample, row in enumerate(rows, 1):
-            moved = train_map(prototypes, row[None], epochs=1, neighbourhood="winner", rate=(rate, rate)).map
-            step = CompetitionStep(
-                epoch=epoch,
-                sample=sample,
-                rate=rate,
-                inputs=frozen(row),
-                weights=frozen(prototypes.weights),
-                distances=frozen(np.linalg.norm(prototypes.weights - row, axis=1)),
-                winner=int(prototypes.match(row[None]).winners[0]) + 1,
-                new_weights=frozen(moved.weights),
-            )
-            steps.append(step)
-            prototypes = moved
-        curve.append(Epoch(epoch, (prototypes.match(rows).quantization_error,)))
-    winners = ", ".join(map(str, prototypes.match(rows).winners + 1))
+def competition_run(start: Map, inputs: ArrayLike, *, epochs: int, rate: Span, radius: Span | None = None) -> Run:
+    """Present the samples in order, while the rate and the radius shrink. Without a radius, only the winner moves."""
+    rows, centres = np.array(inputs, float), start.lattice.centres
+    spans = rate, radius or (1.0, 1.0)
+    rates, radii = (np.geomspace(first, last, epochs * len(rows)).reshape(epochs, -1) for first, last in spans)
+
+    def after(prototypes: Map, epoch: int, first: int, last: int) -> Map:
+        """Learn from the rows ``first`` to ``last``."""
+        if last < first:
+            return prototypes
+        return train_map(
+            prototypes,
+            rows[first : last + 1],
+            epochs=1,
+            neighbourhood="gaussian" if radius else "winner",
+            rate=(rates[epoch, first], rates[epoch, last]),
+            radius=(radii[epoch, first], radii[epoch, last]),
+        ).map
+
+    def step_at(index: int) -> CompetitionStep:
+        epoch, row = divmod(index, len(rows))
+        prototypes = after(maps[epoch], epoch, 0, row - 1)
+        winner = int(prototypes.match(rows[[row]]).winners[0])
+        gaps = np.linalg.norm(centres - centres[winner], axis=1)
+        return CompetitionStep(
+            epoch=epoch + 1,
+            sample=row + 1,
+            rate=float(rates[epoch, row]),
+            inputs=frozen(rows[row]),
+            weights=frozen(prototypes.weights),
+            distances=frozen(np.linalg.norm(prototypes.weights - rows[row], axis=1)),
+            winner=winner + 1,
+            radius=float(radii[epoch, row]) if radius else 0.0,
+            gaps=frozen(gaps),
+            pulls=frozen(np.exp(-((gaps / radii[epoch, row]) ** 2) / 2) if radius else gaps == 0),
+            new_weights=frozen(after(prototypes, epoch, row, row).weights),
+        )
+
+    maps = [start]
+    for epoch in range(epochs):
+        maps.append(after(maps[-1], epoch, 0, len(rows) - 1))
+    matches = [prototypes.match(rows) for prototypes in maps[1:]]
     return Run(
         inputs=frozen(rows),
-        steps=tuple(steps),
+        start=(frozen(start.weights),),
+        steps=Replay(epochs * len(rows), step_at),
         measures=("mean distance to the winner",),
-        epochs=tuple(curve),
-        ending=f"After {epochs} epochs the samples belong, in order, to the prototypes {winners}.",
+        epochs=tuple(Epoch(n, n * len(rows), (found.quantization_error,)) for n, found in enumerate(matches, 1)),
+        outcome=_how_mapped(matches[-1], epochs),
     )
 
 
-def recall_run(patterns: Floats, probe: Floats) -> Run:
-    """Store the patterns by Hebb's rule, and recall the probe unit by unit. Each flip is a step."""
-    memory, state, curve = Memory.storing(patterns), probe, []
+def _how_mapped(matches: Matches, epochs: int) -> Phrase:
+    if matches.lattice.units <= FEW_PROTOTYPES:
+        return Phrase("ending.groups", {"epochs": epochs, "sizes": ", ".join(map(str, matches.hits))})
+    distance, ordered = f"{matches.quantization_error:.2g}", f"{1 - matches.topographic_error:.0%}"
+    return Phrase("ending.map", {"epochs": epochs, "distance": distance, "ordered": ordered})
+
+
+def recall_run(patterns: Floats, probe: Floats, *, rule: str) -> Run:
+    """Store the patterns by a rule, and recall the probe unit by unit. Each flip is a step."""
+    memory, state, curve = Memory.storing(patterns, rule=rule), probe, []
     steps: list[RecallStep] = []
     for sweep in count(1):
         earlier = len(steps)
@@ -62,15 +94,18 @@ def recall_run(patterns: Floats, probe: Floats) -> Run:
                 )
                 steps.append(step)
             state = after
-        curve.append(Epoch(sweep, (len(steps) - earlier, float(memory.energy(state)))))
+        curve.append(Epoch(sweep, len(steps), (len(steps) - earlier, float(memory.energy(state)))))
         if len(steps) == earlier:
             break
     found = np.flatnonzero((patterns == state).all(axis=1))
-    place = f"stored pattern {found[0] + 1}" if len(found) else "a state that was never stored"
+    outcome = Phrase("ending.spurious", {"sweep": sweep})
+    if len(found):
+        outcome = Phrase("ending.recalled", {"sweep": sweep, "pattern": int(found[0]) + 1})
     return Run(
         inputs=frozen(patterns),
+        start=(frozen(memory.weights),),
         steps=tuple(steps),
         measures=("flips", "energy"),
         epochs=tuple(curve),
-        ending=f"No unit flipped in sweep {sweep}: the network has come to rest at {place}.",
+        outcome=outcome,
     )

@@ -1,0 +1,138 @@
+"""What can be changed in a lesson, within which limits, and how that is written in an address."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl
+
+from noron.errors import NoronError, suggest
+
+MOST_POINTS = 300
+MOST_LAYERS = 3
+MOST_UNITS = 10
+MOST_MAP_UNITS = 225
+MOST_PATTERNS = 6
+LONGEST_ADDRESS = 12_000
+RANGES = {"rate": (0.0001, 10), "momentum": (0, 0.99), "radius": (0, 10), "seed": (0, 999_999)}
+_PATTERN_SIDES = range(3, 13)
+
+Points = tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Changes to a lesson. What is None stays as the lesson has it.
+
+    Attributes
+    ----------
+    shape
+        A ready-made set of synthetic points or patterns.
+    points
+        Replace the lesson's own. Each is ``(x, y)``, followed in a lesson with classes by its class, from 0.
+    hidden, transfer
+        The units of each hidden layer, and their transfer function.
+    grid, radius
+        A map's rows and columns, and how far its neighbourhood reaches at first. At 0, only the winner moves.
+    seed
+        Draws the starting weights.
+    patterns, probe
+        Square pictures to store, and one to recall. Each is written row by row, 1 for ink and 0 for paper.
+    """
+
+    shape: str | None = None
+    points: Points | None = None
+    hidden: tuple[int, ...] | None = None
+    transfer: str | None = None
+    trainer: str | None = None
+    rate: float | None = None
+    momentum: float | None = None
+    grid: tuple[int, ...] | None = None
+    radius: float | None = None
+    seed: int | None = None
+    patterns: tuple[str, ...] | None = None
+    probe: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in RANGES.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise NoronError(f"The {name} must be from {least:,} to {most:,}, not {_shortened(str(value))}.")
+        if self.points and len(self.points) > MOST_POINTS:
+            raise NoronError(f"A lesson takes at most {MOST_POINTS} points, not {len(self.points):,}. Remove some.")
+        if self.hidden and (len(self.hidden) > MOST_LAYERS or not all(1 <= n <= MOST_UNITS for n in self.hidden)):
+            raise NoronError(
+                f"A lesson takes up to {MOST_LAYERS} hidden layers of 1 to {MOST_UNITS} units, "
+                f"not {_shortened(str(list(self.hidden)))}."
+            )
+        if (grid := self.grid) is not None and not (
+            len(grid) == 2 and min(grid) >= 1 and 2 <= math.prod(grid) <= MOST_MAP_UNITS
+        ):
+            raise NoronError(
+                f"A map's grid is its rows and columns, making 2 to {MOST_MAP_UNITS} units, "
+                f"not {_shortened(str(list(grid)))}."
+            )
+        self._check_pictures()
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def _check_pictures(self) -> None:
+        if self.patterns is not None and not 1 <= len(self.patterns) <= MOST_PATTERNS:
+            raise NoronError(f"A lesson stores 1 to {MOST_PATTERNS} patterns, not {len(self.patterns):,}.")
+        pictures = [*(self.patterns or ()), *([] if self.probe is None else [self.probe])]
+        for picture in pictures:
+            if picture.strip("01") or len(picture) not in (side * side for side in _PATTERN_SIDES):
+                raise NoronError(
+                    f"A pattern is a square of 0s and 1s, {_PATTERN_SIDES[0]} to {_PATTERN_SIDES[-1]} cells a side, "
+                    f"not {_shortened(picture)!r}."
+                )
+            if len(picture) != len(pictures[0]):
+                raise NoronError(
+                    f"The patterns and the probe must be one size, not {len(pictures[0])} and {len(picture)} cells."
+                )
+
+
+def _each(read: Callable[[str], Any], separator: str = ",") -> Callable[[str], tuple[Any, ...]]:
+    return lambda text: tuple(map(read, text.split(separator))) if text else ()
+
+
+# How to read each part of an address, and an example of it.
+_PARTS: dict[str, tuple[Callable[[str], Any], str]] = {
+    "shape": (str, "circle"),
+    "points": (_each(_each(float), ";"), "0,0.5,1;1,0.5,0"),
+    "hidden": (_each(int), "4,2"),
+    "transfer": (str, "tansig"),
+    "trainer": (str, "adam"),
+    "rate": (float, "0.1"),
+    "momentum": (float, "0.9"),
+    "grid": (_each(int), "8,8"),
+    "radius": (float, "3"),
+    "seed": (int, "1"),
+    "patterns": (_each(str), "010111010,101010101"),
+    "probe": (str, "010111011"),
+    "step": (int, "12"),
+}
+
+
+def read_address(query: str) -> tuple[Settings, int]:
+    """Return the settings and the step that a query such as ``hidden=4,2&rate=0.1&step=12`` names."""
+    if len(query) > LONGEST_ADDRESS:
+        raise NoronError(f"A lesson's address may have {LONGEST_ADDRESS:,} characters, but this has {len(query):,}.")
+    values = {}
+    for name, text in parse_qsl(query, keep_blank_values=True):
+        if name not in _PARTS:
+            raise NoronError(f"A lesson has no setting {_shortened(name)!r}. {suggest(name, _PARTS)}")
+        read, example = _PARTS[name]
+        try:
+            values[name] = read(text)
+        except ValueError:
+            raise NoronError(
+                f"The address has {name}={_shortened(text)}, which cannot be read. It should be like {name}={example}."
+            ) from None
+    if (step := values.pop("step", 0)) < 0:
+        raise NoronError(f"Steps count from 0, so there is no step {_shortened(str(step))}.")
+    return Settings(**values), step
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 40 else f"{text[:20]}…{text[-19:]}"
