@@ -100,6 +100,12 @@ def test_fixing_a_range_is_like_fixing_a_value_within_it(model):
         assert chances[0] == pytest.approx(chances[1], abs=0.15)
 
 
+def test_ranges_of_percentages_are_named_in_per_cent(model, sheet):
+    ranges = model.conditions(target="Result")["Share"]
+    least, *_, greatest = sorted(sheet["Share"], key=lambda text: int(text[:-1]))
+    assert (ranges[0].split()[0], ranges[-1].split()[-1]) == (least, greatest)
+
+
 def test_the_shortcut_for_wide_tables_changes_no_answer(sheet):
     noise = pl.DataFrame(np.random.default_rng(1).normal(size=(120, 46)))
     wide = sheet.hstack(noise).with_columns(pl.col("Mark").shift(3)).head(70)

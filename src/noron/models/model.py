@@ -228,7 +228,10 @@ class TableModel:
 
     def importance(self, *, target: str | None = None, progress: Progress | None = None) -> pl.DataFrame:
         """Return each ``column`` with its ``importance``, a share of 1, strongest first."""
-        return effects.importance(self._subject(target), progress)
+        subject = self._subject(target)
+        if progress or subject not in self._importances:
+            self._importances[subject] = effects.importance(subject, progress)
+        return self._importances[subject].clone()
 
     def effect(self, column: str, *, target: str | None = None) -> pl.DataFrame:
         """Return each ``value`` of a column, its ``share`` of the training rows, and the mean prediction with it."""
@@ -300,6 +303,11 @@ class TableModel:
             for index, target in enumerate(team.answers)
         }
         return [Subject(known, self.answer, index, shortcuts.get(index)) for index in range(len(known.targets))]
+
+    @cached_property
+    def _importances(self) -> dict[Subject, pl.DataFrame]:
+        """Charts and forms all ask for them, to put their columns in order."""
+        return {}
 
     @cached_property
     def _forms(self) -> list[WhatIf]:

@@ -12,7 +12,7 @@ from noron.errors import NoronError, listed, suggest
 from noron.kernels.layout import Floats
 from noron.models.explaining.population import normal_share
 from noron.models.explaining.subject import Subject
-from noron.models.explaining.values import amount, as_source, quartile_cuts
+from noron.models.explaining.values import as_source, edge, quartile_cuts
 from noron.models.targets import Classes, Quantity
 from noron.models.wording import say
 from noron.tables import fold, read_table
@@ -41,9 +41,9 @@ class RangeOutcome:
     def probability(self, answers: Floats) -> Floats:
         return self._share_below(self.high, answers[..., 0]) - self._share_below(self.low, answers[..., 0])
 
-    def _share_below(self, edge: float, predictions: Floats) -> Floats:
-        reach = np.abs(np.where(edge < predictions, *self.target.interval(predictions)) - predictions)
-        return normal_share((edge - predictions) / np.maximum(reach, 1e-6 * self.target.spread) * _INTERVAL_REACH)
+    def _share_below(self, limit: float, predictions: Floats) -> Floats:
+        reach = np.abs(np.where(limit < predictions, *self.target.interval(predictions)) - predictions)
+        return normal_share((limit - predictions) / np.maximum(reach, 1e-6 * self.target.spread) * _INTERVAL_REACH)
 
 
 Outcome = ClassOutcome | RangeOutcome
@@ -101,7 +101,7 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
 
 
 def _range(target: Quantity, low: float, high: float) -> RangeOutcome:
-    start, end = (target.as_date(edge) or amount(edge, target.spread) for edge in (low, high))
+    start, end = (target.as_date(cut) or edge(cut, target.spread, target.style) for cut in (low, high))
     below, above = (
         ("before {high}", "{low} or later") if target.style.kind == "date" else ("below {high}", "{low} or more")
     )

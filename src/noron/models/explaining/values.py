@@ -13,7 +13,7 @@ from noron.kernels.layout import Floats
 from noron.models.explaining.subject import Setting, Subject
 from noron.models.inputs import CategoryInput, NumberInput, moment
 from noron.models.wording import digits, say
-from noron.tables import Source, read_table
+from noron.tables import ColumnStyle, Source, read_table
 
 Rows: TypeAlias = Source | Mapping[str, Any]
 
@@ -55,7 +55,12 @@ def quartile_cuts(mean: float, spread: float, least: float, greatest: float) -> 
 
 def amount(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits, without trailing zeros."""
-    return digits(round(value, 2 - math.floor(math.log10(scale or 1))) + 0, ".15g")
+    return digits(round(value, 2 - math.floor(math.log10(scale or 1))) + 0, ",.15g" if scale >= 1e4 else ".15g")
+
+
+def edge(value: float, spread: float, style: ColumnStyle) -> str:
+    """Write the end of a range of numbers as the column would."""
+    return f"{amount(100 * value, 100 * spread)}%" if style.unit == "%" else amount(value, spread)
 
 
 def values_of(subject: Subject, place: int) -> list[tuple[Any, Setting]]:
@@ -105,16 +110,18 @@ def _range_labels(source: NumberInput, edges: list[float]) -> list[str]:
     """Ranges of days or small whole numbers do not overlap: 0 to 2, then 3 to 5."""
     is_date = source.style.kind == "date"
     if all(knot.is_integer() for knot in source.knots) and (is_date or source.spread < 1000):
-        starts = [float(math.ceil(edge)) for edge in edges[:-1]]
+        starts = [float(math.ceil(cut)) for cut in edges[:-1]]
         ends = [(_written(source, low), _written(source, high - 1)) for low, high in pairwise([*starts, edges[-1] + 1])]
     elif is_date:
-        ends = list(pairwise(_written(source, edge) for edge in edges))
+        ends = list(pairwise(_written(source, cut) for cut in edges))
     else:
-        ends = list(pairwise(amount(edge, source.spread) for edge in edges))
+        ends = list(pairwise(edge(cut, source.spread, source.style) for cut in edges))
     return [low if low == high else say("{low} to {high}", low=low, high=high) for low, high in ends]
 
 
 def _written(source: NumberInput, value: float) -> str:
     if source.style.kind == "date" and not value.is_integer():
         return moment(round(value * 24 * 60) / (24 * 60))
+    if source.style.unit == "%":
+        return digits(100 * value, ".10g") + "%"
     return source.show(value) if source.style.kind == "date" else digits(value, ".10g")

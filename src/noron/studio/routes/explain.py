@@ -1,11 +1,9 @@
 """The routes under ``api/explain``: what favours an outcome, what if, and a table's map."""
 
-from functools import lru_cache
 
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from noron.models import TableModel
 from noron.models.targets import Classes
 from noron.studio.answers import Json
 from noron.studio.language import WORDED
@@ -55,7 +53,7 @@ def form(loaded: TheModel, target: str | None = None) -> Json:
     else:
         style = predicted.style
         about |= {"kind": style.kind, "unit": style.unit, "spread": predicted.spread, "extremes": what_if.extremes}
-    return Json({"target": about, "fields": [fields[name] for name in _by_importance(loaded, predicted.name)]})
+    return Json({"target": about, "fields": [fields[name] for name in loaded.importance(target=target)["column"]]})
 
 
 @router.post("/models/{model}/forecast")
@@ -66,8 +64,3 @@ def forecast(loaded: TheModel, row: _Row, target: str | None = None) -> Json:
 @router.post("/models/{model}/reasons")
 def reasons(loaded: TheModel, row: _Row, target: str | None = None) -> Json:
     return Json(loaded.what_if(target=target).reasons(row.typed, row.outcome))
-
-
-@lru_cache(maxsize=8)
-def _by_importance(model: TableModel, target: str) -> list[str]:
-    return model.importance(target=target)["column"].to_list()

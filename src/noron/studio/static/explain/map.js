@@ -35,8 +35,9 @@ export function mapPanel({ table, signal }) {
       try {
         const { element: bar, ended } = progress(await started, { label: t("explain.map.drawing"), signal });
         fill(status, bar).hidden = false;
-        bar.querySelector("button").focus();
+        bar.querySelector("button").focus({ preventScroll: true });
         if ((await ended).status === "done") show((await get(path)).map);
+        if (status.contains(document.activeElement)) result.querySelector("select, button").focus({ preventScroll: true });
         status.hidden = true;
       } catch (error) {
         fill(status, failed(error)).hidden = false;
