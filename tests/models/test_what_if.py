@@ -22,6 +22,7 @@ def sheet():
             "Mark": mark,
             "Income": random.integers(8, 90, 120) * 100,
             "Share": [f"{number}%" for number in random.integers(1, 100, 120)],
+            "Visits": np.arange(120) % 60 * 9,
             "Shift": shift,
             "Joined": [dt.date(2020, 1, 1) + dt.timedelta(int(days)) for days in random.integers(0, 900, 120)],
             "Result": np.where(mark - 2 * (shift == "Night") > 4, "Pass", "Fail"),
@@ -69,6 +70,7 @@ def test_a_form_answers_as_predict_and_explain_do(model, sheet):
         ("Income", "1.200", 1200, None),
         ("Income", "1,200", 1200, None),
         ("Income", "12,500", 12500, "outside"),
+        ("Visits", "1,200", 1200, "outside"),
         ("Share", "45", 0.45, None),
         ("Share", "45,5 %", 0.455, None),
         ("Shift", " night", 1, None),
@@ -110,7 +112,7 @@ def test_the_shortcut_for_wide_tables_changes_no_answer(sheet):
     noise = pl.DataFrame(np.random.default_rng(1).normal(size=(120, 46)))
     wide = sheet.hstack(noise).with_columns(pl.col("Mark").shift(3)).head(70)
     subject = noron.train(wide, ["Result", "Final"]).what_if(target="Final").subject
-    plain, rows, places = replace(subject, shortcut=None), subject.typical_rows(uses=1, most=200), np.arange(51)[::-1]
+    plain, rows, places = replace(subject, shortcut=None), subject.typical_rows(uses=1, most=200), np.arange(52)[::-1]
     assert subject.shortcut
     assert subject.walks_to(rows[:, 0]) == pytest.approx(plain.walks_to(rows[:, 0]), abs=1e-4)
     quick, slow = (each.with_replaced(rows, places, rows[places, ::-1]) for each in (subject, plain))

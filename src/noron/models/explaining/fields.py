@@ -59,7 +59,7 @@ def field_for(source: Input) -> Field:
     typical, values = _plainly(source, typical_cell(source)), [_plainly(source, knot) for knot in source.knots]
     if source.style.kind != "date":
         return Field(source.name, "number", typical, values, source.style.unit)
-    return Field(source.name, "date" if all(knot.is_integer() for knot in source.knots) else "moment", typical, values)
+    return Field(source.name, "date" if _is_whole(source) else "moment", typical, values)
 
 
 def read_entry(source: Input, text: str | None, decimal: str) -> Entry:
@@ -82,7 +82,7 @@ def read_entry(source: Input, text: str | None, decimal: str) -> Entry:
         return Entry(cell, source.labels[int(cell)], int(cell)) if cell < blank else Entry(cell, oddity="unseen")
     if len(two_way_cells(pl.Series([text]))):  # Among incomes 1.200 is over a thousand; among grades, 7,250 is not.
         other = _column(source, text, OTHER_MARK[decimal]).values[0]
-        cell = min(cell, other, key=lambda value: _factor_outside(source, value))
+        cell = min(cell, other, key=lambda value: _strangeness(source, value))
     return _number_entry(source, cell)
 
 
@@ -94,15 +94,20 @@ def _at_sight(source: NumberInput, text: str) -> float | None:
 
 
 def _number_entry(source: NumberInput, value: float) -> Entry:
-    plainly, nearest = _plainly(source, value), int(np.abs(np.array(source.knots) - value).argmin())
-    inside = source.knots[0] <= value <= source.knots[-1] or plainly == _plainly(source, source.knots[nearest])
+    within = min(max(value, source.knots[0]), source.knots[-1])
+    plainly, nearest = _plainly(source, value), int(np.abs(np.array(source.knots) - within).argmin())
+    inside = within == value or plainly == _plainly(source, source.knots[nearest])
     return Entry(value, plainly, nearest, None if inside else "outside")
 
 
-def _factor_outside(source: NumberInput, value: float) -> float:
-    """How many times too large or too small a number is, beside the sizes in training; 1 if it is among them."""
+def _strangeness(source: NumberInput, value: float) -> tuple[bool, float]:
+    """Say whether a number is a fraction among whole ones, and how many times too large or too small it is."""
     sizes = [abs(knot) for knot in source.knots if knot] or [abs(value)]
-    return max(1.0, abs(value) / max(sizes), min(sizes) / abs(value))
+    return _is_whole(source) and not value.is_integer(), max(1.0, abs(value) / max(sizes), min(sizes) / abs(value))
+
+
+def _is_whole(source: NumberInput) -> bool:
+    return all(knot.is_integer() for knot in source.knots)
 
 
 def _column(source: Input, text: str, decimal: str) -> Column:

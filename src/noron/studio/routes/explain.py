@@ -1,6 +1,5 @@
 """The routes under ``api/explain``: what favours an outcome, what if, and a table's map."""
 
-
 from fastapi import APIRouter
 from pydantic import BaseModel
 
