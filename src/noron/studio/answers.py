@@ -54,9 +54,10 @@ def order_of(frame: pl.DataFrame, paging: Paging) -> pl.Series:
     return pl.int_range(frame.height, eager=True)
 
 
-def page_of(frame: pl.DataFrame, paging: Paging) -> dict[str, Any]:
-    """Return the rows that the page's data table asks for."""
-    rows = frame[order_of(frame, paging).slice(paging.offset, paging.limit)].rows()
+def page_of(frame: pl.DataFrame, paging: Paging, order: pl.Series | None = None) -> dict[str, Any]:
+    """Return the rows that the page's data table asks for. The caller may have found their ``order`` already."""
+    order = order_of(frame, paging) if order is None else order
+    rows = frame[order.slice(paging.offset, paging.limit)].rows()
     return {
         "columns": [{"name": name, "numeric": dtype.is_numeric()} for name, dtype in frame.schema.items()],
         "rows": [

@@ -1,19 +1,20 @@
 """The studio's tables. Each is an upload, with the choices that the user has made about reading it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+import polars as pl
 from fastapi import Depends
 
 import noron
-from noron.errors import FileError
+from noron.errors import ColumnError, FileError
 from noron.files import replacing
-from noron.studio.answers import TheStudio
+from noron.studio.answers import Paging, TheStudio, order_of
 from noron.studio.uploads import Upload
 from noron.tables import Table
 
@@ -59,6 +60,15 @@ def named(upload: Upload) -> Iterator[None]:
         yield
     except FileError as error:
         raise FileError(str(error).replace(repr(str(upload.path)), repr(upload.name))) from error
+
+
+def order_as_read(table: Table, frame: pl.DataFrame, paging: Paging) -> pl.Series:
+    """Order a frame that has the table's rows. Numbers and dates go by their values, however they were written."""
+    with suppress(ColumnError):  # A column that is unsettled or was renamed goes by its text.
+        is_own = paging.sort in frame.columns[: len(table.names)]
+        if is_own and (column := table.column(str(paging.sort))).kind in ("number", "date"):
+            frame = frame.with_columns(column.values)
+    return order_of(frame, paging)
 
 
 @lru_cache(maxsize=4)

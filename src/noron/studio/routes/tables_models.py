@@ -111,7 +111,9 @@ def compare(shelf: TheShelf, ids: str) -> Json:
 def _described(card: Card, model: TableModel) -> dict[str, Any]:
     known = model.description
     return model.to_dict() | {
-        **msgspec.structs.asdict(card),
+        "id": card.id,
+        "name": card.name,
+        "table": card.table,
         "synthetic": bool(card.table and card.table.name in SAMPLES.values()),
         "targets": [_target(*each) for each in zip(known.targets, known.scores, strict=True)],
         "cautions": cautions(known),
@@ -131,8 +133,8 @@ def _target(target: Target, scores: Scores) -> dict[str, Any]:
 
 def _digest(table: Table, target: str) -> str:
     """The same for two models only if they had the same rows, with the same answers."""
-    rows = table.cells.with_columns(table.column(target).values).write_ipc(None)
-    return hashlib.sha256(rows.getbuffer()).hexdigest()
+    rows = table.cells.with_columns(table.column(target).values).hash_rows()
+    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
 
 
 def _difference(cards: list[Card], models: list[TableModel]) -> str | None:

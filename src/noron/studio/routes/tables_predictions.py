@@ -13,10 +13,10 @@ from noron.errors import NoronError
 from noron.models import TableModel
 from noron.models.explaining.contributions import Contributions
 from noron.models.model import NOTES_COLUMN
-from noron.studio.answers import Json, Paging, order_of, page_of
+from noron.studio.answers import Json, Paging, page_of
 from noron.studio.routes.tables_downloads import written
 from noron.studio.routes.tables_sources import describe
-from noron.studio.sheets import Sheet, TheSheet, named
+from noron.studio.sheets import Sheet, TheSheet, named, order_as_read
 from noron.studio.shelf import TheModel
 from noron.tables import Table, keeps_types
 from noron.tables.header import unique_names
@@ -66,10 +66,11 @@ def summary(loaded: TheModel, sheet: TheSheet) -> Json:
 @router.get("/rows")
 def rows(loaded: TheModel, sheet: TheSheet, question: Question, paging: Paging) -> Json:
     table, predictions = _predicted(loaded, sheet)
-    shown = table.take(order_of(predictions, paging).slice(paging.offset, paging.limit))
+    order = order_as_read(table, predictions, paging)
+    shown = table.take(order.slice(paging.offset, paging.limit))
     found = loaded.contributions(shown, question.outcome, target=question.target)
     reasons = [_reasons(found, row) for row in range(shown.height)]
-    return Json(page_of(predictions, paging) | {"numbers": shown.row_numbers.to_list(), "reasons": reasons})
+    return Json(page_of(predictions, paging, order) | {"numbers": shown.row_numbers.to_list(), "reasons": reasons})
 
 
 @router.get("/file/{form}")
@@ -79,7 +80,7 @@ def file(
     """Every row, in the page's order, and the first of them with reasons."""
     name = f"{sheet.upload.path.stem}-predictions.{form}"
     table, predictions = _predicted(loaded, sheet)
-    table = table.take(order_of(predictions, paging))
+    table = table.take(order_as_read(table, predictions, paging))
     predictions = loaded.predict(table, as_text=not keeps_types(name))
     first = table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
     found = loaded.contributions(first, question.outcome, target=question.target)

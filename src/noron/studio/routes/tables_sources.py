@@ -14,7 +14,7 @@ from noron.errors import NoronError
 from noron.files import reading
 from noron.models.suggestions import likely_target
 from noron.studio.answers import Json, Paging, TheStudio, page_of
-from noron.studio.sheets import SAMPLES, Sheet, TheSheet, named, open_sheet
+from noron.studio.sheets import SAMPLES, Sheet, TheSheet, named, open_sheet, order_as_read
 from noron.studio.uploads import Upload
 from noron.tables import DateOrder, Kind, databases, school_sheet, workbooks
 from noron.tables.origin import is_database
@@ -81,7 +81,8 @@ def choose_reading(studio: TheStudio, sheet: TheSheet, choices: Reading) -> Json
 
 @router.get("/sheets/{table}/rows")
 def rows(sheet: TheSheet, paging: Paging) -> Json:
-    return Json(page_of(sheet.table().cells, paging))
+    table = sheet.table()
+    return Json(page_of(table.cells, paging, order_as_read(table, table.cells, paging)))
 
 
 @router.delete("/sheets/{table}")

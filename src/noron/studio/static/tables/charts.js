@@ -27,12 +27,12 @@ function chartCard(name, model, params, actions) {
   return Object.assign(card({ title, text: t(`tables.chart.${name}.text`), actions }, place), { show });
 }
 
-const chooser = (label, names, chosen, onchange) => select(names.map((name) => [name, name]), chosen, onchange, { "aria-label": label });
+const chooser = (names, ...rest) => select(names.map((name) => [name, name]), ...rest);
 
 export function mattersPanel(model, { name: target }) {
   return awaiting(async () => {
     const columns = await get(`tables/models/${model.id}/charts/columns`, { target });
-    const actions = chooser(t("tables.columns.head.name"), columns, columns[0], (column) => effect.show({ column }));
+    const actions = chooser(columns, columns[0], (column) => effect.show({ column }), { "aria-label": t("tables.columns.head.name") });
     const effect = chartCard("effect", model, { target, column: columns[0] }, actions);
     const leftOut = Object.entries(model.left_out).map(([name, reason]) => h("li", h("strong", name), `: ${reworded("reason", reason)}`));
     const importance = chartCard("importance", model, { target });
@@ -51,17 +51,16 @@ export function gainsPanel(model, { name: target, outcomes, risk: outcome, score
     const oninput = ({ target: input }) => input.validity.valid && profit.show({ [name]: input.value });
     return field(t(`tables.profit.${name}`), h("input", { type: "number", min: 0, step: "any", required: true, value, oninput }));
   }
-  const actions = chooser(t("tables.outcome"), outcomes, outcome, (outcome) => [lift, profit].forEach((each) => each.show({ outcome })));
-  const lift = chartCard("lift", model, { target, outcome }, actions);
+  const aim = chooser(outcomes, outcome, (outcome) => [lift, profit].forEach((each) => each.show({ outcome })));
+  const lift = chartCard("lift", model, { target, outcome });
   const profit = chartCard("profit", model, { target, outcome, ...money });
-  profit.append(h(".tables-money", Object.entries(money).map(amount)));
-  return h(".grid.tables-charts", lift, profit);
+  return [card({}, h(".fields", field(t("tables.outcome"), aim), Object.entries(money).map(amount))), h(".grid.tables-charts", lift, profit)];
 }
 
 export function networkPanel(model) {
   const notes = model.notes.length > 0 && h("ul.tables-notes.muted.small", model.notes.map((note) => h("li", note)));
   return [
-    model.has_network && h(".grid.tables-charts", ["curves", "network"].map((name) => chartCard(name, model, {}))),
+    model.has_network && ["network", "curves"].map((name) => chartCard(name, model, {})),
     card({ title: t("tables.model.made"), text: rewordedEach("method", model.method) }, notes),
   ];
 }

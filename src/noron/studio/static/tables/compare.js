@@ -9,19 +9,20 @@ import { number, t } from "../shell/words.js";
 import { origin } from "./model-list.js";
 import { homeLink } from "./navigation.js";
 import { reworded, rewordedEach } from "./phrases.js";
-import { MEASURES, figures } from "./scores.js";
+import { figures } from "./scores.js";
 
 const TONES = { clear: "good", close: "info" };
 
 export async function comparePage(root, { ids }) {
   const { models, finding, best } = await get("tables/comparison", { ids });
-  const ofScore = (rival, measure) => ({ scores: [scores] }) => figures(scores[rival])[measure];
-  const ofBaseline = (rival) => ({ scores: [scores] }) => Object.values(figures(scores[rival]))[0];
+  const measured = (measure) => [t(`tables.measure.${measure}`), ({ scores }) => figures(scores[0], "network")[measure]];
+  const ofBaseline = (rival) => ({ scores }) => Object.values(figures(scores[0], rival))[0];
   const rows = [
     [t("tables.compare.target"), ({ targets }) => targets[0].name],
     [t("tables.step.table"), origin],
-    ...MEASURES.map((measure) => [t(`tables.measure.${measure}`), ofScore("network", measure)]),
+    ...["accuracy", "rmse", "range"].map(measured),
     ...["linear", "trivial"].map((rival) => [t(`tables.rival.${rival}`), ofBaseline(rival)]),
+    ...["mae", "r2", "log_loss", "auc"].map(measured),
     [t("tables.compare.tested"), ({ scores, split }) => t("tables.scores.tested", { count: scores[0].rows, split: reworded("split", split) })],
     [t("tables.compare.columns"), ({ used }) => number(used.length)],
     [t("tables.compare.ignored"), ({ table }) => table?.settings.ignore?.join(", ") || null],

@@ -4,8 +4,9 @@ import { card } from "../shell/boxes.js";
 import { button } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
 import { go, href } from "../shell/router.js";
-import { moment, number, percent, t } from "../shell/words.js";
+import { moment, percent, t } from "../shell/words.js";
 import { deleteButton, renameButton } from "./dialogs.js";
+import { amount } from "./scores.js";
 
 export const origin = ({ table }) => table?.name ?? t("tables.models.from-file");
 
@@ -30,6 +31,7 @@ export function modelList(models, refresh) {
   return card(words, h("ul.tables-list", models.map(item)));
 }
 
-function headline({ accuracy, mae }) {
-  return accuracy == null ? t("tables.models.off", { miss: number(mae) }) : t("tables.models.right", { share: percent(accuracy) });
+function headline(score) {
+  const { accuracy, mae } = score;
+  return accuracy == null ? t("tables.models.off", { miss: amount(mae, score) }) : t("tables.models.right", { share: percent(accuracy) });
 }

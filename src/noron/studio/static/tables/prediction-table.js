@@ -5,13 +5,14 @@ import { h } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { cellText, dataTable } from "../shell/table.js";
 import { number, percent, t } from "../shell/words.js";
+import { amount } from "./scores.js";
 
 export const NOTES = "noron_notes";
 const [ROW, REASONS] = [" row", " reasons"]; // No column of a table has a name that starts with a space.
 
-/** A new order is written back into `view`, so that a download follows it. */
-export function predictionTable(path, { naming, own }, view) {
+export function predictionTable(path, { naming, own }, view, { score, onsort }) {
   const { target, outcome } = view;
+  const level = (value) => (outcome == null ? amount(value, score) : cellText(value));
   const predicted = `${target}_predicted`;
   const detail = outcome == null ? `${target}_low` : `${target}_probability_${outcome}`;
   const headings = new Map([
@@ -29,7 +30,7 @@ export function predictionTable(path, { naming, own }, view) {
       const of = (name) => row[places.get(name)];
       const made = new Map([
         [ROW, numbers[at]],
-        [predicted, h("strong", level(of(predicted), outcome))],
+        [predicted, h("strong", level(of(predicted)))],
         [detail, outcome == null ? `${level(of(detail))} – ${level(of(`${target}_high`))}` : chance(of(detail))],
         [REASONS, why(reasons[at], of(NOTES), outcome)],
       ]);
@@ -46,13 +47,15 @@ export function predictionTable(path, { naming, own }, view) {
     descending: view.descending,
     header: ({ name }) => headings.get(name),
     cell: (value) => (value instanceof Node ? value : null),
-    onsort: (order) => Object.assign(view, order),
+    onsort,
   }));
 }
 
-const level = (value, outcome) => (typeof value === "number" && outcome == null ? number(value) : cellText(value));
-
-const chance = (share) => h(".tables-chance", h(".meter", h("div", { style: { width: `${100 * share}%` } })), percent(share));
+/** Rounding would make a certainty of a near one. */
+function chance(share) {
+  const words = share < 0.01 ? `<${percent(0.01)}` : share > 0.99 ? `>${percent(0.99)}` : percent(share);
+  return h(".tables-chance", h(".meter", h("div", { style: { width: `${100 * share}%` } })), words);
+}
 
 function why(reasons, note, outcome) {
   function reason({ column, value, change }) {

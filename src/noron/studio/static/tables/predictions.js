@@ -1,19 +1,19 @@
 // Step three: the new rows in order of risk, each with its reasons, and the same as a file.
 
-import { download, get, post } from "../shell/api.js";
+import { download, get } from "../shell/api.js";
 import { badge, card, heading } from "../shell/boxes.js";
 import { button, field, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
-import { href, remember } from "../shell/router.js";
-import { notice, toast } from "../shell/states.js";
+import { href, remember, route } from "../shell/router.js";
+import { notice } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { findTarget } from "./model.js";
 import { steps } from "./navigation.js";
 import { NOTES, predictionTable } from "./prediction-table.js";
-import { howRead, question } from "./reading.js";
+import { howRead, question, rereader } from "./reading.js";
 import { syntheticBadge } from "./start.js";
 
-const SLOW_TO_SAVE = 10_000; // Rows.
+const SLOW_TO_SAVE = 100; // Rows, which with their reasons take about a second.
 
 export async function predictionsPage(root, params) {
   const path = `tables/models/${params.model}/predictions/${params.table}`;
@@ -21,10 +21,7 @@ export async function predictionsPage(root, params) {
   const target = findTarget(model, params.target);
   const trail = steps("predictions", { model: model.id });
 
-  async function reread(reading) {
-    await post(`tables/sheets/${sheet.id}/reading`, reading);
-    await predictionsPage(root, params);
-  }
+  const reread = rereader(sheet.id, () => predictionsPage(root, route().params));
   if (sheet.problem) {
     const another = button(t("tables.predictions.another"), { href: href("tables/model", { id: model.id }) });
     return fill(root, trail, heading({ title: sheet.name, actions: another }), question(sheet.problem, sheet, reread));
@@ -33,24 +30,28 @@ export async function predictionsPage(root, params) {
   // What the rows are asked for by, on the page and in the file alike.
   const view = { target: target.name };
   const place = h("div");
-  function show(changes) {
-    Object.assign(view, changes);
-    fill(place, predictionTable(path, sheet, view));
+  const otherwise = h("option", { hidden: true, disabled: true }, t("tables.predictions.own-order"));
+  function onsort(order) {
+    Object.assign(view, order);
+    otherwise.selected = true;
   }
+  const show = (changes) => fill(place, predictionTable(path, sheet, Object.assign(view, changes), { score: target.scores.network, onsort }));
   const { choices, chosen, order } = rankings(target, params.rank);
   const rank = select(choices, chosen, (rank) => (remember({ rank }), show(order(rank))));
+  rank.append(otherwise);
   show(order(chosen));
 
   function save(form) {
-    if (sheet.rows > SLOW_TO_SAVE) toast(t("tables.predictions.saving", { count: sheet.rows }), "info");
-    return download(`${path}/file/${form}`, view);
+    const saving = notice(t("tables.predictions.saving", { count: sheet.rows }), "info", h(".spinner"));
+    if (sheet.rows > SLOW_TO_SAVE) document.getElementById("toasts").append(saving);
+    return download(`${path}/file/${form}`, view).finally(() => saving.remove());
   }
   const actions = [
     syntheticBadge(sheet),
     button("CSV", { icon: "download", "aria-label": t("tables.predictions.csv"), onclick: () => save("csv") }),
     button(t("tables.predictions.excel"), { icon: "download", kind: "primary", onclick: () => save("xlsx") }),
   ];
-  const showFlagged = button(t("tables.predictions.flagged-first"), { kind: "small", onclick: () => show({ sort: NOTES, descending: false }) });
+  const showFlagged = button(t("tables.predictions.flagged-first"), { kind: "small", onclick: () => (onsort({ sort: NOTES, descending: false }), show()) });
   const tally = sheet.tallies[target.name]?.slice(0, 8).map(([label, count]) => badge(t("tables.predictions.tally", { label, count })));
   fill(root,
     trail,

@@ -1,16 +1,25 @@
 // The choices about reading a file: folded away while all is well, and asked outright when it is not.
 
+import { post } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
 import { button, disclosure, field, select } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
-import { notice } from "../shell/states.js";
+import { notice, toast } from "../shell/states.js";
 import { t } from "../shell/words.js";
+import { sentences } from "./phrases.js";
 
 const ENCODINGS = ["utf-8", "utf-16", "cp1258", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr"];
 const WORDED = {
   separator: { comma: ",", semicolon: ";", tab: "tab", bar: "|", space: "space" },
   decimal: { point: ".", "decimal-comma": "," },
   date_order: { dmy: "dmy", mdy: "mdy" },
+};
+
+/** Return a function that has a table read another way, and gives the result to `show`. The focus keeps its place. */
+export const rereader = (id, show) => async (reading) => {
+  const focused = document.activeElement.name;
+  await post(`tables/sheets/${id}/reading`, reading).then(show).catch((error) => toast(error.message, "danger"));
+  if (focused) document.getElementsByName(focused)[0]?.focus();
 };
 
 function answers(option, { choices }) {
@@ -46,12 +55,13 @@ export function howRead(sheet, reread) {
   ];
 }
 
-/** A message names the command line's option that would settle it. Here that option's values are buttons. */
+/** A message ends by naming the command line's option that would settle it. Here its values are buttons instead. */
 export function question(problem, sheet, reread) {
-  const asked = Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(`--${option.replace("_", "-")}`));
+  const flag = (option) => `--${option.replace("_", "-")}`;
+  const asked = Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(flag(option)));
+  const cause = asked && sentences(problem).filter((sentence) => !sentence.includes(flag(asked))).join(" ");
   const answer = ([value, label]) => button(label, { onclick: () => reread(changed(sheet, asked, value)) });
   return card({ title: t(`tables.reading.ask.${asked ?? "other"}`) },
-    notice(problem, asked ? "warning" : "danger"),
-    asked && h(".row", answers(asked, sheet).map(answer)),
+    asked ? [cause !== "" && notice(cause, "warning"), h(".row", answers(asked, sheet).map(answer))] : notice(problem, "danger"),
     sheet.problem && folded(!asked, t("tables.reading.more"), allChoices(sheet, reread)));
 }

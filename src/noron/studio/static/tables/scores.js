@@ -7,14 +7,19 @@ import { notice } from "../shell/states.js";
 import { number, percent, t } from "../shell/words.js";
 import { recognised, reworded, rewordedEach, sentences } from "./phrases.js";
 
-export const MEASURES = ["accuracy", "rmse", "range", "mae", "r2", "log_loss", "auc"];
+/** A quantity, to the decimals that give the model's typical miss three digits. */
+export function amount(value, { rmse }) {
+  return typeof value === "number" ? number(value, Math.min(Math.max(2 - Math.floor(Math.log10(rmse)), 0), 20)) : value;
+}
 
-/** A score's measures as text, the chief one first. */
-export function figures(score) {
+/** The measures of the network or of a baseline as text, the chief one first. */
+export function figures(scores, rival) {
+  const score = scores[rival];
   if (!score) return {};
   if (score.task === "regression") {
     const { rmse, rmse_interval, mae, r2 } = score;
-    return { rmse: number(rmse), range: rmse_interval.map((end) => number(end)).join(" – "), mae: number(mae), r2: number(r2, 3) };
+    const miss = (value) => amount(value, scores.network);
+    return { rmse: miss(rmse), range: rmse_interval.map(miss).join(" – "), mae: miss(mae), r2: number(r2, 3) };
   }
   const { accuracy, accuracy_interval, log_loss, auc } = score;
   return { accuracy: percent(accuracy, 1), range: accuracy_interval.map((end) => percent(end, 1)).join(" – "), log_loss: number(log_loss, 3), auc: number(auc, 3) };
@@ -33,9 +38,9 @@ export function scoreCard({ split, cautions }, target) {
 function tiles({ name, scores, usual, outcomes }) {
   const [low, high] = (scores.network.accuracy_interval ?? []).map((end) => percent(end));
   const outlook = outcomes ? t("tables.scores.expect", { low, high }) : t("tables.scores.units", { name });
-  const notes = { network: outlook, linear: t("tables.scores.linear"), trivial: t("tables.scores.always", { usual }) };
+  const notes = { network: outlook, linear: t("tables.scores.linear"), trivial: t("tables.scores.always", { usual: amount(usual, scores.network) }) };
   return Object.keys(notes).filter((rival) => scores[rival]).map((rival) => {
-    const value = outcomes ? percent(scores[rival].accuracy) : number(scores[rival].mae);
+    const value = outcomes ? percent(scores[rival].accuracy) : figures(scores, rival).mae;
     return tile(value, t(`tables.scores.${outcomes ? "right" : "off"}.${rival}`), notes[rival], { accent: rival === "network" });
   });
 }
@@ -46,9 +51,9 @@ function tone(verdict) {
 }
 
 function allFigures(scores) {
-  const head = Object.keys(figures(scores.network)).map((measure) => h("th.numeric", { scope: "col" }, t(`tables.measure.${measure}`)));
+  const head = Object.keys(figures(scores, "network")).map((measure) => h("th.numeric", { scope: "col" }, t(`tables.measure.${measure}`)));
   const row = (rival) =>
-    scores[rival] && h("tr", h("th", { scope: "row" }, t(`tables.rival.${rival}`)), Object.values(figures(scores[rival])).map((text) => h("td.numeric", text)));
+    scores[rival] && h("tr", h("th", { scope: "row" }, t(`tables.rival.${rival}`)), Object.values(figures(scores, rival)).map((text) => h("td.numeric", text)));
   const recall = Object.entries(scores.recall ?? {}).map(([label, share]) => `${label} ${percent(share)}`).join(" · ");
   return [
     h(".scroller", h("table.table", h("thead", h("tr", h("th"), head)), h("tbody", ["network", "linear", "trivial"].map(row)))),

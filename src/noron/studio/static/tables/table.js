@@ -1,33 +1,28 @@
 // Step one: how the table was read, and what to predict from it.
 
-import { get, post } from "../shell/api.js";
+import { get } from "../shell/api.js";
 import { card, heading } from "../shell/boxes.js";
 import { fill } from "../shell/dom.js";
-import { awaiting, toast } from "../shell/states.js";
+import { awaiting } from "../shell/states.js";
 import { dataTable } from "../shell/table.js";
 import { t } from "../shell/words.js";
 import { columnList } from "./columns.js";
 import { steps, tabs } from "./navigation.js";
-import { howRead, question } from "./reading.js";
+import { howRead, question, rereader } from "./reading.js";
 import { trainingForm } from "./settings.js";
 import { syntheticBadge } from "./start.js";
 import { runningTrainings } from "./training.js";
 
 export async function tablePage(root, { id }, signal) {
   const [first, running] = await Promise.all([get(`tables/sheets/${id}`), runningTrainings()]);
-
-  async function reread(reading) {
-    const focused = document.activeElement.name;
-    await post(`tables/sheets/${id}/reading`, reading).then(show, (error) => toast(error.message, "danger"));
-    if (focused) document.getElementsByName(focused)[0]?.focus();
-  }
+  const reread = rereader(id, show);
 
   function show(sheet) {
     const size = !sheet.problem && `${t("shell.rows", { count: sheet.rows })} · ${t("tables.table.columns", { count: sheet.columns.length })}`;
     const problem = sheet.problem ?? sheet.columns.find((column) => !column.kind)?.reason;
     const panels = {
       columns: () => card({ title: t("tables.table.read"), text: t("tables.table.check") }, columnList(sheet, reread), howRead(sheet, reread)),
-      rows: () => card({}, dataTable({ label: sheet.name, load: (paging) => get(`tables/sheets/${id}/rows`, paging) })),
+      rows: () => card({}, dataTable({ label: sheet.name, load: (paging) => rows(sheet, paging) })),
       map: () => awaiting(async () => (await import("../explain/map.js")).mapPanel({ table: id, signal })),
     };
     fill(root,
@@ -39,4 +34,10 @@ export async function tablePage(root, { id }, signal) {
     );
   }
   show(first);
+}
+
+/** Cells are shown as they were written, so a text file's numbers arrive as text, and are aligned by their kind. */
+async function rows({ id, columns }, paging) {
+  const page = await get(`tables/sheets/${id}/rows`, paging);
+  return { ...page, columns: columns.map(({ name, kind }) => ({ name, numeric: kind === "number" })) };
 }

@@ -1,8 +1,8 @@
 // From a sheet to a model, and from a model to predictions. The address's first step names the page.
 
+import { button } from "../shell/controls.js";
 import { fill } from "../shell/dom.js";
 import { href } from "../shell/router.js";
-import { button } from "../shell/controls.js";
 import { empty } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { comparePage } from "./compare.js";

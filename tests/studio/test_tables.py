@@ -1,0 +1,222 @@
+import base64
+import json
+import re
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+import xlsxwriter
+
+import noron
+from noron.tables.school_sheet import make_rows
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+DROP = """(zone, [name, content]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([Uint8Array.from(atob(content), (sign) => sign.charCodeAt(0))], name));
+    zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+COUNT_ACTIONS = """
+window.actions = 0;
+for (const type of ["drop", "pointerdown", "keydown", "change"]) addEventListener(type, () => window.actions++, true);
+"""
+MARKUP = "<img src=x>"
+
+
+def drop(page, name, content):
+    content = content.encode() if isinstance(content, str) else content
+    page.locator(".drop-zone").evaluate(DROP, [name, base64.b64encode(content).decode()])
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def messy_workbook(path, rows):
+    """A title, a gap, padded ids, marks typed with commas, stray words, sloppy labels, a total and a second sheet."""
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("Read me").write(0, 0, "Synthetic data")
+        sheet, padded = book.add_worksheet("Marks"), book.add_format({"num_format": "000000"})
+        sheet.merge_range(0, 1, 0, 6, "Vocational school: all students")
+        sheet.write_row(2, 1, rows[0])
+        for at, row in enumerate(rows, 3):
+            sloppy = {"Absences": int(row["Absences"]), "Shift": f"{row['Shift'].upper()} " if at % 7 else row["Shift"]}
+            mark = (
+                "vắng"
+                if at % 19 == 0
+                else row["Midterm mark"].replace(".", ",")
+                if at % 2
+                else float(row["Midterm mark"])
+            )
+            sheet.write_row(at, 1, (row | sloppy | {"Midterm mark": mark}).values())
+            sheet.write_number(at, 1, int(row["Student ID"]), padded)
+        sheet.write(at + 2, 1, "Total")
+        sheet.write(at + 2, 7, sum(int(row["Absences"]) for row in rows))
+    return path.read_bytes()
+
+
+def test_a_messy_workbook_becomes_downloaded_predictions_in_five_actions(page, tmp_path):
+    new = [{name: cell for name, cell in row.items() if name != "Result"} for row in make_rows(40, 1, first_id=500)]
+    page.add_init_script(COUNT_ACTIONS)
+    page.goto("#/tables")
+
+    drop(page, "last year.xlsx", messy_workbook(tmp_path / "old.xlsx", make_rows(150, seed=0)))
+    page.get_by_label("Which column should be predicted?").select_option("Result")
+    press(page, "Train")
+    expect(page.get_by_text("right with this model")).to_be_visible()
+    drop(page, "next term.xlsx", messy_workbook(tmp_path / "new.xlsx", new))
+    with page.expect_download() as saving:
+        press(page, "Download for Excel")
+
+    assert page.evaluate("window.actions") == 5
+    saving.value.save_as(tmp_path / saving.value.suggested_filename)
+    sheet = openpyxl.load_workbook(tmp_path / "next term-predictions.xlsx").active
+    headings, *rows = sheet.values
+    own = openpyxl.load_workbook(tmp_path / "new.xlsx")["Marks"].iter_rows(4, 43, 2, 10, values_only=True)
+    assert sorted(row[:9] for row in rows) == list(own)
+    assert sheet["A2"].number_format == "000000"
+    expected = noron.train(tmp_path / "old.xlsx", "Result").predict(tmp_path / "new.xlsx")
+    expected = expected.sort("Result_probability_Yếu", descending=True)
+    saved = pl.DataFrame(rows, headings, orient="row")
+    assert saved["Name"].equals(expected["Name"])
+    assert saved["Result_probability_Yếu"].to_list() == pytest.approx(expected["Result_probability_Yếu"].to_list())
+    assert "the chance of Yếu" in saved["Result_reasons"][0]
+    expect(page.locator("tbody tr").first).to_contain_text(saved["Name"][0])
+    press(page, "Show these first")
+    expect(page.locator("tbody tr").first).to_contain_text("'vắng' could not be read")
+
+
+def test_the_sample_goes_through_every_chart_in_vietnamese(page):
+    page.add_init_script("localStorage.language = 'vi'")
+    page.goto("#/tables")
+    press(page, "Dùng bảng mẫu")
+    expect(page.get_by_role("row", name="Student ID")).to_contain_text("mỗi dòng có một mã riêng")
+    press(page, "Huấn luyện")
+
+    expect(page.locator(".tables-model")).to_contain_text("mỗi dòng do các mạng chưa từng thấy nó dự đoán")
+    expect(page.locator(".tables-model")).to_contain_text("việc luôn trả lời kết quả phổ biến nhất")
+    expect(page.get_by_text("Dữ liệu giả lập")).to_be_visible()
+    page.get_by_label("Cột", exact=True).select_option("Absences")
+    expect(page.locator(".chart .xtitle")).to_have_text("Absences")
+    for tab, words in {"Độ chính xác": "Thực tế", "Hiệu quả": "Lợi nhuận", "Mạng": "Tổ hợp gồm"}.items():
+        page.get_by_role("radio", name=tab, exact=True).check()
+        expect(page.locator(".tables-tabs")).to_contain_text(words)
+        expect(page.locator(".chart[data-drawn]")).to_have_count(2)
+    press(page, "Dùng bảng mẫu của học kỳ tới")
+    page.get_by_label("Xếp lên đầu").select_option("Giỏi")
+    page.reload()
+    expect(page.locator("tbody tr").first.locator("strong")).to_have_text("Giỏi")
+
+
+def test_doubts_about_a_file_are_asked_on_the_page_and_names_stay_text(page, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "two.xlsx") as book:
+        for name in "2024", MARKUP:
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate([["Day", MARKUP], *([f"0{day}/02/2025", day % 3] for day in range(1, 10))]):
+                sheet.write_row(at, 0, row)
+    page.goto("#/tables")
+    page.locator("input[type=file]").set_input_files(tmp_path / "two.xlsx")
+
+    press(page, MARKUP)
+    press(page, "Month first: 12/31")
+    expect(page.get_by_role("row", name="Day")).to_contain_text("2025-01-02 to 2025-09-02")
+    page.get_by_label(f"Kind of {MARKUP}").select_option("Category")
+    expect(page.get_by_role("row", name=MARKUP)).to_contain_text("you said so")
+    page.get_by_label("Row with the column names").fill("0")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("10 rows · 2 columns")).to_be_visible()
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_reload_a_stop_and_a_failure_lose_nothing(page):
+    page.goto("#/tables")
+    drop(page, "slow.csv", pl.DataFrame(make_rows(60, seed=5)).write_csv())
+    page.get_by_label("Which column should be predicted?").select_option("Absences")
+    page.get_by_text("Settings").click()
+    page.get_by_label("Recipe").select_option("One hand-set network")
+    page.get_by_label("Epochs").fill("1000000000")
+    press(page, "Train")
+    expect(page.get_by_text("Training network 1")).to_be_visible()
+
+    page.reload()
+    page.wait_for_function("() => document.querySelector('.chart')?.data?.[2].y.length > 10")
+    press(page, "Stop")
+    page.get_by_role("link", name="Back to the table").click()
+    page.get_by_text("Settings").click()
+    expect(page.get_by_label("Epochs")).to_have_value("1000000000")
+    page.get_by_label("Epochs").fill("10")
+    page.get_by_label("Momentum").fill("2")
+    press(page, "Train")
+    expect(page.get_by_role("alert")).to_contain_text("The option momentum must be a number from 0 to below 1")
+
+    page.get_by_role("link", name="Back to the table").click()
+    page.get_by_text("Settings").click()
+    page.get_by_label("Momentum").fill("")
+    press(page, "Train")
+    expect(page.get_by_text("In the units of Absences")).to_be_visible()
+    drop(page, "lacking.csv", "Name,Shift\nAn,Tối\n")
+    expect(page.get_by_role("alert")).to_contain_text("which the model needs")
+    page.get_by_role("link", name="Choose another sheet").click()
+    drop(page, "new.csv", pl.DataFrame(make_rows(3, seed=6)).write_csv())
+    expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"\d – \d"))
+
+
+def test_models_are_opened_renamed_compared_and_deleted(page, tmp_path):
+    noron.train(pl.DataFrame(make_rows(40, seed=0)), ["Result", "Shift"], hidden=0, epochs=5).save(tmp_path / "m.noron")
+    for name in "spring", "autumn":
+        page.goto("#/tables")
+        expect(page.get_by_role("heading", name="Predict from a table")).to_be_visible()
+        drop(page, f"{name}.noron", (tmp_path / "m.noron").read_bytes())
+        expect(page.get_by_role("heading", name=name)).to_be_visible()
+    page.get_by_label("Predicts").select_option("Shift")
+    expect(page.get_by_text("Predicts Shift from")).to_be_visible()
+    press(page, "Rename autumn")
+    page.keyboard.type(f"{MARKUP}\n")
+    expect(page.get_by_role("heading", name=MARKUP)).to_be_visible()
+
+    page.get_by_role("link", name="All tables and models").click()
+    for name in "spring", MARKUP:
+        page.get_by_label(f"Compare {name}").check()
+    press(page, "Compare")
+    expect(page.get_by_text("may not be comparable")).to_be_visible()
+    page.go_back()
+    press(page, f"Delete {MARKUP}")
+    press(page, "Cancel")
+    press(page, "Delete spring")
+    press(page, "Delete")
+    expect(page.get_by_role("link", name="spring")).to_have_count(0)
+    expect(page.get_by_role("link", name=MARKUP)).to_be_visible()
+
+
+def test_a_database_is_read_and_its_password_is_neither_shown_nor_kept(page, server, postgresql_server):
+    noron.write_table(pl.DataFrame(make_rows(12, seed=0)), postgresql_server, into="studio_pupils", force=True)
+    for way, rows in ("Table", 12), ("Query", 3):
+        page.goto("#/tables")
+        press(page, "Use a database")
+        page.get_by_label("Database URL").fill(postgresql_server)
+        press(page, "Connect")
+        page.get_by_role("radio", name=way).check()
+        expect(page.get_by_label("Database URL")).to_have_value(postgresql_server.replace(":hunter2", ""))
+        if way == "Table":
+            page.get_by_role("combobox").select_option("studio_pupils")
+        else:
+            page.locator("textarea").fill("SELECT * FROM studio_pupils LIMIT 3")
+        press(page, "Read the rows")
+        expect(page.get_by_text(f"{rows} rows · 10 columns")).to_be_visible()
+
+    assert "hunter2" not in page.content() + page.url + page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    assert not [path for path in server.studio.folder.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+
+def test_the_catalogue_keeps_up_with_the_sentences_that_it_rewords():
+    """A sentence that changed in the library would quietly stay English."""
+    package = Path(noron.__file__).parent
+    files = [path for part in ("models", "networks", "reports", "tables") for path in (package / part).glob("*.py")]
+    source = re.sub(r'"\s+f?"', "", " ".join(path.read_text(encoding="utf-8") for path in files))
+    catalogue = json.loads((package / "studio/static/strings/tables.json").read_bytes())
+    whole = [each["en"] for key, each in catalogue.items() if re.match(r"tables\.said\.(caution|split|reason)", key)]
+    pieces = [piece for phrase in whole for piece in re.split(r"\{\w+\}| code$| value$", phrase)]
+
+    assert [piece for piece in pieces if piece not in source] == []

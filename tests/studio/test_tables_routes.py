@@ -1,0 +1,151 @@
+import csv
+import io
+import sqlite3
+from contextlib import closing
+
+import openpyxl
+import polars as pl
+import pytest
+
+import noron
+from noron.tables.school_sheet import make_rows
+
+QUICK = {"hidden": [0], "epochs": 20, "rate": 0.05}
+
+
+def upload(api, name, content):
+    return api.post("uploads", params={"name": name}, content=content).json()["id"]
+
+
+def students(count, seed=0):
+    return pl.DataFrame(make_rows(count, seed)).write_csv()
+
+
+@pytest.fixture(scope="module")
+def train(api, finish):
+    def trained(table, target="Result", api=api, **settings):
+        job = finish(api.post(f"tables/sheets/{table}/train", json={"target": target, **QUICK, **settings}), api)
+        return job["result"]["id"] if job["status"] == "done" else job
+
+    return trained
+
+
+@pytest.fixture(scope="module")
+def table(api):
+    return upload(api, "students.csv", students(150))
+
+
+@pytest.fixture(scope="module")
+def model(train, table):
+    return train(table)
+
+
+def test_the_studio_trains_the_model_that_the_library_does(api, model, tmp_path):
+    (tmp_path / "students.csv").write_text(students(150), encoding="utf-8")
+    (tmp_path / "model.noron").write_bytes(api.get(f"tables/models/{model}/download/model").content)
+
+    assert (
+        noron.load(tmp_path / "model.noron").scores == noron.train(tmp_path / "students.csv", "Result", **QUICK).scores
+    )
+
+
+def test_rows_are_sorted_by_what_their_cells_mean(api):
+    table = upload(api, "fees.csv", "Fee;Paid\n10,5;02/01/2025\n9,5;31/12/2024\n;01/02/2025\n")
+
+    def column(name, at):
+        return [row[at] for row in api.get(f"tables/sheets/{table}/rows", params={"sort": name}).json()["rows"]]
+
+    assert column("Fee", 0) == ["9,5", "10,5", None]
+    assert column("Paid", 1) == ["31/12/2024", "02/01/2025", "01/02/2025"]
+
+
+def test_a_file_that_cannot_be_read_is_named_without_its_folder(api, server):
+    sheet = api.get(f"tables/sheets/{upload(api, 'cut.xlsx', b'PK' + bytes([3, 4, 0]))}").json()
+
+    assert sheet["problem"].startswith("Cannot read 'cut.xlsx'. It is cut short")
+    assert str(server.studio.folder) not in sheet["problem"]
+
+
+def test_a_dropped_sqlite_file_offers_its_tables(api, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "school.db")) as database:
+        database.executescript("CREATE TABLE a (x); CREATE TABLE b (y); INSERT INTO b VALUES (1), (2);")
+    table = upload(api, "school.db", (tmp_path / "school.db").read_bytes())
+
+    assert api.get(f"tables/sheets/{table}").json()["choices"]["table"] == ["a", "b"]
+    assert api.post(f"tables/sheets/{table}/reading", json={"table": "b"}).json()["rows"] == 2
+
+
+def test_a_download_has_the_pages_order_and_survives_being_predicted_again(api, model):
+    table = upload(api, "new.csv", students(30, seed=1))
+    path, view = f"tables/models/{model}/predictions", {"outcome": "Yếu", "sort": "Absences", "descending": True}
+    shown = api.get(f"{path}/{table}/rows", params=view | {"offset": 20, "limit": 10}).json()
+    saved = api.get(f"{path}/{table}/file/csv", params=view).content
+    rows = list(csv.DictReader(io.StringIO(saved.decode("utf-8-sig"))))
+
+    assert [row["Student ID"] for row in rows[20:]] == [row[0] for row in shown["rows"]]
+    assert [int(row["Absences"]) for row in rows] == sorted(
+        (int(row["Absences"]) for row in make_rows(30, 1)), reverse=True
+    )
+    for row, reasons in zip(rows[20:], shown["reasons"], strict=True):
+        assert row["Result_reasons"].startswith(reasons[0]["column"])
+
+    again = api.get(f"{path}/{upload(api, 'again.csv', saved)}/file/xlsx", params=view).content
+    headings = [cell.value for cell in openpyxl.load_workbook(io.BytesIO(again)).active[1]]
+    assert len(set(headings)) == len(headings) == 2 * len(rows[0]) - 10
+
+
+def test_exported_sql_runs_on_the_named_table(api, model):
+    query = api.get(f"tables/models/{model}/download/sql", params={"table": "intake", "dialect": "sqlite"}).text
+    new = make_rows(5, seed=1)
+    page = api.get(f"tables/models/{model}/predictions/{upload(api, 'five.csv', students(5, seed=1))}/rows").json()
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE intake ({', '.join(f'[{name}]' for name in new[0])})")
+        database.executemany(f"INSERT INTO intake VALUES ({','.join('?' * 10)})", [[*row.values()] for row in new])
+
+        assert [row[10] for row in database.execute(query)] == [row[10] for row in page["rows"]]
+
+
+def test_the_report_and_onnx_are_downloaded(api, model):
+    onnx = pytest.importorskip("onnx")
+    graph = onnx.load_from_string(api.get(f"tables/models/{model}/download/onnx").content).graph
+
+    assert "Result_predicted" in [output.name for output in graph.output]
+    assert "It learned from 150 rows" in api.get(f"tables/models/{model}/download/report").text
+
+
+def test_scores_are_ranked_only_if_they_come_from_the_same_test(api, train, table, model):
+    def compared(other):
+        comparison = api.get("tables/comparison", params={"ids": f"{other},{model}"}).json()
+        return comparison["finding"], comparison["best"]
+
+    copy = upload(api, "copy.noron", api.get(f"tables/models/{model}/download/model").content)
+    assert compared(train(table, ignore=["Midterm mark", "Entry mark", "Absences"])) == ("clear", model)
+    assert compared(train(upload(api, "renamed.csv", students(150)), seed=1)) == ("close", None)
+    assert compared(train(table, "Shift")) == ("targets", None)
+    assert compared(train(upload(api, "students.csv", students(150, seed=1)))) == ("tables", None)
+    assert compared(train(table, time="Birth date")) == ("tests", None)
+    assert compared(api.post(f"tables/sheets/{copy}/as-model").json()["id"]) == ("unknown", None)
+
+
+def test_a_file_that_is_no_model_is_refused_and_not_kept(api):
+    file = upload(api, "notes.noron", "Not a model.")
+
+    assert api.post(f"tables/sheets/{file}/as-model").json()["error"].startswith("'notes.noron' is not a noron model")
+    assert file not in [each["id"] for each in api.get("uploads").json()]
+
+
+def test_a_restart_keeps_models_their_names_and_how_tables_are_read(serve, train, tmp_path):
+    with serve(tmp_path) as first:
+        table = upload(first.api, "students.csv", students(40))
+        first.api.post(f"tables/sheets/{table}/reading", json={"kinds": {"Birth date": "identifier"}})
+        model = train(table, api=first.api)
+        first.api.post(f"tables/models/{model}/name", json={"name": "Autumn / 2025"})
+        assert "cannot be predicted" in train(table, "Name", api=first.api)["failure"]["error"]
+
+    with serve(tmp_path) as second:
+        assert [card["name"] for card in second.api.get("tables/models").json()] == ["Autumn / 2025"]
+        assert second.api.get(f"tables/models/{model}").json()["left_out"]["Birth date"] == "you said so"
+        assert second.api.get(f"tables/sheets/{table}").json()["columns"][2]["kind"] == "identifier"
+        second.api.delete(f"tables/sheets/{table}")
+        second.api.delete(f"tables/models/{model}")
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
