@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from noron.models.clustering import Clustering, cluster
     from noron.reports import write_report
     from noron.tables import read_table, write_table
+    from noron.tuning import tune
 
 __version__ = "0.1.0"
 __all__ = [
@@ -58,6 +59,7 @@ __all__ = [
     "to_sql",
     "train",
     "train_digits",
+    "tune",
     "write_report",
     "write_table",
 ]
@@ -84,6 +86,7 @@ _HOMES = {
     "to_sql": "export.sql",
     "train": "models",
     "train_digits": "digits.training",
+    "tune": "tuning",
     "write_report": "reports",
     "write_table": "tables",
 }

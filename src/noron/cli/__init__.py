@@ -22,6 +22,7 @@ from noron.cli import (
     models,
     reports,
     studio,
+    tuning,
 )
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
@@ -55,6 +56,7 @@ app = typer.Typer(
 for _command in (
     inspecting.inspect,
     models.train,
+    tuning.tune,
     models.predict,
     models.evaluate,
     explaining.explain,

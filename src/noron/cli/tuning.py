@@ -1,0 +1,5 @@
+"""The command that searches for a network."""
+
+
+def tune() -> None:
+    raise NotImplementedError
