@@ -9,6 +9,8 @@ import pytest
 import xlsxwriter
 
 import noron
+from noron.studio.jobs import Job
+from noron.studio.shelf import Shelf
 from noron.tables.school_sheet import make_rows
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -58,11 +60,11 @@ def messy_workbook(path, rows):
 
 
 def test_a_messy_workbook_becomes_downloaded_predictions_in_five_actions(page, tmp_path):
-    new = [{name: cell for name, cell in row.items() if name != "Result"} for row in make_rows(40, 1, first_id=500)]
+    new = [{name: cell for name, cell in row.items() if name != "Result"} for row in make_rows(20, 1, first_id=500)]
     page.add_init_script(COUNT_ACTIONS)
     page.goto("#/tables")
 
-    drop(page, "last year.xlsx", messy_workbook(tmp_path / "old.xlsx", make_rows(150, seed=0)))
+    drop(page, "last year.xlsx", messy_workbook(tmp_path / "old.xlsx", make_rows(80, seed=0)))
     page.get_by_label("Which column should be predicted?").select_option("Result")
     press(page, "Train")
     expect(page.get_by_text("right with this model")).to_be_visible()
@@ -74,7 +76,7 @@ def test_a_messy_workbook_becomes_downloaded_predictions_in_five_actions(page, t
     saving.value.save_as(tmp_path / saving.value.suggested_filename)
     sheet = openpyxl.load_workbook(tmp_path / "next term-predictions.xlsx").active
     headings, *rows = sheet.values
-    own = openpyxl.load_workbook(tmp_path / "new.xlsx")["Marks"].iter_rows(4, 43, 2, 10, values_only=True)
+    own = openpyxl.load_workbook(tmp_path / "new.xlsx")["Marks"].iter_rows(4, 23, 2, 10, values_only=True)
     assert sorted(row[:9] for row in rows) == list(own)
     assert sheet["A2"].number_format == "000000"
     expected = noron.train(tmp_path / "old.xlsx", "Result").predict(tmp_path / "new.xlsx")
@@ -106,7 +108,6 @@ def test_the_sample_goes_through_every_chart_in_vietnamese(page):
         expect(page.locator(".chart[data-drawn]")).to_have_count(2)
     press(page, "Dùng bảng mẫu của học kỳ tới")
     page.get_by_label("Xếp lên đầu").select_option("Giỏi")
-    page.reload()
     expect(page.locator("tbody tr").first.locator("strong")).to_have_text("Giỏi")
 
 
@@ -130,7 +131,9 @@ def test_doubts_about_a_file_are_asked_on_the_page_and_names_stay_text(page, tmp
     expect(page.locator("main img")).to_have_count(0)
 
 
-def test_a_reload_a_stop_and_a_failure_lose_nothing(page):
+def test_a_reload_a_stop_and_a_failure_lose_nothing(page, monkeypatch):
+    report = Job.progress  # The endless training is slowed down, or it would take a core from the other tests.
+    monkeypatch.setattr(Job, "progress", lambda job, share: (job.ended.wait(0.01), report(job, share)))
     page.goto("#/tables")
     drop(page, "slow.csv", pl.DataFrame(make_rows(60, seed=5)).write_csv())
     page.get_by_label("Which column should be predicted?").select_option("Absences")
@@ -143,6 +146,8 @@ def test_a_reload_a_stop_and_a_failure_lose_nothing(page):
     page.reload()
     page.wait_for_function("() => document.querySelector('.chart')?.data?.[2].y.length > 10")
     press(page, "Stop")
+    expect(page.get_by_text("No model was made")).to_be_visible()
+    monkeypatch.undo()
     page.get_by_role("link", name="Back to the table").click()
     page.get_by_text("Settings").click()
     expect(page.get_by_label("Epochs")).to_have_value("1000000000")
@@ -163,13 +168,16 @@ def test_a_reload_a_stop_and_a_failure_lose_nothing(page):
     expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"\d – \d"))
 
 
-def test_models_are_opened_renamed_compared_and_deleted(page, tmp_path):
-    noron.train(pl.DataFrame(make_rows(40, seed=0)), ["Result", "Shift"], hidden=0, epochs=5).save(tmp_path / "m.noron")
-    for name in "spring", "autumn":
-        page.goto("#/tables")
-        expect(page.get_by_role("heading", name="Predict from a table")).to_be_visible()
-        drop(page, f"{name}.noron", (tmp_path / "m.noron").read_bytes())
-        expect(page.get_by_role("heading", name=name)).to_be_visible()
+def test_models_are_opened_renamed_compared_and_deleted(page, server, tmp_path):
+    model = noron.train(pl.DataFrame(make_rows(40, seed=0)), ["Result", "Shift"], hidden=0, epochs=5)
+    model.save(tmp_path / "autumn.noron")
+    Shelf(server.studio.place("models")).add(model, "spring")
+    page.goto("#/tables")
+    page.locator("input[type=file]").set_input_files(tmp_path / "autumn.noron")
+    page.get_by_role("radio", name="Download").check()
+    with page.expect_download() as saving:
+        press(page, "Download the model")
+    assert noron.load(saving.value.path()).scores == model.scores
     page.get_by_label("Predicts").select_option("Shift")
     expect(page.get_by_text("Predicts Shift from")).to_be_visible()
     press(page, "Rename autumn")

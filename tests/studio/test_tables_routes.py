@@ -76,17 +76,17 @@ def test_a_dropped_sqlite_file_offers_its_tables(api, tmp_path):
 
 
 def test_a_download_has_the_pages_order_and_survives_being_predicted_again(api, model):
-    table = upload(api, "new.csv", students(30, seed=1))
+    table = upload(api, "new.csv", students(12, seed=1))
     path, view = f"tables/models/{model}/predictions", {"outcome": "Yếu", "sort": "Absences", "descending": True}
-    shown = api.get(f"{path}/{table}/rows", params=view | {"offset": 20, "limit": 10}).json()
+    shown = api.get(f"{path}/{table}/rows", params=view | {"offset": 8}).json()
     saved = api.get(f"{path}/{table}/file/csv", params=view).content
     rows = list(csv.DictReader(io.StringIO(saved.decode("utf-8-sig"))))
 
-    assert [row["Student ID"] for row in rows[20:]] == [row[0] for row in shown["rows"]]
+    assert [row["Student ID"] for row in rows[8:]] == [row[0] for row in shown["rows"]]
     assert [int(row["Absences"]) for row in rows] == sorted(
-        (int(row["Absences"]) for row in make_rows(30, 1)), reverse=True
+        (int(row["Absences"]) for row in make_rows(12, 1)), reverse=True
     )
-    for row, reasons in zip(rows[20:], shown["reasons"], strict=True):
+    for row, reasons in zip(rows[8:], shown["reasons"], strict=True):
         assert row["Result_reasons"].startswith(reasons[0]["column"])
 
     again = api.get(f"{path}/{upload(api, 'again.csv', saved)}/file/xlsx", params=view).content

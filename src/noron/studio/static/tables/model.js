@@ -4,7 +4,7 @@ import { get, post, upload } from "../shell/api.js";
 import { card, heading } from "../shell/boxes.js";
 import { button, disclosure, dropZone, field, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
-import { go } from "../shell/router.js";
+import { go, route } from "../shell/router.js";
 import { awaiting } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { accuracyPanel, gainsPanel, mattersPanel, networkPanel } from "./charts.js";
@@ -24,7 +24,7 @@ export async function modelPage(root, params, signal) {
   const names = model.targets.map(({ name }) => [name, name]);
   const actions = [
     syntheticBadge(model),
-    names.length > 1 && select(names, target.name, (name) => go("tables/model", { id: model.id, target: name }), { "aria-label": t("tables.compare.target") }),
+    names.length > 1 && select(names, target.name, (name) => go("tables/model", { ...route().params, target: name }), { "aria-label": t("tables.compare.target") }),
     h(".tables-tools", renameButton(model, () => modelPage(root, params, signal)), deleteButton("models", model, () => go("tables"))),
   ];
   fill(root,
