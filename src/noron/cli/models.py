@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -11,21 +10,25 @@ import noron
 from noron.cli.options import (
     Data,
     Force,
+    Group,
+    Ignore,
     Into,
     Json,
     Model,
+    ModelOutput,
     NetworkSettings,
     Reading,
     Store,
+    Task,
+    Time,
     open_model,
     reads_a_table,
     sets_a_network,
 )
-from noron.cli.outputs import check_rows_output, output_name, stem_for
+from noron.cli.outputs import check_rows_output, model_stem, output_name
 from noron.cli.terminal import print_json, print_table, progress_bar, tell
 from noron.errors import NoronError, counted
 from noron.files import check_output, unused_name
-from noron.urls import is_url
 
 
 @reads_a_table
@@ -34,25 +37,11 @@ def train(
     data: Data,
     *,
     target: Annotated[list[str], typer.Option(help="The column to predict. Repeatable.", metavar="COL")],
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", help="Where to save the model. Without it, an unused name is picked.", metavar="MODEL"
-        ),
-    ] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="A column not to use. Repeatable.", metavar="COL")] = None,
-    task: Annotated[
-        Literal["classification", "regression"] | None,
-        typer.Option(
-            "--task", help="Take the target as classes (classification) or a quantity (regression).", metavar="TASK"
-        ),
-    ] = None,
-    group: Annotated[
-        str | None, typer.Option(help="Hold out rows together that share this, such as a student.", metavar="COL")
-    ] = None,
-    time: Annotated[
-        str | None, typer.Option(help="Score on the latest rows by this column of dates or terms.", metavar="COL")
-    ] = None,
+    output: ModelOutput = None,
+    ignore: Ignore = None,
+    task: Task = None,
+    group: Group = None,
+    time: Time = None,
     recipe: Annotated[
         Literal["noron", "microsoft"],
         typer.Option("--recipe", help="Our committee (noron), or SQL Server's network (microsoft).", metavar="NAME"),
@@ -70,7 +59,7 @@ def train(
     """Learn to predict a column of DATA, and save the model."""
     from noron.storage import is_replaceable
 
-    stem = _model_stem(data, reading.get("table"))
+    stem = model_stem(data, reading.get("table"))
     check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
     with progress_bar("Training") as progress:
         model = noron.train(
@@ -100,13 +89,6 @@ def _name_and_value(pair: str) -> tuple[str, str]:
     if not equals:
         raise NoronError(f"--parameter takes a name and its value, such as HIDDEN_NODE_RATIO=2, not {pair!r}.")
     return name.strip(), value
-
-
-def _model_stem(data: str, table: str | None) -> str:
-    """Name a model after its table or its file, and never after a URL."""
-    if table:
-        return stem_for(table)
-    return "model" if is_url(data) else Path(data.removesuffix(".gz")).stem or "model"
 
 
 @reads_a_table

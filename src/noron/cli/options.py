@@ -22,6 +22,25 @@ Store = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 Into = Annotated[str | None, typer.Option(help="The table to write, if -o is a database URL.", metavar="TABLE")]
+ModelOutput = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", help="Where to save the model. Without it, an unused name is picked.", metavar="MODEL"
+    ),
+]
+Ignore = Annotated[list[str] | None, typer.Option(help="A column not to use. Repeatable.", metavar="COL")]
+Task = Annotated[
+    Literal["classification", "regression"] | None,
+    typer.Option(
+        "--task", help="Take the target as classes (classification) or a quantity (regression).", metavar="TASK"
+    ),
+]
+Group = Annotated[
+    str | None, typer.Option(help="Hold out rows together that share this, such as a student.", metavar="COL")
+]
+Time = Annotated[
+    str | None, typer.Option(help="Score on the latest rows by this column of dates or terms.", metavar="COL")
+]
 Reading = dict[str, Any]
 NetworkSettings = dict[str, Any]
 ClassicOptions = dict[str, Any]

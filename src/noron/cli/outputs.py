@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from pathlib import Path
 
 from noron.errors import NoronError
 from noron.files import PathLike
-from noron.urls import address_of
+from noron.urls import address_of, is_url
 
 
 def check_rows_output(output: str | None, into: str | None, *inputs: PathLike, force: bool) -> None:
@@ -25,3 +26,10 @@ def output_name(output: str, into: str | None) -> str:
 def stem_for(name: str) -> str:
     """Make a file's name from that of a table or a mining model, which may hold anything."""
     return "-".join(re.findall(r"[\w-]+", unicodedata.normalize("NFC", name)))[:60].lstrip("-") or "model"
+
+
+def model_stem(data: str, table: str | None) -> str:
+    """Name a model after its table or its file, and never after a URL."""
+    if table:
+        return stem_for(table)
+    return "model" if is_url(data) else Path(data.removesuffix(".gz")).stem or "model"

@@ -73,7 +73,7 @@ def learn(
         seed = parameters.holdout_seed % 2**63 or seed
     else:
         study, dropped = replace(study, inputs=inputs.with_cycles(study.inputs, table, study.rows)), set()
-    examples, distinct = _examples(study)
+    examples, distinct = examples_of(study)
     split, later = "each predicted by networks that had not seen it", None
     if group is not None:
         examples = replace(examples, kin=group_numbers(table.column(group), study.rows))
@@ -151,7 +151,7 @@ def _selected(study: Study, parameters: Parameters) -> tuple[Study, set[str]]:
     return replace(study, inputs=kept, left_out=study.left_out | left_out), dropped
 
 
-def _examples(study: Study) -> tuple[Examples, int]:
+def examples_of(study: Study) -> tuple[Examples, int]:
     """Also count the different rows of inputs."""
     cells, truth = inputs.read(study.inputs, study.table), read_all(study.targets, study.table)
     if not (rows := study.rows.to_numpy()).all():

@@ -70,14 +70,28 @@ def train(
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     chosen = _recipe(recipe, parameters, by_hand)
     table = read_table(source, expected=wanted, **reading)
-    predicted, left_out = _roles(table, wanted, column_names(ignore), group, time)
-    targets = [_target(table, name, task, chosen) for name in predicted]
-    rows, notes = rows_to_learn(table, targets, chosen)
-    candidates = [name for name in table.names if name not in predicted and name not in left_out]
-    columns, useless = inputs.choose_inputs(table, candidates, rows, most_states(chosen))
-    notes += unreadable_notes(table, [*predicted, *(source.name for source in columns)])
-    study = Study(table, rows, columns, targets, notes, useless | left_out)
+    study = study_of(table, wanted, chosen, task=task, ignore=column_names(ignore), group=group, time=time)
     return learn(study, chosen, seed=int(seed), progress=progress, watch=watch, group=group, time=time)
+
+
+def study_of(
+    table: Table,
+    wanted: list[str],
+    recipe: Recipe,
+    *,
+    task: Task | None,
+    ignore: list[str],
+    group: str | None,
+    time: str | None,
+) -> Study:
+    """Describe the ``wanted`` targets, and choose the rows and columns to learn them from."""
+    predicted, left_out = _roles(table, wanted, ignore, group, time)
+    targets = [_target(table, name, task, recipe) for name in predicted]
+    rows, notes = rows_to_learn(table, targets, recipe)
+    candidates = [name for name in table.names if name not in predicted and name not in left_out]
+    columns, useless = inputs.choose_inputs(table, candidates, rows, most_states(recipe))
+    notes += unreadable_notes(table, [*predicted, *(source.name for source in columns)])
+    return Study(table, rows, columns, targets, notes, useless | left_out)
 
 
 def _recipe(name: str, parameters: Mapping[str, object] | None, by_hand: dict[str, Any]) -> Recipe:
