@@ -61,13 +61,13 @@ def test_a_page_of_a_table_is_sorted_with_blanks_last_and_keeps_long_ids_exact()
 
 
 def test_warming_up_notes_a_compilation_for_as_long_as_it_lasts(tmp_path, monkeypatch, caplog):
-    from noron.kernels import compiling
+    from noron.kernels import caching
 
     studio, seen = Studio(tmp_path), []
 
     class Part:
         def warm_up():
-            compiling._Announcer().on_start(type("Event", (), {"data": {"dispatcher": compiling._kernels[0]}}))
+            caching._say_once.__wrapped__(caching._COMPILING)
             seen.append(studio.compiling)
 
     caplog.set_level("INFO", "noron")
