@@ -4,16 +4,17 @@ Each name is imported on first use, so that ``import noron`` costs nothing.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from noron.errors import ColumnError, DatabaseError, DivergenceError, DmxError, FileError, NoronError
-
+TYPE_CHECKING = False  # Even importing typing would lengthen the moment before the command can handle Ctrl-C.
 if TYPE_CHECKING:
+    from typing import Any
+
     from noron import charts
     from noron.digits.classic_learning import ClassicSettings
     from noron.digits.reader import read_digits
     from noron.digits.training import evaluate_digits, train_digits
     from noron.dmx import DmxSession
+    from noron.errors import ColumnError, DatabaseError, DivergenceError, DmxError, FileError, NoronError
     from noron.estimators.adaline import Adaline
     from noron.estimators.hopfield import Hopfield
     from noron.estimators.kohonen import Kohonen
@@ -68,11 +69,17 @@ _HOMES = {
     "Adaline": "estimators.adaline",
     "ClassicSettings": "digits.classic_learning",
     "Clustering": "models.clustering",
+    "ColumnError": "errors",
+    "DatabaseError": "errors",
+    "DivergenceError": "errors",
+    "DmxError": "errors",
     "DmxSession": "dmx",
+    "FileError": "errors",
     "Hopfield": "estimators.hopfield",
     "Kohonen": "estimators.kohonen",
     "MLPClassifier": "estimators.mlp_classifier",
     "MLPRegressor": "estimators.mlp_regressor",
+    "NoronError": "errors",
     "Perceptron": "estimators.perceptron",
     "TableClassifier": "estimators.table",
     "TableModel": "models",
@@ -92,7 +99,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name == "charts":
         return import_module("noron.charts")
     if name not in _HOMES:

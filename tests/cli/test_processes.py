@@ -83,6 +83,31 @@ def test_ctrl_c_at_a_terminal_keeps_the_old_model_and_restores_the_cursor(folder
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+# Like NumPy's, this import would turn an interruption into another error.
+INTERRUPT_AN_IMPORT = """
+import runpy, signal, sys, time
+
+class Finder:
+    def find_spec(name, *_):
+        if name == "typer":
+            try:
+                signal.raise_signal(signal.SIGINT)
+                time.sleep(0.02)
+            except KeyboardInterrupt:
+                raise ImportError(name)
+
+sys.meta_path.insert(0, Finder)
+runpy.run_module("noron", run_name="__main__")
+"""
+
+
+@posix
+def test_ctrl_c_while_the_command_is_still_being_imported_shows_no_traceback():
+    command = [sys.executable, "-c", INTERRUPT_AN_IMPORT, "inspect", "old.csv"]
+    result = subprocess.run(command, **PIPES, preexec_fn=hear_ctrl_c)
+    assert (result.returncode, result.stdout, result.stderr) == (130, b"", b"Stopped.\n")
+
+
 def hear_ctrl_c():
     """A background job's children start with the signal ignored."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)

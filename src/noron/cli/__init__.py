@@ -29,8 +29,6 @@ from noron.cli.terminal import announce_compiling, tell
 from noron.errors import NoronError
 from noron.urls import is_url
 
-_INTERRUPTED = 130
-
 
 class _Program(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
@@ -105,8 +103,3 @@ def main() -> None:
         if os.strerror(errno.EPIPE) not in str(error):  # Else head has had enough, and Polars says so in words.
             tell(f"Error: Cannot print the result: {error.strerror or error}.")
         os._exit(1)  # A normal exit would try to print the rest.
-    except SystemExit as leaving:
-        if leaving.code == _INTERRUPTED:
-            tell("Stopped.")
-            os._exit(_INTERRUPTED)  # A thread may be deep in the compiler, and a normal exit would wait for it.
-        raise
