@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from itertools import chain, islice, zip_longest
 
 import chardet
@@ -89,9 +90,10 @@ def _find_separator(sample: list[str], expected: Collection[str]) -> str:
     """Take the separator that brings out the expected names or alone makes a rectangle, or else ask CleverCSV."""
     lines = [line for line in sample if line.strip()]
     rows = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS}
+    is_expected = cache(lambda cell: name_key(cell) in expected)  # Most cells repeat.
 
     def best_header(mark: str) -> tuple[int, int]:
-        found = ((sum(name_key(cell) in expected for cell in row), len(row)) for row in rows[mark])
+        found = ((sum(map(is_expected, row)), len(row)) for row in rows[mark])
         return max(found, default=(0, 0))
 
     if expected:
