@@ -1,19 +1,27 @@
 """Finding a user's file, settling where one may be written, and replacing one wholly or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 import stat
+import sys
+import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from noron.errors import FileError, suggest
+from noron.errors import FileError, NoronError, suggest
 from noron.urls import file_behind, is_url
 
 PathLike = str | os.PathLike[str]
+
+_DRAFT, _DRAFT_BYTES = ".noron-{}.part", 6
+_SECONDS_UNTIL_ABANDONED = 24 * 3600
+_OPEN_FILES = Path("/proc/self/fd")
 
 
 def expanded(path: PathLike) -> Path:
@@ -67,20 +75,58 @@ def unused_name(stem: str, suffix: str) -> Path:
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a draft that takes the place of ``path`` when the block ends well, and is removed otherwise."""
     final = _destination(path)
-    draft = final.parent / f".noron-{secrets.token_hex(6)}.part"
+    draft = _new_draft(final.parent)
     try:
-        with draft.open("xb") as file:
+        nameless = _nameless_file(final.parent)
+        with nameless or draft.open("xb") as file:
             if final.exists():
-                shutil.copymode(final, draft)
+                os.chmod(file.fileno() if nameless else draft, stat.S_IMODE(final.stat().st_mode))  # noqa: PTH101
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if nameless:  # Only when it is given a descriptor does os.link follow a link.
+                os.link(_OPEN_FILES / str(file.fileno()), draft, src_dir_fd=file.fileno())
         draft.replace(final)
-    except OSError as error:
-        raise _cannot_write(path, error.strerror or error) from error
+    except NoronError:
+        raise
+    except Exception as error:
+        if cause := _system_failure(error):
+            raise _cannot_write(path, cause) from error
+        raise
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Lend a private folder among the system's temporary files."""
+    try:
+        (folder := _new_draft(Path(tempfile.gettempdir()))).mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+    except OSError as error:
+        advice = "Set TMPDIR to a folder that has room."
+        raise FileError(f"Cannot write a temporary file: {error.strerror}. {advice}") from error
+
+
+def _new_draft(folder: Path) -> Path:
+    """Return a name for a draft, and clear away any that killed processes left in the folder."""
+    for old in folder.glob(_DRAFT.format("[0-9a-f]" * 2 * _DRAFT_BYTES)):
+        with suppress(OSError):
+            if time.time() - old.lstat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                (shutil.rmtree if old.is_dir() else os.unlink)(old)
+    return folder / _DRAFT.format(secrets.token_hex(_DRAFT_BYTES))
+
+
+def _nameless_file(folder: Path) -> BinaryIO | None:
+    """Open a file that vanishes with its process unless it is given a name. Linux has them, on most file systems."""
+    if sys.platform == "linux" and _OPEN_FILES.is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
 
 
 def _destination(path: PathLike) -> Path:
@@ -102,6 +148,13 @@ def _destination(path: PathLike) -> Path:
     if not os.access(final.parent, os.W_OK):
         raise _cannot_write(path, "you may not write in its folder")
     return final
+
+
+def _system_failure(error: Exception) -> object:
+    """Return the system's words, if it was the one to fail. Polars raises errors of its own, which hold the number."""
+    if number := re.search(r"\(os error (\d+)\)", str(error)):
+        return os.strerror(int(number[1]))
+    return isinstance(error, OSError) and (error.strerror or error)
 
 
 def _cannot_write(path: PathLike, cause: object) -> FileError:

@@ -5,6 +5,7 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,10 +43,17 @@ class Uploads:
     def add(self, name: str, content: bytes) -> Upload:
         name = plain_name(name)
         id = _digest(name.encode(), b"/", content)
-        (self._folder / id).mkdir(exist_ok=True)
-        with replacing(self._folder / id / name) as file:
-            file.write(content)
-        return Upload(id, self._folder / id / name)
+        path = self._folder / id / name
+        try:
+            path.parent.mkdir(exist_ok=True)
+            with replacing(path) as file:
+                file.write(content)
+        except (OSError, FileError) as error:
+            with suppress(OSError):
+                path.parent.rmdir()
+            cause = getattr(error.__cause__ or error, "strerror", error)
+            raise FileError(f"Cannot keep {name!r} in {str(self._folder)!r}: {cause}.") from error
+        return Upload(id, path)
 
     def all(self) -> list[Upload]:
         """Those named at the start come first, and then the newest."""

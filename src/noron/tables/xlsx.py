@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
-from tempfile import TemporaryDirectory
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -14,6 +14,7 @@ import xlsxwriter
 from python_calamine import CellError
 
 from noron.errors import FileError
+from noron.files import scratch_folder
 from noron.tables.grid import NumberFormat
 from noron.tables.table import Table
 
@@ -31,23 +32,25 @@ def write_xlsx(frame: pl.DataFrame, file: BinaryIO, like: Table | None) -> None:
     """Columns that are still those of ``like`` get back the cells and number formats that its workbook had."""
     _check_fit(frame)
     columns, formats = zip(*(_as_stored(column, place, like) for place, column in enumerate(frame)), strict=True)
-    # Rows go to a scratch file as they are written, so that memory does not grow with them.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    # Rows go to a scratch file as they are written, so that memory holds only the packed workbook.
+    with scratch_folder() as scratch:
+        book = xlsxwriter.Workbook(packed := BytesIO(), {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True, "bottom": 1})
         style = cache(lambda shown_as: shown_as and book.add_format({"num_format": shown_as}))
         sheet.freeze_panes(1, 0)
-        for place, column in enumerate(frame):
-            sheet.set_column(place, place, _width(column))
-            sheet.write_string(0, place, column.name, bold)
-        for row, cells in enumerate(zip(*columns, strict=True), 1):
-            for place, cell in enumerate(cells):
-                if cell is not None:
-                    _write_cell(sheet, (row, place), cell, formats[place], style)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # The OSError, which says why.
+        with sheet.row_data_fh:  # After a failure the library would leave it open.
+            for place, column in enumerate(frame):
+                sheet.set_column(place, place, _width(column))
+                sheet.write_string(0, place, column.name, bold)
+            for row, cells in enumerate(zip(*columns, strict=True), 1):
+                for place, cell in enumerate(cells):
+                    if cell is not None:
+                        _write_cell(sheet, (row, place), cell, formats[place], style)
+            try:
+                book.close()
+            except xlsxwriter.exceptions.FileCreateError as error:
+                raise error.args[0] from None  # The OSError, which says why.
+    file.write(packed.getbuffer())
 
 
 def _check_fit(frame: pl.DataFrame) -> None:

@@ -17,7 +17,7 @@ def to_onnx(model: Any, path: PathLike, *, force: bool = False) -> None:
     It takes ``force`` to replace a file.
     """
     if not find_spec("onnx"):
-        raise NoronError("Exporting to ONNX needs the onnx package. Install it with: pip install 'noron[onnx]'")
+        raise NoronError('Exporting to ONNX needs the extra "onnx". In your clone of noron, run: pip install ".[onnx]"')
     from noron.export.onnx.estimators import estimator_graph
     from noron.export.onnx.tables import table_graph
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, Response
 
 import noron
+from noron.files import scratch_folder
 from noron.studio.answers import download
 from noron.studio.shelf import TheCard, TheModel
 
@@ -35,6 +35,6 @@ def onnx(card: TheCard, loaded: TheModel) -> Response:
 
 def written(name: str, write: Callable[[Path], object]) -> Response:
     """Answer with the file that ``write`` makes. Only its ending is taken from the ``name``, which a user chose."""
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         write(path := Path(folder, "download").with_suffix(Path(name).suffix))
         return download(path.read_bytes(), name)

@@ -2,8 +2,6 @@
 
 import io
 from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -11,7 +9,7 @@ from pydantic import BaseModel
 
 import noron
 from noron.errors import NoronError
-from noron.files import reading
+from noron.files import reading, scratch_folder
 from noron.models.suggestions import likely_target
 from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.sheets import SAMPLES, Sheet, TheSheet, named, open_sheet, order_as_read
@@ -49,8 +47,8 @@ def sources(studio: TheStudio) -> Json:
 @router.post("/samples/{which}")
 def sample(studio: TheStudio, which: Literal["last-year", "next-term"]) -> Json:
     write = school_sheet.write_last_year if which == "last-year" else school_sheet.write_next_term
-    with TemporaryDirectory() as folder:
-        write(path := Path(folder, SAMPLES[which]))
+    with scratch_folder() as folder:
+        write(path := folder / SAMPLES[which])
         return Json(_brief(studio.uploads.add(path.name, path.read_bytes())))
 
 

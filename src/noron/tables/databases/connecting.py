@@ -2,7 +2,9 @@
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing, suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
@@ -83,6 +85,7 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
     if not writes:
         with reading(path):  # For its message, which offers the nearest name.
             pass
+        _undo_killed_write(path)
     uri = f"{path.absolute().as_uri()}?mode={'rwc' if writes else 'ro'}"
     connection = sqlite3.connect(uri, uri=True, isolation_level=None)
     connection.setlimit(
@@ -90,3 +93,11 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
     )  # Read-only mode still lets ATTACH and VACUUM INTO make files.
     connection.set_progress_handler(heartbeat.get(), 100_000)  # Ctrl-C is heard only while Python code runs.
     return connection
+
+
+def _undo_killed_write(path: Path) -> None:
+    """SQLite rolls back from a dead writer's journal at the next read, unless the reader is read-only, as ours is."""
+    if Path(f"{path.resolve()}-journal").exists():
+        uri = f"{path.absolute().as_uri()}?mode=rw"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as connection:
+            connection.execute("PRAGMA schema_version")
