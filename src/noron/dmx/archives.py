@@ -11,8 +11,8 @@ import msgspec
 from msgspec.structs import replace
 
 from noron.dmx import syntax
-from noron.dmx.cases import DTYPES
 from noron.dmx.catalogue import Catalogue, Model, Structure, named, title
+from noron.dmx.cells import DTYPES
 from noron.dmx.declarations import declared_columns, parameters_of
 from noron.dmx.filters import columns_filtered
 from noron.dmx.parser import parse_source

@@ -8,10 +8,20 @@ from lark import Token, v_args
 from lark.visitors import Transformer_NonRecursive
 
 from noron.dmx import syntax
-from noron.dmx.syntax import Constant, Expression, Item, Name, Place, Reference, Select, Star, Word, key_of
+from noron.dmx.syntax import (
+    LONGEST_NAME,
+    Constant,
+    Expression,
+    Item,
+    Name,
+    Place,
+    Reference,
+    Select,
+    Star,
+    Word,
+    key_of,
+)
 from noron.errors import DmxError, suggest
-
-LONGEST_NAME = 100
 
 
 class _Span(NamedTuple):

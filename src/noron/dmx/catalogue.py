@@ -1,7 +1,7 @@
 """What a store knows of its structures and models. It is saved as JSON, so a field's name and meaning never change."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 import msgspec
@@ -135,6 +135,10 @@ class Catalogue(msgspec.Struct):
     def files(self) -> set[str]:
         names = [structure.cases_file for structure in self.structures] + [model.file for model in self.models]
         return set(filter(None, names))
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
 
 
 def title(entry: Structure | Model) -> str:

@@ -1,13 +1,11 @@
 """CREATE, ALTER and SELECT INTO: definitions are checked as they are made, so that a mistake shows at its place."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from noron.dmx import syntax
-from noron.dmx.building import LONGEST_NAME
 from noron.dmx.catalogue import (
     Catalogue,
     Content,
@@ -18,14 +16,14 @@ from noron.dmx.catalogue import (
     bracketed,
     find,
     named,
+    now,
     title,
 )
 from noron.dmx.declarations import declared
 from noron.dmx.filters import check_filter
-from noron.dmx.syntax import ColumnDefinition, Name, Word
-from noron.dmx.training import now, train
+from noron.dmx.syntax import LONGEST_NAME, ColumnDefinition, Name, Word
+from noron.dmx.training import train
 from noron.dmx.workspace import Workspace
-from noron.errors import NoronError
 from noron.models.parameters import Parameters
 from noron.tables.spelling import name_key
 
@@ -86,7 +84,7 @@ def select_into(statement: syntax.SelectInto, workspace: Workspace) -> str:
     model = _model(statement.name, structure, original.columns, statement.using)
     catalogue.put(model := replace(model, filter=model.filter or original.filter))
     done = f"Copied {original.name!r} as the {title(model)}."
-    return f"{done} {train(model, structure, workspace.cases(structure), workspace)}" if original.file else done
+    return f"{done} {train(model, structure, workspace.store.cases(structure), workspace)}" if original.file else done
 
 
 def _check_unused(kind: syntax.ObjectKind, name: Name, catalogue: Catalogue) -> None:
@@ -118,7 +116,7 @@ def _structure_column(definition: ColumnDefinition) -> StructureColumn:
     if word.buckets:
         column = replace(column, buckets=word.buckets.whole_number("DISCRETIZED"))
     if content != "KEY":
-        with _placed_at(word):
+        with word.blamed():
             declared(column)
     return column
 
@@ -168,7 +166,7 @@ def _parameters(using: syntax.Using) -> dict[str, int | float]:
     for name, constant in using.parameters:
         if name.text.upper() in lacks:
             raise name.error(f"{using.algorithm} has no hidden layer, and so no {name.text.upper()}.")
-        with _placed_at(name):
+        with name.blamed():
             Parameters.of({name.text: constant.value})
     every = Parameters.of({name.text: constant.value for name, constant in using.parameters}).to_dict()
     return {name: int(value) if value == int(value) else value for name, value in every.items() if name not in lacks}
@@ -196,11 +194,3 @@ def _check_distinct(names: Iterable[Name]) -> None:
         if len(seen) == MOST_COLUMNS:
             raise name.error(f"A structure or model may have {MOST_COLUMNS:,} columns at most.")
         seen.add(key)
-
-
-@contextmanager
-def _placed_at(node: syntax.Node) -> Iterator[None]:
-    try:
-        yield
-    except NoronError as error:
-        raise node.error(str(error)) from None

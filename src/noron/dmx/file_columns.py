@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from noron.dmx.cases import as_moments, whole_if_possible
+from noron.dmx.cells import as_moments, whole_if_possible
 from noron.errors import ColumnError
 from noron.tables import Table
 from noron.tables.conventions import may_be, sample_of

@@ -1,15 +1,18 @@
-"""A model's FILTER, which compares its structure's columns with constants."""
+"""A model's FILTER, which compares its structure's columns with constants.
+
+Unlike a WHERE, it sees cells as a model does: text by the model's own keys, and a DISCRETIZED column by its buckets.
+"""
 
 import operator
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
 
 import polars as pl
 
 from noron.dmx import syntax
-from noron.dmx.cases import UnfitCellError, no_rows, typed
+from noron.dmx.cases import no_rows
 from noron.dmx.catalogue import Model, Structure, StructureColumn, find, title
+from noron.dmx.cells import UnfitCellError, typed
 from noron.dmx.declarations import declared
 from noron.dmx.parser import parse_condition
 from noron.errors import ColumnError
@@ -17,14 +20,6 @@ from noron.models.declared import grouping_for
 from noron.models.groupings import Grouping
 from noron.tables import ColumnStyle, table_of
 
-_COMPARISONS = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _STYLES = {
     "TEXT": ColumnStyle("category", verbatim=True),
     "DATE": ColumnStyle("date"),
@@ -88,8 +83,7 @@ class _Filter:
         wanted = _comparable(_as_cell(constant, column), column)
         if grouping:
             wanted = grouping.places(wanted).fill_null(-1)
-        outcome: Any = _COMPARISONS[sign](values, wanted)
-        return pl.Series(outcome)
+        return pl.Series(syntax.COMPARISONS[sign](values, wanted))
 
     def _values(self, column: StructureColumn) -> tuple[pl.Series, Grouping | None]:
         """Return what a column's cells are compared by: their buckets, if it has any."""

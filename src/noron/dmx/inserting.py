@@ -3,9 +3,8 @@
 from msgspec.structs import replace
 
 from noron.dmx import syntax
-from noron.dmx.cases import cases_from
+from noron.dmx.cases import Cases, cases_from
 from noron.dmx.catalogue import Binding, Model, ModelColumn, Structure, bracketed, find, title
-from noron.dmx.context import Cases
 from noron.dmx.parser import parse_source
 from noron.dmx.queries import read_source
 from noron.dmx.training import train
@@ -22,7 +21,7 @@ def insert(statement: syntax.Insert, workspace: Workspace) -> str:
     models = [subject] if isinstance(subject, Model) else family
     others = [model for model in family if model.file and model not in models]
     if statement.source is None and structure.cases_file:
-        cases, said = workspace.cases(structure), []
+        cases, said = workspace.store.cases(structure), []
         models = [model for model in models if model is subject or not model.file]
     else:
         if statement.source is None:

@@ -33,10 +33,8 @@ def parse(script: str) -> list[Statement]:
         if len(script) > LONGEST_SCRIPT:
             raise DmxError(f"A script may have {LONGEST_SCRIPT:,} characters at most. Split this one up.", 1, 1)
         if unfit := re.search("[\0\ud800-\udfff]", script):
-            line, column = (
-                script.count("\n", 0, unfit.start()) + 1,
-                unfit.start() - script.rfind("\n", 0, unfit.start()),
-            )
+            line = script.count("\n", 0, unfit.start()) + 1
+            column = unfit.start() - script.rfind("\n", 0, unfit.start())
             raise DmxError(f"{unfit[0]!a} is not a character of text. Save the script as UTF-8.", line, column)
         return [_build(tokens, "statement", script) for tokens in _statements(script)]
 

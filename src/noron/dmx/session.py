@@ -9,12 +9,11 @@ import polars as pl
 from noron.dmx import archives, defining, inserting, queries, removing, syntax
 from noron.dmx.catalogue import Catalogue
 from noron.dmx.complaints import shown_in
-from noron.dmx.context import Progress
 from noron.dmx.parser import normalised, parse
 from noron.dmx.sources import Sources
 from noron.dmx.store import Store
-from noron.dmx.workspace import Workspace
-from noron.errors import DmxError, NoronError
+from noron.dmx.workspace import Progress, Workspace
+from noron.errors import NoronError
 from noron.files import PathLike, expanded
 from noron.tables import DateOrder, Source
 
@@ -87,13 +86,8 @@ class DmxSession:
             raise NoronError(f"A script is the text of its statements, not a {type(script).__name__}.")
         script = normalised(script)
         for statement in parse(script):
-            with shown_in(script):
-                try:
-                    outcome = self._run(statement, progress or (lambda doing, share: None))
-                except DmxError:
-                    raise
-                except NoronError as error:
-                    raise statement.error(str(error)) from None
+            with shown_in(script), statement.blamed():
+                outcome = self._run(statement, progress or (lambda doing, share: None))
             yield outcome
 
     def _run(self, statement: syntax.Statement, progress: Progress) -> Outcome:

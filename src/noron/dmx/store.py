@@ -16,8 +16,8 @@ from typing import TypeVar
 import msgspec
 import polars as pl
 
+from noron.dmx.cases import Cases
 from noron.dmx.catalogue import FILE_NAME, Catalogue, Model, Structure, bracketed, named, title
-from noron.dmx.context import Cases
 from noron.errors import FileError, NoronError, suggest
 from noron.files import PathLike, expanded, reading, replacing
 from noron.models import TableModel, load

@@ -4,16 +4,29 @@ Chains of operators and of UNIONs are flat tuples, and the parser limits nesting
 Nodes compare and hash by what they say, wherever they stand and however their names are capitalised.
 """
 
+import math
+import operator
 import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from noron.errors import DmxError
+from noron.errors import DmxError, NoronError, whole_number
 
 ObjectKind = Literal["structure", "model"]
 Algorithm = Literal["Microsoft_Neural_Network", "Microsoft_Logistic_Regression", "Noron"]
 Value: TypeAlias = str | int | float | bool | None
 
+LONGEST_NAME = 100
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 NESTED_TABLES = "noron has no nested tables: make one row of each case in the source's query."
 
 
@@ -36,6 +49,16 @@ class Node:
     def error(self, message: str) -> DmxError:
         """Return an error that points at this part of the script."""
         return DmxError(message, *self.place)
+
+    @contextmanager
+    def blamed(self, preface: str = "") -> Iterator[None]:
+        """Have any error of the block that has no place yet point here."""
+        try:
+            yield
+        except DmxError:
+            raise
+        except NoronError as error:
+            raise self.error(f"{preface}{error}") from None
 
 
 @dataclass(frozen=True)
@@ -63,10 +86,10 @@ class Constant(Node):
     def number(self) -> int | float | None:
         return None if isinstance(self.value, str | bool) else self.value
 
-    def whole_number(self, taker: str) -> int:
-        if not isinstance(self.number, int) or self.number < 0:
-            raise self.error(f"{taker} takes a whole number from 0 up, not {self.spelling}.")
-        return self.number
+    def whole_number(self, taker: str, least: int = 0, most: float = math.inf) -> int:
+        if not (allowed := whole_number(least, most)).test(self.number):
+            raise self.error(f"{taker} takes {allowed.words}, not {self.spelling}.")
+        return int(self.number or 0)
 
 
 @dataclass(frozen=True)

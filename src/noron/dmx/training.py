@@ -1,23 +1,16 @@
 """Training a mining model on its structure's cases."""
 
-from datetime import UTC, datetime
-
 import polars as pl
 from msgspec.structs import replace
 
-from noron.dmx.cases import seed_of
-from noron.dmx.catalogue import Model, Structure, title
-from noron.dmx.context import Cases, Progress
+from noron.dmx.cases import Cases, seed_of
+from noron.dmx.catalogue import Model, Structure, now, title
 from noron.dmx.declarations import declared_columns, parameters_of
 from noron.dmx.filters import columns_filtered, passes
-from noron.dmx.workspace import Workspace
+from noron.dmx.workspace import Progress, Workspace
 from noron.errors import NoronError, counted, listed
 from noron.models import TableModel
 from noron.models.declared import train_declared
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
 
 
 def model_rows(model: Model, rows: pl.DataFrame) -> pl.DataFrame:

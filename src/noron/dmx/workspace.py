@@ -1,15 +1,15 @@
-"""The one ``Context``: a state of the store, with the session's sources."""
+"""What a running statement can reach: one state of the store, and the session's sources."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from noron.dmx.catalogue import Catalogue, Model, Structure
-from noron.dmx.context import Cases, Progress
+from noron.dmx.catalogue import Catalogue
 from noron.dmx.sources import Sources
 from noron.dmx.store import Store
-from noron.dmx.syntax import OpenQuery
-from noron.models import TableModel
-from noron.tables import Table
+
+Progress = Callable[[str, float], None]
+"""Hears what is being done and the share of it that is done. It may raise to stop the statement."""
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,3 @@ class Workspace:
     progress: Progress
     folder: Path | None
     notes: list[str] = field(default_factory=list)
-
-    def trained(self, model: Model) -> TableModel:
-        return self.store.trained(model)
-
-    def cases(self, structure: Structure) -> Cases:
-        return self.store.cases(structure)
-
-    def open_query(self, query: OpenQuery) -> Table:
-        return self.sources.run(query, self.notes)

@@ -6,13 +6,13 @@ a whole column at a time, by ``operators`` and ``functions``. A table in a cell 
 
 import polars as pl
 
-from noron.dmx.context import Context
 from noron.dmx.queries.procedures import call
 from noron.dmx.queries.selecting import read_source, select
 from noron.dmx.syntax import Call, Select
+from noron.dmx.workspace import Workspace
 
 __all__ = ["read_source", "run"]
 
 
-def run(statement: Select | Call, context: Context) -> pl.DataFrame:
-    return call(statement, context) if isinstance(statement, Call) else select(statement, context)
+def run(statement: Select | Call, workspace: Workspace) -> pl.DataFrame:
+    return call(statement, workspace) if isinstance(statement, Call) else select(statement, workspace)

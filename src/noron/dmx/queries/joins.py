@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from noron.dmx.catalogue import Model, find
+from noron.dmx.catalogue import Model, bracketed, find
 from noron.dmx.queries.attributes import Attribute
 from noron.dmx.queries.forecasts import Predictions
 from noron.dmx.queries.origins import Field, Origin
@@ -68,4 +68,4 @@ def _owner(reference: Reference) -> str:
 
 
 def _example(model: Model, alias: str) -> str:
-    return f"[{model.name}].column = {f'[{alias}].' * bool(alias)}column"
+    return f"{bracketed(model.name)}.column = {f'{bracketed(alias)}.' * bool(alias)}column"

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from noron.dmx.cells import as_moments
 from noron.dmx.syntax import (
+    COMPARISONS,
     Arithmetic,
     Comparison,
     Constant,
@@ -30,14 +32,9 @@ _OPERATORS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
     "AND": operator.and_,
     "OR": operator.or_,
+    **COMPARISONS,
 }
 _LONGEST_CHAIN = 32  # Polars walks an expression by recursion, so a longer chain is run in parts.
 _MOMENT = pl.Datetime("us")
@@ -168,7 +165,7 @@ def _adapted(term: Term, node: Expression, other: Kind) -> Term:
         days = read_iso_dates(text)
         if len(strays := text.filter(days.is_null()).drop_nulls()):
             raise node.error(f"Cannot compare {strays[0]!r} with a date. Write a date as '2024-01-31'.")
-        moments = pl.lit((days * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms")))
+        moments = pl.lit(as_moments(days).cast(_MOMENT))
         return Term(moments.first() if len(text) == 1 else moments, _MOMENT)
     return term
 

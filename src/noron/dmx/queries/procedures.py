@@ -1,6 +1,5 @@
 """The two procedures that CALL runs, which judge models by a structure's cases."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from noron.dmx.cases import Cases
 from noron.dmx.catalogue import Model, Structure, find, named
-from noron.dmx.context import Cases, Context
 from noron.dmx.filters import passes
 from noron.dmx.queries.attributes import attributes_of
 from noron.dmx.queries.forecasts import Predictions
 from noron.dmx.queries.functions import known_states
 from noron.dmx.queries.measures import measure
-from noron.dmx.queries.opening import open_cases, open_model, pointing_at
+from noron.dmx.queries.opening import open_cases, open_model
 from noron.dmx.syntax import Call, Constant, Name, Reference
 from noron.dmx.training import fit, model_rows
+from noron.dmx.workspace import Workspace
 from noron.errors import counted
 from noron.models import TableModel
 from noron.tables import table_of
@@ -64,8 +64,8 @@ class _Subject:
             yield self.model.name, self.target, label, partition, len(known), *result
 
 
-def _accuracy(subject: _Subject, cases: Cases, context: Context, which: Constant) -> Iterator[Row]:
-    bits = _whole(which, "The set of cases", _TRAINING, _TRAINING + _TEST + _FILTER)
+def _accuracy(subject: _Subject, cases: Cases, workspace: Workspace, which: Constant) -> Iterator[Row]:
+    bits = which.whole_number("The set of cases", _TRAINING, _TRAINING + _TEST + _FILTER)
     chosen = (cases.is_test & bool(bits & _TEST)) | (~cases.is_test & bool(bits & _TRAINING))
     if bits & _FILTER:
         chosen &= passes(subject.model, subject.structure, cases.rows)
@@ -74,15 +74,15 @@ def _accuracy(subject: _Subject, cases: Cases, context: Context, which: Constant
             "There are no such cases. Add up 1 for the training cases, 2 for the test cases of WITH HOLDOUT, "
             "and 4 to apply the model's filter to them."
         )
-    trained, _ = open_model(subject.model, subject.name, context)
+    trained, _ = open_model(subject.model, subject.name, workspace)
     yield from subject.judge(trained, cases.rows.filter(chosen), 0)
 
 
 def _cross_validation(
-    subject: _Subject, cases: Cases, context: Context, folds: Constant, limit: Constant
+    subject: _Subject, cases: Cases, workspace: Workspace, folds: Constant, limit: Constant
 ) -> Iterator[Row]:
     model, structure = subject.model, subject.structure
-    count, most = _whole(folds, "The number of folds", 2, _MOST_FOLDS), _whole(limit, "The most cases", 0, math.inf)
+    count, most = folds.whole_number("The number of folds", 2, _MOST_FOLDS), limit.whole_number("The limit on cases")
     rows = cases.rows.filter(~cases.is_test & passes(model, structure, cases.rows))
     rows = rows[np.random.default_rng(0).permutation(rows.height)[: most or None]]
     # Cases with no true value are not scored. Dealing them last keeps the folds even with them and without.
@@ -92,10 +92,10 @@ def _cross_validation(
     for fold in range(count):
 
         def report(doing: str, share: float, fold: int = fold) -> None:
-            context.progress(f"Cross-validating {model.name}", (fold + share) / count)
+            workspace.progress(f"Cross-validating {model.name}", (fold + share) / count)
 
         is_own = pl.Series(np.arange(rows.height) % count == fold)
-        with pointing_at(subject.name, f"Without fold {fold + 1}: "):
+        with subject.name.blamed(f"Without fold {fold + 1}: "):
             trained = fit(model, structure, rows.filter(~is_own), report)
         yield from subject.judge(trained, rows.filter(is_own), fold + 1)
 
@@ -112,7 +112,7 @@ _PROCEDURES = (
 )
 
 
-def call(statement: Call, context: Context) -> pl.DataFrame:
+def call(statement: Call, workspace: Workspace) -> pl.DataFrame:
     procedure = find(statement.procedure, _PROCEDURES, "There is no procedure")
     arguments, needed = statement.arguments, len(procedure.numbers)
     names = [node.parts[0] for node in arguments if isinstance(node, Reference) and len(node.parts) == 1]
@@ -120,10 +120,10 @@ def call(statement: Call, context: Context) -> pl.DataFrame:
     if not names or len(names) + len(constants) < len(arguments) or not needed < len(constants) <= needed + 3:
         form = f"structure [, model, ...], {', '.join(procedure.numbers)}, 'target' [, state [, threshold]]"
         raise statement.procedure.error(f"Write this procedure as {procedure.name}({form}).")
-    structure = context.catalogue.structure(names[0])
-    subjects = _subjects(structure, context.catalogue.models_of(structure), names, *constants[needed:])
-    cases = open_cases(structure, names[0], context)
-    rows = [row for subject in subjects for row in procedure.results(subject, cases, context, *constants[:needed])]
+    structure = workspace.catalogue.structure(names[0])
+    subjects = _subjects(structure, workspace.catalogue.models_of(structure), names, *constants[needed:])
+    cases = open_cases(structure, names[0], workspace)
+    rows = [row for subject in subjects for row in procedure.results(subject, cases, workspace, *constants[:needed])]
     return pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
@@ -157,10 +157,3 @@ def _subjects(
         )
         for model, name in chosen
     ]
-
-
-def _whole(number: Constant, what: str, least: int, most: float) -> int:
-    if type(number.value) is not int or not least <= number.value <= most:
-        end = "up" if math.isinf(most) else f"to {most}"
-        raise number.error(f"{what} must be a whole number from {least} {end}, not {number.value!r}.")
-    return number.value

@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from noron.dmx.catalogue import Catalogue, Model, find, named
-from noron.dmx.context import Context
+from noron.dmx.catalogue import Catalogue, Model, bracketed, find, named
 from noron.dmx.queries.attributes import Attribute
 from noron.dmx.queries.content import content
 from noron.dmx.queries.joins import joined, unjoined
@@ -22,23 +21,24 @@ from noron.dmx.syntax import (
     Singleton,
     Source,
 )
+from noron.dmx.workspace import Workspace
 from noron.errors import counted
 from noron.tables import Table, table_of
 
 
-def select(query: Select, context: Context) -> pl.DataFrame:
-    columns = Scope.of(_origin(query, context)).select(query)
+def select(query: Select, workspace: Workspace) -> pl.DataFrame:
+    columns = Scope.of(_origin(query, workspace)).select(query)
     return frame_of(flatten(columns) if query.flattened else columns)
 
 
-def read_source(source: Source, context: Context) -> Table:
+def read_source(source: Source, workspace: Workspace) -> Table:
     """Return the rows that PREDICTION JOIN or INSERT INTO is given."""
     if isinstance(source, OpenQuery):
-        return context.open_query(source)
-    return table_of(_singleton(source) if isinstance(source, Singleton) else select(source, context))
+        return workspace.sources.run(source, workspace.notes)
+    return table_of(_singleton(source) if isinstance(source, Singleton) else select(source, workspace))
 
 
-def _origin(query: Select, context: Context) -> Origin:
+def _origin(query: Select, workspace: Workspace) -> Origin:
     if isinstance(query.origin, Function) or len(query.origin.parts) > 2:
         raise query.origin.error("FROM takes a model, a model's CONTENT or a structure's CASES.")
     name, *parts = query.origin.parts
@@ -47,21 +47,23 @@ def _origin(query: Select, context: Context) -> Origin:
     if parts:
         if query.join:
             raise query.join.error(f"PREDICTION JOIN needs a model before it, and not {query.origin}.")
-        return _part(name, parts[0], context)
-    catalogue = context.catalogue
+        return _part(name, parts[0], workspace)
+    catalogue = workspace.catalogue
     if named(name.text, catalogue.structures) and not named(name.text, catalogue.models):
         raise name.error(f"{name.text!r} is a structure. Select from one of its models, or from its .CASES.")
     model = catalogue.model(name)
-    trained, attributes = open_model(model, name, context)
+    trained, attributes = open_model(model, name, workspace)
     if query.distinct:
         return _states(query, model, attributes)
     if query.join:
-        return joined(model, trained, attributes, query.join, read_source(query.join.source, context), context.notes)
+        return joined(
+            model, trained, attributes, query.join, read_source(query.join.source, workspace), workspace.notes
+        )
     return unjoined(model, trained, attributes)
 
 
-def _part(name: Name, part: Name, context: Context) -> Origin:
-    catalogue, title = context.catalogue, f"{name.text}.{part.text}"
+def _part(name: Name, part: Name, workspace: Workspace) -> Origin:
+    catalogue, title = workspace.catalogue, f"{name.text}.{part.text}"
     if name.key == "$system":
         if part.key != "dmschema_mining_models":
             raise part.error(f"{title} is not supported. The one system table is $system.DMSCHEMA_MINING_MODELS.")
@@ -72,12 +74,12 @@ def _part(name: Name, part: Name, context: Context) -> Origin:
             raise part.error(
                 f"{title} is not supported for a model USING Noron, which is a committee. Use noron explain."
             )
-        return Origin.of(content(model.name, *open_model(model, name, context)), model.name, title)
+        return Origin.of(content(model.name, *open_model(model, name, workspace)), model.name, title)
     if part.key == "cases":
         if not named(name.text, catalogue.structures) and (owner := named(name.text, catalogue.models)):
-            raise part.error(f"A model's CASES are not supported. Select from [{owner.structure}].CASES.")
+            raise part.error(f"A model's CASES are not supported. Select from {bracketed(owner.structure)}.CASES.")
         structure = catalogue.structure(name)
-        cases = open_cases(structure, name, context)
+        cases = open_cases(structure, name, workspace)
         return Origin.of(cases.rows, structure.name, title, is_test=cases.is_test)
     raise part.error(f"{title} is not supported. Select from a model, its CONTENT, or a structure's CASES.")
 

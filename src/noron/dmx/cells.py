@@ -1,0 +1,58 @@
+"""A source's cells as DMX's types."""
+
+import polars as pl
+
+from noron.dmx.catalogue import DataType
+from noron.errors import ColumnError
+from noron.tables import ColumnStyle, Table
+from noron.tables.frames import is_simple
+from noron.tables.numbers import read_integers
+
+DTYPES: dict[DataType, tuple[type[pl.DataType], ...]] = {
+    "LONG": (pl.Int64,),
+    "DOUBLE": (pl.Float64,),
+    "TEXT": (pl.String,),
+    "BOOLEAN": (pl.Boolean,),
+    "DATE": (pl.Date, pl.Datetime),
+}
+_WANTED = {"LONG": "a whole number", "DOUBLE": "a number", "BOOLEAN": "true or false", "DATE": "a date"}
+_EXACT = 2**53
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+class UnfitCellError(ColumnError):
+    def __init__(self, name: str, cell: object, row: int, type: DataType) -> None:
+        self.wanted = _WANTED[type]
+        super().__init__(f"the source's column {name!r} has {cell!r} in row {row:,}, which is not {self.wanted}")
+
+
+def typed(table: Table, name: str, type: DataType) -> pl.Series:
+    """Return a column as a DMX type, or fail at the first cell that would lose something."""
+    cells = table.cells[name]
+    if not is_simple(cells.dtype):
+        raise ColumnError(f"The source's column {name!r} holds {cells.dtype}, not single values. SKIP it.")
+    if not cells.count():
+        return pl.Series(dtype=DTYPES[type][0]).clear(len(cells))
+    if type == "TEXT":
+        return (whole_if_possible(cells.fill_nan(None)) if cells.dtype.is_float() else cells).cast(pl.String)
+    if type == "LONG" and (integers := read_integers(cells.cast(pl.String))) is not None:
+        return integers  # A key may have more digits than a float holds.
+    column = table.column(name, ColumnStyle("date" if type == "DATE" else "number"))
+    values, unfit = column.values, column.unreadable.is_not_null()
+    if type == "LONG":
+        unfit |= (values != values.floor()) | (values.abs() > _EXACT)
+    elif type == "BOOLEAN":
+        unfit |= ~values.is_in([0.0, 1.0, -1.0])  # Access keeps true as -1.
+    if len(rows := unfit.arg_true()):
+        raise UnfitCellError(name, cells[rows[0]], table.row_numbers[rows[0]], type)
+    return as_moments(values) if type == "DATE" else values.cast(DTYPES[type][0])
+
+
+def as_moments(days: pl.Series) -> pl.Series:
+    """Return days since 1970 as dates, or as moments if any has a time of day."""
+    moments = (days * _MILLISECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    return moments.dt.date() if (days == days.floor()).all() else moments.cast(pl.Datetime("us"))
+
+
+def whole_if_possible(numbers: pl.Series) -> pl.Series:
+    return numbers.cast(pl.Int64) if ((numbers == numbers.floor()) & (numbers.abs() <= _EXACT)).all() else numbers
