@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from noron.errors import DivergenceError
 from noron.kernels.layout import Floats, Samples
+from noron.lessons.endings import error_of, ran_away, stopping
+from noron.lessons.layers import layered, layers_of, transfers_of
 from noron.lessons.steps import BatchStep, Epoch, Fit, FitStep, Replay, Run, frozen
-from noron.lessons.supervised import error_of, layered, layers_of, ran_away, stopping, transfers_of
 from noron.lessons.wording import Phrase
 from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network

@@ -12,10 +12,11 @@ from noron.errors import NoronError, suggest
 from noron.kernels.layout import Floats
 from noron.lessons.batches import batch_run, race_run
 from noron.lessons.choices import RACERS, TRAINERS, TRANSFERS, settle, trainer_options
+from noron.lessons.layers import layered
 from noron.lessons.settings import Settings
 from noron.lessons.shapes import CLOUDS, CURVES, PICTURES, TWO_CLASSES
 from noron.lessons.steps import Lesson, Run
-from noron.lessons.supervised import descent_run, layered, perceptron_run
+from noron.lessons.supervised import descent_run, perceptron_run
 from noron.lessons.unsupervised import competition_run, recall_run
 from noron.lessons.wording import Phrase
 from noron.networks.architecture import Architecture, Head, Layer

@@ -7,6 +7,7 @@ import numpy as np
 from noron.errors import NoronError
 from noron.kernels.layout import Floats, Integers
 from noron.lessons.arithmetic import Working, neuron_names, worked
+from noron.lessons.layers import layered
 from noron.lessons.steps import (
     BatchStep,
     CompetitionStep,
@@ -21,7 +22,6 @@ from noron.lessons.steps import (
     Vector,
     frozen,
 )
-from noron.lessons.supervised import layered
 from noron.lessons.wording import Language
 from noron.networks.perceptron import PerceptronRule
 

@@ -1,61 +1,22 @@
 """Recording networks that learn from targets, a sample at a time."""
 
-import math
 from bisect import bisect_left
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noron.kernels.layout import Floats, Samples, Update
+from noron.kernels.layout import Floats, Update
 from noron.kernels.loops import predict_rows
-from noron.lessons.steps import Epoch, Layers, LayerStep, Replay, Run, SampleStep, frozen
+from noron.lessons.endings import error_of, ran_away, stopping
+from noron.lessons.layers import layered, layers_of, transfers_of
+from noron.lessons.steps import Epoch, LayerStep, Replay, Run, SampleStep, frozen
 from noron.lessons.wording import Phrase
 from noron.networks.adaline import set_bias_input
-from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.buffers import weight_rows
 from noron.networks.monitor import Stops
 from noron.networks.network import Network
 from noron.networks.perceptron import PerceptronRule, net_inputs
 from noron.networks.sweeps import Sweeper
-
-_RUNAWAY = 1e6  # A weight this large means divergence. Stopping here keeps every number that is shown finite.
-
-
-def layered(transfers: Sequence[str], weights: Sequence[ArrayLike]) -> Network:
-    """Return a network of the given layers, each with a row of weights per neuron, the bias first."""
-    matrices = [np.transpose(matrix) for matrix in weights]
-    hidden = tuple(Layer(matrix.shape[1], name) for matrix, name in zip(matrices[:-1], transfers, strict=False))
-    network = Network(Architecture(len(matrices[0]) - 1, hidden, (Head(matrices[-1].shape[1], transfers[-1]),)), float)
-    network.set_matrices(matrices)
-    return network
-
-
-def layers_of(network: Network, flat: Floats | None = None) -> Layers:
-    """The inverse of ``layered``. ``flat`` may be another array of the weights' shape."""
-    return tuple(frozen(matrix.T) for matrix in network.matrices(flat))
-
-
-def transfers_of(network: Network) -> tuple[str, ...]:
-    return *(layer.transfer for layer in network.architecture.hidden), network.architecture.heads[0].transfer
-
-
-def error_of(network: Network, samples: Samples) -> float:
-    """The root-mean-square error, from the engine's mean of half the squares."""
-    return math.sqrt(2 * network.answer(samples)[1] / network.outputs)
-
-
-def ran_away(weights: Floats) -> bool:
-    return not np.abs(weights).max() <= _RUNAWAY
-
-
-def stopping(errors: Sequence[float], stops: Stops, *, diverged_in: int | None) -> Phrase:
-    """Say why a run ended, given its error after each epoch."""
-    if diverged_in:
-        return Phrase("ending.diverged", {"epoch": diverged_in})
-    reached = errors[-1] <= (stops.goal or 0)
-    key = "ending.goal" if reached else "ending.limit" if len(errors) == stops.epochs else "ending.minimum"
-    return Phrase(key, {"epoch": len(errors), "goal": f"{stops.goal:g}", "error": f"{errors[-1]:.3g}"})
 
 
 def perceptron_run(rule: PerceptronRule, start: ArrayLike, inputs: ArrayLike, targets: ArrayLike, epochs: int) -> Run:

@@ -45,6 +45,7 @@ class Dialect:
     character = "CHR({})"
     substring = "SUBSTR"
     logarithm = "LN"
+    extremes = "LEAST", "GREATEST"
     last_three = "RIGHT({}, 3)"
     trim = "TRIM({mark} FROM {text})"
     step = "{name} AS MATERIALIZED (\n{select}\n)"
@@ -90,7 +91,7 @@ class Dialect:
         return f"{self.cast}({value} AS {self.double_type})"
 
     def extreme(self, values: Sequence[str], *, largest: bool) -> str:
-        return gathered(values, lambda batch: f"{'GREATEST' if largest else 'LEAST'}({', '.join(batch)})")
+        return gathered(values, lambda batch: f"{self.extremes[largest]}({', '.join(batch)})")
 
     def values(self, columns: list[str], rows: list[tuple[Any, ...]]) -> str:
         """Return a SELECT of constants: integers, floats and text."""
@@ -127,6 +128,7 @@ class SQLite(Dialect):
     most_columns = 2000
     double_type = "REAL"
     character = "CHAR({})"
+    extremes = "MIN", "MAX"
     last_three = "SUBSTR({}, -3)"
     trim = "TRIM({text}, {mark})"
     # The planner guesses wildly at a step's size, and if it guesses low, scans where it should build an index.
@@ -142,9 +144,6 @@ class SQLite(Dialect):
     notes = "GROUP_CONCAT(note, '; ')"
     notes_order = "\nORDER BY id, s.col"
     key_part = "quote({cell})"
-
-    def extreme(self, values: Sequence[str], *, largest: bool) -> str:
-        return gathered(values, lambda batch: f"{'MAX' if largest else 'MIN'}({', '.join(batch)})")
 
     def values(self, columns: list[str], rows: list[tuple[Any, ...]]) -> str:
         chosen = ", ".join(f"column{place} AS {column}" for place, column in enumerate(columns, 1))
