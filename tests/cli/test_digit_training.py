@@ -65,7 +65,7 @@ def test_an_unusable_image_is_named_and_the_rest_are_used(run, command):
         ("train mine --model m.noron -o m.noron", "own input"),
         ("train mine --epochs 3", "Add --classic"),
         ("train mine --classic --fresh", "one way"),
-        ("train mine --classic --rate 0", "rate must be above 0"),
+        ("train mine --classic --rate 0", "rate must be a number above 0"),
         ("train mine --seed -1", "seed"),
         ("train signs --classic", "none for '+', 'x'"),
         ("train plus", "at least two"),

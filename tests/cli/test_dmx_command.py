@@ -73,7 +73,7 @@ def test_the_prompt_survives_mistakes_and_ctrl_c(run, monkeypatch, folder):
 def test_a_table_in_a_cell_gets_a_line_for_each_row():
     frame = pl.DataFrame({"a": ["x\x1b", None], "h": [[{"p": 0.123456789}, {"p": 2.0}], []]})
     write_result(frame, text := io.BytesIO())
-    assert text.getvalue().decode().strip().splitlines() == [
+    assert [line.rstrip() for line in text.getvalue().decode().strip().splitlines()] == [
         "a           h.p",
         "-----  --------",
         "x\\x1b  0.123457",

@@ -113,7 +113,18 @@ def test_it_reads_new_samples_and_answers_the_same_from_its_file(per_digit, tmp_
     assert np.array_equal(loaded.views(inks) * 2 - 1, classic.grids(inks))
 
 
-@pytest.mark.parametrize("bad", [{"hidden": 0}, {"hidden": 10**9}, {"rate": np.nan}, {"goal": -1}, {"epochs": 0}])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"hidden": 0},
+        {"hidden": 10**9},
+        {"rate": np.nan},
+        {"goal": -1},
+        {"epochs": 0},
+        {"hidden": 2.5},
+        {"rate": "fast"},
+    ],
+)
 def test_a_senseless_setting_is_named(bad):
     with pytest.raises(noron.NoronError, match=next(iter(bad))):
         ClassicSettings(**bad)

@@ -26,6 +26,19 @@ def test_the_classifier_gives_the_answers_of_train(sheet):
     np.testing.assert_allclose(classifier.predict_proba(X), chances, rtol=1e-6)
 
 
+def test_a_refit_that_is_interrupted_leaves_the_earlier_model_with_its_own_classes(monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    X = np.arange(20.0)[:, None]
+    classifier = TableClassifier().fit(X, ["fail"] * 10 + ["pass"] * 10)
+    monkeypatch.setattr("noron.estimators.table.train", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        classifier.fit(np.hstack([X, X]), ["weak"] * 10 + ["strong"] * 10)
+
+    assert classifier.predict([[0], [19]]).tolist() == ["fail", "pass"]
+
+
 def test_the_regressor_takes_text_and_blanks_in_a_pipeline(sheet):
     X, y = sheet.drop(columns="Midterm mark"), sheet["Midterm mark"].astype(float)
 

@@ -74,7 +74,7 @@ def test_the_boxes_lie_on_the_ink_of_the_picture_that_is_shown(api, format):
         ("photo", {}, "not an image"),
         ("samples", {"label": " ", "strokes": BAR}, "label"),
         ("train", {"kind": "adapted"}, "no drawings"),
-        ("train", {"kind": "classic", "settings": {"rate": 0}}, "^The option rate must be above 0, not 0.0.$"),
+        ("train", {"kind": "classic", "settings": {"rate": 0}}, "^The option rate must be a number above 0, not 0.0.$"),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(api, path, body, words):

@@ -51,14 +51,13 @@ def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = Non
         text=[[digits(count, ",") for count in row] for row in counts.tolist()],
         texttemplate="%{text}",
         textfont={"size": 14 if len(names) <= 8 else 10},
-        hovertext=texts,
-        hovertemplate="%{hovertext}<extra></extra>",
         colorscale=SEQUENTIAL,
         zmin=0,
         zmax=1,
         showscale=False,
         xgap=3,
         ygap=3,
+        **hover(texts),
     )
     labels = [label(name, 20) for name in names]
     return figure(

@@ -21,7 +21,7 @@ from noron.charts.style import (
     literal,
     number,
 )
-from noron.errors import NoronError
+from noron.errors import COUNT
 from noron.models import TableModel
 from noron.models.aggregates import SMALLEST_GROUP
 from noron.models.explaining.values import BLANK
@@ -167,6 +167,5 @@ def _written(value: object) -> str:
 
 
 def _first(frame: pl.DataFrame, most: int) -> pl.DataFrame:
-    if not isinstance(most, int) or most < 1:
-        raise NoronError(f"The option most must be a whole number from 1 up, not {most!r}.")
+    COUNT.check(most=most)
     return frame.head(most)

@@ -1,14 +1,11 @@
 """What is gained by acting first on the rows that the model ranks highest."""
 
-import math
-from numbers import Real
-
 import numpy as np
 import plotly.graph_objects as go
 
 from noron.charts import subjects
 from noron.charts.style import INK, MUTED, PERCENT, figure, guide, hover, label, literal, number
-from noron.errors import NoronError
+from noron.errors import NOT_NEGATIVE, NoronError
 from noron.models import TableModel
 from noron.models.wording import say
 
@@ -78,9 +75,7 @@ def profit(
         raise NoronError(f"Name the outcome of {classes.name!r} that brings the revenue, such as {name!r}.")
     ranking = subjects.ranking_of(aggregates, name)
     population = ranking.rows[-1] if population is None else population
-    for option, value in {"revenue": revenue, "cost": cost, "fixed_cost": fixed_cost, "population": population}.items():
-        if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-            raise NoronError(f"The option {option} must be a number from 0 up, not {value!r}.")
+    NOT_NEGATIVE.check(revenue=revenue, cost=cost, fixed_cost=fixed_cost, population=population)
     taken, hits = np.array([[0, *ranking.rows], [0, *ranking.hits]]) / ranking.rows[-1]
     profits = population * (revenue * hits - cost * taken) - fixed_cost
     rules = [say("nobody"), *(say("a probability of {cutoff:.1%} or more", cutoff=cut) for cut in ranking.cutoffs)]

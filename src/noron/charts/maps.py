@@ -122,9 +122,8 @@ def _by_unit(clustering: Clustering, name: str) -> pl.Series:
             f"A map is coloured by numbers, dates or categories, but {column.name!r} has none: {column.reason}."
         )
     found = pl.DataFrame({"unit": clustering.units, "cell": cells}).drop_nulls().group_by("unit").agg(summary)
-    return pl.DataFrame({"unit": range(clustering.hits.size)}).join(found, "unit", "left", maintain_order="left")[
-        "cell"
-    ]
+    units = pl.DataFrame({"unit": range(clustering.hits.size)})
+    return units.join(found, "unit", "left", maintain_order="left")["cell"]
 
 
 def _shaded(centres: Floats, outline: list[tuple[float, float]], values: Floats) -> Iterator[go.Scatter]:

@@ -63,7 +63,7 @@ def label(text: object, longest: int = _LONGEST_LABEL) -> str:
     return literal(words if len(words) <= longest else f"{words[: longest - tail - 1]}…{words[-tail:]}")
 
 
-def hover(texts: Iterable[str]) -> dict[str, Any]:
+def hover(texts: Iterable[str | list[str]]) -> dict[str, Any]:
     """Return the settings that make a trace show these texts, one for each point, and nothing else."""
     return {"hovertext": list(texts), "hovertemplate": "%{hovertext}<extra></extra>"}
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from noron.charts.style import INK, MUTED, NEGATIVE, POSITIVE, figure, hover, key, label, literal, named_axis
 from noron.charts.wiring import Wiring, wiring_of
-from noron.errors import NoronError
+from noron.errors import COUNT
 from noron.kernels.layout import Floats, Integers
 from noron.models.wording import digits, say
 
@@ -23,8 +23,7 @@ def network(model: Any, *, most: int = 12) -> go.Figure:
 
     Of a committee, one network is drawn, and each column's look-up is summed up as one weight to each unit.
     """
-    if not isinstance(most, int) or most < 1:
-        raise NoronError(f"The option most must be a whole number from 1 up, not {most!r}.")
+    COUNT.check(most=most)
     wiring = wiring_of(model)
     strengths = [*(np.linalg.norm(each, axis=1) for each in wiring.weights), np.linalg.norm(wiring.weights[-1], axis=0)]
     shown = [np.sort(np.argsort(-each, kind="stable")[:most]) for each in strengths]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Into, Json, Reading, reads_a_table
+from noron.cli.options import Data, Force, Ignore, Into, Json, Reading, reads_a_table
 from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import counted
@@ -28,7 +28,7 @@ def cluster(
     groups: Annotated[
         int | None, typer.Option(help="How many groups. Without it, from 2 to 8, as suits the table.", metavar="N")
     ] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="A column not to use. Repeatable.", metavar="COL")] = None,
+    ignore: Ignore = None,
     seed: Annotated[int, typer.Option(help="The same table and seed give the same groups.", metavar="N")] = 0,
     force: Force = False,
     as_json: Json = False,

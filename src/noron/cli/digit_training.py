@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import ClassicOptions, Data, Force, Json, sets_the_classic_recogniser
+from noron.cli.options import ClassicOptions, Data, Force, Json, ModelOutput, sets_the_classic_recogniser
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError
 from noron.files import check_output, unused_name
@@ -20,12 +20,7 @@ LABELLED_HINT = (
 def train(
     data: Data,
     *,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", help="Where to save the model. Without it, an unused name is picked.", metavar="MODEL"
-        ),
-    ] = None,
+    output: ModelOutput = None,
     model: Annotated[
         Path | None, typer.Option("--model", help="Adapt this model in place of the shipped one.", metavar="MODEL")
     ] = None,

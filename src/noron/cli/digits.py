@@ -80,8 +80,7 @@ def _files_at(image: str) -> list[str]:
 
     if not expanded(image).is_dir():
         return [image]
-    wanted = (*SUFFIXES, ".heic", ".heif")  # A phone's own format is better refused aloud than passed over.
-    names = [file.name for file in expanded(image).glob("[!.]*") if file.suffix.lower() in wanted]
+    names = [file.name for file in expanded(image).glob("[!.]*") if file.suffix.lower() in SUFFIXES]
     if not names:
         raise FileError(f"The folder {image!r} holds no images. Name a folder of PNG or JPEG files.")
     names.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()))

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import noron
+from noron.cli.options import named_sources
 from noron.cli.terminal import progress_bar, tell
-from noron.errors import FileError, NoronError
+from noron.errors import FileError
 from noron.files import reading
-from noron.urls import is_url
 
 if TYPE_CHECKING:
     from noron.dmx import DmxSession
@@ -47,18 +47,6 @@ def dmx(
         with reading(script) as file:
             data = file.read()
         _run(session, _decoded(data), as_json)
-
-
-def named_sources(pairs: list[str]) -> dict[str, str]:
-    sources: dict[str, str] = {}
-    for pair in pairs:
-        name, _, place = map(str.strip, pair.partition("="))
-        if not (name and place) or is_url(f"{name}="):  # The pair is not quoted, since it may hold a password.
-            raise NoronError("--source takes a name and a URL or file, such as School=sqlite:///school.db.")
-        if name in sources:
-            raise NoronError(f"The source {name!r} is given twice.")
-        sources[name] = place
-    return sources
 
 
 def _decoded(data: bytes) -> str:

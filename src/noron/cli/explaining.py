@@ -67,10 +67,8 @@ def _overview(
     from noron.models.explaining.subject import stage
 
     if not model.outcomes(target=target)[1:]:
-        return {
-            "importance": [],
-            "favors": [],
-        }, f"{harmless(target)} had only one value in training, so nothing matters to it."
+        text = f"{harmless(target)} had only one value in training, so nothing matters to it."
+        return {"importance": [], "favors": []}, text
     a, b = model.outcome_pair(*asked, target=target)
     with progress_bar("Explaining") as progress:
         favors = model.favors(*asked, given, target=target, progress=stage(progress, 0, 2))

@@ -34,10 +34,8 @@ def plane(run: Run, axes: tuple[str, str], *, log: bool) -> Iterator[str]:
         around = np.stack([classes[1:, 1:], classes[1:, :-1], classes[:-1, 1:], classes[:-1, :-1]])
         canvas[np.ptp(around, axis=0) > 0] = "·"
         labels = [f"{target[0]:g}"[0] if len(target) == 1 else str(np.argmax(target) + 1) for target in run.targets]
-        marks, key = (
-            list(zip(run.inputs, labels, strict=True)),
-            "Each sample is shown by its class; dots mark the boundary.",
-        )
+        marks = list(zip(run.inputs, labels, strict=True))
+        key = "Each sample is shown by its class; dots mark the boundary."
     elif isinstance(last, CompetitionStep) and len(last.weights) > FEW_PROTOTYPES:
         marks = [*((point, "·") for point in run.inputs), *((point, "#") for point in last.new_weights)]
         key = "Each dot is a sample, and each # a prototype."

@@ -1,4 +1,4 @@
-"""Arguments that several commands take."""
+"""Arguments that several commands take, and what their text stands for."""
 
 import functools
 import inspect
@@ -10,6 +10,7 @@ import typer
 
 import noron
 from noron.errors import NoronError
+from noron.urls import is_url
 
 if TYPE_CHECKING:
     from noron.models import TableModel
@@ -98,6 +99,19 @@ def open_model(model: str, store: Path | None) -> "TableModel":
     from noron.dmx import load_model
 
     return load_model(store, model)
+
+
+def named_sources(pairs: list[str]) -> dict[str, str]:
+    """Read the values of ``--source``."""
+    sources: dict[str, str] = {}
+    for pair in pairs:
+        name, _, place = map(str.strip, pair.partition("="))
+        if not (name and place) or is_url(f"{name}="):  # The pair is not quoted, since it may hold a password.
+            raise NoronError("--source takes a name and a URL or file, such as School=sqlite:///school.db.")
+        if name in sources:
+            raise NoronError(f"The source {name!r} is given twice.")
+        sources[name] = place
+    return sources
 
 
 def reads_a_table(command: Command) -> Command:

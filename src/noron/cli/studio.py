@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from noron.cli.dmx import named_sources
+from noron.cli.options import named_sources
 from noron.cli.terminal import tell
 
 

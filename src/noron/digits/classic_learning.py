@@ -8,7 +8,7 @@ import numpy as np
 
 from noron.digits.classic import BITS, CODES, GRID, ClassicRecogniser, classic_network, grids
 from noron.digits.features import Inks
-from noron.errors import NoronError, listed
+from noron.errors import COUNT, NOT_NEGATIVE, POSITIVE, NoronError, listed, whole_number
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.starts import start
 from noron.networks.trainers import make_trainer
@@ -42,15 +42,11 @@ class ClassicSettings:
     per_digit: bool = False
 
     def __post_init__(self) -> None:
-        for name, fits, needed in (
-            ("hidden", 1 <= self.hidden <= MOST_HIDDEN, f"from 1 to {MOST_HIDDEN:,}"),
-            ("rate", 0 < self.rate < math.inf, "above 0"),
-            ("goal", 0 <= self.goal < math.inf, "0 or more"),
-            ("least_change", 0 <= self.least_change < math.inf, "0 or more"),
-            ("epochs", self.epochs is None or self.epochs >= 1, "at least 1"),
-        ):
-            if not fits:
-                raise NoronError(f"The option {name} must be {needed}, not {getattr(self, name)}.")
+        whole_number(1, MOST_HIDDEN).check(hidden=self.hidden)
+        POSITIVE.check(rate=self.rate)
+        NOT_NEGATIVE.check(goal=self.goal, least_change=self.least_change)
+        if self.epochs is not None:
+            COUNT.check(epochs=self.epochs)
 
     def epoch_limit(self, samples: int) -> int:
         return self.epochs or min(MOST_EPOCHS, math.ceil(MOST_UPDATES / samples))

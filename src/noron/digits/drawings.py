@@ -9,7 +9,7 @@ from noron.digits.classic import ClassicRecogniser
 from noron.digits.pages import read_blots
 from noron.digits.readings import Reading, digits_of
 from noron.digits.recogniser import AnyRecogniser
-from noron.digits.strokes import BROAD_PEN, FINE_PEN, Strokes, draw, points_of, trace
+from noron.digits.strokes import BROAD_PEN, FINE_PEN, Strokes, draw, lines_of, trace
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
 
@@ -26,7 +26,7 @@ def pen_for(recogniser: AnyRecogniser) -> float:
 
 def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -> Reading:
     """Read strokes, each a sequence of (x, y) with y down. Boxes come in the strokes' own units."""
-    lines = [line for line in map(points_of, strokes) if len(line)]
+    lines = lines_of(strokes)
     if not lines:
         return Reading("", list, list, recogniser)
     points, pen = np.concatenate(lines), pen_for(recogniser)

@@ -20,7 +20,8 @@ Source = PathLike | bytes | Image.Image | NDArray[Any]
 
 MOST_PIXELS = 250_000_000  # The largest phone cameras give 200 million.
 MOST_CHANNELS = 4
-SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
+_READABLE = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
+SUFFIXES = (*_READABLE, ".heic", ".heif")  # A phone's own format is better refused aloud than passed over.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 _PILLOW_SETTINGS = threading.Lock()
 

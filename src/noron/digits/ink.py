@@ -11,8 +11,6 @@ from noron.digits.filters import shrunk
 from noron.digits.images import Grey
 from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
 
-__all__ = ["Ink", "single_ink"]
-
 Flags = NDArray[np.bool_]
 
 EITHER_PAPER = 0.2  # A crop whose lightness is this near to a half may be mostly ink.

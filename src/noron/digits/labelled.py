@@ -96,9 +96,8 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _image_files(folder: Path) -> list[Path]:
-    """HEIC files count, so that a phone's photos are reported as unreadable and not passed over."""
     files = (file for label in _entries(folder) if label.is_dir() for file in _entries(label))
-    return [file for file in files if file.suffix.lower() in (*SUFFIXES, ".heic", ".heif")]
+    return [file for file in files if file.suffix.lower() in SUFFIXES]
 
 
 def _is_idx_images(path: Path) -> bool:

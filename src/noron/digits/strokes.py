@@ -21,7 +21,7 @@ def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = FINE_PEN)
 
     They keep their proportions. ``pen`` is the width of the line as a share of their longer side.
     """
-    lines = [line for line in map(points_of, strokes) if len(line)]
+    lines = lines_of(strokes)
     ink = np.zeros((size, size), np.float32)
     if not lines:
         return ink
@@ -39,7 +39,12 @@ def trace(path: Floats, width: float, ink: Floats) -> None:
     draw_line(path if len(path) > 1 else path.repeat(2, axis=0), width / 2, ink)
 
 
-def points_of(stroke: ArrayLike) -> Floats:
+def lines_of(strokes: Iterable[ArrayLike]) -> list[Floats]:
+    """Check some strokes, and return the points of each that has any."""
+    return [line for line in map(_points_of, strokes) if len(line)]
+
+
+def _points_of(stroke: ArrayLike) -> Floats:
     problem = "A stroke must be a sequence of points, each two finite numbers (x, y)."
     try:
         points = np.ascontiguousarray(stroke, np.float64)

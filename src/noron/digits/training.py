@@ -18,7 +18,7 @@ from noron.digits.learning import Progress, learn
 from noron.digits.recogniser import AnyRecogniser, Recogniser, load_recogniser
 from noron.digits.scores import DigitScores, score
 from noron.digits.strokes import BROAD_PEN, FINE_PEN
-from noron.errors import NoronError, counted, harmless, listed
+from noron.errors import NoronError, counted, harmless, listed, whole_number
 from noron.files import PathLike
 from noron.networks.monitor import Ending
 
@@ -106,8 +106,7 @@ def train_digits(
     """
     if sum([model is not None, fresh, bool(classic)]) > 1:
         raise NoronError("Choose one way to train: adapting a model, fresh, or classic.")
-    if seed < 0:
-        raise NoronError(f"The seed must be 0 or more, not {seed}.")
+    whole_number(0).check(seed=seed)
     start = None if fresh or classic else _opened(model)
     source, test_file = sources(data)
     known = read_labelled(source, _part(progress, 0, _READING), pen=BROAD_PEN if classic else FINE_PEN)

@@ -1,17 +1,21 @@
 """Checking an estimator's options and data: scikit-learn's conventions, raised as noron's errors."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from numbers import Integral, Real
+from contextlib import AbstractContextManager, contextmanager
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn import exceptions
 from sklearn.utils.validation import check_array, validate_data
 
-from noron.errors import DivergenceError, NoronError
+from noron.errors import BELOW_ONE as BELOW_ONE
+from noron.errors import COUNT as COUNT
+from noron.errors import NOT_NEGATIVE as NOT_NEGATIVE
+from noron.errors import POSITIVE as POSITIVE
+from noron.errors import Allowed as Allowed
+from noron.errors import DivergenceError, NoronError, whole_number
+from noron.errors import number as number
 
 FLOATS = (np.float64, np.float32)
 
@@ -20,40 +24,17 @@ class NotFittedError(NoronError, exceptions.NotFittedError):  # type: ignore[mis
     """An estimator was asked for answers before ``fit``."""
 
 
-@dataclass(frozen=True)
-class Allowed:
-    """The values an option may take. Join several with ``|``."""
-
-    words: str
-    test: Callable[[Any], bool]
-
-    def __or__(self, other: "Allowed") -> "Allowed":
-        return Allowed(f"{self.words}, or {other.words}", lambda value: self.test(value) or other.test(value))
-
-
 def one_of(choices: Iterable[str]) -> Allowed:
     names = tuple(choices)
     words = ", ".join(map(repr, names))
     return Allowed(f"one of {words}" if names[1:] else words, lambda value: isinstance(value, str) and value in names)
 
 
-def number(words: str, test: Callable[[Any], bool]) -> Allowed:
-    return Allowed(f"a number {words}", lambda value: isinstance(value, Real) and test(value))
-
-
-COUNT = Allowed("a whole number from 1 up", lambda value: isinstance(value, Integral) and int(value) >= 1)
-POSITIVE = number("above 0", lambda value: 0 < value < math.inf)
-NOT_NEGATIVE = number("from 0 up", lambda value: 0 <= value < math.inf)
-BELOW_ONE = number("from 0 to below 1", lambda value: 0 <= value < 1)
 SHARE = number("from 0 to 1", lambda value: 0 <= value <= 1)
 FLAG = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
 NONE = Allowed("None", lambda value: value is None)
 SEED = (
-    NONE
-    | Allowed(
-        "a whole number from 0 to 2**32 - 1", lambda value: isinstance(value, Integral) and 0 <= int(value) < 2**32
-    )
-    | Allowed("a RandomState", lambda value: isinstance(value, np.random.RandomState))
+    NONE | whole_number(0, 2**32 - 1) | Allowed("a RandomState", lambda value: isinstance(value, np.random.RandomState))
 )
 
 
@@ -82,16 +63,22 @@ def as_noron_errors() -> Iterator[None]:
 
 
 @contextmanager
-def undone_if_refused(estimator: Any) -> Iterator[None]:
-    """Put the attributes back if the data is refused, so that a half-begun fit never passes for a model."""
+def undone_on_failure(estimator: Any, is_fatal: Callable[[BaseException], bool] = lambda error: True) -> Iterator[None]:
+    """Put the attributes back after a failure or Ctrl-C, so that a half-begun fit never passes for a model."""
     before = vars(estimator).copy()
     try:
         yield
-    except DivergenceError:
+    except BaseException as error:
+        if is_fatal(error):
+            estimator.__dict__ = before
         raise
-    except (ValueError, TypeError):
-        estimator.__dict__ = before
-        raise
+
+
+def undone_if_refused(estimator: Any) -> AbstractContextManager[None]:
+    """Undo a fit only if its data is refused: an MLP that is stopped or diverges keeps what it has learned."""
+    return undone_on_failure(
+        estimator, lambda error: isinstance(error, ValueError | TypeError) and not isinstance(error, DivergenceError)
+    )
 
 
 def check_no_blanks(y: Any) -> None:

@@ -69,7 +69,7 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Store the rows of ``X``, which holds two values, such as -1 and 1 or 0 and 255. ``y`` is ignored."""
         checks.check_options(self, _OPTIONS)
-        with checks.undone_if_refused(self):
+        with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 X = validate_data(self, X, dtype=np.float64)
             values = self._two_values(X)

@@ -98,7 +98,7 @@ class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train a new map. ``y`` is not used."""
         self._check_options()
-        with checks.undone_if_refused(self), checks.as_noron_errors():
+        with checks.undone_on_failure(self), checks.as_noron_errors():
             X = validate_data(self, X, dtype=checks.FLOATS, order="C")
             random = check_random_state(self.random_state)
             training = train_map(

@@ -127,8 +127,7 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, classes: Any, coef: Any, intercept: Any, *, incremental: bool) -> Self:
         self._check_options()
         first = not (hasattr(self, "coef_") and (self.warm_start or incremental))
-        before = vars(self).copy()
-        try:
+        with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 X, y = self._checked(X, y, first=first)
                 code = self._code_for(y, classes, first=first)
@@ -142,9 +141,6 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             if start[:, 0].any() and not self.fit_intercept:
                 raise NoronError(f"The biases start at {start[:, 0].tolist()}, but fit_intercept=False allows none.")
             weights = self._train(start, X, targets, code, seen=seen, incremental=incremental)
-        except BaseException:  # Ctrl-C too: a half-begun fit must never pass for a model.
-            self.__dict__ = before
-            raise
         self._code: Code = code
         self.classes_ = np.arange(code.neurons) if code.kind == "columns" else code.values
         self.coef_: Floats = weights[:, 1:].copy()

@@ -72,7 +72,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
     """``noron.train`` for classes. ``model_`` is the table model, with its scores and explanations."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        with checks.undone_if_refused(self):
+        with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 y = _checked_target(y, dtype=None)
                 check_classification_targets(y)
@@ -95,7 +95,7 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     """``noron.train`` for a quantity. ``model_`` is the table model, with its scores and explanations."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        with checks.undone_if_refused(self):
+        with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 y = _checked_target(y, dtype=np.float64)
             return self._fit(X, y, "regression")
