@@ -61,7 +61,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds mnist/ and pendigits/")
     parser.add_argument("--validate", action="store_true")
-    parser.add_argument("--lessons", type=int, default=480)
+    parser.add_argument("--lessons", type=int, default=1200)
     parser.add_argument("--output", type=Path)
     options = parser.parse_args()
 

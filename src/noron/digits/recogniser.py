@@ -23,7 +23,7 @@ from noron.networks.threads import map_threads
 
 KIND = "digits"
 SHIPPED = Path(__file__).with_name("digits.noron")
-SURE = 0.85  # The least confidence of a sure answer.
+SURE = 0.875  # The least confidence of a sure answer.
 
 _SETTLED = 0.98  # The quick network's answer stands if it is this probable.
 _CAREFUL_SHARE = 0.6
