@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import noron
-from noron.studio.shelf import Shelf
+from noron.studio.cards import card_shelf, keep
 
 HOURS = "<b>Hours</b>"
 
@@ -35,7 +35,7 @@ def model(sheet):
 
 @pytest.fixture(scope="module")
 def address(server, model):
-    return f"#/tables/model?id={Shelf(server.studio.place('models')).add(model, 'explained').id}"
+    return f"#/tables/model?id={keep(card_shelf(server.studio), model, 'explained').id}"
 
 
 @pytest.fixture

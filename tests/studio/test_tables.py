@@ -9,8 +9,8 @@ import pytest
 import xlsxwriter
 
 import noron
+from noron.studio.cards import card_shelf, keep
 from noron.studio.jobs import Job
-from noron.studio.shelf import Shelf
 from noron.tables.school_sheet import make_rows
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -171,7 +171,7 @@ def test_a_reload_a_stop_and_a_failure_lose_nothing(page, monkeypatch):
 def test_models_are_opened_renamed_compared_and_deleted(page, server, tmp_path):
     model = noron.train(pl.DataFrame(make_rows(40, seed=0)), ["Result", "Shift"], hidden=0, epochs=5)
     model.save(tmp_path / "autumn.noron")
-    Shelf(server.studio.place("models")).add(model, "spring")
+    keep(card_shelf(server.studio), model, "spring")
     page.goto("#/tables")
     page.locator("input[type=file]").set_input_files(tmp_path / "autumn.noron")
     page.get_by_role("radio", name="Download").check()

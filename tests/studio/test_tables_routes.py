@@ -149,3 +149,12 @@ def test_a_restart_keeps_models_their_names_and_how_tables_are_read(serve, train
         second.api.delete(f"tables/sheets/{table}")
         second.api.delete(f"tables/models/{model}")
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+def test_a_damaged_card_is_named_so_that_it_can_be_removed(serve, tmp_path):
+    with serve(tmp_path) as server:
+        (server.studio.place("models") / "1a.json").write_text('{"id": "1a", "na')
+        answer = server.api.get("tables/models")
+
+    assert answer.status_code == 400
+    assert "1a.json' is damaged" in answer.json()["error"]

@@ -1,5 +1,7 @@
 """What routes share: the studio they serve, and their answers as JSON, a page of a table or a download."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -8,6 +10,7 @@ import polars as pl
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from noron.files import scratch_folder
 from noron.studio.state import Studio
 from noron.studio.uploads import plain_name
 
@@ -71,3 +74,10 @@ def download(content: bytes | str, name: str) -> Response:
     """Answer with a file that the browser saves, and never shows."""
     disposition = f"attachment; filename*=UTF-8''{quote(plain_name(name), safe='')}"
     return Response(content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream")
+
+
+def written(name: str, write: Callable[[Path], object]) -> Response:
+    """Answer with the file that ``write`` makes. Only its ending is taken from the ``name``, which a user chose."""
+    with scratch_folder() as folder:
+        write(path := (folder / "download").with_suffix(Path(name).suffix))
+        return download(path.read_bytes(), name)

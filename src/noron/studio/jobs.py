@@ -78,10 +78,8 @@ class Jobs:
     def start(self, kind: str, work: Callable[[Job], Any], **about: Any) -> Job:
         """Queue ``work``, whose result goes to the page. ``about`` lets the page know the job again after a reload."""
         with self._lock:
-            if (
-                sum(job.status == "waiting" or (job.status == "running" and job.stopping) for job in self._jobs)
-                >= MOST_WAITING
-            ):
+            waiting = sum(job.status == "waiting" or (job.status == "running" and job.stopping) for job in self._jobs)
+            if waiting >= MOST_WAITING:
                 raise NoronError(f"{MOST_WAITING} jobs are waiting already. Stop one, or try again when one has ended.")
             forgotten = [job for job in self.of_kind(kind) if job.ended.is_set()][_MOST_REMEMBERED:]
             job = Job(kind, work, about)

@@ -13,10 +13,11 @@ from fastapi import Depends
 
 import noron
 from noron.errors import ColumnError, FileError
-from noron.files import replacing
+from noron.files import reading, replacing
 from noron.studio.answers import Paging, TheStudio, order_of
 from noron.studio.uploads import Upload
-from noron.tables import Table
+from noron.tables import Table, databases, workbooks
+from noron.tables.origin import is_database
 
 SAMPLES = {"last-year": "synthetic-last-year.csv", "next-term": "synthetic-next-term.csv"}
 
@@ -71,7 +72,29 @@ def order_as_read(table: Table, frame: pl.DataFrame, paging: Paging) -> pl.Serie
     return order_of(frame, paging)
 
 
+def describe(sheet: Sheet) -> dict[str, Any]:
+    """Return a sheet's name, how it is being read, and the choices that its kind of file has."""
+    return brief(sheet.upload) | {"reading": sheet.reading, "choices": _choices(sheet)}
+
+
+def brief(upload: Upload) -> dict[str, Any]:
+    return upload.state() | {"synthetic": upload.name in SAMPLES.values()}
+
+
 @lru_cache(maxsize=4)
 def _read(sheet: Sheet) -> Table:
     with named(sheet.upload):
         return noron.read_table(sheet.upload.path, **sheet.reading)
+
+
+@lru_cache(maxsize=16)
+def _choices(sheet: Sheet) -> dict[str, list[str]]:
+    """Name each option of ``read_table`` that applies, with its values if they depend on the file."""
+    path, habits = sheet.upload.path, ["decimal", "date_order"]
+    with named(sheet.upload), reading(path) as file:
+        if is_database(path):
+            return {"table": databases.table_names(path)} | {option: [] for option in habits}
+        if sheets := workbooks.sheet_names(file):
+            return {"sheet": sheets} | {option: [] for option in ["header_row", *habits]}
+    of_text = [] if path.suffix == ".parquet" else ["header_row", "separator", "encoding"]
+    return {option: [] for option in [*of_text, *habits]}

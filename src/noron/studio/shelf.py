@@ -1,103 +1,69 @@
-"""The studio's models. Each is an ordinary model file, with a card beside it that names it and its table."""
+"""A folder of things that the studio keeps: each a JSON file, so that a crash or a second tab can spoil no other."""
 
+import math
 import secrets
 import time
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain, count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Generic, TypeVar
 
 import msgspec
-from fastapi import Depends
 
-import noron
-from noron.files import replacing
-from noron.models import TableModel
-from noron.models.scores import Score
-from noron.studio.answers import TheStudio
+from noron.errors import FileError, NoronError
+from noron.files import reading, replacing
 from noron.studio.failures import NotFoundError
 
-
-class Lineage(msgspec.Struct, frozen=True):
-    """The upload that a model learned from, a ``digest`` of its cells, and the options given to ``train``."""
-
-    id: str
-    name: str
-    digest: str
-    settings: dict[str, Any]
-
-
-class Card(msgspec.Struct, frozen=True):
-    """What a list shows of a model. One that was opened from a file has no ``table``."""
-
-    id: str
-    name: str
-    made: float
-    scores: dict[str, Score]
-    table: Lineage | None
+Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Shelf(Generic[Entry]):
+    """Ids sort by age. An entry may have a model file beside it, saved first so that only whole models are listed."""
+
     folder: Path
+    noun: str
+    schema: type[Entry]
+    room: float = math.inf
+    advice: str = "Reload the page."
 
-    def cards(self) -> list[Card]:
-        """The newest comes first."""
-        cards = (msgspec.json.decode(path.read_bytes(), type=Card) for path in self.folder.glob("*.json"))
-        return sorted(cards, key=lambda card: -card.made)
+    def new_id(self) -> str:
+        if len(self._ids()) >= self.room:
+            raise NoronError(f"The studio keeps up to {self.room:,} {self.noun}s. Remove some first.")
+        return f"{time.time_ns():x}{secrets.token_hex(2)}"
 
-    def card(self, id: str) -> Card:
-        if path := next((path for path in self.folder.glob("*.json") if path.stem == id), None):
-            return msgspec.json.decode(path.read_bytes(), type=Card)
-        raise NotFoundError("The studio no longer has that model. Open its file, or train it again.")
+    def put(self, id: str, entry: Entry) -> Entry:
+        with replacing(self._entry_file(id)) as file:
+            file.write(msgspec.json.encode(entry))
+        return entry
 
-    def file(self, card: Card) -> Path:
-        return self.folder / f"{card.id}.noron"
+    def find(self, id: str) -> str:
+        """Check an id that came from the page, before it becomes part of any path."""
+        if id not in self._ids():
+            raise NotFoundError(f"The studio no longer has that {self.noun}. {self.advice}")
+        return id
 
-    def model(self, card: Card) -> TableModel:
-        return _load(self.file(card))
+    def get(self, id: str) -> Entry:
+        return self._read(self.find(id))
 
-    def add(self, model: TableModel, name: str, table: Lineage | None = None) -> Card:
-        """The card is written last, so that only whole models are ever listed."""
-        taken = {card.name for card in self.cards()}
-        name = next(each for each in chain([name], (f"{name} ({number})" for number in count(2))) if each not in taken)
-        scores = {each.target: each.network for each in model.scores}
-        card = Card(secrets.token_hex(6), name, time.time(), scores, table)
-        model.save(self.file(card))
-        self.write(card)
-        return card
+    def all(self) -> list[Entry]:
+        return [*map(self._read, self._ids())]
 
-    def write(self, card: Card) -> None:
-        with replacing(self.file(card).with_suffix(".json")) as file:
-            file.write(msgspec.json.encode(card))
+    def remove(self, id: str) -> None:
+        for path in self._entry_file(self.find(id)), self.model_file(id):
+            path.unlink(missing_ok=True)
 
-    def remove(self, card: Card) -> None:
-        for suffix in ".json", ".noron":
-            self.file(card).with_suffix(suffix).unlink(missing_ok=True)
+    def model_file(self, id: str) -> Path:
+        return self.folder / f"{id}.noron"
 
+    def _entry_file(self, id: str) -> Path:
+        return self.folder / f"{id}.json"
 
-@lru_cache(maxsize=8)
-def _load(path: Path) -> TableModel:
-    return noron.load(path)
+    def _ids(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.json"))
 
-
-def _shelf(studio: TheStudio) -> Shelf:
-    return Shelf(studio.place("models"))
-
-
-TheShelf = Annotated[Shelf, Depends(_shelf)]
-
-
-def _card(shelf: TheShelf, model: str) -> Card:
-    return shelf.card(model)
-
-
-TheCard = Annotated[Card, Depends(_card)]
-
-
-def _model(shelf: TheShelf, card: TheCard) -> TableModel:
-    return shelf.model(card)
-
-
-TheModel = Annotated[TableModel, Depends(_model)]
+    def _read(self, id: str) -> Entry:
+        try:
+            with reading(path := self._entry_file(id)) as file:
+                return msgspec.json.decode(file.read(), type=self.schema)
+        except msgspec.DecodeError:
+            raise FileError(f"The {self.noun} {str(path)!r} is damaged. Delete that file.") from None

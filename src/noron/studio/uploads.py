@@ -75,9 +75,8 @@ class Uploads:
 def plain_name(name: str) -> str:
     """Keep what is safe of a file's name on every system: no folder, no leading dot, and none of Windows' devices."""
     name = re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1]
-    name = (
-        re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", name).encode(errors="replace")[-_LONGEST_NAME:].decode(errors="ignore")
-    )
+    name = re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", name)
+    name = name.encode(errors="replace")[-_LONGEST_NAME:].decode(errors="ignore")
     return re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name.strip(". ")) or "file"
 
 

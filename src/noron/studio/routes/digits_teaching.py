@@ -10,7 +10,6 @@ import numpy as np
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field, StringConstraints
 
-from noron.charts.style import FAINT, POSITIVE, figure
 from noron.digits import synthesis
 from noron.digits.classic import CODES
 from noron.digits.classic_learning import ClassicSettings
@@ -20,7 +19,7 @@ from noron.errors import NoronError
 from noron.files import reading
 from noron.studio.answers import Json, TheStudio, download
 from noron.studio.jobs import Job
-from noron.studio.routes.digits_shelf import drawings, model_beside, recognisers
+from noron.studio.routes.digits_shelf import drawings, recognisers
 
 _SYNTHETIC_DIGITS, _SYNTHETIC_EPOCHS = 3_000, 15
 _POINTS_APART = 0.01  # As a share of the steps so far, so that the longest curve has about a thousand points.
@@ -49,16 +48,15 @@ class Plan(BaseModel):
 
 @router.get("/teaching")
 def teaching(studio: TheStudio) -> Json:
-    """Return the drawings, the classic recogniser's usual settings, and the chart for the page to put a curve on."""
-    runs = [{"mode": "lines", "line": {"color": colour, "width": 2}} for colour in (FAINT, POSITIVE)]
-    chart = figure("", runs, height=280, showlegend=True, xaxis={"rangemode": "tozero"}, yaxis={"rangemode": "tozero"})
-    return Json({"samples": drawings(studio).all(), "settings": ClassicSettings(), "chart": chart})
+    """Return the drawings, and the classic recogniser's usual settings."""
+    return Json({"samples": drawings(studio).all(), "settings": ClassicSettings()})
 
 
 @router.post("/samples")
 def add_sample(studio: TheStudio, sample: Sample) -> Json:
     shelf, label = drawings(studio), unicodedata.normalize("NFC", sample.label)
-    return Json(shelf.write(shelf.new_entry(), {"label": label, "strokes": sample.strokes}))
+    id = shelf.new_id()
+    return Json(shelf.put(id, {"id": id, "label": label, "strokes": sample.strokes}))
 
 
 @router.delete("/samples/{id}")
@@ -69,7 +67,7 @@ def remove_sample(studio: TheStudio, id: str) -> None:
 @router.post("/train")
 def train(studio: TheStudio, plan: Plan) -> Json:
     shelf, samples = recognisers(studio), _samples(studio, plan)
-    path = shelf.new_entry()
+    id = shelf.new_id()
     settings = replace(plan.settings, epochs=plan.settings.epochs or (_SYNTHETIC_EPOCHS if plan.synthetic else None))
 
     def work(job: Job) -> dict[str, Any]:
@@ -85,10 +83,10 @@ def train(studio: TheStudio, plan: Plan) -> Json:
         trained = train_digits(
             samples, fresh=plan.kind == "symbols", classic=classic, progress=job.progress, curve=curve
         )
-        trained.save(model_beside(path))
+        trained.save(shelf.model_file(id))
         number = 1 + max((kept["number"] for kept in shelf.all() if kept["kind"] == plan.kind), default=0)
-        made = {"number": number, "made": time.time(), "steps": steps["final"]}
-        return shelf.write(path, plan.model_dump() | made | _summary(trained))
+        made = {"id": id, "number": number, "made": time.time(), "steps": steps["final"]}
+        return shelf.put(id, plan.model_dump() | made | _summary(trained))
 
     return Json(studio.jobs.start("digits", work, plan=plan.model_dump()).state())
 
@@ -101,9 +99,9 @@ def models(studio: TheStudio) -> Json:
 @router.get("/models/{id}")
 def download_model(studio: TheStudio, id: str) -> Response:
     shelf = recognisers(studio)
-    path = shelf.find(id)
-    with reading(model_beside(path)) as file:
-        return download(file.read(), "{kind}-{number}.noron".format_map(shelf.read(path)))
+    name = "{kind}-{number}.noron".format_map(shelf.get(id))
+    with reading(shelf.model_file(id)) as file:
+        return download(file.read(), name)
 
 
 @router.delete("/models/{id}")

@@ -5,9 +5,9 @@ from pydantic import BaseModel
 
 from noron.models.targets import Classes
 from noron.studio.answers import Json
+from noron.studio.cards import TheModel
 from noron.studio.language import WORDED
 from noron.studio.routes import explain_map
-from noron.studio.shelf import TheModel
 
 router = APIRouter(dependencies=WORDED)
 router.include_router(explain_map.router, prefix="/maps/{table}")

@@ -11,8 +11,7 @@ from noron.dmx import DmxSession
 from noron.dmx.parser import parse
 from noron.dmx.syntax import key_of
 from noron.errors import NoronError
-from noron.files import scratch_folder
-from noron.studio.answers import Json, Paging, TheStudio, download, page_of
+from noron.studio.answers import Json, Paging, TheStudio, page_of, written
 from noron.studio.failures import NotFoundError
 from noron.studio.jobs import Job
 from noron.studio.state import Studio
@@ -81,9 +80,7 @@ def excel(studio: TheStudio, id: str, place: int) -> Response:
     frame = _frame(studio, id, place)
     if any(dtype.is_nested() for dtype in frame.dtypes):
         raise NoronError("A sheet cannot hold a table in a cell. Write SELECT FLATTENED, and run the query again.")
-    with scratch_folder() as folder:
-        write_table(frame, path := folder / "result.xlsx")
-        return download(path.read_bytes(), path.name)
+    return written("result.xlsx", lambda path: write_table(frame, path))
 
 
 def warm_up() -> None:

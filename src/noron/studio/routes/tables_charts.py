@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from noron import charts
 from noron.studio.answers import Json
+from noron.studio.cards import TheModel
 from noron.studio.language import WORDED
-from noron.studio.shelf import TheModel
 
 router = APIRouter(prefix="/models/{model}/charts", dependencies=WORDED)
 

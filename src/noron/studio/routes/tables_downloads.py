@@ -1,14 +1,10 @@
 """Taking a model out of the studio: as its own file, a report, SQL or ONNX."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from fastapi import APIRouter, Response
 
 import noron
-from noron.files import scratch_folder
-from noron.studio.answers import download
-from noron.studio.shelf import TheCard, TheModel
+from noron.studio.answers import download, written
+from noron.studio.cards import TheCard, TheModel
 
 router = APIRouter(prefix="/models/{model}/download")
 
@@ -31,10 +27,3 @@ def sql(card: TheCard, loaded: TheModel, table: str, dialect: str) -> Response:
 @router.get("/onnx")
 def onnx(card: TheCard, loaded: TheModel) -> Response:
     return written(f"{card.name}.onnx", lambda path: noron.to_onnx(loaded, path))
-
-
-def written(name: str, write: Callable[[Path], object]) -> Response:
-    """Answer with the file that ``write`` makes. Only its ending is taken from the ``name``, which a user chose."""
-    with scratch_folder() as folder:
-        write(path := Path(folder, "download").with_suffix(Path(name).suffix))
-        return download(path.read_bytes(), name)

@@ -15,9 +15,9 @@ from noron.models.suggestions import likely_risk
 from noron.models.targets import Classes, Target, Task
 from noron.reports.wording import cautions
 from noron.studio.answers import Json, TheStudio
+from noron.studio.cards import Card, Lineage, TheCard, TheModel, TheShelf, keep, model_of
 from noron.studio.jobs import Job
 from noron.studio.sheets import SAMPLES, TheSheet, named
-from noron.studio.shelf import Card, Lineage, TheCard, TheModel, TheShelf
 from noron.tables import Table
 
 router = APIRouter()
@@ -59,7 +59,7 @@ def train(studio: TheStudio, shelf: TheShelf, sheet: TheSheet, settings: Setting
         table = sheet.table()
         model = noron.train(table, **options, progress=job.progress, watch=watch)
         lineage = Lineage(upload.id, upload.name, _digest(table, settings.target), options)
-        return shelf.add(model, f"{model.target().name} – {upload.path.stem}", lineage)
+        return keep(shelf, model, f"{model.target().name} – {upload.path.stem}", lineage)
 
     return Json(
         studio.jobs.start("tables.train", work, table=upload.id, name=upload.name, target=settings.target).state()
@@ -72,7 +72,7 @@ def open_model(studio: TheStudio, shelf: TheShelf, sheet: TheSheet) -> Json:
     upload = sheet.upload
     try:
         with named(upload):
-            return Json(shelf.add(noron.load(upload.path), upload.path.stem))
+            return Json(keep(shelf, noron.load(upload.path), upload.path.stem))
     finally:
         if not upload.given:
             studio.uploads.remove(upload.id)
@@ -80,7 +80,7 @@ def open_model(studio: TheStudio, shelf: TheShelf, sheet: TheSheet) -> Json:
 
 @router.get("/models")
 def models(shelf: TheShelf) -> Json:
-    return Json(shelf.cards())
+    return Json(shelf.all()[::-1])
 
 
 @router.get("/models/{model}")
@@ -90,18 +90,18 @@ def model(card: TheCard, loaded: TheModel) -> Json:
 
 @router.post("/models/{model}/name")
 def rename(shelf: TheShelf, card: TheCard, naming: Naming) -> None:
-    shelf.write(msgspec.structs.replace(card, name=naming.name))
+    shelf.put(card.id, msgspec.structs.replace(card, name=naming.name))
 
 
 @router.delete("/models/{model}")
 def remove(shelf: TheShelf, card: TheCard) -> None:
-    shelf.remove(card)
+    shelf.remove(card.id)
 
 
 @router.get("/comparison")
 def compare(shelf: TheShelf, ids: str) -> Json:
-    cards = [shelf.card(id) for id in ids.split(",")]
-    loaded = [shelf.model(card) for card in cards]
+    cards = [shelf.get(id) for id in ids.split(",")]
+    loaded = [model_of(shelf, card.id) for card in cards]
     finding = _difference(cards, loaded) or ("close" if _overlap([each.scores[0] for each in loaded]) else "clear")
     best = min(range(len(cards)), key=lambda place: _error_range(loaded[place].scores[0])[1])
     described = [_described(*each) for each in zip(cards, loaded, strict=True)]

@@ -13,11 +13,9 @@ from noron.errors import NoronError
 from noron.models import TableModel
 from noron.models.explaining.contributions import Contributions
 from noron.models.model import NOTES_COLUMN
-from noron.studio.answers import Json, Paging, page_of
-from noron.studio.routes.tables_downloads import written
-from noron.studio.routes.tables_sources import describe
-from noron.studio.sheets import Sheet, TheSheet, named, order_as_read
-from noron.studio.shelf import TheModel
+from noron.studio.answers import Json, Paging, page_of, written
+from noron.studio.cards import TheModel
+from noron.studio.sheets import Sheet, TheSheet, describe, named, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.header import unique_names
 

@@ -9,13 +9,11 @@ from pydantic import BaseModel
 
 import noron
 from noron.errors import NoronError
-from noron.files import reading, scratch_folder
+from noron.files import scratch_folder
 from noron.models.suggestions import likely_target
 from noron.studio.answers import Json, Paging, TheStudio, page_of
-from noron.studio.sheets import SAMPLES, Sheet, TheSheet, named, open_sheet, order_as_read
-from noron.studio.uploads import Upload
-from noron.tables import DateOrder, Kind, databases, school_sheet, workbooks
-from noron.tables.origin import is_database
+from noron.studio.sheets import SAMPLES, Sheet, TheSheet, brief, describe, open_sheet, order_as_read
+from noron.tables import DateOrder, Kind, databases, school_sheet
 
 router = APIRouter()
 
@@ -41,7 +39,7 @@ class Database(BaseModel):
 
 @router.get("/sources")
 def sources(studio: TheStudio) -> Json:
-    return Json({"files": [*map(_brief, studio.uploads.all())], "databases": list(studio.sources)})
+    return Json({"files": [*map(brief, studio.uploads.all())], "databases": list(studio.sources)})
 
 
 @router.post("/samples/{which}")
@@ -49,7 +47,7 @@ def sample(studio: TheStudio, which: Literal["last-year", "next-term"]) -> Json:
     write = school_sheet.write_last_year if which == "last-year" else school_sheet.write_next_term
     with scratch_folder() as folder:
         write(path := folder / SAMPLES[which])
-        return Json(_brief(studio.uploads.add(path.name, path.read_bytes())))
+        return Json(brief(studio.uploads.add(path.name, path.read_bytes())))
 
 
 @router.post("/database/tables")
@@ -62,7 +60,7 @@ def database_copy(studio: TheStudio, database: Database) -> Json:
     """Keep the rows themselves, so that neither the URL nor its password is needed again."""
     table = noron.read_table(studio.database(database.url), table=database.table, query=database.query)
     table.cells.write_parquet(copy := io.BytesIO())
-    return Json(_brief(studio.uploads.add(f"{database.table or 'query'}.parquet", copy.getvalue())))
+    return Json(brief(studio.uploads.add(f"{database.table or 'query'}.parquet", copy.getvalue())))
 
 
 @router.get("/sheets/{table}")
@@ -89,15 +87,6 @@ def remove(studio: TheStudio, sheet: TheSheet) -> None:
     sheet.record.unlink(missing_ok=True)
 
 
-def describe(sheet: Sheet) -> dict[str, Any]:
-    """Return a sheet's name, how it is being read, and the choices that its kind of file has."""
-    return _brief(sheet.upload) | {"reading": sheet.reading, "choices": _choices(sheet)}
-
-
-def _brief(upload: Upload) -> dict[str, Any]:
-    return upload.state() | {"synthetic": upload.name in SAMPLES.values()}
-
-
 @lru_cache(maxsize=16)
 def _inspected(sheet: Sheet) -> dict[str, Any]:
     try:
@@ -105,16 +94,3 @@ def _inspected(sheet: Sheet) -> dict[str, Any]:
     except NoronError as error:
         return describe(sheet) | {"problem": str(error)}
     return describe(sheet) | overview.to_dict() | {"suggested": likely_target(overview.columns, overview.rows)}
-
-
-@lru_cache(maxsize=16)
-def _choices(sheet: Sheet) -> dict[str, list[str]]:
-    """Name each option of ``read_table`` that applies, with its values if they depend on the file."""
-    path, habits = sheet.upload.path, ["decimal", "date_order"]
-    with named(sheet.upload), reading(path) as file:
-        if is_database(path):
-            return {"table": databases.table_names(path)} | {option: [] for option in habits}
-        if sheets := workbooks.sheet_names(file):
-            return {"sheet": sheets} | {option: [] for option in ["header_row", *habits]}
-    of_text = [] if path.suffix == ".parquet" else ["header_row", "separator", "encoding"]
-    return {option: [] for option in [*of_text, *habits]}

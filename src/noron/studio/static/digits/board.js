@@ -1,12 +1,11 @@
 // The black drawing board. It is an SVG, and so is sharp at any size and density.
 
 import { button } from "../shell/controls.js";
-import { fill, h, svg, uniqueId } from "../shell/dom.js";
+import { ARROWS, fill, h, svg, uniqueId } from "../shell/dom.js";
 import { t } from "../shell/words.js";
 
 const LEAST_MOVE = 2; // In the board's units, as is a key's step.
 const KEY_STEP = 12;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** Curves through the middles of a stroke's steps round off its corners. One point gives a dot. */
 export function inkOf(stroke) {

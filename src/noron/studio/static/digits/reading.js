@@ -1,6 +1,6 @@
 // What was read: the text, a box on each digit, and for the chosen one what the network saw and how sure it is.
 
-import { badge, card } from "../shell/boxes.js";
+import { badge, card, meter } from "../shell/boxes.js";
 import { button } from "../shell/controls.js";
 import { fill, h, svg, uniqueId } from "../shell/dom.js";
 import { empty, toast } from "../shell/states.js";
@@ -88,7 +88,7 @@ function barsOf(chances) {
   const likeliest = chances.toSorted(([, a], [, b]) => b - a).slice(0, MOST_BARS);
   return h(".digits-bars", chances.filter((pair) => likeliest.includes(pair)).map((pair) =>
     h("div", { class: pair === likeliest[0] && "best" },
-      h("span.clip", pair[0]), h(".meter", h("div", { style: { width: `${100 * pair[1]}%` } })), h("span.numeric", share(pair[1])))));
+      h("span.clip", pair[0]), meter(pair[1]), h("span.numeric", share(pair[1])))));
 }
 
 function bitsOf(bits) {

@@ -7,7 +7,7 @@ import { labelling } from "./labelling.js";
 import { trainingCard } from "./training.js";
 
 export async function teachView(signal) {
-  const [{ samples, settings, chart }, kept] = await Promise.all([get("digits/teaching"), keptList()]);
-  const training = await trainingCard({ settings, figure: chart, kept, signal });
+  const [{ samples, settings }, kept] = await Promise.all([get("digits/teaching"), keptList()]);
+  const training = await trainingCard({ settings, kept, signal });
   return h(".stack.loose", labelling({ samples, signal, onchange: training.offer }), training.element, kept.element);
 }

@@ -2,8 +2,8 @@
 
 import { post } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
-import { chart } from "../shell/chart.js";
 import { button, field, segmented, select } from "../shell/controls.js";
+import { liveCurves } from "../shell/curves.js";
 import { fill, h } from "../shell/dom.js";
 import { isActive, jobsOf, progress } from "../shell/jobs.js";
 import { failed, notice } from "../shell/states.js";
@@ -13,7 +13,7 @@ import { isDigit } from "./labelling.js";
 import { TRAINING, nameOf, useButton } from "./models.js";
 
 const FEWEST_LABELS = { adapted: 1, symbols: 2, classic: 2 };
-const RUNS = ["trial", "final"];
+const RUN_TONES = { trial: "faint", final: "accent" };
 const WHOLE = { min: 1, step: 1 };
 const SETTINGS = {
   hidden: { ...WHOLE, required: true },
@@ -23,7 +23,7 @@ const SETTINGS = {
 };
 
 /** Returns the `element`, and `offer(samples)` to tell it what there is to learn from. */
-export async function trainingCard({ settings, figure, kept, signal }) {
+export async function trainingCard({ settings, kept, signal }) {
   const [last] = await jobsOf(TRAINING);
   const plan = { kind: "adapted", synthetic: false, settings, ...JSON.parse(sessionStorage.plan ?? "{}") };
   const [about, needs, status, curve] = [h("p.muted"), h("span.muted.small"), h(".digits-status"), h("div")];
@@ -63,7 +63,7 @@ export async function trainingCard({ settings, figure, kept, signal }) {
     replan();
     try {
       const job = await starting;
-      const errors = errorChart(figure, job.about.plan.kind === "classic");
+      const errors = errorChart(job.about.plan.kind === "classic", signal);
       const bar = progress(job, { label: t("digits.training"), signal, onupdate: errors.update });
       fill(status, bar.element);
       fill(curve, errors.element);
@@ -87,21 +87,13 @@ export async function trainingCard({ settings, figure, kept, signal }) {
   return { element: card({ title: t("digits.train.title"), class: "digits-training" }, form, status, curve), offer: (all) => ((samples = all), replan()) };
 }
 
-function errorChart(figure, classic) {
-  const element = chart({ label: t("digits.curve"), height: figure.layout.height });
-  const wording = { title: "", x: t(classic ? "digits.curve.epoch" : "digits.curve.round"), y: t(classic ? "digits.curve.rms" : "digits.curve.entropy") };
-  let drawn;
-
-  function update({ points }) {
-    if (points.length === drawn) return;
-    drawn = points.length;
-    const data = RUNS.map((run, at) => {
-      const own = points.filter((point) => point.run === run);
-      return { ...figure.data[at], name: t(`digits.run.${run}`), x: own.map(({ step }) => step), y: own.map(({ error }) => error) };
-    });
-    element.draw({ ...figure, data }, wording);
-  }
-  return { element, update };
+function errorChart(classic, signal) {
+  const axes = { x: t(classic ? "digits.curve.epoch" : "digits.curve.round"), y: t(classic ? "digits.curve.rms" : "digits.curve.entropy") };
+  const lines = (points) => Object.entries(RUN_TONES).map(([run, tone]) => {
+    const own = points.filter((point) => point.run === run);
+    return { name: t(`digits.run.${run}`), tone, x: own.map(({ step }) => step), y: own.map(({ error }) => error) };
+  });
+  return liveCurves({ label: t("digits.curve"), height: 280, ...axes, lines, signal });
 }
 
 function outcome(model) {

@@ -2,7 +2,7 @@
 
 import { get, latest, post } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
-import { button, field, select } from "../shell/controls.js";
+import { button, field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { remember, route } from "../shell/router.js";
 import { awaiting, empty, failed, loading } from "../shell/states.js";
@@ -27,7 +27,7 @@ function viewer({ outcomes, pair: usual, conditions }, ask) {
   const places = (params.fixed ?? "").split("_").map((each) => each.split("-"));
   const fixed = new Map(places.filter(([column, value]) => conditions[column]?.[1][value] != null).map((each) => each.map(Number)));
 
-  const choosers = [0, 1].map((side) => select(outcomes.map((label) => [label, label]), pair[side], (label) => choose(side, label)));
+  const choosers = [0, 1].map((side) => select(verbatim(outcomes), pair[side], (label) => choose(side, label)));
   const [table, results] = [favoursTable(), h(".explain-answer", loading())];
 
   function choose(side, label) {

@@ -1,5 +1,6 @@
 // The what-if form's prediction: the classes' probabilities, or a quantity and its interval.
 
+import { meter } from "../shell/boxes.js";
 import { fill, h } from "../shell/dom.js";
 import { percent, t } from "../shell/words.js";
 import { amount } from "./amounts.js";
@@ -24,7 +25,7 @@ function chances({ probabilities }, { classes }) {
   const line = (label) =>
     h(".forecast-class", { class: label === likeliest[0] && "likeliest" },
       h("span.clip", { title: label }, label),
-      h(".meter", h("div", { style: { width: `${100 * probabilities[label]}%` } })),
+      meter(probabilities[label]),
       h("span.numeric", percent(probabilities[label], 1)));
   return [likeliest[0], (classes.length > MOST_CLASSES ? likeliest.slice(0, MOST_CLASSES) : classes).map(line)];
 }

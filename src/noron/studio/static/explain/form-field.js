@@ -1,6 +1,6 @@
 // One column of the what-if form: the control that suits it, and a line that says how its text was read.
 
-import { field, select } from "../shell/controls.js";
+import { field, select, verbatim } from "../shell/controls.js";
 import { h, uniqueId } from "../shell/dom.js";
 import { t } from "../shell/words.js";
 
@@ -35,7 +35,7 @@ export function formField({ name, kind, typical, values, unit }, typed, oninput)
 function chooser({ values, text }, oninput) {
   if (values.length <= LONG_LIST) {
     const { compare } = new Intl.Collator(undefined, { numeric: true });
-    return [select([...values.toSorted(compare).map((value) => [value, value]), [null, t("explain.blank")]], text, oninput)];
+    return [select([...verbatim(values.toSorted(compare)), [null, t("explain.blank")]], text, oninput)];
   }
   const list = h("datalist", { id: uniqueId() }, values.map((value) => h("option", { value })));
   // The browser offers only what matches the text, so a click into the box selects it, to be typed over.

@@ -78,7 +78,7 @@ function drawing(path, { colourings }) {
     const shown = choice.by ?? (colourings[chooser.selectedIndex - VIEWS.length].kind === "category" ? "commonest" : "mean");
     caption.textContent = t(`explain.map.shows.${shown}`);
     fill(place, picture);
-    await load(choice).then((figure) => picture.draw(figure, { title: "" }), (error) => fill(place, failed(error, draw)));
+    await load(choice).then(picture.draw, (error) => fill(place, failed(error, draw)));
   }
   draw();
   return h(".stack.tight", h(".map-colouring", field(t("explain.map.colour"), chooser), caption), place);

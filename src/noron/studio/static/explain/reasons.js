@@ -1,6 +1,6 @@
 // The what-if form's reasons: how each column leads from the average prediction to this row's.
 
-import { select } from "../shell/controls.js";
+import { select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { number, percent, t } from "../shell/words.js";
 import { amount } from "./amounts.js";
@@ -10,7 +10,7 @@ const MOST_NAMED = 6;
 /** For classes, `outcome()` is the one that the user asks about, or null for the likeliest. */
 export function reasonsView(target, onchange) {
   let outcome = null;
-  const choices = target.classes && [[null, t("explain.reasons.likeliest")], ...target.classes.map((label) => [label, label])];
+  const choices = target.classes && [[null, t("explain.reasons.likeliest")], ...verbatim(target.classes)];
   const chooser = choices && select(choices, null, (label) => ((outcome = label), onchange()), { "aria-label": t("explain.reasons.outcome") });
   const lines = h(".reasons-lines");
   const element = h(".reasons.explain-answer", h(".row.spread", h("h3", t("explain.reasons.title")), chooser), lines);

@@ -1,6 +1,6 @@
-import { h } from "../shell/dom.js";
+// Picking a place on a square, by pointer or by keys.
 
-const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+import { ARROWS, h } from "../shell/dom.js";
 
 /** Where a pointer is in an element, as shares of its width and height. */
 export function pointerShares(event, element) {
@@ -22,7 +22,7 @@ export function addCursor(element, { label, cells, onpick }) {
   Object.assign(element, { tabIndex: 0, role: "application", ariaLabel: label, onfocus: () => move([0, 0]) });
   element.addEventListener("keydown", (event) => {
     if (event.key === "Enter") onpick(place);
-    else if (MOVES[event.key]) move(MOVES[event.key]);
+    else if (ARROWS[event.key]) move(ARROWS[event.key]);
     else return;
     event.preventDefault();
   });

@@ -4,7 +4,7 @@ import { fill, h, svg } from "../shell/dom.js";
 import { contour } from "./contour.js";
 import { shade, TONES } from "./palette.js";
 
-export const SIZE = 360;
+const SIZE = 360;
 // Classes differ in shape as well as in colour.
 const MARKS = ["M-4-4h8v8h-8z", "M-4.6 0a4.6 4.6 0 1 0 9.2 0a4.6 4.6 0 1 0-9.2 0", "M0-5.6l5.4 9.4h-10.8z"];
 

@@ -7,7 +7,7 @@ export function queryString(params = {}) {
   return query && `?${query}`;
 }
 
-export const url = (path, params) => `api/${path}${queryString(params)}`;
+const url = (path, params) => `api/${path}${queryString(params)}`;
 export const get = (path, params) => ask(url(path, params));
 export const remove = (path) => ask(url(path), { method: "DELETE" });
 

@@ -16,5 +16,7 @@ export function tile(value, label, note, { accent = false } = {}) {
   return h(".tile", { class: accent && "accent" }, h("strong", value), h("span", label), note && h("small", note));
 }
 
+export const meter = (share) => h(".meter", h("div", { style: { width: `${100 * share}%` } }));
+
 /** `tone` is accent, good, warning or danger. */
 export const badge = (text, tone) => h("span.badge", { class: tone }, text);

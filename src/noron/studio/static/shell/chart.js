@@ -1,4 +1,4 @@
-// noron's Plotly figures, in the page's theme and words.
+// noron's Plotly figures, in the page's theme.
 
 import { h } from "./dom.js";
 import { failed } from "./states.js";
@@ -28,15 +28,7 @@ function loadPlotly() {
   return plotly;
 }
 
-/** Escape what Plotly would obey in users' text. */
-export const literal = (text) => String(text).replace(/[&<>$]|%(?=\{)/g, (sign) => `&#${sign.charCodeAt(0)};`);
-const unescaped = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
-
-/**
- * An element with a method `draw(figure, wording)`, which may be called as often as the data change.
- * In `wording`, `title`, `x` and `y` replace the titles (an empty `title` removes it), `words` maps any other whole
- * text to its replacement, and `layout` is laid over the figure's.
- */
+/** An element with a method `draw(figure)`, which may be called as often as the data change. Its card has the title. */
 export function chart({ label, height = 380 }) {
   const element = h(".chart", { role: "img", "aria-label": label, style: { "--height": `${height}px` } });
   let [current, width] = [null, 0];
@@ -46,7 +38,7 @@ export function chart({ label, height = 380 }) {
     const Plotly = await loadPlotly().catch((error) => element.replaceChildren(failed(error)));
     await new Promise(requestAnimationFrame);
     if (!Plotly || !element.clientWidth) return void (width = 0);
-    const { data, layout } = dressed(...current);
+    const { data, layout } = dressed(current);
     width = element.clientWidth;
     await Plotly.react(element, data, { ...layout, width, height: parseInt(element.style.getPropertyValue("--height")) }, CONFIG);
     element.dataset.drawn = "";
@@ -54,29 +46,25 @@ export function chart({ label, height = 380 }) {
   element.render = render;
   new ResizeObserver(() => element.clientWidth !== width && render()).observe(element);
 
-  element.draw = (figure, wording = {}) => {
-    current = [figure, wording];
-    element.style.setProperty("--height", `${wording.layout?.height ?? figure.layout?.height ?? height}px`);
-    // The page writes the title, since Plotly would neither wrap it nor keep a long legend off it.
-    element.dataset.title = wording.title ?? unescaped(figure.layout?.title?.text ?? "");
+  element.draw = (figure) => {
+    current = figure;
+    element.style.setProperty("--height", `${figure.layout.height ?? height}px`);
     return render();
   };
   loadPlotly().catch(() => {});
   return element;
 }
 
-function dressed(figure, { x, y, words = {}, layout: overlay = {} }) {
+function dressed(figure) {
   const dark = isDark() && { ...DARK_COLOURS, ...Object.fromEntries(Object.entries(DARK_TOKENS).map(([light, token]) => [light, colour(token)])) };
-  const swap = (table, text) => (table && Object.hasOwn(table, text) ? table[text] : text);
 
   function copy(value, key) {
-    if (typeof value === "string") return /color|diverging|sequential/.test(key) ? swap(dark, value) : /text|name/.test(key) ? swap(words, value) : value;
+    if (typeof value === "string") return dark && /color|diverging|sequential/.test(key) && Object.hasOwn(dark, value) ? dark[value] : value;
     if (Array.isArray(value)) return value.map((item) => copy(item, key));
     if (value?.constructor !== Object) return value;
     return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, copy(item, name)]));
   }
 
-  const titled = (text) => (text == null ? {} : { title: { text } });
   const page = {
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
@@ -85,10 +73,8 @@ function dressed(figure, { x, y, words = {}, layout: overlay = {} }) {
     title: { text: "" },
     margin: { t: 32 },
     dragmode: false, // A finger that drags across a chart means to scroll.
-    ...(x != null && { xaxis: titled(x) }),
-    ...(y != null && { yaxis: titled(y) }),
   };
-  return copy({ data: figure.data, layout: [page, overlay].reduce(merged, figure.layout ?? {}) });
+  return copy({ data: figure.data, layout: merged(figure.layout, page) });
 }
 
 function merged(under, over) {

@@ -30,6 +30,9 @@ export function field(label, control, hint) {
   return h(".field", h("label", { for: control.id }, label), control, note);
 }
 
+/** Choices whose labels are their values. */
+export const verbatim = (values) => values.map((value) => [value, value]);
+
 /** `onchange` is given the chosen value, which need not be a string. */
 export function select(choices, value, onchange, attributes = {}) {
   const options = choices.map(([own, label]) => h("option", { value: String(own), selected: own === value }, label));

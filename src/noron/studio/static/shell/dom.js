@@ -17,6 +17,9 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** How far right and down each arrow key goes. */
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
 let ids = 0;
 export const uniqueId = () => `id-${++ids}`;
 

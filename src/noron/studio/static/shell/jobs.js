@@ -14,13 +14,13 @@ export const jobsOf = (kind) => get("jobs", { kind });
  * Return a job once it is done or stopped, or throw its failure. Meanwhile `onupdate` is given the job, with all its
  * points so far. Once `signal` is aborted the job goes on unwatched, and the promise never settles.
  */
-export async function follow({ id }, { signal, onupdate } = {}) {
+async function follow({ id }, { signal, onupdate }) {
   let job = { points: [] };
   do {
     const news = await get(`jobs/${id}`, { after: job.points.length });
     if (signal?.aborted) return new Promise(() => {});
     job = { ...news, points: job.points.concat(news.points) };
-    onupdate?.(job);
+    onupdate(job);
   } while (isActive(job));
   if (job.failure) throw failure(job.failure);
   return job;

@@ -3,7 +3,7 @@
 import { get, latest } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
 import { chart } from "../shell/chart.js";
-import { field, select } from "../shell/controls.js";
+import { field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { awaiting, failed, loading } from "../shell/states.js";
 import { t } from "../shell/words.js";
@@ -18,7 +18,7 @@ function chartCard(name, model, params, actions) {
     try {
       const figure = await fetchFigure({ ...Object.assign(params, changes) });
       if (!picture.isConnected) fill(place, picture);
-      picture.draw(figure, { title: "" });
+      picture.draw(figure);
     } catch (error) {
       fill(place, failed(error, () => show({})));
     }
@@ -27,12 +27,10 @@ function chartCard(name, model, params, actions) {
   return Object.assign(card({ title, text: t(`tables.chart.${name}.text`), actions }, place), { show });
 }
 
-const chooser = (names, ...rest) => select(names.map((name) => [name, name]), ...rest);
-
 export function mattersPanel(model, { name: target }) {
   return awaiting(async () => {
     const columns = await get(`tables/models/${model.id}/charts/columns`, { target });
-    const actions = chooser(columns, columns[0], (column) => effect.show({ column }), { "aria-label": t("tables.columns.head.name") });
+    const actions = select(verbatim(columns), columns[0], (column) => effect.show({ column }), { "aria-label": t("tables.columns.head.name") });
     const effect = chartCard("effect", model, { target, column: columns[0] }, actions);
     const leftOut = Object.entries(model.left_out).map(([name, reason]) => h("li", h("strong", name), `: ${reworded("reason", reason)}`));
     const importance = chartCard("importance", model, { target });
@@ -51,7 +49,7 @@ export function gainsPanel(model, { name: target, outcomes, risk: outcome, score
     const oninput = ({ target: input }) => input.validity.valid && profit.show({ [name]: input.value });
     return field(t(`tables.profit.${name}`), h("input", { type: "number", min: 0, step: "any", required: true, value, oninput }));
   }
-  const aim = chooser(outcomes, outcome, (outcome) => [lift, profit].forEach((each) => each.show({ outcome })));
+  const aim = select(verbatim(outcomes), outcome, (outcome) => [lift, profit].forEach((each) => each.show({ outcome })));
   const lift = chartCard("lift", model, { target, outcome });
   const profit = chartCard("profit", model, { target, outcome, ...money });
   return [card({}, h(".fields", field(t("tables.outcome"), aim), Object.entries(money).map(amount))), h(".grid.tables-charts", lift, profit)];

@@ -1,7 +1,7 @@
 // Copying a table or a query's result from a database. The password lives only in its field.
 
 import { post } from "../shell/api.js";
-import { button, field, segmented, select } from "../shell/controls.js";
+import { button, field, segmented, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { awaiting, failed } from "../shell/states.js";
 import { t } from "../shell/words.js";
@@ -52,7 +52,7 @@ function databaseForm(named, oncopy, cancel) {
 
 function chooser(url, names, oncopy) {
   const controls = {
-    table: select(names.map((name) => [name, name]), names[0]),
+    table: select(verbatim(names), names[0]),
     query: h("textarea.mono", { rows: 4, spellcheck: "false", placeholder: "SELECT * FROM students" }),
   };
   const [place, problem] = [h("div"), h("div")];

@@ -6,7 +6,7 @@ import { h } from "../shell/dom.js";
 import { go, href } from "../shell/router.js";
 import { moment, percent, t } from "../shell/words.js";
 import { deleteButton, renameButton } from "./dialogs.js";
-import { amount } from "./scores.js";
+import { quantity } from "./scores.js";
 
 export const origin = ({ table }) => table?.name ?? t("tables.models.from-file");
 
@@ -33,5 +33,5 @@ export function modelList(models, refresh) {
 
 function headline(score) {
   const { accuracy, mae } = score;
-  return accuracy == null ? t("tables.models.off", { miss: amount(mae, score) }) : t("tables.models.right", { share: percent(accuracy) });
+  return accuracy == null ? t("tables.models.off", { miss: quantity(mae, score) }) : t("tables.models.right", { share: percent(accuracy) });
 }

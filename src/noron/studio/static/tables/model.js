@@ -2,7 +2,7 @@
 
 import { get, post, upload } from "../shell/api.js";
 import { card, heading } from "../shell/boxes.js";
-import { button, disclosure, dropZone, field, select } from "../shell/controls.js";
+import { button, disclosure, dropZone, field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { go, route } from "../shell/router.js";
 import { awaiting } from "../shell/states.js";
@@ -21,7 +21,7 @@ export async function modelPage(root, params, signal) {
   const [model, sources] = await Promise.all([get(`tables/models/${params.id}`), get("tables/sources")]);
   const target = findTarget(model, params.target);
   const subject = { model: model.id, target: target.name, signal };
-  const names = model.targets.map(({ name }) => [name, name]);
+  const names = verbatim(model.targets.map(({ name }) => name));
   const actions = [
     syntheticBadge(model),
     names.length > 1 && select(names, target.name, (name) => go("tables/model", { ...route().params, target: name }), { "aria-label": t("tables.compare.target") }),

@@ -1,18 +1,19 @@
 // A page of predictions: who, what and why come first, and the rest of the user's columns follow.
 
 import { get } from "../shell/api.js";
+import { meter } from "../shell/boxes.js";
 import { h } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { cellText, dataTable } from "../shell/table.js";
 import { number, percent, t } from "../shell/words.js";
-import { amount } from "./scores.js";
+import { quantity } from "./scores.js";
 
 export const NOTES = "noron_notes";
 const [ROW, REASONS] = [" row", " reasons"]; // No column of a table has a name that starts with a space.
 
 export function predictionTable(path, { naming, own }, view, { score, onsort }) {
   const { target, outcome } = view;
-  const level = (value) => (outcome == null ? amount(value, score) : cellText(value));
+  const level = (value) => (outcome == null ? quantity(value, score) : cellText(value));
   const predicted = `${target}_predicted`;
   const detail = outcome == null ? `${target}_low` : `${target}_probability_${outcome}`;
   const headings = new Map([
@@ -54,7 +55,7 @@ export function predictionTable(path, { naming, own }, view, { score, onsort }) 
 /** Rounding would make a certainty of a near one. */
 function chance(share) {
   const words = share < 0.01 ? `<${percent(0.01)}` : share > 0.99 ? `>${percent(0.99)}` : percent(share);
-  return h(".tables-chance", h(".meter", h("div", { style: { width: `${100 * share}%` } })), words);
+  return h(".tables-chance", meter(share), words);
 }
 
 function why(reasons, note, outcome) {

@@ -2,7 +2,7 @@
 
 import { post } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
-import { button, disclosure, field, select } from "../shell/controls.js";
+import { button, disclosure, field, select, verbatim } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
 import { notice, toast } from "../shell/states.js";
 import { t } from "../shell/words.js";
@@ -24,7 +24,7 @@ export const rereader = (id, show) => async (reading) => {
 
 function answers(option, { choices }) {
   if (WORDED[option]) return Object.entries(WORDED[option]).map(([name, value]) => [value, t(`tables.reading.answer.${name}`)]);
-  return (option === "encoding" ? ENCODINGS : choices[option]).map((name) => [name, name]);
+  return verbatim(option === "encoding" ? ENCODINGS : choices[option]);
 }
 
 /** Any but a habit of writing may change the columns' names, and corrected kinds go by those. */

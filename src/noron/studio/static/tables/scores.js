@@ -8,7 +8,7 @@ import { number, percent, t } from "../shell/words.js";
 import { recognised, reworded, rewordedEach, sentences } from "./phrases.js";
 
 /** A quantity, to the decimals that give the model's typical miss three digits. */
-export function amount(value, { rmse }) {
+export function quantity(value, { rmse }) {
   return typeof value === "number" ? number(value, Math.min(Math.max(2 - Math.floor(Math.log10(rmse)), 0), 20)) : value;
 }
 
@@ -18,7 +18,7 @@ export function figures(scores, rival) {
   if (!score) return {};
   if (score.task === "regression") {
     const { rmse, rmse_interval, mae, r2 } = score;
-    const miss = (value) => amount(value, scores.network);
+    const miss = (value) => quantity(value, scores.network);
     return { rmse: miss(rmse), range: rmse_interval.map(miss).join(" – "), mae: miss(mae), r2: number(r2, 3) };
   }
   const { accuracy, accuracy_interval, log_loss, auc } = score;
@@ -38,7 +38,7 @@ export function scoreCard({ split, cautions }, target) {
 function tiles({ name, scores, usual, outcomes }) {
   const [low, high] = (scores.network.accuracy_interval ?? []).map((end) => percent(end));
   const outlook = outcomes ? t("tables.scores.expect", { low, high }) : t("tables.scores.units", { name });
-  const notes = { network: outlook, linear: t("tables.scores.linear"), trivial: t("tables.scores.always", { usual: amount(usual, scores.network) }) };
+  const notes = { network: outlook, linear: t("tables.scores.linear"), trivial: t("tables.scores.always", { usual: quantity(usual, scores.network) }) };
   return Object.keys(notes).filter((rival) => scores[rival]).map((rival) => {
     const value = outcomes ? percent(scores[rival].accuracy) : figures(scores, rival).mae;
     return tile(value, t(`tables.scores.${outcomes ? "right" : "off"}.${rival}`), notes[rival], { accent: rival === "network" });

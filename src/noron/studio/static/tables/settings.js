@@ -2,7 +2,7 @@
 
 import { post } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
-import { button, checkbox, disclosure, field, select } from "../shell/controls.js";
+import { button, checkbox, disclosure, field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { go } from "../shell/router.js";
 import { failed } from "../shell/states.js";
@@ -57,10 +57,8 @@ function choice(values, name, choices, unset = t("tables.automatic")) {
   return select([[null, unset], ...choices], values[name] ?? null, (value) => (values[name] = value));
 }
 
-const asTheyAre = (names) => names.map((name) => [name, name]);
-
 function allSettings(settings, columns) {
-  const names = asTheyAre(columns.map(({ name }) => name));
+  const names = verbatim(columns.map(({ name }) => name));
   const worded = (group, values) => values.map((value) => [value, t(`tables.settings.${group}.${value}`)]);
   const ofRecipe = h(".fields", recipeFields(settings));
   const chooseRecipe = (recipe) => fill(ofRecipe, recipeFields(Object.assign(settings, { recipe })));
@@ -86,8 +84,8 @@ function recipeFields({ recipe, network, parameters }) {
   const onchange = ({ target }) => (network.hidden = target.value);
   return recipe === "plain" && [
     labelled("hidden", h("input", { value: network.hidden, placeholder: 10, pattern: " *\\d+([, ]+\\d+)* *", onchange }), true),
-    labelled("activation", choice(network, "activation", asTheyAre(ACTIVATIONS))),
-    labelled("solver", choice(network, "solver", asTheyAre(SOLVERS))),
+    labelled("activation", choice(network, "activation", verbatim(ACTIVATIONS))),
+    labelled("solver", choice(network, "solver", verbatim(SOLVERS))),
     ...Object.entries({ rate: "any", momentum: "any", batch: 1, epochs: 1, goal: "any" })
       .map(([name, step]) => labelled(name, numberInput(network, name, t("tables.automatic"), step))),
   ];

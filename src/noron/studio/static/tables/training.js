@@ -1,14 +1,13 @@
 // A training as it runs: its progress, and every network's learning curve as it grows.
 
-import { get, latest } from "../shell/api.js";
+import { get } from "../shell/api.js";
 import { card, heading } from "../shell/boxes.js";
-import { chart } from "../shell/chart.js";
 import { button } from "../shell/controls.js";
+import { liveCurves } from "../shell/curves.js";
 import { fill, h } from "../shell/dom.js";
 import { isActive, jobsOf, progress } from "../shell/jobs.js";
 import { go, href } from "../shell/router.js";
 import { notice } from "../shell/states.js";
-import { colour } from "../shell/theme.js";
 import { t } from "../shell/words.js";
 import { steps } from "./navigation.js";
 
@@ -24,25 +23,23 @@ export async function trainingPage(root, { job: id }, signal) {
   if (signal.aborted) return;
   if (job.status === "done") return openModel(job);
 
-  const picture = chart({ label: t("tables.chart.curves"), height: 400 });
-  let [curves, seen] = [[], 0];
-  const draw = latest(() => picture.draw(figure(curves)));
-  function onupdate({ points }) {
-    if (points.length === seen) return;
-    [curves, seen] = [gathered(points), points.length];
-    draw();
+  let networks = 0;
+  const axes = { x: t("tables.training.epoch"), y: t("tables.training.error") };
+  const picture = liveCurves({ label: t("tables.chart.curves"), height: 400, ...axes, lines: (points) => lines(gathered(points)), signal });
+  function onupdate(job) {
+    networks = gathered(job.points).length;
+    picture.update(job);
   }
-  addEventListener("themechange", draw, { signal });
-  const label = () => (curves.length ? t("tables.training.network", { count: curves.length }) : t("tables.training.preparing"));
+  const label = () => (networks ? t("tables.training.network", { count: networks }) : t("tables.training.preparing"));
   const { element, ended } = progress(job, { label, signal, onupdate });
   const status = h(".tables-status", element);
   const top = (state) => heading({ title: t(`tables.training.title.${state}`, job.about), text: job.about.name });
-  const [title, live] = [top("running"), h(".stack.tight", picture, h("p.muted.small", t("tables.training.text")))];
+  const [title, live] = [top("running"), h(".stack.tight", picture.element, h("p.muted.small", t("tables.training.text")))];
   fill(root, steps("model", job.about), title, card({}, status, live));
 
   function interrupted(state, message, tone) {
     title.replaceWith(top(state));
-    live.hidden = !curves.length;
+    live.hidden = !networks;
     fill(status, notice(message, tone, button(t("tables.training.back"), { kind: "primary small", href: href("tables/table", { id: job.about.table }) })));
   }
   await ended.then(
@@ -64,26 +61,16 @@ function gathered(points) {
   return [...curves];
 }
 
-function figure(curves) {
-  function lines(some, error, token, more) {
+function lines(curves) {
+  function line(some, error, tone, more) {
     const joined = (at) => some.flatMap((curve) => [...curve.map((point) => point[at] ?? null), null]);
-    return { x: joined(0), y: joined(error), mode: "lines", hoverinfo: "skip", line: { color: colour(token), width: 2.5 }, ...more };
+    return { x: joined(0), y: joined(error), tone, hoverinfo: "skip", ...more };
   }
   const [earlier, newest, faded] = [curves.slice(0, -1), curves.slice(-1), { opacity: 0.16, showlegend: false }];
-  const axis = (text) => ({ title: { text, font: { size: 12 } }, gridcolor: colour("rule"), zeroline: false, fixedrange: true });
-  return {
-    data: [
-      lines(earlier, 1, "negative", faded),
-      lines(earlier, 2, "accent", faded),
-      lines(newest, 1, "negative", { name: t("tables.training.learned") }),
-      lines(newest, 2, "accent", { name: t("tables.training.held-out") }),
-    ],
-    layout: {
-      margin: { l: 60, r: 16, t: 32, b: 48 },
-      showlegend: true,
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
-      xaxis: axis(t("tables.training.epoch")),
-      yaxis: { ...axis(t("tables.training.error")), rangemode: "tozero" },
-    },
-  };
+  return [
+    line(earlier, 1, "negative", faded),
+    line(earlier, 2, "accent", faded),
+    line(newest, 1, "negative", { name: t("tables.training.learned") }),
+    line(newest, 2, "accent", { name: t("tables.training.held-out") }),
+  ];
 }

@@ -1,0 +1,69 @@
+"""The studio's table models. Each is an ordinary model file, with a card beside it that names it and its table."""
+
+import time
+from functools import lru_cache
+from itertools import chain, count
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import Depends
+
+import noron
+from noron.models import TableModel
+from noron.models.scores import Score
+from noron.studio.answers import TheStudio
+from noron.studio.shelf import Shelf
+
+
+class Lineage(msgspec.Struct, frozen=True):
+    """The upload that a model learned from, a ``digest`` of its cells, and the options given to ``train``."""
+
+    id: str
+    name: str
+    digest: str
+    settings: dict[str, Any]
+
+
+class Card(msgspec.Struct, frozen=True):
+    """What a list shows of a model. One that was opened from a file has no ``table``."""
+
+    id: str
+    name: str
+    made: float
+    scores: dict[str, Score]
+    table: Lineage | None
+
+
+def card_shelf(studio: TheStudio) -> Shelf[Card]:
+    return Shelf(studio.place("models"), "model", Card, advice="Open its file, or train it again.")
+
+
+def keep(shelf: Shelf[Card], model: TableModel, name: str, table: Lineage | None = None) -> Card:
+    """Save a model under a name that no other has."""
+    taken = {card.name for card in shelf.all()}
+    name = next(each for each in chain([name], (f"{name} ({number})" for number in count(2))) if each not in taken)
+    card = Card(shelf.new_id(), name, time.time(), {each.target: each.network for each in model.scores}, table)
+    model.save(shelf.model_file(card.id))
+    return shelf.put(card.id, card)
+
+
+TheShelf = Annotated[Shelf[Card], Depends(card_shelf)]
+
+
+def _card(shelf: TheShelf, model: str) -> Card:
+    return shelf.get(model)
+
+
+TheCard = Annotated[Card, Depends(_card)]
+
+
+@lru_cache(maxsize=8)
+def model_of(shelf: Shelf[Card], card_id: str) -> TableModel:
+    return noron.load(shelf.model_file(card_id))
+
+
+def _model(shelf: TheShelf, card: TheCard) -> TableModel:
+    return model_of(shelf, card.id)
+
+
+TheModel = Annotated[TableModel, Depends(_model)]
