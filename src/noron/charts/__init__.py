@@ -6,6 +6,7 @@ from noron.charts.gains import lift, profit
 from noron.charts.learning import learning_curves
 from noron.charts.maps import kohonen_map
 from noron.charts.style import CONFIG
+from noron.charts.trials import trials
 from noron.charts.weights import network
 from noron.models.wording import worded
 
@@ -22,5 +23,6 @@ __all__ = [
     "network",
     "predicted_against_actual",
     "profit",
+    "trials",
     "worded",
 ]

@@ -1,5 +1,77 @@
 """The command that searches for a network."""
 
+import sys
+from pathlib import Path
+from typing import Annotated
 
-def tune() -> None:
-    raise NotImplementedError
+import typer
+
+import noron
+from noron.cli.options import Data, Force, Group, Ignore, Json, ModelOutput, Reading, Task, Time, reads_a_table
+from noron.cli.outputs import model_stem
+from noron.cli.terminal import print_json, progress_bar, tell
+from noron.errors import NoronError
+from noron.files import check_output, expanded, replacing, unused_name
+
+
+@reads_a_table
+def tune(
+    data: Data,
+    *,
+    target: Annotated[list[str], typer.Option(help="The column to predict.", metavar="COL")],
+    output: ModelOutput = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(help="The time to take in all. Default 60, or more for a large table.", metavar="SECONDS"),
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option(help="The most trials to run. Without --budget, time is not limited.", metavar="N")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Run the trials on this Dask scheduler's workers.", metavar="ADDRESS")
+    ] = None,
+    chart: Annotated[Path | None, typer.Option(help="Draw the trials in this HTML file.", metavar="FILE")] = None,
+    ignore: Ignore = None,
+    task: Task = None,
+    group: Group = None,
+    time: Time = None,
+    seed: Annotated[int, typer.Option(help="The same table, seed and --trials give the same search.", metavar="N")] = 0,
+    force: Force = False,
+    as_json: Json = False,
+    reading: Reading,
+) -> None:
+    """Search for the network that best predicts a column of DATA, and save it. Run it again to resume."""
+    from noron.storage import is_replaceable
+
+    stem = model_stem(data, reading.get("table"))
+    check_output(planned := output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
+    if chart:
+        check_output(chart, data, force=force)
+        if expanded(chart).resolve() == expanded(planned).resolve():
+            raise NoronError(f"The chart and the model cannot both be {str(chart)!r}. Choose another name for one.")
+    with progress_bar("Tuning") as progress:
+        search = noron.tune(
+            data,
+            target,
+            budget=budget,
+            trials=trials,
+            scheduler=scheduler,
+            task=task,
+            ignore=ignore,
+            group=group,
+            time=time,
+            seed=seed,
+            progress=progress,
+            watch=None if sys.stderr.isatty() else tell,  # Where there is no bar.
+            **reading,
+        )
+    output = output or unused_name(stem, ".noron")
+    search.model.save(output, force=force)
+    if as_json:
+        print_json({"model": str(output)} | search.to_dict())
+    else:
+        print(f"{search}\n\nSaved the model as {output}")
+    if chart:
+        with replacing(chart) as file:
+            file.write(noron.charts.trials(search).to_html(config=noron.charts.CONFIG).encode())
+        tell(f"Drew the trials in {chart}")

@@ -53,7 +53,7 @@ def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
         least, most = (amount(end, network.rmse) for end in network.rmse_interval)
         outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
     heading = f"Scores for {target.name} on {counted(scores.rows, 'row')}{', ' * bool(split)}{split}:"
-    return [wrapped(heading), *_table(rows), wrapped(f"{outlook} {scores.verdict}"), *_class_lines(scores)]
+    return [wrapped(heading), *aligned(rows), wrapped(f"{outlook} {scores.verdict}"), *_class_lines(scores)]
 
 
 def _class_lines(scores: Scores) -> list[str]:
@@ -76,7 +76,7 @@ def _class_lines(scores: Scores) -> list[str]:
     return [
         "",
         "True classes (down), what they were predicted as (across), and the share found:",
-        *_table([["", *labels, "recall"], *rows]),
+        *aligned([["", *labels, "recall"], *rows]),
     ]
 
 
@@ -118,7 +118,7 @@ def level(target: Quantity, value: float) -> str:
     return target.as_date(value) or amount(value, target.spread)
 
 
-def _table(rows: list[list[str]]) -> list[str]:
+def aligned(rows: list[list[str]]) -> list[str]:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
         "  " + name.ljust(first) + "".join(cell.rjust(width + 3) for cell, width in zip(cells, others, strict=True))

@@ -1,0 +1,57 @@
+"""The trials of a search."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+import polars as pl
+
+from noron.charts.style import INK, MUTED, PALETTE, figure, guide, hover, number
+from noron.errors import NoronError
+
+_SOLVERS = "adam", "sgd", "rprop", "scg", "lbfgs", "lm", "bayes"
+
+
+def trials(search: Any) -> go.Figure:
+    """Show each trial's score in turn, coloured by its trainer, against the default committee's and the best so far."""
+    if not hasattr(search, "trials"):
+        raise NoronError(f"This chart needs a search from noron.tune, not a {type(search).__name__}.")
+    table = search.table().sort("trial")
+    scores, last = table["score"].drop_nulls(), table["trial"].max()
+    committee, least = scores[0], scores.min()
+    # A few wild trials would press the rest into one line, so they go on a shelf above it.
+    ceiling = max(committee, min(scores.max(), least + 3 * (scores.median() - least)))
+    gap = (ceiling - least) / 10 or abs(least) / 10 or 1.0
+    table = table.with_columns(shown=pl.when(pl.col("score") <= ceiling).then("score").otherwise(ceiling + gap))
+
+    def points(rows: pl.DataFrame, name: str, **marker: Any) -> go.Scatter:
+        about = hover(_about(row, search.measure) for row in rows.iter_rows(named=True))
+        x, y = rows["trial"].to_list(), rows["shown"].to_list()
+        return go.Scatter(x=x, y=y, name=name, mode="markers", marker={"size": 9} | marker, **about)
+
+    plotted, best = table.filter(pl.col("score") <= ceiling), table["score"].cum_min().forward_fill()
+    traces = [
+        guide([1, last], [committee, committee], "Default committee", color=MUTED),
+        guide(table["trial"].to_list(), best.to_list(), "Best so far", color=INK, dash="solid", shape="hv"),
+        points(table.head(1), "Default committee", color=INK, symbol="diamond").update(showlegend=False),
+        *(
+            points(plotted.filter(solver=solver), solver, color=colour)
+            for solver, colour in zip(_SOLVERS, PALETTE, strict=False)
+        ),
+        points(table.filter(pl.col("score") > ceiling), "Off the scale", color=MUTED, symbol="triangle-up"),
+        points(table.filter(pl.col("score").is_null()), "Did not finish", color=MUTED, symbol="x"),
+    ]
+    return figure(
+        "The trials of the search",
+        [trace for trace in traces if trace.x],
+        height=460,
+        xaxis={"title": "Trial", "showgrid": False} | ({"dtick": 1} if last < 12 else {}),
+        yaxis={"title": f"{search.measure[0].upper()}{search.measure[1:]} in the search (less is better)"},
+        legend={"y": -0.16, "yanchor": "top"},
+        margin={"t": 44},
+    )
+
+
+def _about(row: dict[str, Any], measure: str) -> str:
+    outcome = row["status"] if row["score"] is None else f"{measure} {number(row['score'])}"
+    settings = [f"{name} {row[name]}" for name in ("hidden", "activation", "rate", "batch") if row[name]]
+    return "<br>".join([f"Trial {row['trial']}, {row['solver']}: {outcome}", *settings, f"{row['seconds']:.1f} s"])

@@ -1,0 +1,138 @@
+"""A finished search, as a table and in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from noron.errors import counted
+from noron.models import TableModel
+from noron.models.scores import Scores
+from noron.models.summary import aligned, amount, bullets, wrapped
+from noron.models.targets import Classes, Target
+from noron.tuning.trials import Settings, Trial, loss, ranked
+
+_COLUMNS = {
+    "trial": pl.Int64,
+    "solver": pl.String,
+    "hidden": pl.String,
+    "activation": pl.String,
+    "rate": pl.Float64,
+    "batch": pl.Int64,
+    "score": pl.Float64,
+    "seconds": pl.Float64,
+    "status": pl.String,
+    "note": pl.String,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Made by ``noron.tune``. Print it for the trials, what they gained, and the winner's scores.
+
+    Attributes
+    ----------
+    model
+        The winner, trained on all the rows. Its scores are from rows that the search never saw.
+    trials
+        In the order of their numbers. Their scores are from the ``rows`` that were searched.
+    committee_scores
+        Those of the default committee, on the same rows as the model's.
+    """
+
+    model: TableModel
+    trials: list[Trial]
+    rows: int
+    committee_scores: Scores
+    seconds: float
+
+    @property
+    def winner(self) -> Trial:
+        return ranked(self.trials)[0]
+
+    @property
+    def measure(self) -> str:
+        """The name of the trials' score, of which less is better."""
+        return _measure(self.model.target())
+
+    @property
+    def verdict(self) -> str:
+        """What the search gained, in words."""
+        winner, target = self.winner, self.model.target()
+        if not winner.settings:
+            rivalled = any(trial.score is not None for trial in self.trials[1:])
+            finding = "Nothing beat the default committee" + ("" if rivalled else ", as no other trial finished")
+            return f"{finding}, so this is the model that 'noron train' makes."
+        own, rival = loss(self.model.scores[0].network), loss(self.committee_scores.network)
+        outcome = "held" if own < rival else "did not hold, and 'noron train' may serve you as well or better"
+        return (
+            f"Trial {winner.number} beat the default committee in the search, with {self.measure} "
+            f"{_written(winner.score, target)} against {_written(self.trials[0].score, target)}. "
+            f"On the {counted(self.committee_scores.rows, 'row')} set aside it had {_written(own, target)} "
+            f"against {_written(rival, target)}, so its lead {outcome}."
+        )
+
+    def table(self) -> pl.DataFrame:
+        """Return a row for each trial, best first."""
+        return pl.DataFrame(list(map(_row, ranked(self.trials))), _COLUMNS)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what printing the search says, as plain data."""
+        return self.model.to_dict() | {
+            "measure": self.measure,
+            "trials": msgspec.to_builtins(self.trials),
+            "winner": self.winner.number,
+            "verdict": self.verdict,
+            "committee_scores": msgspec.to_builtins(self.committee_scores),
+            "seconds": round(self.seconds, 1),
+        }
+
+    def __repr__(self) -> str:
+        trials, target = ranked(self.trials), self.model.target()
+        heading = (
+            f"{counted(len(trials), 'trial')} on {self.rows:,} rows, best first. "
+            "These scores chose the winner, so they flatter it; its honest ones follow."
+        )
+        described = ["trial", "solver", "hidden", "activation", "rate", "batch"]
+        rows = [
+            [*(str(_row(trial).get(name, "-")) for name in described), _outcome(trial, target), f"{trial.seconds:.1f}"]
+            for trial in trials
+        ]
+        notes = bullets([f"Trial {trial.number}: {trial.note}" for trial in trials if trial.note])
+        lines = [wrapped(heading), *aligned([[*described, self.measure, "seconds"], *rows]), *notes]
+        lines += ["", wrapped(self.verdict)]
+        if self.winner.settings:
+            lines.append(f"Its options for 'noron train': {_as_options(self.winner.settings)}")
+        return "\n".join([*lines, "", repr(self.model)])
+
+
+def describe_trial(trial: Trial, target: Target) -> str:
+    outcome = f"{_measure(target)} " * (trial.score is not None) + _outcome(trial, target)
+    return f"Trial {trial.number}: {outcome} ({_as_options(trial.settings) or 'the default committee'})"
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    settings = _as_typed(trial.settings) or {"solver": "committee"}
+    return {"trial": trial.number} | settings | msgspec.structs.asdict(trial)
+
+
+def _as_typed(settings: Settings) -> Settings:
+    return {name: ",".join(map(str, value)) if name == "hidden" else value for name, value in settings.items()}
+
+
+def _as_options(settings: Settings) -> str:
+    return " ".join(f"--{name} {value}" for name, value in _as_typed(settings).items())
+
+
+def _measure(target: Target) -> str:
+    return "log loss" if isinstance(target, Classes) else "RMSE"
+
+
+def _outcome(trial: Trial, target: Target) -> str:
+    return trial.status if trial.score is None else _written(trial.score, target)
+
+
+def _written(score: float | None, target: Target) -> str:
+    assert score is not None
+    return amount(score, 0.01 if isinstance(target, Classes) else target.spread / 100)

@@ -1,0 +1,110 @@
+"""One trial: training with some settings, as ``noron.train`` would, and how it went."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from time import monotonic
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from noron.errors import DivergenceError
+from noron.models import TableModel, train
+from noron.models.fitting import Progress
+from noron.models.scores import ClassScore, Score
+from noron.models.targets import Task
+from noron.tables import Table
+
+Settings = dict[str, Any]
+"""The options of one plain network. None at all stand for the default committee."""
+Status = Literal["finished", "stopped", "diverged", "failed"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What stays the same from trial to trial."""
+
+    table: Table
+    target: str
+    task: Task | None
+    ignore: list[str]
+    group: str | None
+    time: str | None
+    seed: int
+
+    def train(self, settings: Settings, progress: Progress) -> TableModel:
+        return train(
+            self.table,
+            self.target,
+            task=self.task,
+            ignore=self.ignore,
+            group=self.group,
+            time=self.time,
+            seed=self.seed,
+            progress=progress,
+            **settings,
+        )
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """Trials count from 1. Only one that finished has a ``score``; the ``note`` says what became of any other."""
+
+    number: int
+    settings: Settings
+    status: Status
+    seconds: float = 0.0
+    score: float | None = None
+    note: str = ""
+
+
+class _OverrunError(Exception):
+    pass
+
+
+def attempt(
+    problem: Problem, number: int, settings: Settings, limit: float, tick: Callable[[], None] = lambda: None
+) -> Trial:
+    """Train for at most ``limit`` seconds, calling ``tick`` often."""
+
+    def check(share: float) -> None:
+        tick()
+        if monotonic() - start > limit:
+            raise _OverrunError
+
+    def ended(status: Status, score: float | None = None, note: str = "") -> Trial:
+        return Trial(number, settings, status, round(monotonic() - start, 3), score, note)
+
+    warm_up()
+    start = monotonic()
+    try:
+        with threadpool_limits(1, "blas"):  # Or a sum's last digits would depend on the number of cores.
+            score = loss(problem.train(settings, check).scores[0].network)
+    except _OverrunError:
+        return ended("stopped")
+    except DivergenceError:
+        return ended("diverged")
+    except (ValueError, ArithmeticError, MemoryError) as error:
+        return ended("failed", note=str(error) or type(error).__name__)
+    return ended("finished", score) if math.isfinite(score) else ended("diverged")
+
+
+def loss(score: Score) -> float:
+    """The search's measure. Accuracy moves in steps too coarse to tell close rivals apart."""
+    return score.log_loss if isinstance(score, ClassScore) else score.rmse
+
+
+def ranked(trials: list[Trial]) -> list[Trial]:
+    """Put the best first, and of equals the earliest."""
+    return sorted(trials, key=lambda trial: (math.inf if trial.score is None else trial.score, trial.number))
+
+
+@cache
+def warm_up() -> None:
+    """Load each kernel, or compile it, so that no trial is charged for that."""
+    line = np.linspace(0, 1, 12)
+    for solver in "adam", "scg", "lm":
+        train(pl.DataFrame({"x": line, "y": line}), "y", hidden=1, solver=solver, epochs=1)

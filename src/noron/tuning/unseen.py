@@ -1,0 +1,124 @@
+"""Setting rows aside before the search, and scoring on them after it."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from noron.errors import NoronError, counted
+from noron.kernels.layout import Integers
+from noron.models import TableModel
+from noron.models.aggregates import aggregate
+from noron.models.fitting import Examples, HeldOut, Progress, fit
+from noron.models.folds import deal_folds, group_numbers, latest_rows
+from noron.models.inputs import with_cycles
+from noron.models.learning import FEWEST_ROWS, Study, examples_of
+from noron.models.targets import Classes, Target
+from noron.models.training import study_of
+from noron.tables import Table
+from noron.tuning.trials import Problem, Settings
+
+_FEWEST_ROWS = 3 * FEWEST_ROWS
+
+
+@dataclass(frozen=True)
+class Split:
+    """The ``whole`` problem, the part of it that is ``searched``, and the ``unseen`` rows with their ``kin``.
+
+    ``words`` say which rows those are, and ``digest`` differs if any value or choice that matters to a trial does.
+    """
+
+    whole: Problem
+    searched: Problem
+    unseen: Table
+    kin: Integers
+    target: Target
+    words: str
+    digest: str
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Split":
+        """Set aside the latest rows, or else one fold, as training would deal it."""
+        table, study = problem.table, _study(problem, {})
+        examples, (target,) = examples_of(study)[0], study.targets
+        if (rows := len(examples.truth)) < _FEWEST_ROWS:
+            raise NoronError(
+                f"Only {rows} rows have a value for {target.name!r}, and tuning needs {_FEWEST_ROWS}. Use train."
+            )
+        copies, kin = examples.kin, _kin(problem, study, examples)
+        words = "set aside before the search"
+        if problem.time is None:
+            aside = np.isin(np.arange(rows), deal_folds(kin, examples.truth, problem.seed, 1)[0][0])
+            words += "" if problem.group is None else f" as whole groups by {table.find(problem.group)}"
+        else:
+            latest, start = latest_rows(table, problem.time, study.rows, FEWEST_ROWS)
+            aside, words = latest.to_numpy(), f"those from {table.find(problem.time)} {start} on, {words}"
+        unseen = aside & ~np.isin(copies, copies[~aside])  # A copy may be in another group or term.
+        if not unseen.any():
+            raise NoronError("Every row that could be set aside is a copy of one in the search. Remove the copies.")
+        places = study.rows.arg_true()
+        searched = replace(
+            problem,
+            table=table.take(places.filter(~aside)),
+            task="classification" if isinstance(target, Classes) else "regression",  # Fewer rows might show another.
+        )
+        words += " and predicted by networks that had not seen them"
+        return cls(
+            problem, searched, table.take(places.filter(unseen)), kin[unseen], target, words, _digest(problem, study)
+        )
+
+    def examples(self, settings: Settings) -> Examples:
+        """Return the searched rows, with every column described by those rows alone."""
+        return self._prepared(settings)[1]
+
+    def score(self, settings: Settings, progress: Progress) -> HeldOut:
+        """Train on the searched rows, and score on the unseen ones."""
+        study, examples = self._prepared(settings)
+        every_row = pl.repeat(True, self.unseen.height, eager=True)
+        unseen = replace(examples_of(replace(study, table=self.unseen, rows=every_row))[0], kin=self.kin)
+        return fit(examples, settings, self.searched.seed, progress, None).tried_on(unseen)[0]
+
+    def model(self, settings: Settings, judged: HeldOut, progress: Progress) -> TableModel:
+        """Train on all the rows. Its own folds helped to choose it, so its scores give way to the ``judged`` ones."""
+        model = self.whole.train(settings, progress)
+        honest = msgspec.structs.replace(
+            model.description,
+            scores=[judged.scores],
+            aggregates=[aggregate(judged.target, judged.truth, judged.answers)],
+            split=self.words,
+        )
+        return TableModel(honest, model.committee)
+
+    def refusal(self, cause: object) -> NoronError:
+        rest = counted(self.searched.table.height, "row")
+        return NoronError(f"Cannot search the {rest} left once some are set aside for the final score. {cause}")
+
+    def _prepared(self, settings: Settings) -> tuple[Study, Examples]:
+        try:
+            study = _study(self.searched, settings)
+            if isinstance(self.target, Classes):  # For their names alone, so that the scores list the model's classes.
+                study = replace(study, targets=[self.target])
+            examples = examples_of(study)[0]
+            return study, replace(examples, kin=_kin(self.searched, study, examples))
+        except NoronError as error:
+            raise self.refusal(error) from error
+
+
+def _study(problem: Problem, settings: Settings) -> Study:
+    table, ignore, group, time = problem.table, problem.ignore, problem.group, problem.time
+    study = study_of(table, [problem.target], settings, task=problem.task, ignore=ignore, group=group, time=time)
+    return replace(study, inputs=with_cycles(study.inputs, table, study.rows))
+
+
+def _kin(problem: Problem, study: Study, examples: Examples) -> Integers:
+    return examples.kin if problem.group is None else group_numbers(study.table.column(problem.group), study.rows)
+
+
+def _digest(problem: Problem, study: Study) -> str:
+    roles = [problem.target, problem.group, problem.time]
+    digest = hashlib.sha256(msgspec.json.encode([roles, str(problem.seed), study.targets, study.inputs]))
+    for name in [*filter(None, roles), *(source.name for source in study.inputs)]:
+        digest.update(problem.table.column(name).values.hash().to_numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,112 @@
+"""Where trials run: on this computer, or on a Dask cluster."""
+
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from time import monotonic, sleep
+from typing import Any, Protocol
+
+from noron.errors import NoronError
+from noron.tuning.trials import Problem, Settings, Trial, attempt
+
+_CONNECTING_SECONDS, _UNSTAFFED_SECONDS, _POLLING_SECONDS = 5, 60, 0.02
+_RESUME = "Run the same search again, with or without the cluster, to resume it."
+_LOST = f"The connection to the Dask scheduler was lost. {_RESUME}"
+
+
+class Workers(Protocol):
+    def places(self) -> int:
+        """Return how many trials can run at once."""
+
+    def start(self, number: int, settings: Settings, limit: float) -> None: ...
+
+    def collect(self) -> list[Trial]:
+        """Return the trials that have ended since the last call, after a moment's wait at most."""
+
+
+class Here:
+    """One trial at a time, whose folds are trained on all the cores."""
+
+    def __init__(self, problem: Problem, tick: Callable[[], None]) -> None:
+        self._problem, self._tick = problem, tick
+        self._ended: list[Trial] = []
+
+    def places(self) -> int:
+        return 1
+
+    def start(self, number: int, settings: Settings, limit: float) -> None:
+        self._ended.append(attempt(self._problem, number, settings, limit, self._tick))
+
+    def collect(self) -> list[Trial]:
+        ended, self._ended = self._ended, []
+        return ended
+
+
+class Cluster:
+    """A trial for each of the workers' threads. Dask starts a dead worker's trial again elsewhere."""
+
+    def __init__(self, client: Any, problem: Problem) -> None:
+        self._client, self._staffed = client, monotonic()
+        self._running: dict[Any, tuple[int, Settings]] = {}
+        # As a task, the table stays with the scheduler. Scattered, it would die with the workers that held it.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            self._problem = client.submit(pickle.loads, pickle.dumps(problem), pure=False)
+
+    def places(self) -> int:
+        try:
+            threads: int = sum(self._client.nthreads().values())
+        except Exception as error:  # Which one depends on when Dask notices.
+            raise NoronError(_LOST) from error
+        if threads:
+            self._staffed = monotonic()
+        elif monotonic() - self._staffed > _UNSTAFFED_SECONDS:
+            raise NoronError(f"The Dask cluster has had no workers for {_UNSTAFFED_SECONDS} seconds. {_RESUME}")
+        return max(threads, 1)
+
+    def start(self, number: int, settings: Settings, limit: float) -> None:
+        future = self._client.submit(attempt, self._problem, number, settings, limit, pure=False)
+        self._running[future] = number, settings
+
+    def collect(self) -> list[Trial]:
+        sleep(_POLLING_SECONDS)
+        return [self._outcome(future) for future in list(self._running) if future.done()]
+
+    def _outcome(self, future: Any) -> Trial:
+        from distributed import KilledWorker
+
+        number, settings = self._running.pop(future)
+        try:
+            return future.result()  # type: ignore[no-any-return]
+        except KilledWorker:
+            return Trial(number, settings, "failed", note="Every worker that tried it died.")
+        except Exception as error:
+            if future.cancelled() and self._client.status != "running":
+                raise NoronError(_LOST) from error
+            raise NoronError(
+                f"The Dask cluster could not run a trial ({error}). "
+                f"Its scheduler and workers all need noron {version('noron')}. {_RESUME}"
+            ) from error
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """Yield a client of the scheduler at an address. Closing it cancels the trials that are still waiting."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise NoronError("Running trials on a cluster needs Dask. Install it: pip install 'noron[dask]'") from None
+    example = "such as tcp://127.0.0.1:8786"
+    if not isinstance(address, str) or not address.strip():
+        raise NoronError(f"The scheduler must be an address, {example}, not {address!r}.")
+    try:
+        client = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError) as error:
+        raise NoronError(
+            f"Cannot reach a Dask scheduler at {address!r}. Check that it is running, and its address, {example}."
+        ) from error
+    try:
+        yield client
+    finally:
+        client.close()  # type: ignore[no-untyped-call]
