@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import noron
-from noron.tuning import journal
+from noron.tuning import journal, space
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -15,14 +15,22 @@ def journals(tmp_path_factory):
         yield cache / "searches"
 
 
+@pytest.fixture(scope="package", autouse=True)
+def early_guidance():
+    """Let the first trials guide the rest from the fifth on, so that short searches do all that long ones do."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(space, "_RANDOM_TRIALS", 3)
+        patch.setattr(space, "_LEAST_LAG", 2)
+        yield
+
+
 @pytest.fixture(scope="package")
-def waves():
-    """A synthetic smooth surface without noise, which a least-squares trainer fits better than the committee."""
+def plane():
+    """A synthetic plane without noise, which a plain network fits better than the committee."""
     a, b = np.random.default_rng(0).uniform(-2, 2, (2, 72))
-    return pl.DataFrame({"a": a, "b": b, "y": np.sin(a) * b})
+    return pl.DataFrame({"a": a, "b": b, "y": 2 * a - b})
 
 
 @pytest.fixture(scope="package")
-def search(waves):
-    """Long enough for the last trials to be guided by the first."""
-    return noron.tune(waves, "y", trials=17)
+def search(plane):
+    return noron.tune(plane, "y", trials=7)

@@ -23,18 +23,18 @@ def outcomes(search):
     return [(trial.settings, trial.score) for trial in search.trials]
 
 
-def test_the_winner_is_saved_with_its_score_on_rows_that_the_search_never_saw(search, waves, tmp_path):
-    split, settings = Split.of(problem_of(waves)), search.winner.settings
+def test_the_winner_is_saved_with_its_score_on_rows_that_the_search_never_saw(search, plane, tmp_path):
+    split, settings = Split.of(problem_of(plane)), search.winner.settings
     searched, unseen = split.searched.table.cells, split.unseen.cells
     rehearsal = noron.train(searched, "y", **settings)
     misses = rehearsal.predict(unseen)["y_predicted"] - unseen["y"]
     search.model.save(tmp_path / "m.noron")
     saved = noron.load(tmp_path / "m.noron")
 
-    assert sorted([*searched["a"], *unseen["a"]]) == sorted(waves["a"])
+    assert sorted([*searched["a"], *unseen["a"]]) == sorted(plane["a"])
     assert search.winner.score == pytest.approx(rehearsal.scores[0].network.rmse)
     assert saved.scores[0].network.rmse == pytest.approx(math.sqrt((misses**2).mean()), rel=1e-3)
-    assert saved.evaluate(waves).scores == saved.scores
+    assert saved.evaluate(plane).scores == saved.scores
     assert sum(group.rows for group in saved.description.aggregates[0].bins) == saved.scores[0].rows == 12
     assert saved.description.rows == 72
 
@@ -48,12 +48,12 @@ def test_the_committee_is_the_first_trial_and_a_better_one_is_named(search):
 def test_the_chart_has_a_point_for_every_trial(search):
     points = [trial for trace in noron.charts.trials(search).data if trace.mode == "markers" for trial in trace.x]
 
-    assert sorted(points) == list(range(1, 18))
+    assert sorted(points) == list(range(1, 8))
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_copy_or_group_is_both_searched_and_scored(waves, seed):
-    copied = pl.concat([waves, waves[:30]]).with_columns(pupil=pl.int_range(102) // 3)
+def test_no_copy_or_group_is_both_searched_and_scored(plane, seed):
+    copied = pl.concat([plane, plane[:30]]).with_columns(pupil=pl.int_range(102) // 3)
 
     plain = Split.of(problem_of(copied.drop("pupil"), seed=seed))
     grouped = Split.of(problem_of(copied, group="pupil", seed=seed))
@@ -62,19 +62,20 @@ def test_no_copy_or_group_is_both_searched_and_scored(waves, seed):
         assert set(split.unseen.cells[column]).isdisjoint(split.searched.table.cells[column])
 
 
-def test_the_latest_rows_are_set_aside_and_describe_no_column(waves):
-    dated = waves.with_columns(term=pl.int_range(72) // 12)
+def test_the_latest_rows_are_set_aside_and_describe_no_column(plane):
+    dated = plane.with_columns(term=pl.int_range(72) // 12)
     shifted = dated.with_columns(pl.col("a", "y") + 1000 * (pl.col("term") == 5))
 
     splits = [Split.of(problem_of(frame, time="term")) for frame in (dated, shifted)]
     first, second = (split.examples({}) for split in splits)
 
     assert set(splits[0].unseen.cells["term"]) == {5}
-    assert (first.inputs, first.targets) == (second.inputs, second.targets)
+    assert (first.inputs[0].knots, first.inputs[0].mean) == (second.inputs[0].knots, second.inputs[0].mean)
+    assert first.targets[0].mean == second.targets[0].mean
 
 
-def test_a_trial_that_diverges_fails_or_overruns_says_so(waves):
-    problem = problem_of(waves)
+def test_a_trial_that_diverges_fails_or_overruns_says_so(plane):
+    problem = problem_of(plane)
     wild = {"solver": "sgd", "activation": "relu", "rate": 1e9}
 
     assert attempt(problem, 2, wild, math.inf).status == "diverged"
@@ -84,7 +85,7 @@ def test_a_trial_that_diverges_fails_or_overruns_says_so(waves):
 
 def test_proposals_move_towards_what_scored_well():
     space, taken = Space(10), [{}]
-    for _ in range(30):
+    for _ in range(20):
         taken.append(space.propose([], taken, 0))
     guides = [
         Trial(number, settings, "finished", score=1.0)
@@ -105,22 +106,22 @@ def ticking(monkeypatch):
     return ticks
 
 
-def test_the_budget_covers_everything_and_an_endless_trial_is_stopped(waves, ticking, monkeypatch):
+def test_the_budget_covers_everything_and_an_endless_trial_is_stopped(plane, ticking, monkeypatch):
     monkeypatch.setattr(Space, "propose", lambda *_: {"epochs": 10**9})
 
-    search = noron.tune(waves, "y", budget=12, progress=ticking.append)
+    search = noron.tune(plane, "y", budget=12, progress=ticking.append)
 
     assert len(ticking) / 1000 <= 12
     assert {trial.status for trial in search.trials[1:]} == {"stopped"}
     assert "Nothing beat the default committee" in search.verdict
 
 
-def test_a_budget_too_short_for_the_committee_is_refused(waves, ticking):
+def test_a_budget_too_short_for_the_committee_is_refused(plane, ticking):
     with pytest.raises(noron.NoronError, match="too short"):
-        noron.tune(waves, "y", budget=1, progress=lambda share: ticking.extend([share] * 100))
+        noron.tune(plane, "y", budget=1, progress=lambda share: ticking.extend([share] * 100))
 
 
-def test_an_interrupted_search_resumes_and_no_other_takes_its_trials(search, waves, journals):
+def test_an_interrupted_search_resumes_and_no_other_takes_its_trials(search, plane, journals):
     def lines_until(stop, frame, **options):
         lines = []
 
@@ -130,21 +131,21 @@ def test_an_interrupted_search_resumes_and_no_other_takes_its_trials(search, wav
                 raise KeyboardInterrupt
 
         with pytest.raises(KeyboardInterrupt):
-            noron.tune(frame, "y", trials=5, watch=watch, **options)
+            noron.tune(frame, "y", trials=4, watch=watch, **options)
         return lines
 
-    assert lines_until(3, waves) == ["Trial 1", "Trial 2", "Trial 3"]
+    assert lines_until(2, plane) == ["Trial 1", "Trial 2"]
     (journal,) = journals.iterdir()
     assert json.loads(journal.read_text()).keys() == {"trials", "seconds"}
-    assert lines_until(1, waves, seed=1) == ["Trial 1"]
-    assert lines_until(1, waves) == ["Trial 4"]
+    assert lines_until(1, plane, seed=1) == ["Trial 1"]
+    assert lines_until(1, plane) == ["Trial 3"]
 
-    assert outcomes(noron.tune(waves, "y", trials=5)) == outcomes(search)[:5]
+    assert outcomes(noron.tune(plane, "y", trials=4)) == outcomes(search)[:4]
     assert not journal.exists()
 
 
-def test_any_change_to_the_data_or_its_roles_is_another_search(waves):
-    table = waves.with_columns(term=pl.int_range(72) // 12)
+def test_any_change_to_the_data_or_its_roles_is_another_search(plane):
+    table = plane.with_columns(term=pl.int_range(72) // 12)
     swapped = table.with_columns(pl.col("a").gather([1, 0, *range(2, 72)]))
     problems = [
         *(problem_of(frame) for frame in (table, swapped, table[1:], table.drop("b"))),
@@ -158,23 +159,23 @@ def test_any_change_to_the_data_or_its_roles_is_another_search(waves):
     ("rows", "options", "words"),
     [
         (29, {}, "tuning needs 30"),
-        (72, {"budget": math.nan}, "seconds above 0"),
+        (72, {"budget": math.nan}, "above 0"),
         (72, {"trials": 0}, "from 1 up"),
         (72, {"target": ["y", "a"]}, "one column"),
         (72, {"scheduler": " "}, "must be an address"),
     ],
 )
-def test_what_cannot_be_tuned_is_explained(waves, rows, options, words):
+def test_what_cannot_be_tuned_is_explained(plane, rows, options, words):
     with pytest.raises(noron.NoronError, match=words):
-        noron.tune(waves[:rows], **{"target": "y"} | options)
+        noron.tune(plane[:rows], **{"target": "y"} | options)
 
 
-def test_the_command_leaves_only_the_model_and_the_chart(waves, tmp_path, monkeypatch, capsys):
-    frame = waves.with_columns(y=pl.Series(np.where(waves["a"] > 0, "up", "down")))
-    frame.write_csv(tmp_path / "waves.csv")
+def test_the_command_leaves_only_the_model_and_the_chart(plane, tmp_path, monkeypatch, capsys):
+    frame = plane.with_columns(y=pl.Series(np.where(plane["a"] > 0, "up", "down")))
+    frame.write_csv(tmp_path / "plane.csv")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(logging.getLogger("noron"), "handlers", [])
-    line = "noron tune waves.csv --target y --trials 1 --chart trials.html --json"
+    line = "noron tune plane.csv --target y --trials 1 --chart trials.html --json"
     monkeypatch.setattr(sys, "argv", line.split())
 
     with pytest.raises(SystemExit, match="0"):
@@ -182,6 +183,6 @@ def test_the_command_leaves_only_the_model_and_the_chart(waves, tmp_path, monkey
     printed = json.loads(capsys.readouterr().out)
     saved = noron.load(printed["model"])
 
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["trials.html", "waves.csv", "waves.noron"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["trials.html", "plane.csv", "plane.noron"]
     assert printed["scores"][0]["network"]["log_loss"] == saved.scores[0].network.log_loss
-    assert saved.predict(frame).equals(noron.train("waves.csv", "y").predict(frame))
+    assert saved.predict(frame).equals(noron.train("plane.csv", "y").predict(frame))

@@ -28,10 +28,11 @@ def trials(search: Any) -> go.Figure:
         x, y = rows["trial"].to_list(), rows["shown"].to_list()
         return go.Scatter(x=x, y=y, name=name, mode="markers", marker={"size": 9} | marker, **about)
 
-    plotted, best = table.filter(pl.col("score") <= ceiling), table["score"].cum_min().forward_fill()
+    plotted, so_far = table.filter(pl.col("score") <= ceiling), table["score"].cum_min().forward_fill()
+    best = guide(table["trial"].to_list(), so_far.to_list(), "Best so far", color=INK, dash="solid", shape="hv")
     traces = [
         guide([1, last], [committee, committee], "Default committee", color=MUTED),
-        guide(table["trial"].to_list(), best.to_list(), "Best so far", color=INK, dash="solid", shape="hv"),
+        *[best] * (least < committee),
         points(table.head(1), "Default committee", color=INK, symbol="diamond").update(showlegend=False),
         *(
             points(plotted.filter(solver=solver), solver, color=colour)

@@ -57,4 +57,4 @@ class Journal:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("NORON_CACHE") or user_cache_path("noron")) / "searches"
+    return Path(os.environ.get("NORON_CACHE") or user_cache_path("noron")).expanduser() / "searches"

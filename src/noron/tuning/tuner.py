@@ -5,14 +5,13 @@ import math
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from numbers import Integral, Real
 from time import monotonic
 from typing import Unpack
 
-from noron.errors import DivergenceError, NoronError, counted, listed
+from noron.errors import COUNT, POSITIVE, DivergenceError, NoronError, counted, listed, whole_number
 from noron.models.fitting import Progress
 from noron.models.targets import Task
-from noron.models.training import check_seed, column_names
+from noron.models.training import column_names
 from noron.tables import ReadOptions, Source, read_table
 from noron.tuning.clock import Clock
 from noron.tuning.journal import Journal, Record
@@ -57,8 +56,11 @@ def tune(
     source, task, ignore, group, time, seed, options
         As for ``train``.
     """
-    check_seed(seed)
-    _check_limits(budget, trials)
+    whole_number(0).check(seed=seed)
+    if budget is not None:
+        POSITIVE.check(budget=budget)
+    if trials is not None:
+        COUNT.check(trials=trials)
     if len(wanted := column_names(target)) != 1:
         raise NoronError(f"Tuning takes one column as its target, not {listed(wanted) or 'none'}.")
     start = monotonic()
@@ -76,13 +78,6 @@ def tune(
     search = tuner.conclude()
     journal.discard()
     return search
-
-
-def _check_limits(budget: object, trials: object) -> None:
-    if budget is not None and not (isinstance(budget, Real) and 0 < float(budget) < math.inf):
-        raise NoronError(f"The budget must be a number of seconds above 0, not {budget!r}.")
-    if trials is not None and not (isinstance(trials, Integral) and int(trials) >= 1):
-        raise NoronError(f"The number of trials must be a whole number from 1 up, not {trials!r}.")
 
 
 @dataclass
