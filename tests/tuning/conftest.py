@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import noron
+from noron.models.members import Schedule
 from noron.tuning import journal, space
 
 
@@ -16,9 +17,10 @@ def journals(tmp_path_factory):
 
 
 @pytest.fixture(scope="package", autouse=True)
-def early_guidance():
-    """Let the first trials guide the rest from the fifth on, so that short searches do all that long ones do."""
+def in_miniature():
+    """Train committees briefly, and guide trials from the fifth on, so that short searches do all that long ones do."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Schedule, "for_rows", lambda rows: Schedule(12, 18))
         patch.setattr(space, "_RANDOM_TRIALS", 3)
         patch.setattr(space, "_LEAST_LAG", 2)
         yield

@@ -183,6 +183,6 @@ def test_the_command_leaves_only_the_model_and_the_chart(plane, tmp_path, monkey
     printed = json.loads(capsys.readouterr().out)
     saved = noron.load(printed["model"])
 
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["trials.html", "plane.csv", "plane.noron"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["plane.csv", "plane.noron", "trials.html"]
     assert printed["scores"][0]["network"]["log_loss"] == saved.scores[0].network.log_loss
     assert saved.predict(frame).equals(noron.train("plane.csv", "y").predict(frame))

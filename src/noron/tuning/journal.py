@@ -16,6 +16,7 @@ from noron.files import reading, replacing
 from noron.tuning.trials import Trial
 
 _KEPT_SECONDS = 30 * 86_400
+_UNUSABLE = OSError, FileError, RuntimeError  # RuntimeError: there is no home folder.
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -28,11 +29,15 @@ class Journal:
 
     def __init__(self, *identity: object) -> None:
         name = hashlib.sha256(repr((version("noron"), *identity)).encode()).hexdigest()[:32]
-        self.path = _folder() / f"{name}.json"
+        self._name = f"{name}.json"
         self._writable = True
 
+    @property
+    def path(self) -> Path:
+        return _folder() / self._name
+
     def read(self) -> Record:
-        with suppress(FileError, msgspec.MsgspecError), reading(self.path) as file:
+        with suppress(*_UNUSABLE, msgspec.MsgspecError), reading(self.path) as file:
             return msgspec.json.decode(file.read(), type=Record)
         return Record()
 
@@ -41,7 +46,7 @@ class Journal:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self.path) as file:
                 file.write(msgspec.json.encode(record))
-        except (OSError, FileError):
+        except _UNUSABLE:
             if self._writable:
                 logging.getLogger("noron").warning(
                     "This search cannot be resumed if it is stopped. Set NORON_CACHE to a writable folder."
@@ -50,7 +55,7 @@ class Journal:
 
     def discard(self) -> None:
         """Remove this journal, and any that was abandoned long ago."""
-        with suppress(OSError):
+        with suppress(*_UNUSABLE):
             for path in list(self.path.parent.iterdir()):
                 if path == self.path or path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     path.unlink()

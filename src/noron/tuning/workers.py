@@ -1,6 +1,5 @@
 """Where trials run: on this computer, or on a Dask cluster."""
 
-import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,11 +47,13 @@ class Cluster:
     """A trial for each of the workers' threads. Dask starts a dead worker's trial again elsewhere."""
 
     def __init__(self, client: Any, problem: Problem) -> None:
+        from distributed.protocol.pickle import dumps, loads
+
         self._client, self._staffed = client, monotonic()
         self._running: dict[Any, tuple[int, Settings]] = {}
         # As a task, the table stays with the scheduler. Scattered, it would die with the workers that held it.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            self._problem = client.submit(pickle.loads, pickle.dumps(problem), pure=False)
+            self._problem = client.submit(loads, dumps(problem), pure=False)  # type: ignore[no-untyped-call]
 
     def places(self) -> int:
         try:
