@@ -12,7 +12,7 @@ from noron.charts.style import FAINT, INK, PALETTE, POSITIVE, SEQUENTIAL, figure
 from noron.errors import NoronError, listed
 from noron.kernels.layout import Floats, Integers
 from noron.models.clustering import Clustering
-from noron.models.inputs import moment
+from noron.models.inputs import commonest, moment
 from noron.models.wording import say
 
 _SHADES, _PALEST = 16, 0.09
@@ -139,8 +139,7 @@ def _coloured(
     centres: Floats, outline: list[tuple[float, float]], values: pl.Series, noun: str
 ) -> Iterator[go.Scatter]:
     """The values that cover most units get a colour each, and any others share grey."""
-    counts = values.drop_nulls().alias("value").value_counts().sort("count", "value", descending=[True, False])
-    named = sorted(counts["value"][: len(PALETTE)], key=lambda value: (len(value) * bool(noun), value))
+    named = sorted(commonest(values, len(PALETTE))["key"], key=lambda value: (len(value) * bool(noun), value))
     for value, colour in zip(named, PALETTE, strict=False):
         yield _tiles(centres[values.eq_missing(value).to_numpy()], outline, colour, name=noun + label(value, 20))
     if (others := (~values.is_in(named)).fill_null(False)).any():
