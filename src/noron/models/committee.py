@@ -5,6 +5,7 @@ for which each fold is predicted with the choices that the other folds alone wou
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import product
 
@@ -82,15 +83,16 @@ def train_committee(
     """Return the committee, and the linear model alone. Outputs are in the order of the first deal's folds."""
     kinds, schedule, count = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions)), len(deals[0])
     deals = [deals[kind % len(deals)] for kind in range(len(kinds))]
-    samples = new_network(LINEAR, inputs, heads).samples(positions, targets)
-    jobs = list(product(range(len(kinds)), range(count)))
-    done = np.zeros((len(kinds), count))
-    effort = np.array([1.0 if kind.hidden else 0.25 for kind in kinds])
+    patterns = [new_network(kind, inputs, heads) for kind in kinds]
+    samples = patterns[0].samples(positions, targets)
+    jobs = list(product(range(len(kinds)), range(count)))  # The linear models come last, and fill the time left.
+    efforts = [1.0 if kind.hidden else 0.25 for kind in kinds]
+    done = dict.fromkeys(jobs, 0.0)
 
     def train(job: tuple[int, int]) -> Member:
         def report(share: float) -> None:
-            done[job] = share
-            progress(float(np.average(done.mean(axis=1), weights=effort)))
+            done[job] = share * efforts[job[0]]
+            progress(sum(done.values()) / (count * sum(efforts)))
 
         def show(member: Member) -> None:
             if watch:
@@ -98,8 +100,8 @@ def train_committee(
                 watch(msgspec.structs.replace(curve, name=f"{curve.name} {job[1] + 1}"))
 
         kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
-        rows = np.delete(np.arange(len(positions)), held_out)
-        network, random = new_network(kind, inputs, heads), np.random.default_rng([seed, *job])
+        rows = np.delete(np.arange(len(positions), dtype=np.int32), held_out)
+        network, random = copy(patterns[job[0]]), np.random.default_rng([seed, *job])
         biases = starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
         return train_member(
             kind,
@@ -114,20 +116,23 @@ def train_committee(
             checked=show,
         )
 
-    trained = map_threads(train, jobs)
-    members = [trained[start : start + count] for start in range(0, len(jobs), count)]
+    trained = dict(zip(jobs, map_threads(train, jobs), strict=True))
+    members = [[trained[kind, fold] for fold in range(count)] for kind in range(len(kinds))]
     errors = np.array([[_to_the_end(member.errors, schedule) for member in row] for row in members])
     # By kind and fold, the checkpoint that the other folds like best.
     fair, best = (errors.sum(axis=1, keepdims=True) - errors).argmin(axis=2), errors.sum(axis=1).argmin(axis=1)
     last = np.array([max(len(member.errors) for member in row) - 1 for row in members])
     fair, best = fair + _LATER, np.minimum(best + _LATER, last)
     scored = np.concatenate(deals[0])
-    by_row = np.argsort(scored)
+    places = np.empty(len(positions), np.int32)
+    places[scored] = np.arange(len(scored))
     voices = np.empty((len(kinds), len(scored), targets.shape[1]), np.float32)
-    for kind, fold in jobs:
-        rows = deals[kind][fold]
-        places = by_row[np.searchsorted(scored, rows, sorter=by_row)]
-        voices[kind, places] = members[kind][fold].at(fair[kind, fold]).answer(samples, rows)[0]
+
+    def hear(job: tuple[int, int]) -> None:
+        kind, rows = job[0], deals[job[0]][job[1]]
+        voices[kind, places[rows]] = trained[job].at(fair[job]).answer(samples, rows)[0]
+
+    map_threads(hear, jobs)
     by_fold = np.split(voices, np.cumsum([len(rows) for rows in deals[0][:-1]]), axis=1)
     clashes = np.array([_clashes(answer - targets[rows]) for answer, rows in zip(by_fold, deals[0], strict=True)])
     blends = [

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from noron.networks.network import Basis, Network
 _VALUES_PER_NUMBER = 6
 _CHECKPOINTS = 24
 _PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
+_LEAST_GAIN = 1e-9
 _SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened.
 
 
@@ -64,7 +67,7 @@ class Schedule:
         epochs = round(float(np.clip(90 * (3000 / rows) ** 0.4, 3, 150)))
         return cls(epochs, int(np.clip(6 * round(math.sqrt(rows) / 4), 18, 384)))
 
-    @property
+    @cached_property
     def checkpoints(self) -> list[int]:
         """The epochs after which weights are kept: close together at first, when they change fastest."""
         return sorted({*np.geomspace(1, self.epochs, _CHECKPOINTS).round().astype(int).tolist()})
@@ -83,6 +86,32 @@ class Member:
     def at(self, checkpoint: int) -> Network:
         self.network.restore(self.snapshots[min(checkpoint, len(self.snapshots) - 1)])
         return self.network
+
+
+class _Examiner(Monitor):
+    """Looks at the network only at checkpoints, since other members wait while one runs Python.
+
+    ``examine`` is given the epoch and its loss, and returns the last epoch that is worth reaching.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        schedule: Schedule,
+        examine: Callable[[int, float], int],
+        progress: Callable[[float], None],
+    ) -> None:
+        super().__init__(network, Stops(epochs=schedule.epochs), progress=lambda done: progress(done / schedule.epochs))
+        self._ahead, self._examine = list(schedule.checkpoints), examine
+
+    def record(self, loss: float, **_: Any) -> bool:
+        if self.epochs + 1 < self._ahead[0]:
+            self.epochs += 1
+            self.tick()
+            return True
+        going = super().record(loss)
+        last_chance = self._examine(self._ahead.pop(0), loss)
+        return going and self._ahead[0] <= last_chance
 
 
 def new_network(kind: Kind, inputs: list[Input], heads: tuple[Head, ...]) -> Network:
@@ -109,19 +138,20 @@ def train_member(
     ``checked`` is given the member after each checkpoint.
     """
     _start(network, kind, biases, random)
-    member, checkpoints = Member(kind, network), schedule.checkpoints
-
+    member, last_chance = Member(kind, network), schedule.epochs
     least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / schedule.batch))
 
-    def validate() -> float:
-        if monitor.epochs in checkpoints:
-            member.snapshots.append(network.weights.copy())
-            member.errors.append(network.answer(samples, held_out)[1])
-            member.training_errors.append(monitor.history.training[-1])
-            checked(member)
-            if member.errors[-1] == min(member.errors):  # The longer it took to get here, the longer it may pause.
-                monitor.stops = replace(monitor.stops, patience=max(least_patience, round(_PATIENCE * monitor.epochs)))
-        return member.errors[-1]
+    def examine(epoch: int, loss: float) -> int:
+        nonlocal last_chance
+        error = network.answer(samples, held_out)[1]
+        if error <= min(member.errors, default=math.inf) - _LEAST_GAIN:
+            # The longer it took to get here, the longer it may pause.
+            last_chance = epoch + max(least_patience, round(_PATIENCE * epoch))
+        member.snapshots.append(network.weights.copy())
+        member.errors.append(error)
+        member.training_errors.append(loss)
+        checked(member)
+        return last_chance
 
     share = min(1.0, schedule.batch / len(rows))
     trainer = Descent(
@@ -137,9 +167,7 @@ def train_member(
         averaging=max(share / 2, 0.001),
         shared=False,
     )
-    stops = Stops(epochs=schedule.epochs, tolerance=1e-9)
-    monitor = Monitor(network, stops, validate=validate, progress=lambda epochs: progress(epochs / schedule.epochs))
-    trainer.run(monitor, samples, rows, random)
+    trainer.run(_Examiner(network, schedule, examine, progress), samples, rows, random)
     progress(1.0)
     return member
 
