@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noron.kernels.layout import LANES, Floats, Integers, Samples, Update
 from noron.models.inputs import CategoryInput, Input
@@ -124,7 +125,7 @@ def train_member(
     kind: Kind,
     network: Network,
     samples: Samples,
-    rows: Integers,
+    rows: NDArray[np.int32],
     held_out: Integers,
     *,
     schedule: Schedule,
