@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -90,6 +91,6 @@ def counted(count: int, noun: str) -> str:
 
 def listed(names: Iterable[object]) -> str:
     """Quote the first few names and count the rest."""
-    quoted = [repr(name) for name in names]
-    rest = len(quoted) - _MOST_NAMES_LISTED
-    return ", ".join(quoted[:_MOST_NAMES_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+    rest = iter(names)
+    quoted = ", ".join(map(repr, islice(rest, _MOST_NAMES_LISTED)))
+    return f"{quoted} and {more:,} more" if (more := sum(1 for _ in rest)) else quoted

@@ -2,13 +2,16 @@ import csv
 import gzip
 import io
 import re
+from contextlib import suppress
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from noron.errors import FileError, NoronError
-from noron.tables import delimited, read_table
+from noron.tables import read_table, splitting
+from noron.tables.shelf import Shelf
 
 SHEET = "name,score\nZoë,7\nRené,8\n"
 ROWS = [("Zoë", "7"), ("René", "8")]
@@ -74,13 +77,17 @@ def test_both_splitters_undo_the_standard_writer(rows, quoting):
     data = text.getvalue().encode()
     wanted = [tuple(cell or None for cell in row) for row in rows]
 
-    assert delimited._split_any(data, ",").cells.rows() == [*wanted, (None,) * 3]
-    if grid := delimited._split_rectangle(data, ","):
-        assert grid.cells.rows() == wanted
+    assert pl.concat(grid.cells for grid in splitting._split_any(text_of(data), ",")).rows() == [*wanted, (None,) * 3]
+    with suppress(splitting._IrregularError):
+        assert pl.concat(grid.cells for grid in splitting._split_rectangles(text_of(data), ",")).rows() == wanted
+
+
+def text_of(data):
+    return splitting.Text(io.BytesIO(data), len(data), "utf-8", Shelf())
 
 
 def test_a_clean_file_with_quotes_and_blanks_takes_the_quick_splitter():
-    grid = delimited._split_rectangle(b'"a",b\r\n"x, ""y""",\r\n1,2\r\n', ",")
+    (grid,) = splitting._split_rectangles(text_of(b'"a",b\r\n"x, ""y""",\r\n1,2\r\n'), ",")
     assert grid.cells.rows() == [("a", "b"), ('x, "y"', None), ("1", "2")]
 
 

@@ -1,7 +1,6 @@
 """Commands for table models."""
 
 import sys
-from contextlib import nullcontext
 from typing import Annotated, Literal
 
 import typer
@@ -25,8 +24,8 @@ from noron.cli.options import (
     reads_a_table,
     sets_a_network,
 )
-from noron.cli.outputs import check_rows_output, model_stem, output_name
-from noron.cli.terminal import print_json, print_table, progress_bar, tell
+from noron.cli.outputs import Stages, check_rows_output, model_stem, output_name, standard_output
+from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, counted
 from noron.files import check_output, unused_name
 
@@ -118,18 +117,21 @@ def predict(
 
     check_rows_output(output, into, model, data, force=force)
     loaded = open_model(model, store)
-    table = loaded.read(data, **reading)
     typed = keeps_types(output) if output else as_json
-    with progress_bar("Explaining") if reasons else nullcontext() as progress:
-        predictions = loaded.predict(table, as_text=not typed, reasons=reasons, progress=progress)
-    flagged = predictions[NOTES_COLUMN].count()
-    if output:
-        notices = write_table(predictions, output, into=into, force=force, like=table)
-    elif as_json:
-        notices = []
-        write_json_rows(predictions, sys.stdout.buffer)
-    else:
-        notices = print_table(predictions, like=table)
+    with Stages() as stages, loaded.open(data, progress=stages.of("Reading"), **reading) as table:
+        progress = stages.of("Explaining" if reasons else "Predicting")
+        predictions = loaded.predicted_rows(table, as_text=not typed, reasons=reasons, progress=progress)
+        flagged = sum(notes.count() for notes in predictions.column(NOTES_COLUMN))
+        stages.close()
+        if output or not sys.stdout.isatty():
+            predictions = predictions.watched(stages.of("Writing"))
+        if output:
+            notices = write_table(predictions, output, into=into, force=force, like=table)
+        elif as_json:
+            notices = []
+            write_json_rows(predictions, sys.stdout.buffer)
+        else:
+            notices = write_table(predictions, standard_output(), like=table)
     for remark in *table.notes, *notices:
         tell(remark)
     if output and as_json:

@@ -1,18 +1,12 @@
 """Results go to standard output; progress and remarks go to standard error."""
 
-import io
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from noron.errors import harmless
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from noron.tables import Table
 
 
 def tell(remark: str) -> None:
@@ -23,17 +17,6 @@ def print_json(result: Any) -> None:
     import msgspec
 
     print(msgspec.json.encode(result).decode())
-
-
-def print_table(frame: "pl.DataFrame", *, like: "Table") -> list[str]:
-    """Print CSV, and return notices for the user."""
-    from noron.tables import write_table
-
-    if not sys.stdout.isatty():
-        return write_table(frame, sys.stdout.buffer, like=like)
-    notices = write_table(frame, text := io.BytesIO(), like=like)
-    print(harmless(text.getvalue().decode("utf-8-sig")), end="")
-    return notices
 
 
 class _Teller(logging.Handler):

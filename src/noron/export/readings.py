@@ -13,6 +13,7 @@ from noron.models.inputs import CategoryInput, Input, NumberInput
 from noron.tables import Column, ColumnStyle
 from noron.tables.conventions import Conventions
 from noron.tables.kinds import read_as
+from noron.tables.rows import Rows
 from noron.tables.spelling import MISSING_AMONG_WORDS, NO, YES
 
 OTHER_SPACES = "\t\r\n\xa0"
@@ -94,5 +95,5 @@ def _stored_forms(text: str, style: ColumnStyle) -> list[str]:
 
 def _column(texts: list[str], style: ColumnStyle) -> Column:
     cells = pl.Series("cells", texts, pl.String)
-    habits = Conventions(cells.to_frame(), cells, decimal=style.decimal or ".", date_order=style.date_order or "dmy")
+    habits = Conventions(Rows.of(cells.to_frame()), decimal=style.decimal or ".", date_order=style.date_order or "dmy")
     return read_as(cells, style, habits, "")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,28 +34,36 @@ def most_states(recipe: Recipe) -> int:
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows to learn from. ``truth`` has a column for each target, and rows of the same ``kin`` are never parted."""
+    """Rows to learn from. ``truth`` has a column for each target, and rows of the same ``kin`` are never parted.
+
+    The default committee needs only the ``positions``, so an input's cells are ``read``, by its place, when asked for.
+    """
 
     inputs: list[Input]
     targets: list[Target]
-    cells: Cells
+    read: Callable[[int], Floats]
     positions: Floats
     truth: Floats
     kin: Integers
 
+    @property
+    def cells(self) -> Cells:
+        return [*map(self.read, range(len(self.inputs)))]
+
     def only(self, rows: NDArray[np.bool_]) -> "Examples":
-        cells = [vector[rows] for vector in self.cells]
-        return Examples(self.inputs, self.targets, cells, self.positions[rows], self.truth[rows], self.kin[rows])
+        positions, truth, kin = self.positions[rows], self.truth[rows], self.kin[rows]
+        return Examples(self.inputs, self.targets, lambda place: self.read(place)[rows], positions, truth, kin)
 
     def of(self, team: Team) -> "Examples":
         sees, answers = list(team.sees), list(team.answers)
         positions = self.positions if len(sees) == len(self.inputs) else self.positions.take(sees, axis=1)
-        sources, targets, cells = pick(self.inputs, sees), pick(self.targets, answers), pick(self.cells, sees)
-        return Examples(sources, targets, cells, positions, self.truth[:, answers], self.kin)
+        truth = self.truth if len(answers) == len(self.targets) else self.truth[:, answers]
+        sources, targets = pick(self.inputs, sees), pick(self.targets, answers)
+        return Examples(sources, targets, lambda place: self.read(sees[place]), positions, truth, self.kin)
 
-    @cached_property
     def encoded(self) -> Floats:
-        return np.hstack([target.encode(truth) for target, truth in zip(self.targets, self.truth.T, strict=True)])
+        parts = [target.encode(truth) for target, truth in zip(self.targets, self.truth.T, strict=True)]
+        return np.hstack(parts) if parts[1:] else parts[0]
 
 
 @dataclass(frozen=True)
@@ -141,7 +148,7 @@ def fit(
 ) -> Fit:
     """Train a recipe's networks and the linear baseline. Unless ``scored``, Microsoft's network is all."""
     deals = deal_folds(examples.kin, examples.truth, seed, 1 if recipe else DEALS)
-    sources, targets, cells, encoded = examples.inputs, examples.targets, examples.cells, examples.encoded
+    sources, targets, encoded = examples.inputs, examples.targets, examples.encoded()
     folds, report = deals[0] if scored or not isinstance(recipe, Parameters) else [], progress or (lambda share: None)
 
     def committee(kinds: Sequence[Kind], report: Progress, watch: Watch | None) -> tuple[Trial, Trial]:
@@ -167,12 +174,12 @@ def fit(
         return Fit(examples, folds, Trial(Committee([], []), outputs, method, []))
     if isinstance(recipe, Parameters):
         trial, supports = train_microsoft(
-            sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
+            sources, targets, examples.cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
         )
         return Fit(examples, folds, trial, baseline() if scored else None, recipe, supports)
     if recipe:
         trial, output_map = train_plain(
-            sources, targets, cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
+            sources, targets, examples.cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
         )
         return Fit(examples, folds, trial, baseline(), output_map)
     return Fit(examples, folds, *committee(KINDS, report, watch))

@@ -29,16 +29,13 @@ def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int) -> list[Fold
     rows, random = len(truth), np.random.default_rng(seed)
     _, first, family_of = np.unique(kin, return_index=True, return_inverse=True)
 
-    strata = truth[first]
-    values = np.sort(strata[:, 0])
-    if np.count_nonzero(np.diff(values)) > max(
-        20, len(values) / 10
-    ):  # Too many values to shuffle within, so band them.
-        strata[:, 0] = np.where(np.isnan(strata[:, 0]), np.nan, np.searchsorted(values, strata[:, 0]) // 20)
+    strata, blanks = _strata(truth[first, 0]), np.isnan(truth)[first]
 
     def in_strata(families: Integers) -> Integers:
-        shuffled = random.permutation(families)
-        return shuffled[np.lexsort([strata[shuffled, 0], *np.isnan(strata[shuffled]).T])]
+        """Shuffle, then sort by stratum and by blanks. Sorting places along with strata is far quicker than argsort."""
+        families, size = random.permutation(families), len(families)
+        families = families[np.sort(strata[families] * size + np.arange(size)) % size]
+        return families.take(np.lexsort(blanks[families].T))
 
     count = min(len(first), FOLDS if rows < 20_000 else max(2 * FOLDS, rows // _MOST_HELD_OUT))
     used = min(count, FOLDS if rows < 4000 else 4 if rows < 100_000 else 2)
@@ -50,6 +47,15 @@ def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int) -> list[Fold
         fold_of = fold_of[family_of]
         dealt.append([np.flatnonzero(fold_of == fold) for fold in range(used)])
     return dealt
+
+
+def _strata(values: Floats) -> Integers:
+    """Number the values by rank. If they are too many to shuffle within, band them."""
+    order, strata = np.argsort(values), np.empty(len(values), np.int64)
+    rising = values[order]
+    band = 20 if np.count_nonzero(np.diff(rising)) > max(20, len(values) / 10) else 1
+    strata[order] = np.searchsorted(rising, rising) // band
+    return strata
 
 
 def find_kin(positions: Floats, truth: Floats) -> tuple[Integers, int]:

@@ -1,6 +1,7 @@
 """The columns a model learns from, and how their cells become positions in look-up tables."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -199,11 +200,12 @@ def read(inputs: list[Input], table: Table) -> Cells:
     return [source.read(column_for(source, table)) for source in inputs]
 
 
-def positions(inputs: list[Input], cells: Cells) -> Floats:
-    """Return each row's positions in the look-up tables."""
-    matrix = np.empty((len(cells[0]), len(inputs)), np.float32)
-    for index, source in enumerate(inputs):
-        matrix[:, index] = source.positions(cells[index])
+def positions(inputs: list[Input], cells: Iterable[Floats]) -> Floats:
+    """Return each row's positions in the look-up tables. One input's cells are looked at at a time."""
+    for index, (source, vector) in enumerate(zip(inputs, cells, strict=True)):
+        if not index:
+            matrix = np.empty((len(vector), len(inputs)), np.float32)
+        matrix[:, index] = source.positions(vector)
     return matrix
 
 

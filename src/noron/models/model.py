@@ -1,6 +1,7 @@
 """A trained table model: predicting, scoring, saving and loading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -9,7 +10,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from noron import storage
+from noron import storage, tables
 from noron.errors import ColumnError, NoronError, counted, listed, suggest
 from noron.files import PathLike, check_output
 from noron.kernels.layout import Floats
@@ -25,12 +26,13 @@ from noron.models.explaining.what_if import WhatIf
 from noron.models.groupings import Existence
 from noron.models.microsoft import heads_of
 from noron.models.neurons import neurons_of
+from noron.models.predicting import with_predictions
 from noron.models.scores import Scores, score_target
 from noron.models.summary import bullets, describe_model, score_lines
 from noron.models.targets import Classes, Target, by_target, read_all
 from noron.models.teams import Team, consult, overall, pick
 from noron.networks.network import Network
-from noron.tables import ReadOptions, Source, Table, read_table
+from noron.tables import ReadOptions, Source, Table, open_table, read_table
 
 NOTES_COLUMN = "noron_notes"
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
@@ -92,16 +94,24 @@ class TableModel:
 
     def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
         """Read a table that has the columns this model needs, in any order and among any others."""
+        with self.open(source, batched=False, **options) as table:
+            return table.in_memory()
+
+    @contextmanager
+    def open(
+        self, source: Source, *, batched: bool = True, progress: Progress | None = None, **options: Unpack[ReadOptions]
+    ) -> Iterator[Table]:
+        """Open the table that ``read`` would give, for ``predicted_rows``. If it is long, it stays on disk."""
         predicted = [target.name for target in self.description.targets]
         needed = [name for name in self.description.columns if name not in predicted]
         names = [*needed, *predicted]
-        table = read_table(source, expected=names, **options)
-        if missing := [name for name in needed if name not in table]:
-            spoken_for = {table.find(name) for name in [*names, *self.description.left_out] if name in table}
-            spare = [name for name in table.names if name not in spoken_for]
-            advice = f"{suggest(missing[0], spare)} Add or rename what is missing; its cells may be blank."
-            raise ColumnError(f"{table.title} has no column {listed(missing)}, which the model needs. {advice.strip()}")
-        return table
+        with open_table(source, expected=names, batched=batched, progress=progress, **options) as table:
+            if missing := [name for name in needed if name not in table]:
+                spoken_for = {table.find(name) for name in [*names, *self.description.left_out] if name in table}
+                spare = [name for name in table.names if name not in spoken_for]
+                advice = f"{suggest(missing[0], spare)} Add or rename what is missing; its cells may be blank.".strip()
+                raise ColumnError(f"{table.title} has no column {listed(missing)}, which the model needs. {advice}")
+            yield table
 
     def answer(self, cells: inputs.Cells) -> list[Floats]:
         """Return each target's probabilities or values for cells that have already been read."""
@@ -161,22 +171,26 @@ class TableModel:
         A text file's columns of plain numbers come back as numbers; with ``as_text``, exactly as they were written.
         With ``reasons``, each row also gets its three strongest in words; ``progress`` follows that slower work.
         """
-        table, known = self.read(source, **options), self.description
-        added = {
-            f"{target.name}_{ending}": values
-            for target, answers in zip(known.targets, self.answer(inputs.read(known.inputs, table)), strict=True)
-            for ending, values in target.columns(answers, as_text=as_text).items()
-        }
-        if reasons:
-            added |= reason_columns(self._subjects, table, progress)
-        added[NOTES_COLUMN] = inputs.notes(known.inputs, table)
-        cells = table.cells if as_text else table.typed_cells()
-        for name in sorted(added.keys() & set(cells.columns)):  # The table is an earlier prediction: lose nothing.
-            spare = f"{name}_earlier"
-            while spare in cells.columns or spare in added:
-                spare += "_earlier"
-            cells = cells.rename({name: spare})
-        return cells.hstack([values.alias(name) for name, values in added.items()])
+        table = self.read(source, **options)
+        return self.predicted_rows(table, as_text=as_text, reasons=reasons, progress=progress).cells()
+
+    def predicted_rows(
+        self, table: Table, *, as_text: bool = False, reasons: bool = False, progress: Progress | None = None
+    ) -> tables.Rows:
+        """Return what ``predict`` does, to be given to ``write_table`` while the table is open."""
+        known = self.description
+
+        def predict(batch: Table, progress: Progress | None) -> dict[str, pl.Series]:
+            added = {
+                f"{target.name}_{ending}": values
+                for target, answers in zip(known.targets, self.answer(inputs.read(known.inputs, batch)), strict=True)
+                for ending, values in target.columns(answers, as_text=as_text).items()
+            }
+            if reasons:
+                added |= reason_columns(self._subjects, batch, progress)
+            return added | {NOTES_COLUMN: inputs.notes(known.inputs, batch)}
+
+        return with_predictions(table, known.inputs, predict, as_text=as_text, progress=progress)
 
     def evaluate(self, source: Source, **options: Unpack[ReadOptions]) -> Evaluation:
         """Score the model on a table that has the answers. Rows that it knows from training never count."""

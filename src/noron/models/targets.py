@@ -222,7 +222,7 @@ def tally(column: Column, most: int) -> tuple[list[str], list[str], list[int]]:
 def _label_type(labels: list[str], name: str, table: Table) -> LabelType:
     """A frame's labels keep their type. A text file's are numbers if that changes no label."""
     text = pl.Series(labels)
-    dtype = table.plain_numbers(text).dtype if table.dialect else table.cells[name].dtype
+    dtype = table.plain_numbers(text).dtype if table.dialect else table.rows.schema[name]
     if dtype.is_integer():
         return "String" if text.cast(pl.Int64, strict=False).has_nulls() else "Int64"
     return cast(LabelType, str(dtype)) if str(dtype) in _LABEL_TYPES else "String"

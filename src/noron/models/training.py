@@ -15,7 +15,7 @@ from noron.models.model import TableModel
 from noron.models.parameters import Parameters
 from noron.models.plain import NetworkOptions, check_options
 from noron.models.targets import Target, Task, choose_target
-from noron.tables import ReadOptions, Source, Table, read_table
+from noron.tables import ReadOptions, Source, Table, open_table
 
 
 class TrainOptions(ReadOptions, NetworkOptions, total=False):
@@ -69,9 +69,9 @@ def train(
     reading: dict[str, Any] = dict(options)
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     chosen = _recipe(recipe, parameters, by_hand)
-    table = read_table(source, expected=wanted, **reading)
-    study = study_of(table, wanted, chosen, task=task, ignore=column_names(ignore), group=group, time=time)
-    return learn(study, chosen, seed=int(seed), progress=progress, watch=watch, group=group, time=time)
+    with open_table(source, expected=wanted, **reading) as table:
+        study = study_of(table, wanted, chosen, task=task, ignore=column_names(ignore), group=group, time=time)
+        return learn(study, chosen, seed=int(seed), progress=progress, watch=watch, group=group, time=time)
 
 
 def study_of(

@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from statistics import median_high
 from unicodedata import normalize
 
 import polars as pl
 
-from noron.tables.grid import Grid
+from noron.tables.grid import WIDTH, Merge
 from noron.tables.header import Row, filled, is_value, is_word, value_columns
-from noron.tables.numbers import mark_shown, read_numbers
+from noron.tables.numbers import mark_shown, read_numbers, usual_unit
+from noron.tables.parts import Parts
+from noron.tables.rows import Piece, Rows
 from noron.tables.spelling import name_key, tidy
 
 _WITNESS_ROWS = 20
@@ -24,7 +27,11 @@ _SUMMARY = rf"(?i)^\s*(?:{_SUMMARY_WORDS}|{normalize('NFD', _SUMMARY_WORDS)}|tot
 
 
 def tidy_rows(cells: pl.DataFrame) -> list[Row]:
-    return [tuple(tidy(cell) if cell else "" for cell in row) for row in cells.rows()]
+    return [*map(_tidy_row, cells.rows())]
+
+
+def _tidy_row(cells: Sequence[str | None]) -> Row:
+    return tuple(tidy(cell) if cell else "" for cell in cells)
 
 
 def is_units_row(row: Row, below: Sequence[Row]) -> bool:
@@ -38,79 +45,93 @@ def is_units_row(row: Row, below: Sequence[Row]) -> bool:
     return says_nothing and any(is_word(cell) or cell.startswith("-") for cell in in_numbers)
 
 
-def count_footnotes(cells: pl.DataFrame, row_numbers: pl.Series, grid: Grid) -> int:
+def count_footnotes(table: Rows, merges: Sequence[Merge]) -> int:
     """Count the closing rows that are remarks: nearly empty, and set apart or worded as no data is."""
-    rows = tidy_rows(cells.tail(_LONGEST_FOOTER + _WITNESS_ROWS))
-    usual = median_high(map(filled, tidy_rows(cells.head(_WITNESS_ROWS))))
+    tail = table[-_LONGEST_FOOTER - _WITNESS_ROWS :]
+    rows, numbers, widths = tidy_rows(tail.cells()), tail.numbers.whole(), tail.column(WIDTH).whole()
+    usual = median_high(map(filled, tidy_rows(table[:_WITNESS_ROWS].cells())))
     sparse = 0
     while sparse < min(len(rows) - 1, _LONGEST_FOOTER) and filled(rows[-sparse - 1]) <= usual / 2:
         sparse += 1
     numeric = value_columns(rows[:-sparse])
     for count in range(sparse, 0, -1):
         place, first = next(((place, cell) for place, cell in enumerate(rows[-count]) if cell), (0, ""))
-        set_apart = row_numbers[-count] - row_numbers[-count - 1] > 1 or grid.is_one_piece(row_numbers[-count])
+        is_merged = any(merge.top == numbers[-count] - 1 == merge.bottom for merge in merges)
+        set_apart = numbers[-count] - numbers[-count - 1] > 1 or widths[-count] == 1 or is_merged
         if is_word(first) and (set_apart or place in numeric or re.search(r"^[#*(]|:( |$)", first)):
             return count
     return 0
 
 
-def find_totals(cells: pl.DataFrame) -> list[int]:
-    """Return the places of the rows that sum up others: those labelled so, or else a last row that is their sum."""
-    if labelled := _labelled_totals(cells):
+def find_totals(table: Rows) -> list[int]:
+    """Return the numbers of the rows that sum up others: those labelled so, or else a last row that is their sum."""
+    tail = table[-_LONGEST_FOOTER:].cells()
+    if labelled := _labelled_totals(table, _summary_labels(table, tail)):
         return labelled
-    last = tidy_rows(cells.tail(1))[0]
+    last = tidy_rows(tail.tail(1))[0]
     words, values = sum(map(is_word, last)), sum(map(is_value, last))
     stands_out = words <= 1 and (not all(last) or (words == 1 and values > 1))
-    return [cells.height - 1] if stands_out and _adds_up(last, cells.head(-1), or_mean=False) else []
+    return table[-1:].numbers.head(1) if stands_out and _adds_up(last, table[:-1], or_mean=False) else []
 
 
-def _labelled_totals(cells: pl.DataFrame) -> list[int]:
-    """Return the places of the rows that a word such as "Total" marks.
+def _labelled_totals(table: Rows, labels: set[tuple[str, str]]) -> list[int]:
+    """Return the numbers of the rows that a word such as "Total" marks.
 
     The word is not enough, since "Average" is also a grade: every row with that word in that column must hold no
     other word, and either break the table's pattern or add up.
     """
-    labelled = [(cells[name] == label).arg_true() for name, label in _summary_labels(cells)]
-    if not labelled:
+    if not labels:
         return []
-    witnesses = tidy_rows(cells.head(min(_WITNESS_ROWS, cells.height - 1)))
+    labelled = [table.parted(partial(_has_label, name, label))[0] for name, label in labels]
+    witnesses = tidy_rows(table[: min(_WITNESS_ROWS, table.height - 1)].cells())
     numeric = value_columns(witnesses)
     worded = {place for place, column in enumerate(zip(*witnesses, strict=True)) if any(column)} - numeric
-    closing = min(places[-1] for places in labelled)
+    closing = min(rows[-1:].numbers.first() for rows in labelled)
+    above = table[: table.count_before(closing)]
 
-    def sums_up(place: int) -> bool:
-        row = tidy_rows(cells[place])[0]
+    def sums_up(number: int, row: Row) -> bool:
         words = [at for at, cell in enumerate(row) if is_word(cell)]
         if len(words) != 1:
             return False
         breaks_pattern = words[0] in numeric or any(not row[at] for at in worded)
-        return breaks_pattern or (place >= closing and _adds_up(row, cells.head(closing), or_mean=True))
+        return breaks_pattern or (number >= closing and _adds_up(row, above, or_mean=True))
 
-    return sorted({place for places in labelled if all(map(sums_up, places)) for place in places})
+    def all_sum_up(rows: Rows) -> bool:
+        cells = (_tidy_row(row) for frame in rows.frames() for row in frame.iter_rows())
+        return all(map(sums_up, rows.numbers.cells(), cells))
+
+    return [number for rows in filter(all_sum_up, labelled) for number in rows.numbers.cells()]
 
 
-def _summary_labels(cells: pl.DataFrame) -> set[tuple[str, str]]:
+def _has_label(name: str, label: str, piece: Piece) -> pl.Series:
+    return piece.column(name).eq_missing(label)
+
+
+def _summary_labels(table: Rows, tail: pl.DataFrame) -> set[tuple[str, str]]:
     """Find words such as "Total", with their columns: in the closing rows, and at the start of rows with gaps."""
-    closing = {item for row in cells.tail(_LONGEST_FOOTER).rows(named=True) for item in row.items()}
+    closing = {item for row in tail.rows(named=True) for item in row.items()}
     labels = {(name, cell) for name, cell in closing if cell and re.match(_SUMMARY, cell)}
-    if gaps := [pl.nth(place).is_null() for place, column in enumerate(cells) if column.has_nulls()]:
-        for column in cells.select(pl.col(cells.columns[:_LABEL_COLUMNS]).filter(pl.any_horizontal(gaps))):
-            labels |= {(column.name, label) for label in column.filter(column.str.contains(_SUMMARY)).unique()}
+    for piece in table.pieces:
+        for column in piece.fetch(table.names[:_LABEL_COLUMNS]):
+            if (worded := column.str.contains(_SUMMARY)).any():
+                gaps = piece.fetch(table.names).select(pl.any_horizontal(pl.all().is_null())).to_series()
+                labels |= {(column.name, label) for label in column.filter(worded & gaps).unique()}
     return labels
 
 
-def _adds_up(row: Row, above: pl.DataFrame, *, or_mean: bool) -> bool:
+def _adds_up(row: Row, above: Rows, *, or_mean: bool) -> bool:
     """Say whether most numbers of a row are the sum, or the mean, of their column."""
     lead = 0
-    for cell, column in zip(row, above, strict=True):
+    for cell, name in zip(row, above.names, strict=True):
         if not is_value(cell):
             continue
-        text = pl.concat([column, pl.Series([cell])])
-        numbers, _ = read_numbers(text, mark_shown(text) or ".")
-        stated, parts = numbers[-1], numbers.head(-1).drop_nulls()
-        if stated is not None and (parts != 0).sum() > 2:  # With fewer parts, a sum may match by chance.
-            total = float(parts.sum())
-            is_mean = or_mean and math.isclose(stated, total / len(parts), rel_tol=0.01)
+        column, last = above.column(name), Parts.of(pl.Series([cell]))
+        text = column + last
+        read = partial(read_numbers, mark=mark_shown(text) or ".", unit=usual_unit(text.excerpt()))
+        sums = [(float(part.sum()), part.count(), int((part != 0).sum())) for part in column.map(read)]
+        stated, (total, count, nonzero) = last.map(read).first(), map(sum, zip(*sums, strict=True))
+        if stated is not None and nonzero > 2:  # With fewer parts, a sum may match by chance.
+            is_mean = or_mean and math.isclose(stated, total / count, rel_tol=0.01)
             lead += 1 if is_mean or math.isclose(stated, total, rel_tol=0.001) else -1
         if abs(lead) == 2:
             break

@@ -6,19 +6,33 @@ The user's option decides first, then the column's own cells, then the other col
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, wraps
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import polars as pl
 
 from noron.errors import ColumnError
 from noron.tables.column import ColumnStyle
 from noron.tables.dates import DateOrder, looks_like_date, order_shown, two_way_dates
+from noron.tables.frames import simplified
 from noron.tables.grid import Originals
-from noron.tables.numbers import OTHER_MARK, is_whole_money, looks_like_number, mark_of_money, mark_shown, two_way_cells
+from noron.tables.numbers import (
+    OTHER_MARK,
+    is_whole_money,
+    looks_like_number,
+    mark_of_money,
+    mark_shown,
+    two_way_cells,
+    usual_unit,
+)
+from noron.tables.parts import Parts
+from noron.tables.rows import Rows
 from noron.tables.spelling import is_missing
 
 _SAMPLED_CELLS = 40
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
+_Question = ParamSpec("_Question")
+_Answer = TypeVar("_Answer")
 _Habit = TypeVar("_Habit", bound=str)
 
 
@@ -34,27 +48,58 @@ def may_be(sample: list[str], looks_right: Callable[[str], bool]) -> bool:
     return sum(count for cell, count in Counter(sample).items() if looks_right(cell)) >= len(sample) / 4
 
 
+def _remembered(
+    find: Callable[Concatenate["Conventions", _Question], _Answer],
+) -> Callable[Concatenate["Conventions", _Question], _Answer]:
+    """Every batch of a long table asks the same questions, and each answer may take a pass through a column."""
+
+    @wraps(find)
+    def recall(self: "Conventions", /, *question: _Question.args, **named: _Question.kwargs) -> _Answer:
+        if (key := (find.__name__, *question, *named.items())) not in self.answers:
+            self.answers[key] = find(self, *question, **named)
+        return cast(_Answer, self.answers[key])
+
+    return recall
+
+
 @dataclass(frozen=True)
 class Conventions:
-    """The habits of writing that a table's columns share."""
+    """The habits of writing that a table's columns share. They are found from all the ``rows``, never from a batch."""
 
-    cells: pl.DataFrame
-    row_numbers: pl.Series
-    """Each row's number as the user would count it, for messages."""
+    rows: Rows
     separator: str | None = None
     decimal: str | None = None
     date_order: DateOrder | None = None
     notes: list[str] = field(default_factory=list)
     originals: Originals = field(default_factory=lambda: Originals({}, {}))
+    guesses: set[str] = field(default_factory=set)
+    """A sentence on each column that had to be settled by custom."""
+    answers: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def table_decimal(self) -> str | None:
         """The decimal mark that the user gave, or that the columns agree on."""
-        return self.decimal or _agreed(mark_shown(self.typed(text)) for text in self._columns_of(looks_like_number))
+        return self.decimal or _agreed(map(self.mark_of, self._columns_of(looks_like_number)))
 
     @cached_property
     def table_order(self) -> DateOrder | None:
-        return _agreed(map(order_shown, self._columns_of(looks_like_date)))
+        return _agreed(map(self.order_of, self._columns_of(looks_like_date)))
+
+    @_remembered
+    def mark_of(self, name: str) -> str | None:
+        return self.decimal or mark_shown(self._text(name).map(self._typed))
+
+    @_remembered
+    def order_of(self, name: str) -> DateOrder | None:
+        return self.date_order or order_shown(self._text(name))
+
+    @_remembered
+    def unit_of(self, name: str) -> str | None:
+        return usual_unit(self._excerpt(name))
+
+    @_remembered
+    def first_of(self, name: str) -> str | None:
+        return cast(str | None, self._text(name).first())
 
     def stored_numbers(self, name: str) -> pl.Series | None:
         """Return the numbers that a workbook stored as such among a column's text, or None for any other column."""
@@ -62,16 +107,13 @@ class Conventions:
             return None
         return pl.Series([float(cell) if type(cell) in (int, float) else None for cell in cells], dtype=pl.Float64)
 
-    def typed(self, text: pl.Series) -> pl.Series:
-        """Return a column without its stored numbers, which neither have a decimal mark nor are in doubt about one."""
-        stored = self.stored_numbers(text.name)
-        return text if stored is None else text.set(stored.is_not_null(), None)
-
-    def settle_decimal(self, text: pl.Series, like: ColumnStyle) -> str | None:
+    @_remembered
+    def settle_decimal(self, name: str, like: ColumnStyle) -> str | None:
         """Return the decimal mark of a column whose cells prove none, or None if it makes no difference."""
-        if not len(doubtful := two_way_cells(self.typed(text))):
+        text = self._text(name)
+        doubtful = text.map(self._typed).map(two_way_cells)
+        if (cell := doubtful.first()) is None:
             return None
-        cell: str = doubtful[0]
         written = "." if "." in cell else ","
         if is_whole_money(cell):
             return OTHER_MARK[written]
@@ -79,34 +121,75 @@ class Conventions:
         if mark := self.table_decimal or mark_of_money(cell) or by_size or like.decimal:
             return mark
         # Commas between cells go with decimal points, unless 850 beside 1.200 hints at points between thousands.
-        hints_at_thousands = written == "." and doubtful.str.ends_with("0").any() and len(doubtful) < text.count()
+        hints_at_thousands = (
+            written == "."
+            and any(part.str.ends_with("0").any() for part in doubtful)
+            and sum(map(len, doubtful)) < sum(part.count() for part in text)
+        )
         if self.separator == "," and not hints_at_thousands:
-            self.notes.append(f"Took the point as the decimal mark in column {text.name!r}, which has {cell!r}.")
+            self.guesses.add(f"Took the point as the decimal mark in column {name!r}, which has {cell!r}.")
             return "."
         raise ColumnError(
-            f"{self.describe(text, cell)}, where {written!r} could mark decimals or thousands, and nothing else "
+            f"{self.describe(name, cell)}, where {written!r} could mark decimals or thousands, and nothing else "
             "in the table tells which. Give the decimal mark: --decimal . or --decimal , (in Python, decimal=)."
         )
 
-    def settle_order(self, text: pl.Series, like: ColumnStyle) -> DateOrder | None:
+    @_remembered
+    def settle_order(self, name: str, like: ColumnStyle) -> DateOrder | None:
         """Return the order of a column whose dates prove none, or None if it makes no difference."""
-        if not len(doubtful := two_way_dates(text)):
+        doubtful = self._text(name).map(two_way_dates)
+        if (cell := doubtful.first()) is None:
             return None
-        if doubtful.str.contains(r"^ *[0-9]+\.").all():  # No country writes the month first with dots.
+        if all(part.str.contains(r"^ *[0-9]+\.").all() for part in doubtful):  # No one puts the month first with dots.
             return self.table_order or "dmy"
         if order := self.table_order or like.date_order:
             return order
         raise ColumnError(
-            f"{self.describe(text, doubtful[0])}, where either the day or the month could come first, and nothing "
+            f"{self.describe(name, cell)}, where either the day or the month could come first, and nothing "
             "else in the table tells which. Give --date-order dmy or --date-order mdy (in Python, date_order=)."
         )
 
-    def describe(self, cells: pl.Series, cell: str | float) -> str:
-        """Begin a sentence about the first cell of a column that holds this."""
-        return f"Column {cells.name!r} has {cell!r} in row {self.row_numbers[(cells == cell).arg_true()[0]]}"
+    def plain_type(self, text: Parts) -> pl.DataType:
+        """Return the type of number that some of the table's text can be without loss, or else String."""
+        cells, found, are_whole = text.map(stripped), False, True
+        for part in cells:
+            if not part.str.contains(_PLAIN_NUMBER).all():
+                return pl.String()
+            found |= part.count() > 0
+            are_whole = are_whole and part.cast(pl.Int64, strict=False).count() == part.count()
+        if are_whole:
+            return pl.Int64() if found else pl.String()
+        mark = self.decimal or mark_shown(cells) or self.table_decimal
+        is_sure = mark == "." or (not mark and self.separator == ",") or cells.map(two_way_cells).first() is None
+        return pl.Float64() if is_sure else pl.String()
 
-    def _columns_of(self, looks_right: Callable[[str], bool]) -> list[pl.Series]:
-        return [column for column in self.cells if column.dtype == pl.String and may_be(sample_of(column), looks_right)]
+    def describe(self, name: str, cell: str | float) -> str:
+        """Begin a sentence about the first cell of a column that holds this."""
+        rows, _ = self.rows.parted(lambda piece: simplified(piece.column(name)).eq_missing(cell))
+        return f"Column {name!r} has {cell!r} in row {rows.numbers.first()}"
+
+    def _text(self, name: str) -> Parts:
+        column = self.rows.column(name)
+        return (
+            column if self.rows.schema[name] == pl.String else column.map(lambda part: simplified(part).cast(pl.String))
+        )
+
+    @_remembered
+    def _excerpt(self, name: str) -> pl.Series:
+        return self._text(name).excerpt()
+
+    def _typed(self, text: pl.Series) -> pl.Series:
+        """Return a column without its stored numbers, which neither have a decimal mark nor are in doubt about one."""
+        stored = self.stored_numbers(text.name)
+        return text if stored is None else text.set(stored.is_not_null(), None)
+
+    def _columns_of(self, looks_right: Callable[[str], bool]) -> list[str]:
+        texts = (name for name, dtype in self.rows.schema.items() if dtype == pl.String)
+        return [name for name in texts if may_be(sample_of(self._excerpt(name)), looks_right)]
+
+
+def stripped(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().replace("", None)
 
 
 def _agreed(habits: Iterable[_Habit | None]) -> _Habit | None:

@@ -1,10 +1,12 @@
 """Dates as people and spreadsheets write them, read as days since 1970-01-01."""
 
 import re
+from functools import reduce
 from typing import Literal
 
 import polars as pl
 
+from noron.tables.parts import Parts
 from noron.tables.spelling import by_distinct
 
 DateOrder = Literal["dmy", "mdy"]
@@ -31,7 +33,7 @@ _TIME = (
     " ?(?P<half>am|pm|sa|ch)? ?(?:z|utc|gmt|(?P<zone>[-+][0-9]{2}):?(?P<zone_minutes>[0-9]{2})?)?"
 )
 _DATE = rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{'|'.join(_FORMS)})(?:{_TIME})?$"
-_DAY_AND_MONTH = f"^ *(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.](?:{_YEAR})(?:$|[ ,Tt])"
+_DAY_AND_MONTH = f"^ *(?P<first>{_DAY})[-/.](?P<second>{_DAY})[-/.](?P<year>{_YEAR})(?:$|[ ,Tt])"
 _ISO = {
     r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
     r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%d %H:%M:%S%.f",
@@ -44,9 +46,10 @@ def looks_like_date(text: str) -> bool:
     return any(map(str.isdigit, text)) and re.match(_DATE, text.strip().lower()) is not None
 
 
-def order_shown(text: pl.Series) -> DateOrder | None:
+def order_shown(text: Parts) -> DateOrder | None:
     """Return the order that a column's own cells prove, as ``31/01/2024`` proves that the day comes first."""
-    pairs = _day_and_month(text.unique())
+    days = (_day_and_month(part.unique()).unique() for part in text)
+    pairs = reduce(lambda earlier, later: pl.concat([earlier, later]).unique(), days)
     lead = int((pairs["first"] > 12).sum()) - int((pairs["second"] > 12).sum())
     return None if not lead else "dmy" if lead > 0 else "mdy"
 
@@ -54,7 +57,7 @@ def order_shown(text: pl.Series) -> DateOrder | None:
 def two_way_dates(text: pl.Series) -> pl.Series:
     """Return the cells such as ``03/04/2025``, whose value depends on the order."""
     cells = text.unique(maintain_order=True)
-    first, second = _day_and_month(cells)
+    first, second, _ = _day_and_month(cells)
     return cells.filter((first != second) & (first <= 12) & (second <= 12))
 
 
@@ -67,9 +70,9 @@ def days_since_1970(moments: pl.Series) -> pl.Series:
     return moments.dt.epoch("ms") / (1000.0 * _SECONDS_A_DAY)
 
 
-def read_iso_dates(text: pl.Series) -> pl.Series:
-    """Read quickly the cells that share the first one's ISO form, and leave the others null."""
-    first = text.drop_nulls().first()
+def read_iso_dates(text: pl.Series, like: str | None = None) -> pl.Series:
+    """Read quickly the cells that share the ISO form of ``like``, or of the first one, and leave the others null."""
+    first = like or text.drop_nulls().first()
     for pattern, form in _ISO.items():
         if re.fullmatch(pattern, str(first)):
             days = days_since_1970(text.str.to_datetime(form, time_unit="ms", strict=False, cache=False))

@@ -1,11 +1,8 @@
-"""Parquet files and data frames, whose columns already have names and types."""
+"""Data frames, whose columns already have names and types."""
 
-import io
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
-
-from noron.errors import FileError
 
 
 @runtime_checkable
@@ -24,11 +21,17 @@ def is_simple(dtype: pl.DataType) -> bool:
     return not dtype.is_nested() and dtype not in (pl.Binary, pl.Object)
 
 
-def read_parquet(data: bytes) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(io.BytesIO(data))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise FileError("It is a Parquet file that is cut short or damaged. Copy or export it again.") from error
+def simplified(cells: pl.Series) -> pl.Series:
+    """Reduce every native type to numbers, moments or text."""
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_seconds(fractional=True)
+    if cells.dtype.is_float():
+        return cells.fill_nan(None)
+    if cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime):
+        return cells
+    if not is_simple(cells.dtype):
+        return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
+    return cells.cast(pl.String)
 
 
 def pandas_columns(frame: PandasFrame) -> list[pl.Series]:

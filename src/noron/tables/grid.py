@@ -1,15 +1,19 @@
 """A sheet of cells before the table in it is found, and the limits on its size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from noron.errors import FileError
+from noron.tables.rows import Piece, Rows
+from noron.tables.shelf import Shelf
 
 MOST_COLUMNS = 20_000
 LONGEST_CELL = 100_000
+WIDTH = "width"
 
 NumberFormat = str | int
 """How a spreadsheet shows a number: a code such as ``0.0%``, or the number of a built-in one."""
@@ -43,20 +47,28 @@ class Merge(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Every row of a sheet as text, titles and blank rows included. An empty cell is null."""
+    """Rows of a sheet as text, titles and blank rows included. Columns are named by place; an empty cell is null."""
 
     cells: pl.DataFrame
     widths: pl.Series
     """How many cells each row was written with, empty ones included."""
-    merges: Sequence[Merge] = ()
 
-    def widths_of(self, row_numbers: pl.Series) -> pl.Series:
-        return self.widths.gather(row_numbers - 1)
 
-    def is_one_piece(self, row_number: int) -> bool:
-        """Say whether a row was written as a single cell, or has cells merged along it."""
-        row = row_number - 1
-        return self.widths[row] == 1 or any(merge.top == row == merge.bottom for merge in self.merges)
+def rows_of(grids: Iterable[Grid], shelf: Shelf) -> Rows:
+    """Join the grids of a file's parts, which may differ in width. Pieces also have the column ``WIDTH``."""
+
+    def fetch(columns: dict[str, Callable[[], pl.Series]], height: int, names: list[str]) -> pl.DataFrame:
+        blank = pl.Series(dtype=pl.String).clear
+        return pl.DataFrame([(columns[name]() if name in columns else blank(height)).alias(name) for name in names])
+
+    pieces: list[Piece] = []
+    height = width = 0
+    for grid in grids:
+        _check_cell_lengths(grid.cells)
+        columns = {column.name: shelf.keep(column) for column in (*grid.cells, grid.widths.alias(WIDTH))}
+        pieces.append(Piece.after(height, grid.cells.height, partial(fetch, columns, grid.cells.height)))
+        height, width = height + grid.cells.height, max(width, grid.cells.width)
+    return Rows({str(place): pl.String() for place in range(width)}, pieces, shelf)
 
 
 def check_width(width: int) -> None:
@@ -64,7 +76,7 @@ def check_width(width: int) -> None:
         raise FileError(f"The table has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Leave some out.")
 
 
-def check_cell_lengths(cells: pl.DataFrame) -> None:
+def _check_cell_lengths(cells: pl.DataFrame) -> None:
     sizes = cells.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)
     suspects = (column for column, size in zip(cells, sizes, strict=True) if size > LONGEST_CELL)
     if any((column.str.len_chars() > LONGEST_CELL).any() for column in suspects):

@@ -10,9 +10,9 @@ from noron.errors import ColumnError
 from noron.tables import identifiers
 from noron.tables.column import Column, ColumnStyle
 from noron.tables.conventions import Conventions, may_be, sample_of
-from noron.tables.dates import days_since_1970, from_serials, looks_like_date, order_shown, read_dates, read_iso_dates
-from noron.tables.frames import is_simple
-from noron.tables.numbers import looks_like_number, mark_shown, read_integers, read_numbers
+from noron.tables.dates import DateOrder, days_since_1970, from_serials, looks_like_date, read_dates, read_iso_dates
+from noron.tables.frames import is_simple, simplified
+from noron.tables.numbers import looks_like_number, read_integers, read_numbers
 from noron.tables.spelling import (
     MISSING,
     NO,
@@ -37,7 +37,7 @@ class _Draft(NamedTuple):
 
 def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reason: str) -> Column:
     """Read a column as the kind of ``like``, whatever its cells look like."""
-    cells = _simplified(cells)
+    cells = simplified(cells)
     kind = like.made_from or like.kind
     if kind == "number":
         column = _finish_numbers(_numbers(cells, like, conventions), like, conventions)
@@ -59,7 +59,7 @@ def infer(cells: pl.Series, conventions: Conventions) -> Column:
         return read_as(cells, ColumnStyle("identifier"), conventions, "its cells are not single numbers or words")
     if cells.dtype in (pl.Categorical, pl.Enum) and cells.count():
         return read_as(cells, ColumnStyle("category"), conventions, "it is stored as a category")
-    cells = _simplified(cells)
+    cells = simplified(cells)
     said = sample_of(cells) if cells.dtype == pl.String else None
     if cells.dtype.is_numeric() or (said is not None and may_be(said, looks_like_number)):
         draft = _numbers(cells, ColumnStyle("number"), conventions)
@@ -70,19 +70,6 @@ def infer(cells: pl.Series, conventions: Conventions) -> Column:
         if _bears_out(draft.column):
             return replace(_finish_dates(draft, draft.column.style, conventions), reason="it holds dates")
     return _words(cells, "it holds a set of labels")
-
-
-def _simplified(cells: pl.Series) -> pl.Series:
-    """Reduce every native type to numbers, moments or text."""
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_seconds(fractional=True)
-    if cells.dtype.is_float():
-        return cells.fill_nan(None)
-    if cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime):
-        return cells
-    if not is_simple(cells.dtype):
-        return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
-    return cells.cast(pl.String)
 
 
 def _column(cells: pl.Series, style: ColumnStyle, values: pl.Series) -> Column:
@@ -114,19 +101,17 @@ def _numbers(cells: pl.Series, like: ColumnStyle, conventions: Conventions) -> _
     if cells.dtype.is_numeric():
         return _Draft(_column(cells, ColumnStyle("number"), cells.cast(pl.Float64)), is_settled=True)
     text = cells.cast(pl.String)
-    if like.unit != "%" and (integers := read_integers(text)) is not None:
+    unit = like.unit or conventions.unit_of(text.name)
+    if unit != "%" and (integers := read_integers(text)) is not None:
         return _Draft(_column(text, ColumnStyle("number"), integers.cast(pl.Float64)), is_settled=True)
-    mark = conventions.decimal or mark_shown(conventions.typed(text))
-    values, unit = _read_numbers(text, mark or ".", like.unit, conventions)
+    mark = conventions.mark_of(text.name)
+    values = _read_numbers(text, mark or ".", unit, conventions)
     return _Draft(_column(text, ColumnStyle("number", decimal=mark, unit=unit), values), is_settled=bool(mark))
 
 
-def _read_numbers(
-    text: pl.Series, mark: str, unit: str | None, conventions: Conventions
-) -> tuple[pl.Series, str | None]:
-    values, unit = read_numbers(text, mark, unit)
-    stored = conventions.stored_numbers(text.name)
-    return values if stored is None else stored.fill_null(values), unit
+def _read_numbers(text: pl.Series, mark: str, unit: str | None, conventions: Conventions) -> pl.Series:
+    values, stored = read_numbers(text, mark, unit), conventions.stored_numbers(text.name)
+    return values if stored is None else stored.fill_null(values)
 
 
 def _finish_numbers(draft: _Draft, like: ColumnStyle, conventions: Conventions) -> Column:
@@ -134,14 +119,14 @@ def _finish_numbers(draft: _Draft, like: ColumnStyle, conventions: Conventions) 
     column = draft.column
     cells, style, values = column.cells, column.style, column.values
     if not draft.is_settled:
-        style = replace(style, decimal=conventions.settle_decimal(cells, like))
+        style = replace(style, decimal=conventions.settle_decimal(cells.name, like))
         if style.decimal == ",":
-            values, _ = _read_numbers(cells, ",", style.unit, conventions)
+            values = _read_numbers(cells, ",", style.unit, conventions)
     largest = max(cast(float, values.max() or 0), -cast(float, values.min() or 0))
     if math.isinf(largest):
         raise ColumnError(
-            f"{conventions.describe(cells, cells.filter(values.is_infinite())[0])}, and nothing can be learnt from "
-            "an infinite number. Correct that cell, or leave it empty to have it treated as missing."
+            f"{conventions.describe(cells.name, cells.filter(values.is_infinite())[0])}, and nothing can be learnt "
+            "from an infinite number. Correct that cell, or leave it empty to have it treated as missing."
         )
     is_large = largest >= 1000
     if _are_whole(values) == is_large:
@@ -165,7 +150,7 @@ def _refine_numbers(column: Column, conventions: Conventions) -> Column:
             return _words(cells, "its heading says that its numbers are codes")
         if cells.dtype == pl.String and identifiers.has_code_digits(cells):
             return _words(cells, "its numbers are written like codes")
-        if identifiers.numbers_the_rows(values, is_sole_input=conventions.cells.width <= 2):
+        if identifiers.numbers_the_rows(values, is_sole_input=len(conventions.rows.names) <= 2):
             return replace(_categories(cells, ColumnStyle("identifier")), reason="it only numbers the rows")
     return replace(column, reason="it holds numbers")
 
@@ -176,12 +161,14 @@ def _as_dates(numbers: pl.Series) -> pl.Series | None:
     return days if days.is_between(-15_569, 34_431).sum() == numbers.count() else None
 
 
-def _dates(cells: pl.Series, conventions: Conventions) -> _Draft:
-    text = cells if cells.dtype.is_temporal() else cells.cast(pl.String)
-    plain = days_since_1970(cells) if cells.dtype.is_temporal() else read_iso_dates(text)
+def _dates(cells: pl.Series, conventions: Conventions, order: DateOrder | None = None) -> _Draft:
+    if cells.dtype.is_temporal():
+        return _Draft(_column(cells, ColumnStyle("date"), days_since_1970(cells)), is_settled=True)
+    text = cells.cast(pl.String)
+    plain = read_iso_dates(text, conventions.first_of(text.name))
     if plain.null_count() == cells.null_count():
         return _Draft(_column(cells, ColumnStyle("date"), plain), is_settled=True)
-    order = conventions.date_order or order_shown(text)
+    order = order or conventions.order_of(text.name)
     days = fill_gaps(plain, text, lambda rest: read_dates(rest, order or "dmy"))
     return _Draft(_column(text, ColumnStyle("date", date_order=order), days), is_settled=bool(order))
 
@@ -190,9 +177,10 @@ def _finish_dates(draft: _Draft, like: ColumnStyle, conventions: Conventions) ->
     column = draft.column
     if draft.is_settled:
         return column
-    order = conventions.settle_order(column.cells, like)
-    days = read_dates(column.cells, order) if order == "mdy" else column.values
-    return _column(column.cells, replace(column.style, date_order=order), days)
+    order = conventions.settle_order(column.name, like)
+    if order == "mdy":
+        return _dates(column.cells, conventions, order).column
+    return replace(column, style=replace(column.style, date_order=order))
 
 
 def _categories(cells: pl.Series, like: ColumnStyle) -> Column:

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from noron.tables.parts import Parts
 from noron.tables.spelling import by_distinct, fill_gaps
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -42,13 +43,13 @@ def looks_like_number(text: str, *, with_unit: bool = True) -> bool:
     return parts is not None and (with_unit or (parts["unit"] or "").strip() in f"%{CURRENCY}")
 
 
-def mark_shown(text: pl.Series) -> str | None:
+def mark_shown(text: Parts) -> str | None:
     """Return the decimal mark that a column's own cells prove, as ``7,5`` and ``1.200.000`` both prove the comma."""
     point, comma = (re.compile(_WRITTEN_WITH[mark]).match for mark in ".,")
-    first = [cell for cell in text.head(_ENOUGH_CELLS).to_list() if cell and ("." in cell or "," in cell)]
+    first = [cell for cell in text.head(_ENOUGH_CELLS) if cell and ("." in cell or "," in cell)]
     lead = sum(bool(point(cell)) - bool(comma(cell)) for cell in first)
-    if not lead and len(marked := _marked(text)):
-        lead = int(marked.str.contains(_WRITTEN_WITH["."]).sum()) - int(marked.str.contains(_WRITTEN_WITH[","]).sum())
+    for marked in [] if lead else filter(len, text.map(_marked)):
+        lead += int(marked.str.contains(_WRITTEN_WITH["."]).sum()) - int(marked.str.contains(_WRITTEN_WITH[","]).sum())
     return None if not lead else "." if lead > 0 else ","
 
 
@@ -86,21 +87,19 @@ def read_integers(text: pl.Series) -> pl.Series | None:
     return integers
 
 
-def read_numbers(text: pl.Series, mark: str, unit: str | None = None) -> tuple[pl.Series, str | None]:
-    """Return each cell's number, null where it has none, and the column's unit.
+def read_numbers(text: pl.Series, mark: str, unit: str | None) -> pl.Series:
+    """Return each cell's number, null where it has none.
 
-    ``mark`` settles only the cells that read two ways. A column has one unit, by default the one that most of its
-    cells bear, and a cell in any other is left unread: 500 g must not pass for 500 kg.
+    ``mark`` settles only the cells that read two ways. A column has one unit, and a cell in any other is left
+    unread: 500 g must not pass for 500 kg.
     """
     plain = text if mark == "." else text.str.replace_many([".", ","], ["_", "."])
     values = _cast(plain, pl.Float64)
     values = fill_gaps(values, plain, lambda rest: _cast(rest.str.strip_chars(), pl.Float64))
-    if values.null_count() > text.null_count():
-        unit = unit or _usual_unit(text)
-        values = fill_gaps(values, text, lambda rest: by_distinct(rest, lambda cells: _parse(cells, mark, unit)))
+    values = fill_gaps(values, text, lambda rest: by_distinct(rest, lambda cells: _parse(cells, mark, unit)))
     if unit == "%":  # Beside 45%, a bare 0.5 is a half, but a bare 50 could be that or 5000%.
         values = values.set((values.abs() > 1) & ~text.str.contains("[%％]"), None)
-    return values.fill_nan(None) if values.is_nan().any() else values, unit
+    return values.fill_nan(None) if values.is_nan().any() else values
 
 
 def _cast(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
@@ -113,8 +112,10 @@ def _parts(text: pl.Series) -> pl.DataFrame:
     return parts.with_columns(unit=unit.replace(_SAME_UNIT))
 
 
-def _usual_unit(text: pl.Series) -> str | None:
-    cells = text.drop_nulls()
+def usual_unit(cells: pl.Series) -> str | None:
+    """Return the unit that most cells of a column's excerpt bear."""
+    if not cells.str.contains("[^-+0-9., eE]|[eE][^-+0-9]|[eE]$").any():
+        return None
     units = _parts(cells.sample(min(len(cells), _ENOUGH_CELLS), seed=0)).drop_nulls("digits")["unit"]
     if not len(borne := units.filter(units != "")):
         return None

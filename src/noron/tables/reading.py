@@ -1,28 +1,31 @@
 """The one way in for every table."""
 
 import gzip
-import io
 import os
 import zlib
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from itertools import compress
-from typing import TypeAlias, TypedDict, get_args
+from typing import IO, TypeAlias, TypedDict, Unpack, get_args
 
 import polars as pl
 
-from noron.errors import DatabaseError, FileError, NoronError
+from noron.errors import DatabaseError, FileError, NoronError, suggest
 from noron.files import PathLike, expanded, reading
 from noron.tables import delimited, workbooks
 from noron.tables.column import Kind
 from noron.tables.conventions import Conventions
 from noron.tables.dates import DateOrder
-from noron.tables.frames import PandasFrame, pandas_categories, pandas_columns, read_parquet
+from noron.tables.frames import PandasFrame, pandas_categories, pandas_columns
 from noron.tables.grid import Dialect, Originals, check_width
 from noron.tables.header import unique_names
 from noron.tables.layout import Layout, find_layout
 from noron.tables.origin import is_database
+from noron.tables.parquet import is_parquet, parquet_rows
+from noron.tables.rows import Rows
 from noron.tables.sheets import find_table
+from noron.tables.shelf import Shelf, scratch_errors
 from noron.tables.spelling import name_key
 from noron.tables.table import Table
 
@@ -30,6 +33,8 @@ Source: TypeAlias = PathLike | pl.DataFrame | pl.LazyFrame | PandasFrame | Table
 
 _ALWAYS_UNPACKED = 2**28
 _MOST_PACKING = 200
+_BLOCK = 2**20
+_LONG_PARQUET = 200_000  # Rows. With fewer, it is quicker to read all the columns at once.
 
 
 class ReadOptions(TypedDict, total=False):
@@ -84,101 +89,172 @@ def read_table(
     expected
         Column names that the caller knows of. They help to find the sheet, the header and the separator.
     """
-    if isinstance(source, Table):
-        return source
-    if decimal not in (None, ".", ","):
-        raise NoronError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
-    if date_order not in (None, *get_args(DateOrder)):
-        raise NoronError(f"The date order must be 'dmy' (day first) or 'mdy' (month first), not {date_order!r}.")
-    if header_row is not None and header_row < 0:
-        raise NoronError(f"The header row counts from 1, with 0 for no header, so it cannot be {header_row}.")
+    with open_table(
+        source,
+        expected=expected,
+        table=table,
+        query=query,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        sheet=sheet,
+        header_row=header_row,
+        date_order=date_order,
+        kinds=kinds,
+    ) as opened:
+        return opened.in_memory()
 
-    path = saved = origin = None
-    if isinstance(source, str | os.PathLike) and is_database(source):
-        from noron.tables.databases import fetch
 
-        columns, origin = fetch(source, table=table, query=query)
-        layout = _from_columns(columns)
-        layout.notes.insert(0, f"Read {origin.description}.")
-    elif isinstance(source, str | os.PathLike):
-        path = expanded(source)
-        with reading(path) as file:
-            data = file.read()
-        try:
-            layout, saved = _read_file(data, encoding, separator, sheet, header_row, {*map(name_key, expected)})
-        except FileError as error:
-            raise FileError(f"Cannot read {os.fspath(source)!r}. {error}") from error
-    elif isinstance(source, pl.DataFrame | pl.LazyFrame):
-        layout = _from_columns(source.lazy().collect().get_columns())
-    elif isinstance(source, PandasFrame):
-        layout = _from_columns(pandas_columns(source))
-        categories = compress(layout.cells.columns, pandas_categories(source))
-        kinds = {**dict.fromkeys(categories, "category"), **(kinds or {})}
-    else:
-        raise NoronError(f"A table must be a path or a Polars or pandas frame, not {type(source).__name__}.")
+@contextmanager
+def open_table(
+    source: Source,
+    *,
+    expected: Iterable[str] = (),
+    batched: bool = False,
+    progress: Callable[[float], None] | None = None,
+    **options: Unpack[ReadOptions],
+) -> Iterator[Table]:
+    """Open the table that ``read_table`` would give, but leave a long Parquet file's columns on disk until asked for.
 
-    if not origin and (table, query) != (None, None):
-        raise NoronError("--table and --query (in Python, table= and query=) are for a database, and this is not one.")
-    if not layout.cells.height:
-        if origin:
-            raise DatabaseError(f"There are no rows in {origin.description}.")
-        raise FileError(f"{repr(os.fspath(path)) if path else 'The table'} has no rows of data.")
-    dialect = saved if isinstance(saved, Dialect) else None
-    originals = saved if isinstance(saved, Originals) else Originals({}, {})
-    between = dialect.separator if dialect else None
-    conventions = Conventions(layout.cells, layout.row_numbers, between, decimal, date_order, layout.notes, originals)
-    return Table(conventions, path=path, dialect=dialect, origin=origin, kinds=kinds or {})
+    If ``batched``, any long table but a workbook stays on disk, to be taken in ``batches``. ``progress`` hears what
+    share of a long source has been read, or 0 if its length is unknown.
+    """
+    _check(options)
+    with Shelf(bounded=batched, progress=progress) as shelf:
+        yield source if isinstance(source, Table) else _table(source, {*map(name_key, expected)}, options, shelf)
 
 
 def table_of(columns: Iterable[pl.Series], *, decimal: str | None = None, date_order: DateOrder | None = None) -> Table:
     """Return a query's result as a table. Unlike one that is read, it may have no rows."""
     layout = _from_columns(list(columns))
-    conventions = Conventions(layout.cells, layout.row_numbers, None, decimal, date_order, layout.notes)
+    conventions = Conventions(layout.rows, None, decimal, date_order, layout.notes)
     return Table(conventions, path=None, dialect=None, origin=None, kinds={})
 
 
+def _check(options: ReadOptions) -> None:
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"There is no option {min(unknown)!r}. {suggest(min(unknown), ReadOptions.__annotations__)}")
+    if (decimal := options.get("decimal")) not in (None, ".", ","):
+        raise NoronError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    if (order := options.get("date_order")) not in (None, *get_args(DateOrder)):
+        raise NoronError(f"The date order must be 'dmy' (day first) or 'mdy' (month first), not {order!r}.")
+    if (row := options.get("header_row") or 0) < 0:
+        raise NoronError(f"The header row counts from 1, with 0 for no header, so it cannot be {row}.")
+
+
+def _table(source: Source, expected: set[str], options: ReadOptions, shelf: Shelf) -> Table:
+    table, query, kinds = options.get("table"), options.get("query"), options.get("kinds") or {}
+    path = saved = origin = None
+    if isinstance(source, str | os.PathLike) and is_database(source):
+        from noron.tables.databases import fetch_rows
+
+        headings, rows, origin = fetch_rows(source, shelf, table=table, query=query)
+        layout = _under(headings, rows)
+        layout.notes.insert(0, f"Read {origin.description}.")
+    elif isinstance(source, str | os.PathLike):
+        with reading(path := expanded(source)) as file:
+            layout, saved = _read_file(file, os.fspath(source), expected, options, shelf)
+    elif isinstance(source, pl.DataFrame | pl.LazyFrame):
+        layout = _from_columns(source.lazy().collect().get_columns())
+    elif isinstance(source, PandasFrame):
+        layout = _from_columns(pandas_columns(source))
+        kinds = {**dict.fromkeys(compress(layout.rows.names, pandas_categories(source)), "category"), **kinds}
+    else:
+        raise NoronError(f"A table must be a path or a Polars or pandas frame, not {type(source).__name__}.")
+
+    rows = layout.rows
+    if not origin and (table, query) != (None, None):
+        raise NoronError("--table and --query (in Python, table= and query=) are for a database, and this is not one.")
+    if not rows.height:
+        if origin:
+            raise DatabaseError(f"There are no rows in {origin.description}.")
+        raise FileError(f"{repr(os.fspath(path)) if path else 'The table'} has no rows of data.")
+    is_long_parquet = path and not saved and rows.height > _LONG_PARQUET
+    if not (len(rows.pieces) > 1 if shelf.bounded else is_long_parquet):
+        rows = rows.in_memory()
+    dialect = saved if isinstance(saved, Dialect) else None
+    originals = saved if isinstance(saved, Originals) else Originals({}, {})
+    habits = dialect.separator if dialect else None, options.get("decimal"), options.get("date_order")
+    conventions = Conventions(rows, *habits, layout.notes, originals)
+    return Table(conventions, path=path, dialect=dialect, origin=origin, kinds=kinds)
+
+
 def _read_file(
-    data: bytes,
-    encoding: str | None,
-    separator: str | None,
-    sheet: str | int | None,
-    header_row: int | None,
-    expected: set[str],
+    file: IO[bytes], name: str, expected: set[str], options: ReadOptions, shelf: Shelf
 ) -> tuple[Layout, Dialect | Originals | None]:
     """Read a file by what it holds, whatever its name says."""
-    if data.startswith(b"\x1f\x8b"):
-        data = _unpacked(data)
-    if data.startswith(b"PAR1") and (b"\0" in data or data.endswith(b"PAR1")):
-        return _from_columns(read_parquet(data).get_columns()), None
-    if data.startswith(workbooks.SIGNATURES):
-        cells, note = workbooks.read_sheet(data, sheet, expected)
-        layout, originals = find_table(cells, header_row=header_row, expected=expected)
-        layout.notes.insert(0, note)
-        return layout, originals
-    grid, dialect = delimited.read_grid(data, encoding=encoding, separator=separator, expected=expected)
-    layout = find_layout(grid, header_row=header_row, expected=expected)
-    layout.notes.insert(0, delimited.describe(dialect))
-    return layout, dialect
+    with _blamed_on(name):
+        if not file.seekable():
+            file = _copied(iter(partial(file.read, _BLOCK), b""), shelf)
+        if _start(file).startswith(b"\x1f\x8b"):
+            file = _copied(_unpacked(file), shelf)
+    if is_parquet(start := _start(file)):
+        headings, rows = parquet_rows(file, name, shelf)
+        with _blamed_on(name):
+            return _under(headings, rows), None
+    with _blamed_on(name):
+        if start.startswith(workbooks.SIGNATURES):
+            cells, note = workbooks.read_sheet(file.read(), options.get("sheet"), expected)
+            layout, originals = find_table(cells, header_row=options.get("header_row"), expected=expected)
+            layout.notes.insert(0, note)
+            return layout, originals
+        encoding, separator = options.get("encoding"), options.get("separator")
+        grid, dialect = delimited.read_grid(file, shelf, encoding=encoding, separator=separator, expected=expected)
+        layout = find_layout(grid, header_row=options.get("header_row"), expected=expected)
+        layout.notes.insert(0, delimited.describe(dialect))
+        return layout, dialect
 
 
-def _unpacked(data: bytes) -> bytes:
-    limit = max(_ALWAYS_UNPACKED, _MOST_PACKING * len(data))
-    unpacked = io.BytesIO()
+@contextmanager
+def _blamed_on(name: str) -> Iterator[None]:
     try:
-        with gzip.open(io.BytesIO(data)) as file:
-            while block := file.read(2**20):
-                if unpacked.tell() + unpacked.write(block) > limit:
+        yield
+    except FileError as error:
+        raise FileError(f"Cannot read {name!r}. {error}") from error
+
+
+def _start(file: IO[bytes]) -> bytes:
+    start = file.read(_BLOCK)
+    file.seek(0)
+    return start
+
+
+def _copied(blocks: Iterable[bytes], shelf: Shelf) -> IO[bytes]:
+    copy = shelf.scratch()
+    with scratch_errors():
+        for block in blocks:
+            copy.write(block)
+        copy.seek(0)
+    return copy
+
+
+def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
+    limit = max(_ALWAYS_UNPACKED, _MOST_PACKING * file.seek(0, os.SEEK_END))
+    file.seek(0)
+    try:
+        with gzip.open(file) as unpacked:
+            while block := unpacked.read(_BLOCK):
+                if unpacked.tell() > limit:
                     raise FileError(
                         f"It unpacks to over {_MOST_PACKING} times its size. Unpack it first if you trust it."
                     )
+                yield block
     except (EOFError, OSError, zlib.error) as error:
         raise FileError("It is a gzip file that is cut short or damaged. Copy it again.") from error
-    return unpacked.getvalue()
 
 
 def _from_columns(columns: list[pl.Series]) -> Layout:
-    check_width(len(columns))
+    names, notes = _names([column.name for column in columns])
+    return Layout(Rows.of(pl.DataFrame([*map(pl.Series.alias, columns, names)])), notes)
+
+
+def _under(headings: list[str], rows: Rows) -> Layout:
+    names, notes = _names(headings)
+    return Layout(rows.renamed(dict(zip(names, rows.names, strict=True))), notes)
+
+
+def _names(headings: list[str]) -> tuple[list[str], list[str]]:
+    """Return the columns' names, and notes on them."""
+    check_width(len(headings))
     notes: list[str] = []
-    names = unique_names((column.name for column in columns), notes)
-    cells = pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
-    return replace(Layout.of(cells), notes=notes)
+    return unique_names(headings, notes), notes

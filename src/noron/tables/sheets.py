@@ -13,9 +13,11 @@ import polars as pl
 from python_calamine import CellError
 
 from noron.errors import FileError
-from noron.tables.grid import Grid, NumberFormat, Originals, check_cell_lengths
+from noron.tables.grid import Grid, NumberFormat, Originals, rows_of
 from noron.tables.layout import Layout, find_layout
 from noron.tables.markup import Markup
+from noron.tables.rows import Rows
+from noron.tables.shelf import Shelf
 
 _EXACT_WHOLE = 2**53
 _PADDING = re.compile("00+")
@@ -32,10 +34,10 @@ class Sheet:
 
 def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str]) -> tuple[Layout, Originals]:
     text = pl.DataFrame([_as_text(cells).alias(str(place)) for place, cells in enumerate(sheet.columns)])
-    check_cell_lengths(text)
-    grid = Grid(text, pl.repeat(text.width, text.height, eager=True), sheet.markup.merges)
-    layout = find_layout(grid, header_row=header_row, expected=expected)
-    rows = (layout.row_numbers - 1).to_list()
+    grid = rows_of([Grid(text, pl.repeat(text.width, text.height, eager=True))], Shelf())
+    layout = find_layout(grid, header_row=header_row, expected=expected, merges=sheet.markup.merges)
+    numbers = layout.rows.numbers.whole()
+    rows = (numbers - 1).to_list()
     if lacking := sheet.markup.uncalculated.keys() & rows:
         raise FileError(
             f"Cell {sheet.markup.uncalculated[min(lacking)]} has a formula that was saved without its result. "
@@ -44,7 +46,7 @@ def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str
 
     sources = _merged_rows(sheet.markup, rows, text.height)
     originals, columns = Originals({}, {}), []
-    for name, place in zip(layout.cells.columns, layout.places, strict=True):
+    for name, place in zip(layout.rows.names, layout.places, strict=True):
         whole, source = sheet.columns[place], sources.get(place, {})
         cells = [whole[source.get(row, row)] for row in rows]
         if shown_as := sheet.markup.formats.get(place):
@@ -53,7 +55,7 @@ def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str
         if digits or (column := _of_one_type(cells)) is None:
             column, originals.cells[name] = _as_text(cells, digits), cells
         columns.append(column.alias(name))
-    return replace(layout, cells=pl.DataFrame(columns)), originals
+    return replace(layout, rows=Rows.of(pl.DataFrame(columns), numbers)), originals
 
 
 def _merged_rows(markup: Markup, rows: list[int], height: int) -> dict[int, dict[int, int]]:

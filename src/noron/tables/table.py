@@ -1,8 +1,9 @@
 """A table's cells as they were, and its columns typed on demand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import get_args
 
@@ -10,12 +11,13 @@ import polars as pl
 
 from noron.errors import ColumnError, NoronError, suggest
 from noron.tables.column import Column, ColumnStyle, Kind
-from noron.tables.conventions import Conventions
+from noron.tables.conventions import Conventions, stripped
 from noron.tables.grid import Dialect, Originals
 from noron.tables.kinds import infer, read_as
-from noron.tables.numbers import mark_shown, two_way_cells
 from noron.tables.origin import Origin
 from noron.tables.overview import ColumnOverview, Overview
+from noron.tables.parts import Parts
+from noron.tables.rows import Piece, Rows
 from noron.tables.spelling import name_key
 
 _LONG_TABLE = 50_000
@@ -30,6 +32,8 @@ class Table:
         Every cell as it was, under tidy column names: text from a CSV file, native types otherwise.
     row_numbers
         The number by which the user knows each row: its row in the sheet, or its place in a frame, from 1.
+    rows
+        The same cells, to be fetched piece by piece. Those of ``open_table`` may still be on disk.
     path, dialect
         The file, and how its text was saved; None where there is none.
     origin
@@ -46,17 +50,25 @@ class Table:
         dialect: Dialect | None,
         origin: Origin | None,
         kinds: Mapping[str, Kind],
+        rows: Rows | None = None,
     ) -> None:
-        self.cells = conventions.cells
-        self.row_numbers = conventions.row_numbers
+        self.rows = rows or conventions.rows
         self.path = path
         self.dialect = dialect
         self.origin = origin
         self.originals = conventions.originals
         self._conventions = conventions
-        self._names = {name_key(name): name for name in self.cells.columns}
+        self._names = {name_key(name): name for name in self.rows.names}
         self._kinds = {self.find(name): _checked(kind) for name, kind in kinds.items()}
         self._columns: dict[tuple[str, ColumnStyle | None], Column] = {}
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        return self.rows.cells()
+
+    @cached_property
+    def row_numbers(self) -> pl.Series:
+        return self.rows.numbers.whole()
 
     @property
     def title(self) -> str:
@@ -65,16 +77,16 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return self.cells.columns
+        return list(self.rows.names)
 
     @property
     def height(self) -> int:
-        return self.cells.height
+        return self.rows.height
 
     @property
     def notes(self) -> list[str]:
         """Sentences on how the table was read and what was skipped. Typing a column may add one."""
-        return list(dict.fromkeys(self._conventions.notes))
+        return [*dict.fromkeys(self._conventions.notes), *sorted(self._conventions.guesses)]
 
     @property
     def decimal(self) -> str:
@@ -107,33 +119,46 @@ class Table:
     def column(self, name: str, like: ColumnStyle | None = None) -> Column:
         """Return a typed column. With ``like``, it is read as that kind, whatever its cells look like."""
         name = self.find(name)
-        if (name, like) not in self._columns:
-            cells = self.cells[name]
-            if like:
-                column = read_as(cells, like, self._conventions, "it was read so in training")
-            elif name in self._kinds:
-                column = read_as(cells, ColumnStyle(self._kinds[name]), self._conventions, "you said so")
-            else:
-                column = infer(cells, self._conventions)
+        if (name, like) in self._columns:
+            return self._columns[name, like]
+        cells = self.rows.column(name).whole()
+        if like:
+            column = read_as(cells, like, self._conventions, "it was read so in training")
+        elif name in self._kinds:
+            column = read_as(cells, ColumnStyle(self._kinds[name]), self._conventions, "you said so")
+        else:
+            column = infer(cells, self._conventions)
+        if self.rows.held is not None:
             self._columns[name, like] = column
-        return self._columns[name, like]
+        return column
+
+    def batches(self) -> Iterator["Table"]:
+        """Yield the rows as tables in memory, whose columns read ``like`` a style are just as they would be in this."""
+        if self.rows.held is not None:
+            yield self
+            return
+        for piece in self.rows.pieces:
+            yield self._alike(self._conventions, {}, Rows(self.rows.schema, [piece]).in_memory())
+
+    def in_memory(self) -> "Table":
+        if self.rows.held is not None:
+            return self
+        return self._alike(replace(self._conventions, rows=self.rows.in_memory()), self._kinds)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """Return a table of some of the columns, read by the same conventions. ``names`` maps new names to old."""
-        cells = pl.DataFrame([self.cells[old].alias(new) for new, old in names.items()])
-        conventions = replace(self._conventions, cells=cells, originals=Originals({}, {}))
-        return Table(conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds={})
+        rows = Rows.of(pl.DataFrame([self.cells[old].alias(new) for new, old in names.items()]), self.row_numbers)
+        return self._alike(replace(self._conventions, rows=rows, originals=Originals({}, {})), {})
 
     def take(self, rows: pl.Series) -> "Table":
         """Return some rows, counted from 0, in that order. Columns that are already typed stay as they were read."""
         stored = {name: [cells[row] for row in rows] for name, cells in self.originals.cells.items()}
         conventions = replace(
             self._conventions,
-            cells=self.cells[rows],
-            row_numbers=self.row_numbers[rows],
+            rows=Rows.of(self.cells[rows], self.row_numbers[rows]),
             originals=replace(self.originals, cells=stored),
         )
-        taken = Table(conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds=self._kinds)
+        taken = self._alike(conventions, self._kinds)
         taken._columns = {
             key: replace(
                 column, values=column.values[rows], unreadable=column.unreadable[rows], cells=column.cells[rows]
@@ -142,36 +167,43 @@ class Table:
         }
         return taken
 
+    def _alike(self, conventions: Conventions, kinds: Mapping[str, Kind], rows: Rows | None = None) -> "Table":
+        return Table(conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds=kinds, rows=rows)
+
     def prepare(self, names: Iterable[str]) -> None:
-        """Type some columns of a long table side by side. Any error is left for ``column`` to raise."""
-        if self.height < _LONG_TABLE:
+        """Type some columns of a long table in memory side by side. Any error is left for ``column`` to raise."""
+        if self.height < _LONG_TABLE or self.rows.held is None:
             return
-        notes, pool = self._conventions.notes, ThreadPoolExecutor(pl.thread_pool_size())
-        earlier = len(notes)
+        pool = ThreadPoolExecutor(pl.thread_pool_size())
         try:
             wait([pool.submit(self.column, name) for name in names])
         finally:
             pool.shutdown(cancel_futures=True)
-        notes[earlier:] = sorted(notes[earlier:])  # Whichever thread came first.
 
     def typed_cells(self) -> pl.DataFrame:
         """Return ``cells``, with a text file's columns as numbers where they are all plain ones and nothing is lost."""
-        return pl.DataFrame([*map(self.plain_numbers, self.cells)]) if self.dialect else self.cells
+        return self.typed_rows().cells()
+
+    def typed_rows(self) -> Rows:
+        """Return ``rows``, typed as by ``typed_cells``."""
+        if not self.dialect:
+            return self.rows
+        schema = {name: self._conventions.plain_type(self.rows.column(name)) for name in self.names}
+
+        def fetch(piece: Piece, names: list[str]) -> pl.DataFrame:
+            return pl.DataFrame([_as_type(text, schema[text.name]) for text in piece.fetch(names)])
+
+        return Rows(
+            schema, [replace(piece, fetch=partial(fetch, piece)) for piece in self.rows.pieces], self.rows.shelf
+        )
 
     def plain_numbers(self, text: pl.Series) -> pl.Series:
         """Return some of this table's text as numbers if nothing is lost by that, and otherwise as it is."""
-        cells = text.str.strip_chars().replace("", None)
-        if (
-            not cells.count()
-            or not cells.str.contains(r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$").all()
-        ):
-            return text
-        if (whole := cells.cast(pl.Int64, strict=False)).count() == cells.count():
-            return whole
-        conventions = self._conventions
-        mark = conventions.decimal or mark_shown(cells) or conventions.table_decimal
-        is_sure = mark == "." or (not mark and conventions.separator == ",") or not len(two_way_cells(cells))
-        return cells.cast(pl.Float64) if is_sure else text
+        return _as_type(text, self._conventions.plain_type(Parts.of(text)))
+
+
+def _as_type(text: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return text if dtype == pl.String else stripped(text).cast(dtype)
 
 
 def _checked(kind: Kind) -> Kind:

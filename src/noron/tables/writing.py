@@ -1,9 +1,10 @@
 """Saving a table so that it opens properly where its input came from."""
 
+import io
 import os
-from io import IOBase
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import polars as pl
 
@@ -13,7 +14,9 @@ from noron.tables.frames import PandasFrame, is_simple
 from noron.tables.grid import Dialect
 from noron.tables.numbers import CURRENCY, EITHER_DIGITS
 from noron.tables.origin import is_database
+from noron.tables.parquet import write_parquet
 from noron.tables.reading import read_table
+from noron.tables.rows import Rows
 from noron.tables.table import Table
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -40,7 +43,7 @@ def keeps_types(destination: PathLike) -> bool:
 
 
 def write_table(
-    frame: pl.DataFrame | PandasFrame,
+    frame: pl.DataFrame | PandasFrame | Rows,
     destination: PathLike | BinaryIO,
     *,
     into: str | None = None,
@@ -62,36 +65,44 @@ def write_table(
         The table that the frame was made from, which is never replaced. CSV, always UTF-8, gets its separator,
         decimal mark and line ends.
     """
-    if not isinstance(frame, pl.DataFrame):
-        frame = read_table(frame).cells
+    rows = _as_rows(frame)
     if not isinstance(destination, str | os.PathLike):
-        return _write_text(frame, destination, like, suffix=None)
+        return _write_text(rows, destination, like, suffix=None)
     if _is_for_a_database(destination, into):
         from noron.tables.databases import store
 
-        return store(frame, destination, into, force=force, origin=like.origin if like else None)
+        return store(rows, destination, into, force=force, origin=like.origin if like else None)
     check_destination(destination, *filter(None, [like.path if like else None]), force=force)
     suffix = Path(destination).suffix.lower()
     with replacing(destination) as file:
         if suffix == ".xlsx":
             from noron.tables.xlsx import write_xlsx
 
-            _refuse(frame, [name for name, dtype in frame.schema.items() if not is_simple(dtype)], "A sheet")
-            write_xlsx(frame, file, like)
+            _refuse(rows, lambda dtype: not is_simple(dtype), "A sheet")
+            write_xlsx(rows, file, like)
             return []
         if suffix != ".parquet":
-            return _write_text(frame, file, like, suffix=suffix)
-        _refuse(frame, [name for name, dtype in frame.schema.items() if dtype == pl.Object], "Parquet")
-        frame.write_parquet(file)
+            return _write_text(rows, file, like, suffix=suffix)
+        _refuse(rows, lambda dtype: dtype == pl.Object, "Parquet")
+        write_parquet(rows, file)
         return []
 
 
-def write_json_rows(frame: pl.DataFrame, file: BinaryIO) -> None:
+def write_json_rows(frame: pl.DataFrame | Rows, file: BinaryIO) -> None:
     """Write a line that holds a JSON array, with an object for each row."""
-    opaque = [name for name, dtype in frame.schema.items() if "Binary" in str(dtype) or dtype == pl.Object]
-    _refuse(frame, opaque, "JSON")
-    frame.write_json(cast(IOBase, file))
-    file.write(b"\n")
+    rows = _as_rows(frame)
+    _refuse(rows, lambda dtype: "Binary" in str(dtype) or dtype == pl.Object, "JSON")
+    for index, cells in enumerate(rows.frames()):
+        cells.write_json(array := io.BytesIO())
+        file.write(b"," if index else b"[")
+        file.write(array.getbuffer()[1:-1])
+    file.write(b"]\n")
+
+
+def _as_rows(frame: pl.DataFrame | PandasFrame | Rows) -> Rows:
+    if isinstance(frame, Rows):
+        return frame
+    return Rows.of(frame) if isinstance(frame, pl.DataFrame) else read_table(frame).rows
 
 
 def _is_for_a_database(destination: PathLike, into: str | None) -> bool:
@@ -102,54 +113,68 @@ def _is_for_a_database(destination: PathLike, into: str | None) -> bool:
     return False
 
 
-def _write_text(frame: pl.DataFrame, file: BinaryIO, like: Table | None, *, suffix: str | None) -> list[str]:
+def _write_text(rows: Rows, file: BinaryIO, like: Table | None, *, suffix: str | None) -> list[str]:
     dialect = like.dialect if like and like.dialect else Dialect()
     decimal_comma = bool(like and like.dialect and like.decimal == ",")
     separator = "\t" if suffix == ".tsv" else dialect.separator
     if separator == " " or (suffix == ".csv" and separator == "\t"):  # A spreadsheet would show one column.
         separator = ";" if decimal_comma else ","
 
-    _refuse(frame, [name for name, dtype in frame.schema.items() if not is_simple(dtype)], "CSV")
-    frame = frame.with_columns(
-        pl.col(pl.Categorical, pl.Enum).cast(pl.String),
-        pl.col(pl.Duration).dt.total_seconds(fractional=True),
-        # A spreadsheet takes ISO's "T" and nine decimals for text.
-        pl.selectors.datetime(time_zone=None).dt.to_string("%Y-%m-%d %H:%M:%S%.f"),
-        pl.col(pl.Time).dt.to_string("%H:%M:%S%.f"),
-    )
-    frame, guarded = _without_formulas(frame)
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    needs_mark = dialect.encoding != "utf-8" or (suffix is not None and _has_accents(frame))
-    frame.write_csv(
-        file, include_bom=needs_mark, separator=separator, line_terminator=dialect.line_end, decimal_comma=decimal_comma
-    )
+    _refuse(rows, lambda dtype: not is_simple(dtype), "CSV")
+    names, in_names = _without_formulas(pl.Series(rows.names, dtype=pl.String))
+
+    def write(*, marked: bool) -> int:
+        """Return how many cells were guarded."""
+        count = 0
+        for index, frame in enumerate(map(_for_a_spreadsheet, rows.frames())):
+            # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+            if suffix and not marked and any(map(_has_accents, [names, *frame])):
+                if index:
+                    file.truncate(file.seek(0))
+                    return write(marked=True)
+                marked = True
+            guarded = [*map(_without_formulas, frame)]
+            count += sum(cells for _, cells in guarded)
+            pl.DataFrame([column.alias(name) for (column, _), name in zip(guarded, names, strict=True)]).write_csv(
+                file,
+                include_bom=marked and not index,
+                include_header=not index,
+                separator=separator,
+                line_terminator=dialect.line_end,
+                decimal_comma=decimal_comma,
+            )
+        return count
+
+    guarded = in_names + write(marked=dialect.encoding != "utf-8")
     if not guarded:
         return []
     cells = "1 cell" if guarded == 1 else f"{guarded:,} cells"
     return [f"Put an apostrophe before {cells} that a spreadsheet would run as a formula. xlsx and Parquet need none."]
 
 
-def _refuse(frame: pl.DataFrame, names: list[str], form: str) -> None:
-    if names:
-        raise FileError(f"{form} cannot hold column {names[0]!r}, of type {frame.schema[names[0]]}. Leave it out.")
+def _for_a_spreadsheet(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(
+        pl.col(pl.Categorical, pl.Enum).cast(pl.String),
+        pl.col(pl.Duration).dt.total_seconds(fractional=True),
+        # A spreadsheet takes ISO's "T" and nine decimals for text.
+        pl.selectors.datetime(time_zone=None).dt.to_string("%Y-%m-%d %H:%M:%S%.f"),
+        pl.col(pl.Time).dt.to_string("%H:%M:%S%.f"),
+    )
 
 
-def _has_accents(frame: pl.DataFrame) -> bool:
-    texts = [pl.Series(frame.columns), *(column for column in frame if column.dtype == pl.String)]
-    return any((text.str.len_bytes() != text.str.len_chars()).any() for text in texts)
+def _refuse(rows: Rows, is_unfit: Callable[[pl.DataType], bool], form: str) -> None:
+    for name, dtype in rows.schema.items():
+        if is_unfit(dtype):
+            raise FileError(f"{form} cannot hold column {name!r}, of type {dtype}. Leave it out.")
 
 
-def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    """Put an apostrophe before each name and cell that a spreadsheet would run, and count them."""
-    count = 0
+def _has_accents(column: pl.Series) -> bool:
+    return column.dtype == pl.String and (column.str.len_bytes() != column.str.len_chars()).any()
 
-    def guarded(text: pl.Series) -> pl.Series:
-        nonlocal count
-        if text.dtype != pl.String or not (suspect := text.str.contains(_FORMULA)).any():
-            return text
-        runs = (suspect & ~text.str.contains(_HARMLESS)).fill_null(False)
-        count += int(runs.sum())
-        return ("'" + text).zip_with(runs, text)
 
-    names = guarded(pl.Series(frame.columns, dtype=pl.String))
-    return pl.DataFrame([guarded(column).alias(name) for column, name in zip(frame, names, strict=True)]), count
+def _without_formulas(column: pl.Series) -> tuple[pl.Series, int]:
+    """Put an apostrophe before each cell that a spreadsheet would run, and count them."""
+    if column.dtype != pl.String or not (suspect := column.str.contains(_FORMULA)).any():
+        return column, 0
+    runs = (suspect & ~column.str.contains(_HARMLESS)).fill_null(False)
+    return (("'" + column).zip_with(runs, column), int(runs.sum())) if runs.any() else (column, 0)

@@ -16,6 +16,7 @@ from python_calamine import CellError
 from noron.errors import FileError
 from noron.files import scratch_folder
 from noron.tables.grid import NumberFormat
+from noron.tables.rows import Rows
 from noron.tables.table import Table
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
@@ -28,9 +29,10 @@ _NARROWEST, _WIDEST = 12, 60
 _INSTEAD = "Write a .csv or .parquet file instead."
 
 
-def write_xlsx(frame: pl.DataFrame, file: BinaryIO, like: Table | None) -> None:
+def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None) -> None:
     """Columns that are still those of ``like`` get back the cells and number formats that its workbook had."""
-    _check_fit(frame)
+    _check_size(rows)
+    _check_lengths(frame := rows.cells())
     columns, formats = zip(*(_as_stored(column, place, like) for place, column in enumerate(frame)), strict=True)
     # Rows go to a scratch file as they are written, so that memory holds only the packed workbook.
     with scratch_folder() as scratch:
@@ -53,10 +55,13 @@ def write_xlsx(frame: pl.DataFrame, file: BinaryIO, like: Table | None) -> None:
     file.write(packed.getbuffer())
 
 
-def _check_fit(frame: pl.DataFrame) -> None:
-    for count, most, what in (frame.height, _MOST_ROWS, "rows"), (frame.width, _MOST_COLUMNS, "columns"):
+def _check_size(rows: Rows) -> None:
+    for count, most, what in (rows.height, _MOST_ROWS, "rows"), (len(rows.names), _MOST_COLUMNS, "columns"):
         if count > most:
             raise FileError(f"The table has {count:,} {what}, and a sheet holds {most:,}. {_INSTEAD}")
+
+
+def _check_lengths(frame: pl.DataFrame) -> None:
     for column in frame.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)):
         # Excel counts a character beyond the first 65,536, such as an emoji, as two.
         if ((column.str.len_chars() + column.str.count_matches(r"[^\x00-\uffff]")) > _LONGEST_TEXT).any():

@@ -1,6 +1,8 @@
 """Reading a table or a query's result, and changing nothing."""
 
 import re
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import polars as pl
@@ -11,12 +13,14 @@ from noron.files import PathLike
 from noron.tables.databases import lineage
 from noron.tables.databases.connecting import transact
 from noron.tables.databases.names import Place, all_names, find_table
-from noron.tables.databases.values import to_series
+from noron.tables.databases.values import Arrivals
 from noron.tables.origin import Origin
+from noron.tables.rows import Piece, Rows, fetching
+from noron.tables.shelf import Shelf
 from noron.tables.spelling import QUOTED_NAME
 from noron.urls import Address, address_of
 
-_ROWS_AT_ONCE = 10_000
+_FETCHES_PER_BATCH = 100  # Few rows are turned into columns at a time, to stay in the cache.
 _COMMENT = r"--[^\r\n]*|/\*(?!M?!)(?:(?!/\*).)*?\*/"
 _READS = rf"(?:[\s(;\ufeff]|{_COMMENT})*+(?:SELECT|WITH|VALUES|TABLE)\b"
 # SQL Server has no read-only transaction, and needs no semicolon between statements. All of these are reserved words.
@@ -28,21 +32,30 @@ _TSQL_ACTIONS = (
 
 def fetch(source: PathLike, *, table: str | None = None, query: str | None = None) -> tuple[list[pl.Series], Origin]:
     """Return the columns of a table or of a query's result, and where they came from."""
+    headings, rows, origin = fetch_rows(source, Shelf(), table=table, query=query)
+    return [*map(pl.Series.alias, rows.cells(), headings)], origin
+
+
+def fetch_rows(
+    source: PathLike, shelf: Shelf, *, table: str | None, query: str | None
+) -> tuple[list[str], Rows, Origin]:
+    """Return the headings, rows whose columns are named by place, and their origin. The database is let go of."""
     address = address_of(source)
     if query is not None:
         if table is not None:
             raise DatabaseError("Give --table or --query (in Python, table= or query=), not both.")
         check_query(query, address)
 
-    def read(connection: sa.Connection) -> tuple[list[pl.Series], Origin]:
+    def read(connection: sa.Connection) -> tuple[list[str], Rows, Origin]:
         if query is None:
             place = find_table(sa.inspect(connection), address, table)
             sql, what = _select_all(connection, place), f"table {str(place)!r}"
         else:
             sql, what = query, "the query's result"
-        columns = _columns(connection, sql)
+        headings, rows = _result(connection, sql, shelf)
         tables = lineage.tables_read(connection, sql)
-        return columns, Origin(f"{what} from {address}", lineage.identity(connection, address), frozenset(tables))
+        origin = Origin(f"{what} from {address}", lineage.identity(connection, address), frozenset(tables))
+        return headings, rows, origin
 
     return transact(address, read)
 
@@ -76,13 +89,32 @@ def _select_all(connection: sa.Connection, place: Place) -> str:
     return sql.replace("%%", "%") if quote("%").count("%") == 2 else sql
 
 
-def _columns(connection: sa.Connection, sql: str) -> list[pl.Series]:
+def _result(connection: sa.Connection, sql: str, shelf: Shelf) -> tuple[list[str], Rows]:
     # Streaming also makes PostgreSQL take the text as a cursor's query, which cannot be several statements.
     options = {"no_parameters": True, "stream_results": True}
     with connection.exec_driver_sql(sql, execution_options=options) as result:
-        names = list(result.keys())
-        columns: list[list[Any]] = [[] for _ in names]
-        for rows in result.partitions(_ROWS_AT_ONCE):
-            for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
-                column.extend(cells)
-    return [to_series(cells).alias(name) for name, cells in zip(names, columns, strict=True)]
+        headings, heights = list(result.keys()), []
+        columns = [Arrivals(shelf) for _ in headings]
+        for batch in _batches(result, len(headings), shelf):
+            heights.append(len(batch[0]))
+            for column, cells in zip(columns, batch, strict=True):
+                column.add(cells)
+    typed = {str(place): column.typed() for place, column in enumerate(columns)}
+    pieces = [
+        Piece.after(earlier, height, fetching({name: parts.loaders[index] for name, (_, parts) in typed.items()}))
+        for index, (earlier, height) in enumerate(zip(accumulate(heights, initial=0), heights, strict=False))
+    ]
+    return headings, Rows({name: dtype for name, (dtype, _) in typed.items()}, pieces, shelf)
+
+
+def _batches(result: sa.CursorResult[Any], width: int, shelf: Shelf) -> Iterator[list[list[Any]]]:
+    """Yield batches of rows as columns. With no rows, there is one empty batch."""
+    columns: list[list[Any]] = [[] for _ in range(width)]
+    for rows in result.partitions(1 + shelf.cells_at_once // _FETCHES_PER_BATCH // max(1, width)):
+        if len(columns[0]) * width >= shelf.cells_at_once:
+            yield columns
+            columns = [[] for _ in range(width)]
+            shelf.progress(0.0)
+        for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
+            column.extend(cells)
+    yield columns

@@ -1,4 +1,4 @@
-"""Writing a frame as a table, wholly or not at all."""
+"""Writing rows as a table, wholly or not at all."""
 
 import secrets
 from contextlib import suppress
@@ -12,8 +12,9 @@ from noron.files import PathLike, check_output, expanded
 from noron.tables.databases import lineage
 from noron.tables.databases.connecting import transact
 from noron.tables.databases.names import Place, names_in, place_of
-from noron.tables.databases.values import storable
+from noron.tables.databases.values import fits_64_bits, storable
 from noron.tables.origin import Origin
+from noron.tables.rows import Rows
 from noron.urls import Address, address_of
 
 _CELLS_AT_ONCE = 100_000
@@ -27,21 +28,19 @@ def check_target(destination: PathLike, into: str | None, *, force: bool) -> Non
         transact(address, lambda connection: _target(connection, address, name, force, None))
 
 
-def store(
-    frame: pl.DataFrame, destination: PathLike, into: str | None, *, force: bool, origin: Origin | None
-) -> list[str]:
-    """Write a frame as the table ``into``, which is never one that ``origin`` read. Return notices for the user."""
+def store(rows: Rows, destination: PathLike, into: str | None, *, force: bool, origin: Origin | None) -> list[str]:
+    """Write rows as the table ``into``, which is never one that ``origin`` read. Return notices for the user."""
     address, name = address_of(destination), _given(into)
 
     def write(connection: sa.Connection) -> None:
         place, exists = _target(connection, address, name, force, origin)
         if address.system == "PostgreSQL":
-            _check_lengths([place.name, *frame.columns])
+            _check_lengths([place.name, *rows.names])
         if address.system == "MySQL":
-            return _swap_in(connection, frame, place, exists)
+            return _swap_in(connection, rows, place, exists)
         if exists:
             _table(place).drop(connection)
-        return _create(connection, frame, place)
+        return _create(connection, rows, place)
 
     new_file = _new_file(address)
     try:
@@ -107,17 +106,23 @@ def _table(place: Place, *columns: sa.Column[object]) -> sa.Table:
     )
 
 
-def _create(connection: sa.Connection, frame: pl.DataFrame, place: Place) -> None:
+def _create(connection: sa.Connection, rows: Rows, place: Place) -> None:
     # Values are bound under plain keys, whatever the columns are called.
-    stored = {f"c{index}": storable(column) for index, column in enumerate(frame)}
-    table = _table(place, *(sa.Column(cells.name, kind, key=key, quote=True) for key, (cells, kind) in stored.items()))
+    keys = [f"c{index}" for index in range(len(rows.names))]
+    fits = {name: fits_64_bits(dtype, rows.column(name)) for name, dtype in rows.schema.items()}
+    kinds = [storable(pl.Series(name, dtype=dtype), fits=fits[name])[1] for name, dtype in rows.schema.items()]
+    columns = zip(rows.names, kinds, keys, strict=True)
+    table = _table(place, *(sa.Column(name, kind, key=key, quote=True) for name, kind, key in columns))
     table.create(connection)
-    keyed = pl.DataFrame({key: cells for key, (cells, _) in stored.items()})
-    for rows in keyed.iter_slices(_CELLS_AT_ONCE // max(1, frame.width) + 1):
-        connection.execute(table.insert(), rows.to_dicts())
+    for frame in rows.frames():
+        keyed = pl.DataFrame(
+            {key: storable(cells, fits=fits[cells.name])[0] for key, cells in zip(keys, frame, strict=True)}
+        )
+        for some in keyed.iter_slices(_CELLS_AT_ONCE // max(1, frame.width) + 1):
+            connection.execute(table.insert(), some.to_dicts())
 
 
-def _swap_in(connection: sa.Connection, frame: pl.DataFrame, place: Place, exists: bool) -> None:
+def _swap_in(connection: sa.Connection, rows: Rows, place: Place, exists: bool) -> None:
     """MySQL commits at each CREATE and DROP, so fill a draft and put it in place with one RENAME, which is atomic."""
     draft, old = (Place(place.schema, f"noron_{role}_{secrets.token_hex(6)}") for role in ("draft", "old"))
     spelled = connection.dialect.identifier_preparer.format_table
@@ -127,7 +132,7 @@ def _swap_in(connection: sa.Connection, frame: pl.DataFrame, place: Place, exist
         connection.exec_driver_sql(f"RENAME TABLE {', '.join(pairs)}")
 
     try:
-        _create(connection, frame, draft)
+        _create(connection, rows, draft)
         connection.commit()
         rename(*[(place, old)] * exists, (draft, place))
         if exists:

@@ -1,0 +1,51 @@
+"""Putting a model's columns beside a table's own, a batch of rows at a time."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import polars as pl
+
+from noron.errors import ColumnError
+from noron.models.explaining.subject import Progress, stage
+from noron.models.inputs import Input, column_for
+from noron.tables import Rows, Table
+
+Predictor = Callable[[Table, Progress | None], dict[str, pl.Series]]
+
+
+def with_predictions(
+    table: Table, inputs: list[Input], predict: Predictor, *, as_text: bool, progress: Progress | None
+) -> Rows:
+    """Every batch is predicted before any is returned, so a fault in the last row leaves nothing half written."""
+    shelf, batches, kept = table.rows.shelf, len(table.rows.pieces), []
+    try:
+        for index, batch in enumerate(table.batches()):
+            added = predict(batch, stage(progress, index, batches))
+            kept.append({name: shelf.keep(values) for name, values in added.items()})
+            if progress and batches > 1:
+                progress((index + 1) / batches)
+    except ColumnError:
+        _raise_first_fault(table, inputs)
+        raise
+    own = table.rows if as_text else table.typed_rows()
+    own = own.renamed(_out_of_the_way(own.names, added))
+    pieces = [piece.with_columns(columns) for piece, columns in zip(own.pieces, kept, strict=True)]
+    return replace(own, schema={**own.schema, **{name: values.dtype for name, values in added.items()}}, pieces=pieces)
+
+
+def _raise_first_fault(table: Table, inputs: list[Input]) -> None:
+    """Of several faults, report that of the first column, wherever the batches fall."""
+    for source in inputs:
+        for batch in table.batches():
+            column_for(source, batch)
+
+
+def _out_of_the_way(names: list[str], added: Collection[str]) -> dict[str, str]:
+    """Map new names to old. If the table is an earlier prediction, nothing of it is lost."""
+    taken, spares = {*names, *added}, {}
+    for name in sorted(set(added).intersection(names)):
+        spares[name] = name
+        while spares[name] in taken:
+            spares[name] += "_earlier"
+        taken.add(spares[name])
+    return {spares.get(name, name): name for name in names}

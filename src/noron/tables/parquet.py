@@ -1,0 +1,56 @@
+"""Parquet files, of which any columns and rows can be read without the rest."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from noron.errors import FileError
+from noron.tables.rows import Piece, Rows
+from noron.tables.shelf import Shelf
+
+_MAGIC = b"PAR1"
+
+
+def is_parquet(start: bytes) -> bool:
+    """A text file's first heading may begin with the same letters."""
+    return start.startswith(_MAGIC) and (b"\0" in start or start.endswith(_MAGIC))
+
+
+def parquet_rows(file: IO[bytes], name: str, shelf: Shelf) -> tuple[list[str], Rows]:
+    """Return the headings, and rows whose columns are named by place. They can be read while the shelf is open."""
+    scan = pl.scan_parquet(shelf.enter_context(os.fdopen(os.dup(file.fileno()), "rb")))
+    with _damage_reported(name):
+        schema, height = scan.collect_schema(), scan.select(pl.len()).collect().item()
+
+    def fetch(start: int, places: list[str]) -> pl.DataFrame:
+        with _damage_reported(name):
+            cells = scan.select(pl.nth([*map(int, places)])).slice(start, step).collect()
+        return pl.DataFrame([*map(pl.Series.alias, cells, places)])
+
+    step = 1 + (shelf.cells_at_once // max(1, len(schema)) if shelf.bounded else height)
+    pieces = [
+        Piece.after(start, min(step, height - start), partial(fetch, start)) for start in range(0, height or 1, step)
+    ]
+    return schema.names(), Rows({str(place): dtype for place, dtype in enumerate(schema.dtypes())}, pieces, shelf)
+
+
+def write_parquet(rows: Rows, file: IO[bytes]) -> None:
+    if len(rows.pieces) == 1:
+        return rows.cells().write_parquet(file)
+    source = register_io_source(lambda *_: rows.frames(), schema=rows.schema)
+    return source.sink_parquet(file, row_group_size=max(piece.height for piece in rows.pieces))
+
+
+@contextmanager
+def _damage_reported(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise FileError(
+            f"Cannot read {name!r}. It is a Parquet file that is cut short or damaged. Copy or export it again."
+        ) from error

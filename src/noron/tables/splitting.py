@@ -1,0 +1,180 @@
+"""Cutting text into cells, a block at a time. Where the blocks end changes no cell."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from typing import IO, TextIO
+
+import polars as pl
+
+from noron.errors import FileError
+from noron.tables.grid import LONGEST_CELL, Grid, check_width, rows_of
+from noron.tables.rows import Rows
+from noron.tables.shelf import Shelf
+
+_CHARACTERS_PER_CELL = 8
+_LONGEST_QUOTE = 10 * LONGEST_CELL
+_COUNTED_BYTES = 2**20
+_BATCH_ROWS = 2_000
+_NARROW = 32
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file's text, after any byte-order mark and some ``skipped`` characters. Go through it once at a time."""
+
+    file: IO[bytes]
+    size: int
+    encoding: str
+    shelf: Shelf
+    skipped: int = 0
+
+    def blocks(self) -> Iterator[bytes]:
+        """Yield UTF-8 that ends where a row does, provided that quotes are regular."""
+        text = self.opened()
+        while block := text.read(_CHARACTERS_PER_CELL * self.shelf.cells_at_once):
+            data, rest = (block + text.readline()).encode(), bytearray()
+            is_open = b'"' in data and _count(data, '"') % 2
+            while is_open and len(rest) < _LONGEST_QUOTE and (line := text.readline()):
+                rest += line.encode()
+                is_open ^= line.count('"') % 2
+            yield data + rest if rest else data
+
+    def opened(self) -> TextIO:
+        self.file.seek(0)
+        text = _Borrower(self.file, self.encoding, newline="")
+        has_mark = text.read(1) == "\ufeff"
+        text.seek(0)
+        text.read(has_mark + self.skipped)
+        return text
+
+
+class _Borrower(io.TextIOWrapper):
+    def close(self) -> None:
+        """The file stays open for the next reader."""
+
+
+class _IrregularError(Exception):
+    pass
+
+
+def split(text: Text, separator: str) -> Rows:
+    def reported(grids: Iterator[Grid]) -> Iterator[Grid]:
+        for index, grid in enumerate(grids):
+            if index:
+                text.shelf.progress(text.file.tell() / text.size)
+            yield grid
+
+    try:
+        return rows_of(reported(_split_rectangles(text, separator)), text.shelf)
+    except _IrregularError:
+        return rows_of(reported(_split_any(text, separator)), text.shelf)
+
+
+def _split_rectangles(text: Text, separator: str) -> Iterator[Grid]:
+    """Split a regular file with Polars, ten times as fast. Give up on any that it might split differently."""
+    width = len(next(csv.reader(text.opened(), delimiter=separator), []))
+    if not width or separator == " ":
+        raise _IrregularError
+    schema = {str(place): pl.String for place in range(width)}
+    first = f"{separator * (width - 1)}x\n".encode()  # Polars reads much into a first line, so each block gets this.
+    for data in text.blocks():
+        if (b"\r" in data and re.search(rb"\r(?!\n)", data)) or not _quotes_are_regular(data, separator):
+            raise _IrregularError
+        check_width(width)
+        # Polars pads short rows, which under a wide first row could take far more memory than the file.
+        if width > _NARROW and data.count(b"\n") * width > 2 * len(data):
+            raise _IrregularError
+        try:
+            cells = pl.read_csv(first + data, has_header=False, separator=separator, schema=schema, null_values="")[1:]
+        except pl.exceptions.PolarsError:
+            raise _IrregularError from None
+        if _was_padded(cells, data, separator):
+            raise _IrregularError
+        yield Grid(cells, pl.repeat(width, cells.height, eager=True))
+
+
+def _was_padded(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
+    """Say whether any row, empty lines apart, had too few separators."""
+    if not cells[:, -1].has_nulls():
+        return False
+    between = _count(data, separator)
+    if b'"' in data:
+        between -= sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
+    empty = cells.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
+    return between not in (rows * (cells.width - 1) for rows in (cells.height, cells.height - empty))
+
+
+def _count(data: bytes, character: str) -> int:
+    """Count a frequent character, five times as fast as ``bytes.count``."""
+    import numpy as np
+
+    text = np.frombuffer(data, np.uint8)
+    blocks = np.split(text, range(_COUNTED_BYTES, len(text), _COUNTED_BYTES))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def _quotes_are_regular(data: bytes, separator: str) -> bool:
+    """Say whether every quote opens a cell, closes one, or is doubled inside one."""
+    if b'"' not in data:
+        return True
+    import numpy as np
+
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    neighbours = text.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return len(quotes) % 2 == 0 and not neighbours.tobytes().translate(None, f'{separator}"\r\n'.encode())
+
+
+def _split_any(text: Text, separator: str) -> Iterator[Grid]:
+    """Split a file with ragged rows, stray quotes or mixed line ends."""
+    padded = separator == " " or (
+        any(f'{separator} "'.encode() in data for data in text.blocks())
+        and not all(_quotes_are_regular(data, separator) for data in text.blocks())
+    )
+    records = _records(text.opened(), separator, skip_spaces=padded)
+    batches: list[pl.DataFrame] = []
+    widths: list[int] = []
+    height = widest = widest_row = 0
+    while rows := list(islice(records, min(_BATCH_ROWS, text.shelf.cells_at_once))):
+        widths += (lengths := [*map(len, rows)])
+        if max(lengths) > widest:
+            check_width(widest := max(lengths))
+            widest_row = height + lengths.index(widest) + 1
+        height += len(rows)
+        if widest * height > 10 * text.size + 10**6:
+            raise FileError(f"Row {widest_row} has {widest:,} cells, far more than the other rows.")
+        columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
+        batch = pl.DataFrame([pl.Series(str(place), column, pl.String) for place, column in enumerate(columns)])
+        batches.append(batch.select(pl.all().replace("", None)))
+        if widest * len(widths) >= text.shelf.cells_at_once:
+            yield Grid(pl.concat(batches, how="diagonal"), pl.Series(widths))
+            batches, widths = [], []
+    if batches:
+        yield Grid(pl.concat(batches, how="diagonal"), pl.Series(widths))
+
+
+def _records(lines: Iterable[str], separator: str, *, skip_spaces: bool) -> Iterator[list[str]]:
+    """Yield rows. Quotes may be loose within a line, but must be exact to join lines, or rows would be swallowed."""
+    held: list[str] = []
+
+    def feed() -> Iterator[str]:
+        for line in chain(lines, "\n"):
+            held.append(line)
+            yield line
+
+    number = 1
+    try:
+        for row in csv.reader(feed(), delimiter=separator, skipinitialspace=skip_spaces):
+            if len(held) > 1:
+                next(csv.reader(held, delimiter=separator, skipinitialspace=skip_spaces, strict=True))
+            held.clear()
+            yield row
+            number += 1
+    except csv.Error:
+        if len(held) == 1:
+            raise
+        raise FileError(f'A quote (") opens in row {number} and is not closed. Close it or remove it.') from None
