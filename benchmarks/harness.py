@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 # Some machines set these to hold OpenBLAS to older kernels, which would handicap only the contenders that use it.
-_BLAS_RESTRICTIONS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+BLAS_RESTRICTIONS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def own_process() -> Iterator[Callable[..., Any]]:
     Thread pools spin for a while after their last job. A call returns only once they sleep, so that the
     contender whose turn is next has every core.
     """
-    for name in _BLAS_RESTRICTIONS:
+    for name in BLAS_RESTRICTIONS:
         os.environ.pop(name, None)
     end_on_ctrl_c = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_DFL)}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), **end_on_ctrl_c) as process:
