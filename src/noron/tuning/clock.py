@@ -39,6 +39,10 @@ class Clock:
             return 0.0
         return min(room, max(budget / 10, 2 * committee))
 
+    def affords(self, trials: list[Trial]) -> bool:
+        """Say whether the last of the trials is in time to count. A cluster may have begun it late, or twice."""
+        return ranked(trials)[0] is not trials[-1] or self.left(trials) > -_GRACE
+
     def left(self, trials: list[Trial]) -> float:
         """Return the seconds left for trials. A winner other than the committee has that scored beside it."""
         leader = ranked(trials)[0]

@@ -110,7 +110,8 @@ class _Tuner:
                 break
             for trial in workers.collect():
                 del self.running[trial.number]
-                self._record(trial)
+                in_time = trial.score is None or self.clock.affords([*self.ended, trial])
+                self._record(trial if in_time else Trial(trial.number, trial.settings, "stopped", trial.seconds))
         for number, settings in self.running.items():
             self._record(Trial(number, settings, "stopped"))
 
