@@ -98,6 +98,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def cache_folder() -> Path:
+    """Return the folder for what is kept between runs and may be lost. With no home folder, raise RuntimeError."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("NORON_CACHE") or user_cache_path("noron")).expanduser()
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Lend a private folder among the system's temporary files."""

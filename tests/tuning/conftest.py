@@ -12,7 +12,7 @@ def journals(tmp_path_factory):
     """The folder of unfinished searches, in a cache of the tests' own."""
     cache = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(journal, "_folder", lambda: cache / "searches")
+        patch.setattr(journal, "cache_folder", lambda: cache)
         yield cache / "searches"
 
 

@@ -54,5 +54,5 @@ def test_a_scheduler_that_cannot_be_reached_is_named(plane, closed_port, monkeyp
 def test_without_dask_the_message_says_what_to_install(plane, closed_port, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
 
-    with pytest.raises(noron.NoronError, match=r"noron\[dask\]"):
+    with pytest.raises(noron.NoronError, match=r"pip install .*\[dask\]"):
         noron.tune(plane, "y", scheduler=f"127.0.0.1:{closed_port}")

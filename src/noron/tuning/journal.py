@@ -2,17 +2,15 @@
 
 import hashlib
 import logging
-import os
 import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-from platformdirs import user_cache_path
 
 from noron.errors import FileError
-from noron.files import reading, replacing
+from noron.files import cache_folder, reading, replacing
 from noron.tuning.trials import Trial
 
 _KEPT_SECONDS = 30 * 86_400
@@ -34,7 +32,7 @@ class Journal:
 
     @property
     def path(self) -> Path:
-        return _folder() / self._name
+        return cache_folder() / "searches" / self._name
 
     def read(self) -> Record:
         with suppress(*_UNUSABLE, msgspec.MsgspecError), reading(self.path) as file:
@@ -59,7 +57,3 @@ class Journal:
             for path in list(self.path.parent.iterdir()):
                 if path == self.path or path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     path.unlink()
-
-
-def _folder() -> Path:
-    return Path(os.environ.get("NORON_CACHE") or user_cache_path("noron")).expanduser() / "searches"

@@ -97,7 +97,9 @@ def connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise NoronError("Running trials on a cluster needs Dask. Install it: pip install 'noron[dask]'") from None
+        raise NoronError(
+            'A cluster needs the extra "dask". In your clone of noron, run: pip install ".[dask]"'
+        ) from None
     example = "such as tcp://127.0.0.1:8786"
     if not isinstance(address, str) or not address.strip():
         raise NoronError(f"The scheduler must be an address, {example}, not {address!r}.")
