@@ -9,11 +9,12 @@ from noron.networks.architecture import Lookup
 pytestmark = pytest.mark.parametrize("dtype", DTYPES)
 
 
-def check_exactly(sizes, rows, dtype, *, sparse=False):
+def check_exactly(sizes, rows, dtype, *, sparse=False, zeros=0.0):
     problem = make_problem(layered(*sizes, transfer="purelin"), dtype, rows=rows, sparse=sparse)
     random, network = np.random.default_rng(0), problem.network
-    network.set_parameters(random.integers(-1, 2, len(network.live)))
+    network.set_parameters(random.integers(-1, 2, len(network.live)) * (random.random(len(network.live)) >= zeros))
     problem.inputs = random.integers(-1, 2, problem.inputs.shape).astype(float)
+    problem.inputs *= random.random(problem.inputs.shape) >= zeros
     outputs = problem.twin.predict(network.parameters(), problem.inputs)
     problem.targets = outputs + random.integers(-1, 2, outputs.shape)
     problem.weights = np.ones(rows)
@@ -45,6 +46,19 @@ def test_any_width_fills_its_vectors(rows, dtype):
 )
 def test_layers_too_large_to_lay_out_at_once_go_in_blocks(sizes, rows, dtype):
     check_exactly(sizes, rows, dtype)
+
+
+@pytest.mark.parametrize("zeros", [0.4, 0.93, 1.0])
+@pytest.mark.parametrize("rows", [4, 47, 64, 65, 150, 800])
+def test_skipping_zeros_changes_no_sum(rows, zeros, dtype):
+    for sizes in (63, 64, 64), (64, 129, 130, 65), (200, 136, 5):
+        check_exactly(sizes, rows, dtype, zeros=zeros)
+
+
+@pytest.mark.parametrize("rows", [1, 7, 500])
+def test_a_layer_of_few_units_gives_the_same_sums(rows, dtype):
+    for sizes in (24, 1), (3, 33, 1), (5, 100, 2), (150, 3, 70, 1):
+        check_exactly(sizes, rows, dtype)
 
 
 def test_a_long_chunk_of_wide_deltas_goes_in_blocks(dtype):

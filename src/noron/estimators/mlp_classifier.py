@@ -26,6 +26,13 @@ _ALLOWED = {
 }
 
 
+def _classes_in(y: Any) -> Any:
+    """Whole numbers and text are surely labels, so they are spared scikit-learn's slow inspection."""
+    if isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind in "biuU":
+        return np.unique(y)
+    return unique_labels(y)
+
+
 @dataclass(eq=False, repr=False)
 class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
     """A multilayer perceptron for classes, with the parameters and attributes of scikit-learn's.
@@ -75,11 +82,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
 
     @property
     def _multilabel(self) -> bool:
-        return hasattr(self, "_labels") and bool(self._labels.y_type_.startswith("multilabel"))
+        return getattr(self, "_labels", None) is not None
 
     def _learn_classes(self, y: Any) -> None:
-        self._labels = LabelBinarizer().fit(y)
-        self.classes_ = self._labels.classes_
+        self._labels: Any = LabelBinarizer().fit(y) if np.ndim(y) == 2 and np.shape(y)[1] > 1 else None
+        self.classes_ = _classes_in(y)
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any, *, first: bool, incremental: bool) -> tuple[Any, Any, Any]:
         checks.check_options(self, _ALLOWED)
@@ -88,17 +95,21 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         if not hasattr(self, "_labels") or (first and not incremental):
             self._learn_classes(y)
-        elif not (given := set(unique_labels(y))) <= set(self.classes_) or (
+        elif not (given := set(found := _classes_in(y))) <= set(self.classes_) or (
             not incremental and len(given) < len(self.classes_)
         ):
-            raise NoronError(
-                f"Training can go on only with the same classes, {self.classes_}, but y has {unique_labels(y)}."
-            )
-        targets, weights = (
-            self._labels.transform(y).astype(bool),
-            checks.checked_weights(sample_weight, X.shape[0], X.dtype),
-        )
+            raise NoronError(f"Training can go on only with the same classes, {self.classes_}, but y has {found}.")
+        targets, weights = self._targets(y), checks.checked_weights(sample_weight, X.shape[0], X.dtype)
         return X, targets, weights if self.class_weight is None else self._weigh_classes(targets, weights, incremental)
+
+    def _targets(self, y: Any) -> Any:
+        """A column for each class or label, except that two classes share one."""
+        if self._multilabel:
+            return self._labels.transform(y).astype(bool)
+        if y.ndim > 1:
+            raise NoronError("The network was trained on one class for each sample, but y has several labels.")
+        count = len(self.classes_)
+        return np.searchsorted(self.classes_, y)[:, None] == (np.arange(count) if count > 2 else [1])
 
     def _weigh_classes(self, targets: Any, weights: Any, incremental: bool) -> Any:
         if self._multilabel:

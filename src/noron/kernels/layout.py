@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 LANES = 8
+BLOCK = 64  # The bits of an integer, each of which marks whether a number is zero.
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
@@ -98,6 +99,7 @@ class Workspace(NamedTuple):
     signals: Floats
     deltas: Floats
     room: Floats  # In which to lay out a product's right-hand side.
+    marks: Integers  # Where its left-hand side is not zero.
     knots: Floats  # The gradient of one look-up's table.
     noise: Floats  # One row of uniform draws, from which dropout reads at random places.
 

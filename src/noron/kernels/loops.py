@@ -5,7 +5,7 @@ from noron.kernels.compiling import kernel
 from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Samples, Workspace
 from noron.kernels.lookup import refresh_table
 from noron.kernels.memory import matrix_at
-from noron.kernels.passes import backward, find_gradient, forward, measure
+from noron.kernels.passes import backward, call_ahead, find_gradient, forward, measure
 from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
 from noron.kernels.updates import step_sizes
@@ -65,6 +65,7 @@ def learn_rows(
                 rows = epoch.order[first + top : first + top + count]
                 forward(net, samples, rows, work, step * rule.batch + first - opening + top)
                 learning.sums[share, 0] += measure(net, samples, rows, work, scale) * scale * (closing - opening)
+                call_ahead(samples, epoch.order[first + size + top : first + size + top + count])
                 backward(net, count, work)
                 kind = Product.SET if first == opening else Product.ADD
                 find_gradient(net, samples, rows, work, learning.gradients[share], kind)

@@ -6,14 +6,14 @@ A matrix read or written as lanes must have the numbers of each row side by side
 
 from typing import Any
 
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
 from noron.kernels.compiling import inline, instruction
 from noron.kernels.lanes import LanesType, shuffle
-from noron.kernels.layout import LANES, Floats
+from noron.kernels.layout import BLOCK, LANES, Floats
 
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
 # Six rows of this many bytes, and one more to load into, fill the registers of AVX-512, AVX2 and NEON.
@@ -65,6 +65,31 @@ def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, lanes), emit
 
 
+@instruction
+def nonzero_bits(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """A bit for each of the ``BLOCK`` numbers from ``matrix[row, column]`` on, set unless it is zero."""
+    _, load_block = _loading(matrix, LanesType(matrix.dtype, BLOCK))
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        block = load_block(context, builder, signature, operands)
+        return builder.bitcast(builder.fcmp_unordered("!=", block, block.type(None)), ir.IntType(BLOCK))
+
+    return types.int64(matrix, types.intp, types.intp), emit
+
+
+@instruction
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start bringing a number into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        address = _address(context, builder, matrix, *operands, cgutils.intp_t(1), cgutils.intp_t(1))
+        arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # Data to be read.
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(matrix, types.intp, types.intp), emit
+
+
 def _zeroing(matrix: Any, count: int) -> Any:
     lanes = LanesType(matrix.dtype, count)
     return lanes(matrix), lambda context, *_: context.get_value_type(lanes)(None)
@@ -80,6 +105,12 @@ def zeros(_: Any, matrix: Any) -> Any:
 def wide_zeros(_: Any, matrix: Any) -> Any:
     """As many zeros as suit one row of a product's tile on this processor."""
     return _zeroing(matrix, _WIDE_BYTES * 8 // matrix.dtype.bitwidth)
+
+
+@instruction
+def long_zeros(_: Any, matrix: Any) -> Any:
+    """As many zeros as keep the multipliers busy with one row alone."""
+    return _zeroing(matrix, 4 * _WIDE_BYTES * 8 // matrix.dtype.bitwidth)
 
 
 @instruction
@@ -120,7 +151,10 @@ def _view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, strides
 
 @instruction
 def window(_: Any, matrix: Any, top: Any, left: Any, rows: Any, columns: Any) -> Any:
-    """``matrix[top : top + rows, left : left + columns]``, without the cost of Python's slicing rules."""
+    """``matrix[top : top + rows, left : left + columns]``, without the cost of Python's slicing rules.
+
+    Of a transposed matrix, it can take only whole rows.
+    """
     kind = matrix.copy(layout="A")
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
@@ -158,6 +192,11 @@ def transposed(_: Any, matrix: Any) -> Any:
         return _view(context, builder, kind, array.data, shape, strides)
 
     return kind(matrix), emit
+
+
+@inline
+def padded(count: int) -> int:
+    return count + -count % LANES
 
 
 @inline

@@ -4,7 +4,8 @@ from noron.kernels.compiling import inline
 from noron.kernels.layout import LANES, Floats, Integers, Net, Samples, Workspace
 from noron.kernels.lookup import look_up, lookup_gradients
 from noron.kernels.losses import compare
-from noron.kernels.memory import fill, load, matrix_at, store, transposed, window
+from noron.kernels.memory import fill, load, matrix_at, padded, prefetch, store, transposed, window
+from noron.kernels.narrow import add_narrow_gradient, is_narrow, weigh_narrow
 from noron.kernels.products import Product, multiply
 from noron.kernels.single import weigh, weigh_back
 from noron.kernels.sparse import add_sparse_gradient, weigh_sparse
@@ -29,12 +30,13 @@ def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket:
         nets = window(work.deltas, 0, layer.column, count, layer.width)
         if sparse and index == 0:
             weigh_sparse(samples, rows, weights, nets)
+        elif is_narrow(layer):
+            inputs = window(work.signals, 0, layer.source + 1, count, padded(layer.inputs))
+            weigh_narrow(inputs, weights, layer.units, nets, work.room)
         elif count == 1:
             weigh(window(work.signals, 0, layer.source, 1, layer.inputs + 1), weights, nets)
         else:
-            multiply(
-                Product.SET, window(work.signals, 0, layer.source, count, layer.inputs + 1), weights, nets, work.room
-            )
+            multiply(Product.SET, window(work.signals, 0, layer.source, count, layer.inputs + 1), weights, nets, work)
         if index < last:
             outputs = window(work.signals, 0, layer.column, count, layer.width)
             activate(layer.transfer, layer.units, nets, outputs)
@@ -55,7 +57,7 @@ def measure(net: Net, samples: Samples, rows: Integers, work: Workspace, scale: 
         outputs = window(work.signals, 0, head.column, count, head.width)
         targets = window(work.signals, 0, head.column + beside, count, head.width)
         deltas = window(work.deltas, 0, head.column, count, head.width)
-        error += compare(head, outputs, targets, deltas, samples.weights, rows, scale)
+        error += compare(head, outputs, targets, deltas, samples.weights, rows, scale, work.room)
     return error
 
 
@@ -64,7 +66,7 @@ def backward(net: Net, count: int, work: Workspace) -> None:
     """Carry the output layer's deltas back to every earlier layer (Rumelhart, Hinton and Williams, 1986)."""
     for index in range(len(net.layers) - 1, -1 if len(net.lookups) else 0, -1):
         layer = net.layers[index]
-        span = layer.inputs + -layer.inputs % LANES
+        span = padded(layer.inputs)
         weights = matrix_at(net.weights, layer.start + layer.width, span, layer.width)
         slopes = window(work.deltas, 0, layer.source + 1, count, span)
         if index == 0:  # A look-up has no transfer function.
@@ -73,7 +75,7 @@ def backward(net: Net, count: int, work: Workspace) -> None:
             deltas = window(work.deltas, 0, layer.column, 1, layer.width)
             weigh_back(deltas, window(weights, 0, 0, layer.inputs, layer.width), slopes)
         else:
-            multiply(Product.BACK, window(work.deltas, 0, layer.column, count, layer.units), weights, slopes, work.room)
+            multiply(Product.BACK, window(work.deltas, 0, layer.column, count, layer.units), weights, slopes, work)
 
 
 @inline
@@ -83,26 +85,43 @@ def find_gradient(net: Net, samples: Samples, rows: Integers, work: Workspace, g
         layer = net.layers[index]
         by_weight = matrix_at(gradient, layer.start, layer.inputs + 1, layer.width)
         deltas = window(work.deltas, 0, layer.column, len(rows), layer.width)
-        if index == 0 and len(samples.starts):
-            if kind == Product.SET:
-                fill(by_weight, 0.0)
+        sparse = index == 0 and len(samples.starts) > 0
+        if kind == Product.SET and (sparse or is_narrow(layer)):
+            fill(by_weight, 0.0)
+        if sparse:
             add_sparse_gradient(samples, rows, deltas, by_weight)
+        elif is_narrow(layer):
+            inputs = window(work.signals, 0, layer.source + 1 - LANES, len(rows), layer.column - layer.source - 1)
+            add_narrow_gradient(inputs, window(deltas, 0, 0, len(rows), layer.units), by_weight, work.room)
         else:
             inputs = window(work.signals, 0, layer.source, len(rows), layer.inputs + 1)
-            multiply(kind, transposed(inputs), deltas, by_weight, work.room)
+            multiply(kind, transposed(inputs), deltas, by_weight, work)
     lookup_gradients(net, samples.dense, rows, work, gradient, kind == Product.SET)
+
+
+@inline
+def call_ahead(samples: Samples, rows: Integers) -> None:
+    """Ask for the next samples, which lie anywhere in memory, so that they arrive while these are worked on."""
+    for row in rows:
+        if len(samples.dense):
+            prefetch(samples.dense, row, 0)
+            prefetch(samples.dense, row, samples.dense.shape[1] // 2)
+            prefetch(samples.dense, row, samples.dense.shape[1] - 1)
+        prefetch(samples.targets, row, 0)
 
 
 @inline
 def _gather(source: Floats, rows: Integers, first: int, into: Floats) -> None:
     """``into[:] = source[rows, first : first + width]``."""
     width = into.shape[1]
-    whole = width - width % LANES
     for row in range(len(rows)):
         cells = window(source, rows[row], first, 1, width)
-        for column in range(0, whole, LANES):
-            store(into, row, column, load(cells, 0, column))
+        if width >= LANES:
+            for start in range(0, width, LANES):
+                column = min(start, width - LANES)
+                store(into, row, column, load(cells, 0, column))
+            continue
         for column in range(LANES - 1):  # A fixed count, or the compiler would build a long loop for a short job.
-            if whole + column >= width:
+            if column >= width:
                 break
-            into[row, whole + column] = cells[0, whole + column]
+            into[row, column] = cells[0, column]

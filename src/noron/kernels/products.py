@@ -1,4 +1,4 @@
-"""Matrix products for a batch, in register tiles.
+"""Matrix products for a batch: in register tiles or, where about half of a factor is zero, by skipping those terms.
 
 Every sum runs over its terms in order, so an entry has the same value however the rows are grouped or shared out.
 The result's width is a multiple of ``LANES``.
@@ -8,20 +8,25 @@ from enum import IntEnum
 
 from noron.kernels.compiling import inline, routine
 from noron.kernels.lanes import Lanes, muladd
-from noron.kernels.layout import LANES, Floats
+from noron.kernels.layout import BLOCK, LANES, Floats, Integers, Workspace
+from noron.kernels.marks import block_ending_at, block_ends, lowest_bit, mark_if_sparse
 from noron.kernels.memory import (
     lane_count,
     load,
     load_like,
+    long_zeros,
     matrix_at,
+    padded,
     store,
     transpose_square,
+    transposed,
     wide_zeros,
     window,
     zeros,
 )
 
 TILE_ROWS = 6
+_FULLEST_TO_SKIP = 0.68  # With more of its terms not zero, a product is quicker in tiles.
 
 
 class Product(IntEnum):
@@ -30,24 +35,64 @@ class Product(IntEnum):
     BACK = 2  # result *= a @ b.T
 
 
+@inline
+def multiply(kind: Product, a: Floats, b: Floats, result: Floats, work: Workspace) -> None:
+    """Combine the product of ``a``, which may be transposed, and ``b`` into ``result``."""
+    (rows, width), depth, done = result.shape, a.shape[1], 0
+    if width >= lane_count(long_zeros(result)) and depth >= 48:
+        marks = matrix_at(work.marks, 0, -(-depth // BLOCK), rows)
+        if mark_if_sparse(a, marks, _FULLEST_TO_SKIP):
+            done = _skipping_zeros(kind, a, b, result, work.room, marks)
+    _in_tiles(kind, a, b, result, work.room, done)
+
+
 @routine
-def multiply(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats) -> None:
-    """Combine the product of ``a``, which may have any strides, and ``b`` into ``result``.
+def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, marks: Integers) -> int:
+    """Work out as many of the result's columns as fill long vectors, a row at a time, and return how many.
+
+    After ReLU half of the signals and deltas are zero, as are most of a picture's pixels (Gong et al., 2020).
+    """
+    (rows, width), depth, zero = result.shape, a.shape[1], long_zeros(result)
+    span = lane_count(zero)
+    panel = matrix_at(room, 0, BLOCK, span)
+    for left in range(0, width - span + 1, span):
+        strip = window(result, 0, left, rows, span)
+        so_far = matrix_at(room, BLOCK * span, rows, span) if kind == Product.BACK else strip
+        for stop in block_ends(depth):
+            block, start = block_ending_at(stop)
+            _lay_out(kind, b, start, stop - start, left, panel)
+            factors = transposed(window(transposed(a), start, 0, stop - start, rows))
+            for row in range(rows):
+                bits = marks[block, row]
+                sums = load_like(so_far, row, 0, zero) if start or kind == Product.ADD else zero
+                while bits:
+                    k = lowest_bit(bits)
+                    sums = muladd(factors[row, k], load_like(panel, k, 0, zero), sums)
+                    bits &= bits - 1
+                if kind == Product.BACK and stop == depth:
+                    store(strip, row, 0, _merge(kind, strip, row, sums))
+                else:
+                    store(so_far, row, 0, sums)
+    return int(width - width % span)
+
+
+@routine
+def _in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, left: int) -> None:
+    """Work out the result's columns from ``left`` on.
 
     ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit, so that the tiles read
     it in order from the cache (Goto and van de Geijn, 2008).
     """
     (rows, width), depth = result.shape, a.shape[1]
     wide = lane_count(wide_zeros(result))
-    height = depth + -depth % LANES
+    height = padded(depth)
     block = len(room) // height // wide * wide if height * width > len(room) else width
-    left = 0
     while left < width:
         right = min(left + block, width)
         column = left
         while column < right:
             span = wide if column + wide <= right else LANES
-            _lay_out(kind, b, column, depth, matrix_at(room, (column - left) * height, height, span))
+            _lay_out(kind, b, 0, depth, column, matrix_at(room, (column - left) * height, height, span))
             column += span
         for top in range(0, rows, TILE_ROWS):
             strip = window(a, top, 0, min(TILE_ROWS, rows - top), depth)
@@ -65,19 +110,21 @@ def multiply(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats) 
 
 
 @inline
-def _lay_out(kind: Product, b: Floats, column: int, depth: int, panel: Floats) -> None:
-    for lane in range(0, panel.shape[1], LANES):
-        if kind == Product.BACK:
+def _lay_out(kind: Product, b: Floats, top: int, depth: int, column: int, panel: Floats) -> None:
+    if kind == Product.BACK:
+        for lane in range(0, panel.shape[1], LANES):
             for k in range(0, depth, LANES):
-                transpose_square(window(b, column + lane, k, LANES, LANES), window(panel, k, lane, LANES, LANES))
-        else:
-            for k in range(depth):
-                store(panel, k, lane, load(b, k, column + lane))
+                square = window(b, column + lane, top + k, LANES, LANES)
+                transpose_square(square, window(panel, k, lane, LANES, LANES))
+    else:
+        for k in range(depth):
+            for lane in range(0, panel.shape[1], LANES):
+                store(panel, k, lane, load(b, top + k, column + lane))
 
 
 @inline
 def _tile(kind: Product, a: Floats, panel: Floats, result: Floats, zero: Lanes) -> None:
-    """Sum up to six rows of the result in registers. A shorter tile works its last row more than once."""
+    """Sum up to six rows of the result in registers. A shorter tile works as four or six, repeating its last row."""
     last = len(a) - 1
     r1, r2, r3, r4 = min(1, last), min(2, last), min(3, last), min(4, last)
     s0 = s1 = s2 = s3 = s4 = s5 = zero
@@ -87,8 +134,11 @@ def _tile(kind: Product, a: Floats, panel: Floats, result: Floats, zero: Lanes) 
         s1 = muladd(a[r1, k], b, s1)
         s2 = muladd(a[r2, k], b, s2)
         s3 = muladd(a[r3, k], b, s3)
-        s4 = muladd(a[r4, k], b, s4)
-        s5 = muladd(a[last, k], b, s5)
+        if last > 3:
+            s4 = muladd(a[r4, k], b, s4)
+            s5 = muladd(a[last, k], b, s5)
+    if last <= 3:
+        s4 = s5 = s3
     if kind != Product.SET:
         s0, s1, s2 = _merge(kind, result, 0, s0), _merge(kind, result, r1, s1), _merge(kind, result, r2, s2)
         s3, s4, s5 = _merge(kind, result, r3, s3), _merge(kind, result, r4, s4), _merge(kind, result, last, s5)

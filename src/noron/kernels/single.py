@@ -1,35 +1,32 @@
 """The three products of a layer for a single sample, where laying out tiles would cost more than it saves."""
 
 from noron.kernels.compiling import inline
-from noron.kernels.lanes import filled, keep_first, muladd, total
+from noron.kernels.lanes import Lanes, filled, keep_first, muladd, total
 from noron.kernels.layout import LANES, Floats
-from noron.kernels.memory import lane_count, load, load_like, store, wide_zeros, zeros
+from noron.kernels.memory import lane_count, load, load_like, long_zeros, store, wide_zeros, zeros
 
 
 @inline
 def weigh(inputs: Floats, weights: Floats, nets: Floats) -> None:
     """``nets = inputs @ weights``, summed in the same order as for a batch."""
-    depth, width = weights.shape
-    wide, unit = lane_count(wide_zeros(nets)), 0
-    while width - unit >= 3 * wide:  # Several sums at once, since each step of one must wait for the last.
-        last = min(unit + 3 * wide, width - wide)
-        s0 = s1 = s2 = s3 = wide_zeros(nets)
+    width = weights.shape[1]
+    if width >= lane_count(long_zeros(nets)):  # Many sums at once, since each step of one must wait for the last.
+        _weigh_in(long_zeros(nets), inputs, weights, nets)
+    elif width >= lane_count(wide_zeros(nets)):
+        _weigh_in(wide_zeros(nets), inputs, weights, nets)
+    else:
+        _weigh_in(zeros(nets), inputs, weights, nets)
+
+
+@inline
+def _weigh_in(like: Lanes, inputs: Floats, weights: Floats, nets: Floats) -> None:
+    """Go along the units in vectors ``like`` this one, the last of which may overlap the one before."""
+    (depth, width), span = weights.shape, lane_count(like)
+    for start in range(0, width, span):
+        unit, sums = min(start, width - span), filled(like, 0)
         for k in range(depth):
-            s0 = muladd(inputs[0, k], load_like(weights, k, unit, s0), s0)
-            s1 = muladd(inputs[0, k], load_like(weights, k, unit + wide, s1), s1)
-            s2 = muladd(inputs[0, k], load_like(weights, k, unit + 2 * wide, s2), s2)
-            s3 = muladd(inputs[0, k], load_like(weights, k, last, s3), s3)
-        store(nets, 0, unit, s0)
-        store(nets, 0, unit + wide, s1)
-        store(nets, 0, unit + 2 * wide, s2)
-        store(nets, 0, last, s3)
-        unit = last + wide
-    while unit < width:
-        sums = zeros(nets)
-        for k in range(depth):
-            sums = muladd(inputs[0, k], load(weights, k, unit), sums)
+            sums = muladd(inputs[0, k], load_like(weights, k, unit, like), sums)
         store(nets, 0, unit, sums)
-        unit += LANES
 
 
 @inline

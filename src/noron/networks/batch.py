@@ -12,6 +12,7 @@ from noron.kernels.layout import Floats, Samples
 from noron.networks.descent import Random
 from noron.networks.monitor import Monitor
 from noron.networks.sweeps import Sweeper
+from noron.networks.threads import one_blas_thread
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 """From the weights, as one vector, to the loss and its gradient."""
@@ -160,7 +161,8 @@ class Lbfgs(BatchTrainer):
                 raise StopIteration
 
         limits = {"maxiter": monitor.stops.epochs + 1, "maxfun": self.most_evaluations, "gtol": self.least_gradient}
-        result = minimize(objective, weights, method="L-BFGS-B", jac=True, callback=record, options=limits)
+        with one_blas_thread():
+            result = minimize(objective, weights, method="L-BFGS-B", jac=True, callback=record, options=limits)
         if going:
             monitor.network.set_parameters(result.x)
             if not monitor.epochs and not monitor.record(float(result.fun), flat=result.success):

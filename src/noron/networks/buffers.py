@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import DTypeLike
 
-from noron.kernels.layout import HEAD, LANES, LAYER, Floats, Integers, Net, Records, Transfer, Workspace
+from noron.kernels.layout import BLOCK, HEAD, LANES, LAYER, Floats, Integers, Net, Records, Transfer, Workspace
 from noron.networks.architecture import LOSSES, TRANSFERS, Architecture
 
 _CACHE_LINE = 64
@@ -87,12 +87,13 @@ def workspace(net: Net, rows: int) -> Workspace:
     signals[:, layers["source"]] = 1
     signals[:, targets:] = np.nan
     depth = padded(max(int((layers["column"] - layers["source"]).max()), int(layers["width"][-1]), rows))
-    room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL)
+    room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL, (BLOCK + rows) * 4 * _WIDEST_PANEL)
+    marks = np.zeros((depth + BLOCK) * (rows // BLOCK + 1), np.int64)
     noise = _noise(padded(int(layers["width"].max())), signals.dtype) if layers["dropout"].any() else signals[:0]
     deltas, panels, by_knot = (
         aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), (knots.max(initial=0) * LANES,))
     )
-    return Workspace(signals, deltas, panels, by_knot, noise)
+    return Workspace(signals, deltas, panels, marks, by_knot, noise)
 
 
 @cache

@@ -96,7 +96,7 @@ class Descent:
             rule["steps"] = self._steps + monitor.stops.epochs * sweeper.batches if self.schedule == "cosine" else 0
             while going:
                 if random is not None:
-                    order = order[random.permutation(len(order))]
+                    random.shuffle(order)
                 rule["rate"] = self.rate / self._slowing
                 losses = sweeper.sweep(order, monitor.tick)
                 self._steps, self.seen = self._steps + sweeper.batches, self.seen + len(order)

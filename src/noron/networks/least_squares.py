@@ -1,7 +1,7 @@
 """Trainers that solve for each step: Levenberg-Marquardt, and its Bayesian regularisation."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,11 @@ from noron.networks.descent import Random
 from noron.networks.monitor import Monitor
 from noron.networks.network import Network
 from noron.networks.samples import densified, mass, row_numbers
+from noron.networks.threads import one_blas_thread
 
 MOST_WEIGHTS = 10_000  # Two square matrices of this side take 1.6 GB.
 _CHUNK_NUMBERS = 1 << 17
 _MOST_DAMPING = 1e10
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 class _NormalEquations:
@@ -102,7 +96,7 @@ class LevenbergMarquardt:
         network, equations = monitor.network, _NormalEquations(monitor, samples, rows)
         alpha, beta, damping = self.penalty, 1.0, 0.005 if self.bayesian else 0.001
         # Waking BLAS's threads costs more than small matrices do. A wild trial step is simply refused.
-        with _blas().limit(limits=1 if equations.size < 400 else None), np.errstate(all="ignore"):
+        with one_blas_thread() if equations.size < 400 else nullcontext(), np.errstate(all="ignore"):
             pull, error = equations.linearise()
             while True:
                 weights = network.parameters().astype(np.float64)

@@ -1,9 +1,11 @@
 """Running independent jobs on all cores, so that Ctrl-C or one job's failure ends the rest promptly."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
 
 from noron.kernels.team import available_threads
 
@@ -11,6 +13,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _worker = threading.local()
+_blas_lock, _blas_limits, _blas_holders = threading.Lock(), ExitStack(), list[None]()
 
 
 def free_threads() -> int:
@@ -22,6 +25,30 @@ def check_abandoned() -> None:
     """End the current job if nobody waits for its result any more. Long loops call this between slices."""
     if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
         raise CancelledError
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS from spinning on the cores that we need. The limit is the process's, so the last to leave lifts it."""
+    with _blas_lock:
+        if not _blas_holders:
+            _blas_limits.enter_context(_blas().limit(limits=1))
+        _blas_holders.append(None)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_holders.pop()
+            if not _blas_holders:
+                _blas_limits.close()
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  Only libraries that are loaded can be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
