@@ -1,7 +1,10 @@
 """The training problems: their shapes, their synthetic data, and the one judge of every contender's weights."""
 
+import gzip
+import os
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from scipy.special import expit, log_softmax
@@ -25,10 +28,12 @@ class Shape:
     activation: str = "relu"
     regression: bool = False
     dtype: str = "float32"
+    epochs: int = 10
+    mnist: bool = False
 
     @property
     def name(self) -> str:
-        return "-".join(map(str, self.widths))
+        return "MNIST-" * self.mnist + "-".join(map(str, self.widths))
 
     @property
     def loss(self) -> str:
@@ -37,7 +42,7 @@ class Shape:
         return "binary" if self.widths[-1] == 2 else "softmax"
 
     def __str__(self) -> str:
-        return f"{self.name}, {self.batch}, {self.rows:,}, {self.activation}, {self.loss}, {self.dtype}"
+        return f"{self.name}, {self.batch}, {self.rows:,}, {self.epochs}, {self.activation}, {self.loss}, {self.dtype}"
 
 
 SHAPES = [
@@ -52,11 +57,20 @@ SHAPES = [
     Shape(widths=(11, 75, 33, 1), batch=67, rows=20_011, regression=True),
     Shape(widths=(29, 93, 3), batch=101, rows=12_007, activation="tanh", regression=True, dtype="float64"),
     Shape(widths=(301, 173, 87, 7), batch=211, rows=14_009),
+    # With no zeros to skip, a wide network is bound by the same multiplications as its peers.
+    Shape(widths=(128, 384, 384, 10), batch=256, rows=8192, activation="tanh", epochs=5),
+    Shape(widths=(45, 130, 70, 4), batch=150, rows=9001, dtype="float64"),
+    # Long runs, in which the moments behind dead units fade to nothing.
+    Shape(widths=(30, 100, 3), batch=200, rows=1500, dtype="float64", epochs=400),
+    Shape(widths=(10, 48, 24, 1), batch=50, rows=2000, regression=True, epochs=300),
 ]
+MNIST = Shape(widths=(784, 256, 10), batch=200, rows=60_000, epochs=2, mnist=True)
 
 
 def make_data(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     """Return inputs that mix a few hidden causes, and targets that are a smooth, noisy function of those causes."""
+    if shape.mnist:
+        return _mnist()
     rng = np.random.default_rng(0)
     inputs, outputs = shape.widths[0], shape.widths[-1]
 
@@ -70,6 +84,14 @@ def make_data(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     if not shape.regression:
         return X, scores.argmax(axis=1)
     return X, scores.squeeze().astype(shape.dtype)
+
+
+def _mnist() -> tuple[np.ndarray, np.ndarray]:
+    def read(part: str, header: int) -> np.ndarray:
+        packed = Path(os.environ["NORON_DATA"], f"digits/mnist/train-{part}-ubyte.gz").read_bytes()
+        return np.frombuffer(gzip.decompress(packed), np.uint8, offset=header)
+
+    return read("images-idx3", 16).reshape(-1, 784) / np.float32(255), read("labels-idx1", 8).astype(np.int64)
 
 
 def initial_layers(shape: Shape, rng: np.random.RandomState) -> Layers:
