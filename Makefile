@@ -2,8 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+BENCHMARKS := training predicting classical reading scale dmx exports studio
+ON_PUBLIC_DATA := commands accuracy classic_digits digits digit_pages
+unexport PYTHONDONTWRITEBYTECODE  # The tests start many processes, which would each compile every module anew.
 
-.PHONY: demo test bench constraints
+.PHONY: demo lint test bench constraints
 
 demo: .venv/has-noron
 	$(BIN)/python examples/school_sheet.py demo
@@ -11,22 +14,20 @@ demo: .venv/has-noron
 	$(BIN)/noron predict demo/result.noron demo/next-term.csv -o demo/predictions.csv --force
 	$(BIN)/noron report demo/result.noron -o demo/report.html --force
 
-test: .venv/has-dev
+lint: .venv/has-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/pytest -n 2
 
+test: lint
+	$(BIN)/pytest -n 2 --dist worksteal
+
+# A missed target fails it, but only after all have run.
 bench: .venv/has-dev .venv/has-peers
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/classical.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/dmx.py
-	$(if $(NORON_DATA),$(BIN)/python benchmarks/accuracy.py,@echo "Accuracy was not measured: NORON_DATA is not set.")
-	$(if $(NORON_DATA),$(BIN)/python benchmarks/classic_digits.py)
-	$(if $(NORON_DATA),$(BIN)/python benchmarks/digits.py)
-	$(if $(NORON_DATA),$(BIN)/python benchmarks/digit_pages.py)
+	$(if $(NORON_DATA),,@echo "Left out, since NORON_DATA is not set: $(ON_PUBLIC_DATA)")
+	@status=0; for name in $(BENCHMARKS) $(if $(NORON_DATA),$(ON_PUBLIC_DATA)); do \
+		$(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 # Run this after changing a dependency. Pins that still fit are kept; delete constraints.txt first to renew them all.
 constraints: .venv/has-pip
@@ -46,5 +47,5 @@ constraints: .venv/has-pip
 	@touch $@
 
 .venv/has-dev .venv/has-peers: .venv/has-%: .venv/has-noron
-	$(INSTALL) -c constraints.txt --group $*
+	$(INSTALL) --no-compile -c constraints.txt --group $*
 	@touch $@
