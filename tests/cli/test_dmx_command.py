@@ -22,7 +22,7 @@ def test_the_manuals_example_lists_those_at_risk(run):
     results = (absences > 20).replace_strict({True: "Fail", False: "Pass"})
     noron.write_table(students.with_columns(result=results), "school.db", into="students")
     manual = (Path(__file__).parents[2] / "docs/dmx.md").read_text("utf-8")
-    script, commands = re.search(r"```sql\n(.*?)```\s*```\n(.*?)```", manual, re.DOTALL).groups()
+    script, commands = re.search(r"```sql\n(.*?)```\s*```sh\n(.*?)```", manual, re.DOTALL).groups()
     Path("risk.dmx").write_text(script)
     listing, explaining = (command.removeprefix("noron ") for command in commands.splitlines())
     at_risk = json.loads(run(listing, "--json").out)
