@@ -4,6 +4,7 @@ The tests cannot fork their own process, since Polars' threads would be missing 
 noron, but has never given Polars any work.
 """
 
+import gc
 import io
 import json
 import os
@@ -14,7 +15,7 @@ import subprocess
 import sys
 import time
 import traceback
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
@@ -64,7 +65,10 @@ def _command(line, folder, room):
 
 
 if __name__ == "__main__":
-    for name in "cli", "dmx", "models", "tables.databases":
-        import_module(f"noron.{name}")
+    gc.disable()  # A collection would make a fork copy all its memory.
+    import_module("noron.tables.databases")
+    import_module("noron.dmx.parser").parse("DELETE FROM m")  # This builds the grammar,
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO())):  # and this loads the commands and the engine.
+        import_module("noron.cli").app(["lesson", "xor"], standalone_mode=False)
     for request in sys.stdin:
         print(json.dumps(_fork(**json.loads(request))), flush=True)

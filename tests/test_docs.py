@@ -32,6 +32,7 @@ ELSEWHERE = {
     "make test": (".ci/run", "make test"),
     "pip install .": (".ci/check-installs", "pip install"),
     "noron studio": ("tests/studio/test_shell.py", '"studio"'),
+    "noron tune last-year.csv --target Result --scheduler": ("tests/tuning/test_cluster.py", "scheduler="),
     'url = "postgresql://': ("tests/tables/test_databases.py", "postgresql_server"),
     "python benchmarks/digits.py": ("Makefile", "benchmarks/digits.py"),
 }

@@ -8,6 +8,7 @@ import random
 import shutil
 import signal
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -35,7 +36,7 @@ PREDICT = "predict m.noron new.csv --force -o"
 def originals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("originals")
     write_sheet(folder / "old.csv", make_rows(30, seed=0))
-    write_sheet(folder / "new.csv", make_rows(400, seed=1))
+    write_sheet(folder / "new.csv", make_rows(300, seed=1))
     noron.train(folder / "old.csv", "Result", hidden=2, epochs=2).save(folder / "m.noron")
     for table in "out", "neighbour":
         noron.write_table(OLD, folder / "out.db", into=table)
@@ -132,12 +133,13 @@ def test_a_full_disk_is_one_message_and_changes_nothing(afresh, writer):
     ("line", "state", "sizes"),
     [
         ("train old.csv --target Result --hidden 2 --epochs 2 --seed 1 -o out.noron", files, (0, 5000)),
-        (f"{PREDICT} out.csv", files, (0, 50_000)),
-        (f"{PREDICT} out.db --into out", tables, (80_000, 100_000)),  # Past the old end, so within the commit.
+        (f"{PREDICT} out.csv", files, (0, 40_000)),
+        (f"{PREDICT} out.db --into out", tables, (74_000, 84_000)),  # Past the old end, so within the commit.
         ("dmx insert.dmx --store store --source s=old.csv", mined, (0, 8000)),
     ],
     ids=["train", "csv", "sqlite", "dmx"],
 )
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a kill leaves its draft for a day")
 def test_a_killed_command_leaves_the_old_or_the_new(afresh, run, line, state, sizes):
     old, moments = state(), random.Random(line)
     status, seconds = run(line)
@@ -148,14 +150,10 @@ def test_a_killed_command_leaves_the_old_or_the_new(afresh, run, line, state, si
         assert run(line, room=moments.randrange(*sizes))[0] == -signal.SIGXFSZ
         assert state() == old
         run(line, seconds=seconds * moments.uniform(0.3, 1))
-        assert any(map(same_but_for_a_whole_draft(state()), (old, new)))
-
-
-def same_but_for_a_whole_draft(state):
-    """A kill can fall between naming a finished draft and renaming it."""
-    if isinstance(state, dict):
-        state = {name: content for name, content in state.items() if not name.endswith(".part")}
-    return lambda other: state == other
+        for draft in Path().glob(".noron-*.part"):  # A kill can fall between naming a whole draft and renaming it.
+            assert draft.read_bytes() in new.values()
+            draft.unlink()
+        assert state() in (old, new)
 
 
 def test_a_killed_command_leaves_the_old_or_the_new_table_in_postgresql(afresh, run, postgresql_server):
@@ -176,7 +174,9 @@ def test_a_killed_command_leaves_the_old_or_the_new_table_in_postgresql(afresh, 
 def test_a_write_clears_away_only_drafts_that_are_long_abandoned(afresh):
     before, live = set(files()), Path(".noron-00000000000a.part")
     abandoned = [Path(".noron-00000000000b.part"), Path(".noron-00000000000c.part")]
-    live.touch(), abandoned[0].touch(), (abandoned[1] / "rows").mkdir(parents=True)
+    for path in live, abandoned[0]:
+        path.touch()
+    (abandoned[1] / "rows").mkdir(parents=True)
     for path in *abandoned, *before:
         os.utime(path, (0, 0))
     with scratch_folder(), replacing("out.csv"):
