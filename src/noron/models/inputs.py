@@ -222,7 +222,8 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
         column = column_for(source, table)
         unreadable = column.unreadable.is_not_null(), UNREADABLE
         for marked, remark in unreadable, source.oddities(column):
-            if len(rows := marked.arg_true()):
+            if marked.any():
+                rows = marked.arg_true()
                 cells = column.cells.gather(rows).cast(pl.String).str.strip_chars()
                 remarks.append(pl.DataFrame({"row": rows, "note": f"{source.name}: '" + cells + f"' {remark}"}))
     blank = pl.repeat(None, table.height, dtype=pl.String, eager=True)

@@ -151,7 +151,7 @@ class Conventions:
 
     def plain_type(self, text: Parts) -> pl.DataType:
         """Return the type of number that some of the table's text can be without loss, or else String."""
-        cells, found, are_whole = text.map(stripped), False, True
+        cells, found, are_whole = text.map(_stripped), False, True
         for part in cells:
             if not part.str.contains(_PLAIN_NUMBER).all():
                 return pl.String()
@@ -188,7 +188,7 @@ class Conventions:
         return [name for name in texts if may_be(sample_of(self._excerpt(name)), looks_right)]
 
 
-def stripped(text: pl.Series) -> pl.Series:
+def _stripped(text: pl.Series) -> pl.Series:
     return text.str.strip_chars().replace("", None)
 
 

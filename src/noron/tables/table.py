@@ -11,14 +11,14 @@ import polars as pl
 
 from noron.errors import ColumnError, NoronError, suggest
 from noron.tables.column import Column, ColumnStyle, Kind
-from noron.tables.conventions import Conventions, stripped
+from noron.tables.conventions import Conventions
 from noron.tables.grid import Dialect, Originals
 from noron.tables.kinds import infer, read_as
 from noron.tables.origin import Origin
 from noron.tables.overview import ColumnOverview, Overview
 from noron.tables.parts import Parts
 from noron.tables.rows import Piece, Rows
-from noron.tables.spelling import name_key
+from noron.tables.spelling import fill_gaps, name_key
 
 _LONG_TABLE = 50_000
 
@@ -203,7 +203,9 @@ class Table:
 
 
 def _as_type(text: pl.Series, dtype: pl.DataType) -> pl.Series:
-    return text if dtype == pl.String else stripped(text).cast(dtype)
+    return fill_gaps(
+        text.cast(dtype, strict=False), text, lambda rest: rest.str.strip_chars().cast(dtype, strict=False)
+    )
 
 
 def _checked(kind: Kind) -> Kind:

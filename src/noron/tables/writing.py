@@ -21,7 +21,8 @@ from noron.tables.table import Table
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
-_FORMULA = r"^\s*[=+@-]"
+# Plain negative numbers do not match, which spares most columns the slower second pattern.
+_FORMULA = r"^(?:\s*[=+@]|\s+-|-(?:\.|[0-9]*[^0-9.]|[0-9]+\.[0-9]*[^0-9]))"
 _HARMLESS = rf"^\s*(?:[-+][{CURRENCY}]?{EITHER_DIGITS}\s?[%{CURRENCY}]?|-+|\+)\s*$"
 
 
