@@ -76,7 +76,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         return far, f"is far outside the range in training, {self.show(low)} to {self.show(high)}"
 
     def show(self, value: float) -> str:
-        return str(np.datetime64(round(value), "D")) if self.style.kind == "date" else f"{value:.10g}"
+        return str(np.datetime64(math.floor(value), "D")) if self.style.kind == "date" else f"{value:.10g}"
 
 
 class CategoryInput(msgspec.Struct, frozen=True, tag="category"):

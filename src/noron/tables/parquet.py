@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -23,7 +24,10 @@ def is_parquet(start: bytes) -> bool:
 
 def parquet_rows(file: IO[bytes], name: str, shelf: Shelf) -> tuple[list[str], Rows]:
     """Return the headings, and rows whose columns are named by place. They can be read while the shelf is open."""
-    scan = pl.scan_parquet(shelf.enter_context(os.fdopen(os.dup(file.fileno()), "rb")))
+    file = shelf.enter_context(os.fdopen(os.dup(file.fileno()), "rb"))
+    # Only given a path does Polars load less than a whole row group. This one stays the same file, whatever is renamed.
+    path = Path("/dev/fd", str(file.fileno()))
+    scan = pl.scan_parquet(path if path.exists() else file)
     with _damage_reported(name):
         schema, height = scan.collect_schema(), scan.select(pl.len()).collect().item()
 

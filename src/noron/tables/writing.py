@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from noron.errors import FileError, listed
+from noron.errors import FileError, counted, listed
 from noron.files import PathLike, check_output, replacing
 from noron.tables.frames import PandasFrame, is_simple
 from noron.tables.grid import Dialect
@@ -149,7 +149,7 @@ def _write_text(rows: Rows, file: BinaryIO, like: Table | None, *, suffix: str |
     guarded = in_names + write(marked=dialect.encoding != "utf-8")
     if not guarded:
         return []
-    cells = "1 cell" if guarded == 1 else f"{guarded:,} cells"
+    cells = counted(guarded, "cell")
     return [f"Put an apostrophe before {cells} that a spreadsheet would run as a formula. xlsx and Parquet need none."]
 
 

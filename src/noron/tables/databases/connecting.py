@@ -88,9 +88,8 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
         _undo_killed_write(path)
     uri = f"{path.absolute().as_uri()}?mode={'rwc' if writes else 'ro'}"
     connection = sqlite3.connect(uri, uri=True, isolation_level=None)
-    connection.setlimit(
-        sqlite3.SQLITE_LIMIT_ATTACHED, 0
-    )  # Read-only mode still lets ATTACH and VACUUM INTO make files.
+    # Read-only mode still lets ATTACH and VACUUM INTO make files.
+    connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
     connection.set_progress_handler(heartbeat.get(), 100_000)  # Ctrl-C is heard only while Python code runs.
     return connection
 
