@@ -7,12 +7,13 @@ for which each fold is predicted with the choices that the other folds alone wou
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import msgspec
 import numpy as np
 
-from noron.kernels.layout import Floats
+from noron.kernels.layout import Floats, Integers, Samples
 from noron.models.folds import Folds
 from noron.models.inputs import Input
 from noron.models.members import KINDS, LINEAR, Kind, Member, Schedule, new_network, train_member
@@ -68,6 +69,15 @@ class Trial:
     voices: Sequence[tuple[float, Floats]] = ()
 
 
+@dataclass(frozen=True)
+class _Section:
+    """One kind's networks, their curve, and their ``voice``: the outputs for the held-out rows."""
+
+    networks: list[Network]
+    curve: Curve
+    voice: Floats
+
+
 def train_committee(
     inputs: list[Input],
     heads: tuple[Head, ...],
@@ -83,13 +93,17 @@ def train_committee(
     """Return the committee, and the linear model alone. Outputs are in the order of the first deal's folds."""
     kinds, schedule, count = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions)), len(deals[0])
     deals = [deals[kind % len(deals)] for kind in range(len(kinds))]
-    patterns = [new_network(kind, inputs, heads) for kind in kinds]
-    samples = patterns[0].samples(positions, targets)
+    pattern = cache(lambda kind: new_network(kind, inputs, heads))
+    samples = pattern(kinds[0]).samples(positions, targets)
     jobs = list(product(range(len(kinds)), range(count)))  # The linear models come last, and fill the time left.
     efforts = [1.0 if kind.hidden else 0.25 for kind in kinds]
     done = dict.fromkeys(jobs, 0.0)
+    members: list[dict[int, Member]] = [{} for _ in kinds]
+    arrivals = [iter(range(1, count + 1)) for _ in kinds]
 
-    def train(job: tuple[int, int]) -> Member:
+    def train(job: tuple[int, int]) -> _Section | None:
+        """Train one member. The last of a kind to finish sums it up, while other threads still have work."""
+
         def report(share: float) -> None:
             done[job] = share * efforts[job[0]]
             progress(sum(done.values()) / (count * sum(efforts)))
@@ -101,9 +115,9 @@ def train_committee(
 
         kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
         rows = np.delete(np.arange(len(positions), dtype=np.int32), held_out)
-        network, random = copy(patterns[job[0]]), np.random.default_rng([seed, *job])
+        network, random = copy(pattern(kind)), np.random.default_rng([seed, *job])
         biases = starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
-        return train_member(
+        members[job[0]][job[1]] = train_member(
             kind,
             network,
             samples,
@@ -115,24 +129,13 @@ def train_committee(
             progress=report,
             checked=show,
         )
+        if next(arrivals[job[0]]) < count:
+            return None
+        trained = [members[job[0]].pop(fold) for fold in range(count)]
+        return _section(trained, schedule, samples, deals[job[0]], np.concatenate(deals[0]))
 
-    trained = dict(zip(jobs, map_threads(train, jobs), strict=True))
-    members = [[trained[kind, fold] for fold in range(count)] for kind in range(len(kinds))]
-    errors = np.array([[_to_the_end(member.errors, schedule) for member in row] for row in members])
-    # By kind and fold, the checkpoint that the other folds like best.
-    fair, best = (errors.sum(axis=1, keepdims=True) - errors).argmin(axis=2), errors.sum(axis=1).argmin(axis=1)
-    last = np.array([max(len(member.errors) for member in row) - 1 for row in members])
-    fair, best = fair + _LATER, np.minimum(best + _LATER, last)
-    scored = np.concatenate(deals[0])
-    places = np.empty(len(positions), np.int32)
-    places[scored] = np.arange(len(scored))
-    voices = np.empty((len(kinds), len(scored), targets.shape[1]), np.float32)
-
-    def hear(job: tuple[int, int]) -> None:
-        kind, rows = job[0], deals[job[0]][job[1]]
-        voices[kind, places[rows]] = trained[job].at(fair[job]).answer(samples, rows)[0]
-
-    map_threads(hear, jobs)
+    sections = [section for section in map_threads(train, jobs) if section]
+    voices = np.array([section.voice for section in sections])
     by_fold = np.split(voices, np.cumsum([len(rows) for rows in deals[0][:-1]]), axis=1)
     clashes = np.array([_clashes(answer - targets[rows]) for answer, rows in zip(by_fold, deals[0], strict=True)])
     blends = [
@@ -142,8 +145,8 @@ def train_committee(
 
     def trial(says: Floats, outputs: Floats) -> Trial:
         heard = np.flatnonzero(says).tolist()
-        networks = [member.at(best[kind]).without_bases() for kind in heard for member in members[kind]]
-        curves = [_curve(members[kind], schedule, best[kind]) for kind in heard]
+        networks = [network for kind in heard for network in sections[kind].networks]
+        curves = [sections[kind].curve for kind in heard]
         lengths = sorted({curve.kept for curve in curves})
         epochs = f"{lengths[0]} to {lengths[-1]}" if lengths[1:] else lengths[0]
         return Trial(
@@ -155,6 +158,18 @@ def train_committee(
         )
 
     return trial(_says(clashes.sum(axis=0)), np.vstack(blends)), trial(np.eye(len(kinds))[-1], voices[-1].astype(float))
+
+
+def _section(members: list[Member], schedule: Schedule, samples: Samples, folds: Folds, scored: Integers) -> _Section:
+    """Choose when one kind's members stop. Their voice is in the order of ``scored``, the rows of all the folds."""
+    errors = np.array([_to_the_end(member.errors, schedule) for member in members])
+    # For each fold, the checkpoint that the other folds like best.
+    fair = (errors.sum(axis=0) - errors).argmin(axis=1) + _LATER
+    best = min(int(errors.sum(axis=0).argmin()) + _LATER, max(len(member.errors) for member in members) - 1)
+    answers = [member.at(own).answer(samples, rows)[0] for member, own, rows in zip(members, fair, folds, strict=True)]
+    voice = np.vstack(answers)
+    voice[np.argsort(scored)] = voice[np.argsort(np.concatenate(folds))]
+    return _Section([member.at(best).without_bases() for member in members], _curve(members, schedule, best), voice)
 
 
 def _curve(members: list[Member], schedule: Schedule, best: int) -> Curve:
