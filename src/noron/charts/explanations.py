@@ -21,12 +21,12 @@ from noron.charts.style import (
     literal,
     number,
 )
-from noron.errors import COUNT
 from noron.models import TableModel
 from noron.models.aggregates import SMALLEST_GROUP
 from noron.models.explaining.values import BLANK
 from noron.models.targets import Classes
 from noron.models.wording import digits, say
+from noron.options import COUNT
 
 
 def importance(model: TableModel, *, most: int = 15, target: str | None = None) -> go.Figure:

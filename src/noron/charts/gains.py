@@ -5,9 +5,10 @@ import plotly.graph_objects as go
 
 from noron.charts import subjects
 from noron.charts.style import INK, MUTED, PERCENT, figure, guide, hover, label, literal, number
-from noron.errors import NOT_NEGATIVE, NoronError
+from noron.errors import NoronError
 from noron.models import TableModel
 from noron.models.wording import say
+from noron.options import NOT_NEGATIVE
 
 
 def lift(model: TableModel, outcome: object = None, *, target: str | None = None) -> go.Figure:

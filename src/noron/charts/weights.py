@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 
 from noron.charts.style import INK, MUTED, NEGATIVE, POSITIVE, figure, hover, key, label, literal, named_axis
 from noron.charts.wiring import Wiring, wiring_of
-from noron.errors import COUNT
 from noron.kernels.layout import Floats, Integers
 from noron.models.wording import digits, say
+from noron.options import COUNT
 
 _LEVELS = 5  # Of heaviness. Lines are drawn a level at a time, since a trace has only one width.
 _COLOURS = {"Positive weight": POSITIVE, "Negative weight": NEGATIVE, "From a category": MUTED}

@@ -8,10 +8,11 @@ import numpy as np
 
 from noron.digits.classic import BITS, CODES, GRID, ClassicRecogniser, classic_network, grids
 from noron.digits.features import Inks
-from noron.errors import COUNT, NOT_NEGATIVE, POSITIVE, NoronError, listed, whole_number
+from noron.errors import NoronError, listed
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.starts import start
 from noron.networks.trainers import make_trainer
+from noron.options import COUNT, NOT_NEGATIVE, POSITIVE, whole_number
 
 MOST_EPOCHS = 10_000
 MOST_UPDATES = 3_000_000  # The usual limit in full for 300 samples; on MNIST's 60,000 it would take over an hour.

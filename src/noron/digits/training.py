@@ -18,9 +18,10 @@ from noron.digits.learning import Progress, learn
 from noron.digits.recogniser import AnyRecogniser, Recogniser, load_recogniser
 from noron.digits.scores import DigitScores, score
 from noron.digits.strokes import BROAD_PEN, FINE_PEN
-from noron.errors import NoronError, counted, harmless, listed, whole_number
+from noron.errors import NoronError, counted, harmless, listed
 from noron.files import PathLike
 from noron.networks.monitor import Ending
+from noron.options import whole_number
 
 Run = Literal["trial", "final"]
 

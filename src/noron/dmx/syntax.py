@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from noron.errors import DmxError, NoronError, whole_number
+from noron.errors import DmxError, NoronError
+from noron.options import whole_number
 
 ObjectKind = Literal["structure", "model"]
 Algorithm = Literal["Microsoft_Neural_Network", "Microsoft_Logistic_Regression", "Noron"]

@@ -13,11 +13,12 @@ from noron.kernels.layout import Floats
 from noron.kernels.perceptron import Flags
 from noron.networks.adaline import LeastMeanSquares
 from noron.networks.monitor import Stops
+from noron.options import COUNT, NOT_NEGATIVE, POSITIVE
 
 _OPTIONS = OPTIONS | {
-    "eta0": checks.one_of(["auto"]) | checks.POSITIVE,
-    "tol": checks.NONE | checks.NOT_NEGATIVE,
-    "n_iter_no_change": checks.COUNT,
+    "eta0": checks.one_of(["auto"]) | POSITIVE,
+    "tol": checks.NONE | NOT_NEGATIVE,
+    "n_iter_no_change": COUNT,
 }
 
 

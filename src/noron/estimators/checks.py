@@ -9,13 +9,8 @@ import numpy as np
 from sklearn import exceptions
 from sklearn.utils.validation import check_array, validate_data
 
-from noron.errors import BELOW_ONE as BELOW_ONE
-from noron.errors import COUNT as COUNT
-from noron.errors import NOT_NEGATIVE as NOT_NEGATIVE
-from noron.errors import POSITIVE as POSITIVE
-from noron.errors import Allowed as Allowed
-from noron.errors import DivergenceError, NoronError, whole_number
-from noron.errors import number as number
+from noron.errors import DivergenceError, NoronError
+from noron.options import Allowed, number, whole_number
 
 FLOATS = (np.float64, np.float32)
 

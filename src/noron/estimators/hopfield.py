@@ -18,12 +18,13 @@ from noron.estimators import checks
 from noron.kernels.layout import Floats, Integers
 from noron.networks.hopfield import RULES, Memory
 from noron.networks.network import SLICE_WORK
+from noron.options import COUNT, number
 
 _OPTIONS = {
     "rule": checks.one_of(RULES),
     "form": checks.one_of(["discrete", "saturating"]),
-    "binarize": checks.NONE | checks.number("that is finite", math.isfinite),
-    "max_iter": checks.COUNT,
+    "binarize": checks.NONE | number("that is finite", math.isfinite),
+    "max_iter": COUNT,
     "shuffle": checks.FLAG,
     "random_state": checks.SEED,
 }

@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_array, validate_data
 
 from noron.errors import NoronError
 from noron.estimators import checks
-from noron.estimators.checks import COUNT, FLAG, NONE, Allowed, one_of
+from noron.estimators.checks import FLAG, NONE, one_of
 from noron.kernels.layout import Floats, Integers
 from noron.networks.grouping import group_units
 from noron.networks.kohonen import NEIGHBOURHOODS, Lattice, Map, Matches, Span, train_map
+from noron.options import COUNT, NOT_NEGATIVE, Allowed, number
 
 
 def _one_or_two(each: Allowed) -> Allowed:
@@ -31,12 +32,12 @@ _OPTIONS = {
     "neighborhood": one_of(NEIGHBOURHOODS),
     "solver": one_of(["online", "batch"]),
     "max_iter": COUNT | NONE,
-    "learning_rate": _one_or_two(checks.number("above 0, up to 1", lambda value: 0 < value <= 1)),
-    "radius": _one_or_two(checks.number("from 0.001 to a million", lambda value: 1e-3 <= value <= 1e6)) | NONE,
+    "learning_rate": _one_or_two(number("above 0, up to 1", lambda value: 0 < value <= 1)),
+    "radius": _one_or_two(number("from 0.001 to a million", lambda value: 1e-3 <= value <= 1e6)) | NONE,
     "n_clusters": COUNT | NONE,
     "shuffle": FLAG,
     "random_state": checks.SEED,
-    "verbose": FLAG | checks.NOT_NEGATIVE,
+    "verbose": FLAG | NOT_NEGATIVE,
 }
 
 

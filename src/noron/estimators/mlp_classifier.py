@@ -17,12 +17,13 @@ from noron.kernels.layout import Floats
 from noron.networks.architecture import Head
 from noron.networks.scaling import as_probabilities
 from noron.networks.trainers import class_head
+from noron.options import Allowed
 
 _ALLOWED = {
     "loss": checks.one_of(["auto", "log_loss", "cross_entropy", "squared_error"]),
     "class_weight": checks.NONE
     | checks.one_of(["balanced"])
-    | checks.Allowed("a dict", lambda value: isinstance(value, dict)),
+    | Allowed("a dict", lambda value: isinstance(value, dict)),
 }
 
 

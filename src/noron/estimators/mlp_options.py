@@ -8,11 +8,12 @@ import numpy as np
 
 from noron.errors import NoronError
 from noron.estimators import checks
-from noron.estimators.checks import BELOW_ONE, COUNT, FLAG, NONE, NOT_NEGATIVE, POSITIVE, Allowed, one_of
+from noron.estimators.checks import FLAG, NONE, one_of
 from noron.networks.architecture import TRANSFERS
 from noron.networks.monitor import Stops
 from noron.networks.starts import STARTS
 from noron.networks.trainers import SOLVERS, Trainer, make_trainer
+from noron.options import BELOW_ONE, COUNT, NOT_NEGATIVE, POSITIVE, Allowed, number
 
 STEPWISE_SOLVERS = "adam", "sgd"
 _SCIKIT_LEARN_SOLVERS = (*STEPWISE_SOLVERS, "lbfgs")
@@ -45,7 +46,7 @@ _ALLOWED = {
     "beta_1": BELOW_ONE,
     "beta_2": BELOW_ONE,
     "epsilon": POSITIVE,
-    "n_iter_no_change": COUNT | checks.number("that is infinite", lambda value: value == math.inf),
+    "n_iter_no_change": COUNT | number("that is infinite", lambda value: value == math.inf),
     "max_fun": COUNT,
     "output_activation": NONE | one_of(TRANSFERS),
     "momentum_form": one_of(["classical", "hagan"]),

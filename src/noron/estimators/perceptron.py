@@ -10,11 +10,12 @@ from noron.estimators.single_layer import OPTIONS, Code, SingleLayer
 from noron.kernels.layout import Floats
 from noron.kernels.perceptron import Flags
 from noron.networks.perceptron import THRESHOLDS, PerceptronRule
+from noron.options import NOT_NEGATIVE, POSITIVE
 
 _OPTIONS = OPTIONS | {
     "variant": checks.one_of(THRESHOLDS),
-    "eta0": checks.POSITIVE,
-    "power_t": checks.NOT_NEGATIVE,
+    "eta0": POSITIVE,
+    "power_t": NOT_NEGATIVE,
     "pocket": checks.FLAG,
 }
 

@@ -15,11 +15,12 @@ from noron.estimators import checks
 from noron.kernels.layout import Floats
 from noron.kernels.perceptron import Flags
 from noron.networks.perceptron import net_inputs
+from noron.options import COUNT
 
 OPTIONS = {
     "coding": checks.one_of(["one_per_class", "binary"]),
     "fit_intercept": checks.FLAG,
-    "max_iter": checks.COUNT,
+    "max_iter": COUNT,
     "shuffle": checks.FLAG,
     "random_state": checks.SEED,
     "warm_start": checks.FLAG,

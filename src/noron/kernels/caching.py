@@ -7,7 +7,6 @@ loading anything it sets up the whole compiler and its runtime, which takes long
 
 import hashlib
 import logging
-import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -19,10 +18,9 @@ import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
-from platformdirs import user_cache_path
 
 from noron.errors import FileError
-from noron.files import replacing
+from noron.files import cache_folder, replacing
 
 _COMPILING = "Compiling the engine for this computer. This happens once."
 _NOT_KEPT = "The compiled engine cannot be saved, so it will be compiled again. Set NORON_CACHE to a writable folder."
@@ -70,7 +68,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             _say_once(_NOT_KEPT)
 
     def _path(self, types: tuple[Any, ...], context: Any) -> Path:
-        folder = Path(os.environ.get("NORON_CACHE") or user_cache_path("noron")).expanduser() / _EDITION
+        folder = cache_folder() / _EDITION
         return folder / f"{self._name}-{_digest(*map(str, types), context.codegen().magic_tuple())}"
 
 

@@ -49,7 +49,7 @@ def mark_if_sparse(a: Floats, marks: Integers, most: float) -> bool:
             _transpose_bits(window(marks, block, top, 1, BLOCK))
         for row in range(rows):
             count += _bit_count(marks[block, row])
-    return count <= most * rows * depth
+    return bool(count <= most * rows * depth)
 
 
 @inline

@@ -82,7 +82,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start bringing a number into the cache, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        address = _address(context, builder, matrix, *operands, cgutils.intp_t(1), cgutils.intp_t(1))
+        address = _lanes_address(context, builder, matrix, operands, LanesType(matrix.dtype, 1))
         arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # Data to be read.
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)

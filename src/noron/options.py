@@ -1,0 +1,38 @@
+"""Checking the values of options, so that every layer refuses them in the same words."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+from noron.errors import NoronError
+
+
+class Allowed:
+    """The values that an option may take, in words and as a test. Join several with ``|``."""
+
+    def __init__(self, words: str, test: Callable[[Any], bool]) -> None:
+        self.words, self.test = words, test
+
+    def __or__(self, other: "Allowed") -> "Allowed":
+        return Allowed(f"{self.words}, or {other.words}", lambda value: self.test(value) or other.test(value))
+
+    def check(self, **options: object) -> None:
+        for name, value in options.items():
+            if not self.test(value):
+                raise NoronError(f"The option {name} must be {self.words}, not {value!r}.")
+
+
+def number(words: str, test: Callable[[Any], bool]) -> Allowed:
+    return Allowed(f"a number {words}", lambda value: isinstance(value, Real) and test(value))
+
+
+def whole_number(least: int, most: float = math.inf) -> Allowed:
+    words = f"a whole number from {least} {'up' if math.isinf(most) else f'to {most:,}'}"
+    return Allowed(words, lambda value: isinstance(value, Integral) and least <= int(value) <= most)
+
+
+COUNT = whole_number(1)
+POSITIVE = number("above 0", lambda value: 0 < value < math.inf)
+NOT_NEGATIVE = number("from 0 up", lambda value: 0 <= value < math.inf)
+BELOW_ONE = number("from 0 to below 1", lambda value: 0 <= value < 1)
