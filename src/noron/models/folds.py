@@ -35,11 +35,7 @@ def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int) -> list[Fold
         """Shuffle, then sort by stratum and by blanks. Sorting places along with strata is far quicker than argsort."""
         families, size = random.permutation(families), len(families)
         families = families[np.sort(strata[families] * size + np.arange(size)) % size]
-<<<<<<< Updated upstream
         return np.asarray(families[np.lexsort(blanks[families].T)])
-=======
-        return families.take(np.lexsort(blanks[families].T))  # type: ignore[no-any-return]
->>>>>>> Stashed changes
 
     count = min(len(first), FOLDS if rows < 20_000 else max(2 * FOLDS, rows // _MOST_HELD_OUT))
     used = min(count, FOLDS if rows < 4000 else 4 if rows < 100_000 else 2)
