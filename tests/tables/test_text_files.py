@@ -109,6 +109,7 @@ def test_a_clean_file_with_quotes_and_blanks_takes_the_quick_splitter():
         (b"a,b\n1," + b"x" * 100_001, "limit of 100,000"),
         (b"a,b\n1," + b"x" * 200_000, "limit of 100,000"),
         (b"a," * 20_001 + b"\n" + b"1," * 20_001, "limit is 20,000"),
+        (b"heading," * 20_001 + b"\n" + b"1," * 20_001, "limit is 20,000"),
         (b"a," * 10_000 + b"\n1,2" * 5_000, "far more than"),
         (b"a,b\n" + b"1,2\n" * 5_000 + b"," * 10_000, "far more than"),
     ],
@@ -150,3 +151,7 @@ def test_a_missing_file_and_a_foreign_object_are_refused(tmp_path):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(NoronError, match="not int"):
         read_table(3)
+
+
+def test_a_line_may_be_far_longer_than_a_cell(read):
+    assert read(b"a;b\n" + (b"x" * 100_000 + b";" + b"y" * 100_000 + b"\n") * 2).cells.shape == (2, 2)

@@ -90,7 +90,7 @@ def _checked(separator: str) -> str:
 def _find_separator(sample: list[str], expected: Collection[str]) -> str:
     """Take the separator that brings out the expected names or alone makes a rectangle, or else ask CleverCSV."""
     lines = [line for line in sample if line.strip()]
-    rows = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS}
+    rows = {mark: _tried(lines, mark) for mark in _SEPARATORS}
     is_expected = cache(lambda cell: name_key(cell) in expected)  # Most cells repeat.
 
     def best_header(mark: str) -> tuple[int, int]:
@@ -119,3 +119,10 @@ def _find_separator(sample: list[str], expected: Collection[str]) -> str:
     words = list(csv.reader(map(str.strip, lines), delimiter=" ", skipinitialspace=True))[len(lines) // 2 :]
     is_spaced = len({len(row) for row in words}) == 1 and any(map(looks_like_number, words[-1]))
     return " " if is_spaced and len(words[-1]) > 1 else _ONE_COLUMN
+
+
+def _tried(lines: list[str], separator: str) -> list[list[str]]:
+    try:
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # With the wrong separator, a wide table's line is one overlong cell.
+        return [[line] for line in lines]
