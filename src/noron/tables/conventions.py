@@ -151,16 +151,16 @@ class Conventions:
 
     def plain_type(self, text: Parts) -> pl.DataType:
         """Return the type of number that some of the table's text can be without loss, or else String."""
-        cells, found, are_whole = text.map(_stripped), False, True
-        for part in cells:
-            if not part.str.contains(_PLAIN_NUMBER).all():
+        found, are_whole = False, True
+        for part in map(_plain_numbers, text):
+            if part is None:
                 return pl.String()
             found |= part.count() > 0
             are_whole = are_whole and part.cast(pl.Int64, strict=False).count() == part.count()
         if are_whole:
             return pl.Int64() if found else pl.String()
-        mark = self.decimal or mark_shown(cells) or self.table_decimal
-        is_sure = mark == "." or (not mark and self.separator == ",") or cells.map(two_way_cells).first() is None
+        mark = self.decimal or mark_shown(text) or self.table_decimal
+        is_sure = mark == "." or (not mark and self.separator == ",") or text.map(two_way_cells).first() is None
         return pl.Float64() if is_sure else pl.String()
 
     def describe(self, name: str, cell: str | float) -> str:
@@ -188,8 +188,12 @@ class Conventions:
         return [name for name in texts if may_be(sample_of(self._excerpt(name)), looks_right)]
 
 
-def _stripped(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().replace("", None)
+def _plain_numbers(text: pl.Series) -> pl.Series | None:
+    """Return the text without spaces around it, if it is then all plain numbers."""
+    if text.str.contains(_PLAIN_NUMBER).all():
+        return text
+    stripped = text.str.strip_chars().replace("", None)
+    return stripped if stripped.str.contains(_PLAIN_NUMBER).all() else None
 
 
 def _agreed(habits: Iterable[_Habit | None]) -> _Habit | None:
