@@ -1,5 +1,6 @@
 """Listening on this computer alone."""
 
+import logging
 import secrets
 import socket
 import sys
@@ -15,6 +16,12 @@ _USUAL_PORT = 8642
 _SECONDS_TO_END = 2
 # A request takes the interpreter's lock many times, and would wait 5 ms each time while a job runs Python code.
 _SECONDS_A_TURN = 0.0005
+
+
+class _Uvicorn(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        logging.getLogger("uvicorn.error").setLevel(logging.CRITICAL)  # A request cut short by Ctrl-C is no error.
+        await super().shutdown(sockets)
 
 
 class Server:
@@ -33,7 +40,7 @@ class Server:
             proxy_headers=False,
             timeout_graceful_shutdown=_SECONDS_TO_END,
         )
-        self._server = uvicorn.Server(config)
+        self._server = _Uvicorn(config)
 
     def run(self) -> None:
         """Answer until Ctrl-C or ``stop``."""
