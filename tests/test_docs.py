@@ -25,7 +25,7 @@ from noron.tables.school_sheet import make_rows, write_sheet
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("src/**/*.md")])
 
-# The start of each example that needs an install, a server or the public data, the file that runs it or its like,
+# The start of each example that needs an install, a server or a cluster, the file that runs it or its like,
 # and some words by which to know that it still does.
 ELSEWHERE = {
     "make demo": (".ci/check-installs", "noron train last-year.csv"),
@@ -34,10 +34,9 @@ ELSEWHERE = {
     "noron studio": ("tests/studio/test_shell.py", '"studio"'),
     "noron tune last-year.csv --target Result --scheduler": ("tests/tuning/test_cluster.py", "scheduler="),
     'url = "postgresql://': ("tests/tables/test_databases.py", "postgresql_server"),
-    "python benchmarks/digits.py": ("Makefile", "benchmarks/digits.py"),
 }
-# This takes many minutes and the public data, and is run by hand. Here it is only started, with --help.
-BY_HAND = "scripts/build_digit_model.py"
+# These take minutes and the public data, and are run by hand or by make bench. Here they are only asked for --help.
+BY_HAND = "scripts/build_digit_model.py", "benchmarks/digits.py"
 
 
 @cache
@@ -107,10 +106,10 @@ def run_in_shell(line, monkeypatch):
     program, *arguments = shlex.split(line, comments=True)
     if program == "cd":
         os.chdir(*arguments)
-    elif arguments[0] == BY_HAND:
+    elif arguments[0] in BY_HAND:
         monkeypatch.setattr(sys, "argv", [*arguments, "--help"])
         with pytest.raises(SystemExit, match="0"):
-            runpy.run_path(ROOT / BY_HAND, run_name="__main__")
+            runpy.run_path(ROOT / arguments[0], run_name="__main__")
     elif program == "python":
         monkeypatch.setattr(sys, "argv", arguments)
         runpy.run_path(ROOT / arguments[0], run_name="__main__")

@@ -129,6 +129,14 @@ def test_a_full_disk_is_one_message_and_changes_nothing(afresh, writer):
         assert files() | {"store/noron-files": False} == before | {"store/noron-files": False}
 
 
+@pytest.mark.parametrize("database", ["out.db", "new.db"])
+def test_a_disk_that_fills_after_sqlite_has_begun_to_write_is_left_as_it_was(afresh, database):
+    before, more_than_its_cache = files(), pl.DataFrame({"text": ["x" * 10_000] * 400})
+    with room_for(200_000), pytest.raises(noron.DatabaseError, match="disk"):
+        noron.write_table(more_than_its_cache, database, into="out", force=True)
+    assert files() == before
+
+
 @pytest.mark.parametrize(
     ("line", "state", "sizes"),
     [

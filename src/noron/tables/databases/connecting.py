@@ -55,6 +55,9 @@ def transact(address: Address, work: Callable[[sa.Connection], _Result], *, writ
         if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
             raise KeyboardInterrupt from None
         words = address.censored(str(cause)).strip().partition("\n")[0][:_LONGEST_CAUSE].rstrip(".")
+    finally:
+        if writes and address.system == "SQLite":
+            _undo_unfinished_write(expanded(address.database))
     # Raised out here, the error has no link to the driver's own.
     raise DatabaseError(f"{failure} {address}: {words}.{advice}")
 
@@ -85,7 +88,7 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
     if not writes:
         with reading(path):  # For its message, which offers the nearest name.
             pass
-        _undo_killed_write(path)
+        _undo_unfinished_write(path)
     uri = f"{path.absolute().as_uri()}?mode={'rwc' if writes else 'ro'}"
     connection = sqlite3.connect(uri, uri=True, isolation_level=None)
     # Read-only mode still lets ATTACH and VACUUM INTO make files.
@@ -94,8 +97,8 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
     return connection
 
 
-def _undo_killed_write(path: Path) -> None:
-    """SQLite rolls back from a dead writer's journal at the next read, unless the reader is read-only, as ours is."""
+def _undo_unfinished_write(path: Path) -> None:
+    """After a kill or a full disk, SQLite leaves rolling back to the next reader, and a read-only one cannot."""
     if Path(f"{path.resolve()}-journal").exists():
         uri = f"{path.absolute().as_uri()}?mode=rw"
         with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as connection:
