@@ -1,0 +1,48 @@
+"""Files that an earlier version saved still open, and give the answers that they gave then."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import noron
+from noron.digits.recogniser import load_recogniser
+
+FOLDER = Path(__file__).parent / "fixtures" / "format-1"
+ANSWERS = json.loads((FOLDER / "answers.json").read_bytes())
+
+
+def near(rows):
+    """Processors round differently."""
+    return [pytest.approx(row, abs=1e-4) for row in rows]
+
+
+@pytest.mark.parametrize("name", ANSWERS["models"])
+def test_a_saved_table_model_predicts_and_explains(name):
+    model, recorded, rows = noron.load(FOLDER / name), ANSWERS["models"][name], pl.DataFrame(ANSWERS["rows"])
+    predictions = recorded["predictions"]
+
+    assert model.predict(rows).select(*predictions[0]).to_dicts() == near(predictions)
+    assert model.scores[0].network.accuracy == recorded["accuracy"]
+    explained = model.explain(rows.head(1), target="Result")
+    assert explained["prediction"].to_list() == near([predictions[0]["Result_probability"]])
+
+
+@pytest.mark.parametrize("imported", [False, True], ids=["store", "export"])
+def test_saved_mining_models_answer_their_queries(tmp_path, imported):
+    copy = shutil.copytree(FOLDER, tmp_path / "copy")
+    session = noron.DmxSession(copy / ("new" if imported else "store"), folder=copy)
+    if imported:
+        session.execute("IMPORT FROM 'export.zip'")
+
+    for query, rows in ANSWERS["queries"].items():
+        assert session.execute(query)[0].to_dicts() == near(rows)
+
+
+def test_a_saved_classic_recogniser_gives_the_same_outputs():
+    outputs = load_recogniser(FOLDER / "classic.noron").bits([np.tri(50)])
+
+    assert outputs[0].tolist() == near(ANSWERS["classic_outputs"])
