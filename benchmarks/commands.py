@@ -171,7 +171,7 @@ def race_commands(repeats: int) -> list[str]:
         sides = race.ours, race.theirs
         if not race.agree(*(run(side)[0].stdout for side in sides)):
             faults.append(f"{race.name}: the answers disagree.")
-        turns = [[run(side)[1] for side in sides] for _ in range(repeats)]
+        turns = [[run(side)[1] for side in sides] for _ in range(repeats if race.target else 1)]
         walls = [median(turn.wall for turn in side) for side in zip(*turns, strict=True)]
         cpus = [median(turn.cpu for turn in side) for side in zip(*turns, strict=True)]
         speed_up = walls[1] / walls[0]
@@ -226,8 +226,8 @@ def race_cores(repeats: int, many_rows: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=os.environ.get("NORON_DATA"), help="default: $NORON_DATA")
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each contender (3)")
-    parser.add_argument("--rows", type=int, default=20_000, help="of the committee's synthetic table (20,000)")
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each contender that has a target (3)")
+    parser.add_argument("--rows", type=int, default=10_000, help="of the committee's synthetic table (10,000)")
     parser.add_argument("--only", choices=["commands", "committee"])
     options = parser.parse_args()
     if not options.data or not (table := options.data.resolve() / "tables" / "student-por.csv").exists():
