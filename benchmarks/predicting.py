@@ -9,8 +9,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -19,7 +17,9 @@ from problems import SHAPES, Shape, make_data
 
 CONTENDERS = ("noron", "scikit-learn", "onnxruntime")
 LEAST_FOR_A_ROW, LEAST_FOR_A_BATCH = 5, 1  # Times scikit-learn's speed, and times onnxruntime's.
-ROWS, CALLS, REPEATS = 100_000, 300, 5
+ROWS, CALLS, REPEATS = 100_000, 300, 3
+OPERATORS = {"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid"}
+OPERATORS |= {"binary": "Sigmoid", "softmax": "Softmax", "squared": "Identity"}
 
 
 @lru_cache(maxsize=1)
@@ -43,10 +43,25 @@ def prepare(contender: str, shape: Shape) -> tuple[Callable[[np.ndarray], np.nda
         return model.predict if shape.regression else model.predict_proba, X
     from onnxruntime import InferenceSession
 
-    with TemporaryDirectory() as folder:
-        noron.to_onnx(ours, path := Path(folder, "model.onnx"))
-        session = InferenceSession(path.read_bytes())
-    return lambda rows: session.run(["predicted" if shape.regression else "probabilities"], {"X": rows})[0], X
+    session = InferenceSession(plain_graph(shape, ours.coefs_, ours.intercepts_))
+    return lambda rows: session.run(None, {"0": rows})[0], X
+
+
+def plain_graph(shape: Shape, coefs: list[np.ndarray], intercepts: list[np.ndarray]) -> bytes:
+    """The form that suits onnxruntime best. noron's own export works in float64, which would flatter noron here."""
+    from onnx import helper, numpy_helper
+
+    operators = [OPERATORS[shape.activation]] * (len(coefs) - 1) + [OPERATORS[shape.loss]]
+    nodes, weights = [], []
+    for layer, operator in enumerate(operators):
+        names = f"weights {layer}", f"biases {layer}"
+        weights += map(numpy_helper.from_array, (coefs[layer], intercepts[layer]), names)
+        nodes.append(helper.make_node("Gemm", [str(layer), *names], [f"nets {layer}"]))
+        nodes.append(helper.make_node(operator, [f"nets {layer}"], [str(layer + 1)]))
+    kind = helper.np_dtype_to_tensor_dtype(coefs[0].dtype)
+    first, last = ([helper.make_tensor_value_info(str(end), kind, [None, None])] for end in (0, len(coefs)))
+    graph = helper.make_graph(nodes, "network", first, last, weights)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9).SerializeToString()
 
 
 def measure(contender: str, shape: Shape) -> tuple[float, float, np.ndarray]:
@@ -54,7 +69,7 @@ def measure(contender: str, shape: Shape) -> tuple[float, float, np.ndarray]:
     predict, X = prepare(contender, shape)
     single = timed(lambda: [predict(X[row : row + 1]) for row in range(CALLS)])[1].wall / CALLS
     answers, duration = timed(lambda: predict(X))
-    return single, duration.wall, answers[::1000]
+    return single, duration.wall, answers.reshape(ROWS, -1)[::1000, -1]
 
 
 def main() -> None:

@@ -234,7 +234,7 @@ class BaseMLP(MLPOptions, MLPWeights):
         network = self._network()
         X = checks.checked_inputs(self, X, sparse=True)
         outputs = network.predict(self._scaled_inputs(X, network))
-        return self._unscaled(outputs.astype(np.result_type(X.dtype, network.dtype), copy=False))
+        return self._unscaled(outputs.astype(X.dtype) if X.dtype.itemsize > outputs.itemsize else outputs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -69,14 +69,14 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
         chosen = self._decide(self._outputs(X))
         if self._multilabel:
             return self._labels.inverse_transform(chosen)
-        return self.classes_[np.minimum(chosen, len(self.classes_) - 1)]
+        return self.classes_.take(chosen, mode="clip")
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probabilities (samples x classes), in the order of ``classes_``."""
         outputs = self._outputs(X)
         if self.output_activation not in (None, "softmax"):  # They may stray outside 0..1, and need not add up to 1.
             outputs = as_probabilities(outputs, exclusive=outputs.shape[1] > 1 and not self._multilabel)
-        return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
+        return np.concatenate((1 - outputs, outputs), axis=1) if outputs.shape[1] == 1 else outputs
 
     def predict_log_proba(self, X: Any) -> Floats:
         return np.log(self.predict_proba(X))

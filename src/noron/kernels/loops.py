@@ -4,7 +4,7 @@ from noron.kernels.adjusting import adjust, adjust_directly
 from noron.kernels.compiling import kernel
 from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Samples, Workspace
 from noron.kernels.lookup import refresh_table
-from noron.kernels.memory import matrix_at
+from noron.kernels.memory import copy_row, matrix_at, window
 from noron.kernels.passes import backward, call_ahead, find_gradient, forward, measure
 from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
@@ -23,8 +23,8 @@ def predict_rows(net: Net, samples: Samples, order: Integers, work: Workspace, o
         for index in range(len(net.heads)):
             head = net.heads[index]
             for row in range(len(rows)):
-                for unit in range(head.units):
-                    outputs[first + row, head.first + unit] = work.signals[row, head.column + unit]
+                answer = window(work.signals, row, head.column, 1, head.units)
+                copy_row(answer, window(outputs, first + row, head.first, 1, head.units))
     swap_float_mode(mode)
     return error
 

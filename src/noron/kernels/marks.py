@@ -9,8 +9,9 @@ from llvmlite import ir
 from numba import types
 
 from noron.kernels.compiling import inline, instruction, routine
+from noron.kernels.lanes import Lanes, muladd
 from noron.kernels.layout import BLOCK, Floats, Integers
-from noron.kernels.memory import nonzero_bits, transposed, window
+from noron.kernels.memory import load_like, nonzero_bits, transposed, window
 
 
 @inline
@@ -22,6 +23,21 @@ def block_ending_at(stop: int) -> tuple[int, int]:
 @inline
 def block_ends(length: int) -> range:
     return range((length - 1) % BLOCK + 1, length + 1, BLOCK)
+
+
+@inline
+def mark_block(a: Floats, row: int, start: int, stop: int) -> int:
+    return int(nonzero_bits(a, row, start) & ~(-2 << stop - start - 1))
+
+
+@inline
+def add_marked_terms(bits: int, a: Floats, row: int, b: Floats, sums: Lanes) -> Lanes:
+    """Return ``sums`` plus ``a[row, k] * b[k]`` for each marked ``k``, in order."""
+    while bits:
+        k = _lowest_bit(bits)
+        sums = muladd(a[row, k], load_like(b, k, 0, sums), sums)
+        bits &= bits - 1
+    return sums
 
 
 @routine
@@ -41,7 +57,7 @@ def mark_if_sparse(a: Floats, marks: Integers, most: float) -> bool:
         block, start = block_ending_at(stop)
         if by_rows:
             for row in range(rows):
-                marks[block, row] = nonzero_bits(a, row, start) & ~(-2 << stop - start - 1)
+                marks[block, row] = mark_block(a, row, start, stop)
         for bottom in block_ends(0 if by_rows else rows):
             top = block_ending_at(bottom)[1]
             for k in range(BLOCK):
@@ -67,7 +83,7 @@ def _transpose_bits(words: Integers) -> None:
 
 
 @instruction
-def lowest_bit(_: Any, bits: Any) -> Any:
+def _lowest_bit(_: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set."""
     return types.uint64(bits), lambda context, builder, signature, operands: builder.cttz(operands[0], ir.IntType(1)(1))
 

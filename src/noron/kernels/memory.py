@@ -200,6 +200,21 @@ def padded(count: int) -> int:
 
 
 @inline
+def copy_row(source: Floats, into: Floats) -> None:
+    """``into[0] = source[0]``, for any width."""
+    width = into.shape[1]
+    if width >= LANES:
+        for start in range(0, width, LANES):
+            column = min(start, width - LANES)
+            store(into, 0, column, load(source, 0, column))
+        return
+    for column in range(LANES - 1):  # A fixed count, or the compiler would build a long loop for a short job.
+        if column >= width:
+            break
+        into[0, column] = source[0, column]
+
+
+@inline
 def fill(matrix: Floats, number: float) -> None:
     """``matrix[:] = number``, for a width that is a multiple of ``LANES``."""
     for row in range(len(matrix)):

@@ -4,7 +4,7 @@ from noron.kernels.compiling import inline
 from noron.kernels.layout import LANES, Floats, Integers, Net, Samples, Workspace
 from noron.kernels.lookup import look_up, lookup_gradients
 from noron.kernels.losses import compare
-from noron.kernels.memory import fill, load, matrix_at, padded, prefetch, store, transposed, window
+from noron.kernels.memory import copy_row, fill, matrix_at, padded, prefetch, transposed, window
 from noron.kernels.narrow import add_narrow_gradient, is_narrow, weigh_narrow
 from noron.kernels.products import Product, multiply
 from noron.kernels.single import weigh, weigh_back
@@ -113,15 +113,5 @@ def call_ahead(samples: Samples, rows: Integers) -> None:
 @inline
 def _gather(source: Floats, rows: Integers, first: int, into: Floats) -> None:
     """``into[:] = source[rows, first : first + width]``."""
-    width = into.shape[1]
     for row in range(len(rows)):
-        cells = window(source, rows[row], first, 1, width)
-        if width >= LANES:
-            for start in range(0, width, LANES):
-                column = min(start, width - LANES)
-                store(into, row, column, load(cells, 0, column))
-            continue
-        for column in range(LANES - 1):  # A fixed count, or the compiler would build a long loop for a short job.
-            if column >= width:
-                break
-            into[row, column] = cells[0, column]
+        copy_row(window(source, rows[row], first, 1, into.shape[1]), window(into, row, 0, 1, into.shape[1]))

@@ -9,7 +9,7 @@ from enum import IntEnum
 from noron.kernels.compiling import inline, routine
 from noron.kernels.lanes import Lanes, muladd
 from noron.kernels.layout import BLOCK, LANES, Floats, Integers, Workspace
-from noron.kernels.marks import block_ending_at, block_ends, lowest_bit, mark_if_sparse
+from noron.kernels.marks import add_marked_terms, block_ending_at, block_ends, mark_if_sparse
 from noron.kernels.memory import (
     lane_count,
     load,
@@ -26,6 +26,7 @@ from noron.kernels.memory import (
 )
 
 TILE_ROWS = 6
+_SMALL_BYTES = 20_000  # It fits the nearest cache, beside a strip of the other factor.
 _FULLEST_TO_SKIP = 0.68  # With more of its terms not zero, a product is quicker in tiles.
 
 
@@ -63,12 +64,8 @@ def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: F
             _lay_out(kind, b, start, stop - start, left, panel)
             factors = transposed(window(transposed(a), start, 0, stop - start, rows))
             for row in range(rows):
-                bits = marks[block, row]
                 sums = load_like(so_far, row, 0, zero) if start or kind == Product.ADD else zero
-                while bits:
-                    k = lowest_bit(bits)
-                    sums = muladd(factors[row, k], load_like(panel, k, 0, zero), sums)
-                    bits &= bits - 1
+                sums = add_marked_terms(marks[block, row], factors, row, panel, sums)
                 if kind == Product.BACK and stop == depth:
                     store(strip, row, 0, _merge(kind, strip, row, sums))
                 else:
@@ -80,17 +77,18 @@ def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: F
 def _in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, left: int) -> None:
     """Work out the result's columns from ``left`` on.
 
-    ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit, so that the tiles read
+    Unless it is small, ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit, so that the tiles read
     it in order from the cache (Goto and van de Geijn, 2008).
     """
     (rows, width), depth = result.shape, a.shape[1]
     wide = lane_count(wide_zeros(result))
     height = padded(depth)
     block = len(room) // height // wide * wide if height * width > len(room) else width
+    as_it_is = kind != Product.BACK and depth * width * b.itemsize <= _SMALL_BYTES
     while left < width:
         right = min(left + block, width)
         column = left
-        while column < right:
+        while column < right and not as_it_is:
             span = wide if column + wide <= right else LANES
             _lay_out(kind, b, 0, depth, column, matrix_at(room, (column - left) * height, height, span))
             column += span
@@ -99,7 +97,8 @@ def _in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats,
             column = left
             while column < right:
                 span = wide if column + wide <= right else LANES
-                panel = matrix_at(room, (column - left) * height, depth, span)
+                place = (column - left) * height
+                panel = window(b, 0, column, depth, span) if as_it_is else matrix_at(room, place, depth, span)
                 tile = window(result, top, column, len(strip), span)
                 if span == wide:
                     _tile(kind, strip, panel, tile, wide_zeros(result))

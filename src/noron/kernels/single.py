@@ -1,21 +1,38 @@
 """The three products of a layer for a single sample, where laying out tiles would cost more than it saves."""
 
-from noron.kernels.compiling import inline
+from noron.kernels.compiling import inline, routine
 from noron.kernels.lanes import Lanes, filled, keep_first, muladd, total
-from noron.kernels.layout import LANES, Floats
-from noron.kernels.memory import lane_count, load, load_like, long_zeros, store, wide_zeros, zeros
+from noron.kernels.layout import BLOCK, LANES, Floats
+from noron.kernels.marks import add_marked_terms, block_ending_at, block_ends, mark_block
+from noron.kernels.memory import lane_count, load, load_like, long_zeros, store, wide_zeros, window, zeros
 
 
 @inline
 def weigh(inputs: Floats, weights: Floats, nets: Floats) -> None:
     """``nets = inputs @ weights``, summed in the same order as for a batch."""
     width = weights.shape[1]
-    if width >= lane_count(long_zeros(nets)):  # Many sums at once, since each step of one must wait for the last.
+    is_wide = width >= lane_count(long_zeros(nets))  # Many sums at once, since each step of one waits for the last.
+    if is_wide and len(weights) > BLOCK and inputs.strides[1] == inputs.itemsize:
+        _weigh_skipping_zeros(inputs, weights, nets)
+    elif is_wide:
         _weigh_in(long_zeros(nets), inputs, weights, nets)
     elif width >= lane_count(wide_zeros(nets)):
         _weigh_in(wide_zeros(nets), inputs, weights, nets)
     else:
         _weigh_in(zeros(nets), inputs, weights, nets)
+
+
+@routine
+def _weigh_skipping_zeros(inputs: Floats, weights: Floats, nets: Floats) -> None:
+    """A large layer's time goes on fetching weights, and those of a silent input need not come."""
+    (depth, width), span = weights.shape, lane_count(long_zeros(nets))
+    for left in range(0, width, span):
+        unit, sums = min(left, width - span), long_zeros(nets)
+        for stop in block_ends(depth):
+            start = block_ending_at(stop)[1]
+            factors, block = window(inputs, 0, start, 1, stop - start), window(weights, start, unit, stop - start, span)
+            sums = add_marked_terms(mark_block(inputs, 0, start, stop), factors, 0, block, sums)
+        store(nets, 0, unit, sums)
 
 
 @inline

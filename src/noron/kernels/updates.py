@@ -20,8 +20,14 @@ def step_sizes(rule: Record, step: int) -> tuple[float, float]:
             rate *= 0.5 + 0.5 * math.cos(math.pi * (progress - rule.warm_up) / (1 - rule.warm_up))
     decay = rate * rule.decay
     if rule.update == Update.ADAM:  # Make up for the two running means starting at zero.
-        rate *= math.sqrt(1 - math.pow(rule.beta_2, step)) / (1 - math.pow(rule.momentum, step))
+        rate *= math.sqrt(_filled(rule.beta_2, step)) / _filled(rule.momentum, step)
     return rate, decay
+
+
+@inline
+def _filled(memory: float, step: int) -> float:
+    """``1 - memory^step``, which soon rounds to 1."""
+    return 1.0 if step * (1 - memory) > 40 else 1 - math.pow(memory, step)
 
 
 @routine

@@ -20,6 +20,7 @@ from noron.networks.threads import check_abandoned, map_threads
 # A kernel returns to Python after about this many multiplications: some tens of milliseconds.
 SLICE_WORK = 1_000_000_000
 _CHUNK = 96  # Samples to predict at a time.
+_FIRST_ROW = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
@@ -180,25 +181,32 @@ class Network:
 
     def predict(self, inputs: Inputs) -> Floats:
         """Return the outputs, a row per sample."""
-        return self.answer(self.samples(inputs))[0]
+        samples = self.samples(inputs)
+        if len(samples.dense) != 1:
+            return self.answer(samples)[0]
+        outputs = np.empty((1, self.outputs), self.dtype)  # Sharing one row out would take longer than answering it.
+        self._answer_rows(self._net, samples, _FIRST_ROW, outputs)
+        return outputs
 
     def answer(self, samples: Samples, rows: ArrayLike | None = None) -> tuple[Floats, float]:
         """Return the outputs for some rows of the samples, and their mean error (0 if there are no targets)."""
         order = row_numbers(samples, rows)
         outputs = np.empty((len(order), self.outputs), self.dtype)
-        net, size = self.net(samples), max(4 * _CHUNK, SLICE_WORK // 32 // self.work_per_sample(samples))
+        net, size = self.net(samples), max(4 * _CHUNK, SLICE_WORK // 96 // self.work_per_sample(samples))
 
         def answer_block(start: int) -> float:
             check_abandoned()
-            block = slice(start, start + size)
-            work = self._borrow_workspace(net, len(order))
-            error = predict_rows(net, samples, order[block], work, outputs[block])
-            if net is self._net:
-                self._spare_workspaces.append(work)
-            return error
+            return self._answer_rows(net, samples, order[start : start + size], outputs[start : start + size])
 
         error = sum(map_threads(answer_block, range(0, len(order), size)))
         return outputs, error and error / mass(samples, order)
+
+    def _answer_rows(self, net: Net, samples: Samples, rows: Integers, outputs: Floats) -> float:
+        work = self._borrow_workspace(net, len(rows))
+        error = predict_rows(net, samples, rows, work, outputs)
+        if net is self._net:
+            self._spare_workspaces.append(work)
+        return error
 
     def _borrow_workspace(self, net: Net, rows: int) -> Workspace:
         """Making one costs more than a small prediction, so they are kept; each thread takes its own."""

@@ -15,7 +15,7 @@ Inputs = Any  # A matrix with a row per sample: an array, or any of SciPy's spar
 def read_only(array: ArrayLike, dtype: DTypeLike) -> Any:
     """Numba compiles afresh for each layout and write flag. Any array can be made read-only without a copy."""
     view = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
