@@ -169,3 +169,15 @@ def test_a_mistake_is_named_before_any_kernel_runs(message):
 def test_a_position_outside_its_table_is_refused(position):
     with pytest.raises(NoronError, match="outside its look-up table"):
         LOOKING.predict([[0, 0], [2, position]])
+
+
+def test_a_copy_answers_alike_and_has_weights_of_its_own():
+    network = Network(Architecture((Lookup(3, 2),), (Layer(4),), (Head(1),)))
+    network.set_parameters(np.random.default_rng(0).normal(size=len(network.live)))
+    before = network.predict([[0.5]])
+
+    twin = copy.copy(network)
+    assert twin.predict([[0.5]]) == before
+    twin.set_parameters(2 * twin.parameters())
+    assert twin.predict([[0.5]]) != before
+    assert network.predict([[0.5]]) == before

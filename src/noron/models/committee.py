@@ -97,7 +97,7 @@ def train_committee(
     samples = pattern(kinds[0]).samples(positions, targets)
     jobs = list(product(range(len(kinds)), range(count)))  # The linear models come last, and fill the time left.
     efforts = [1.0 if kind.hidden else 0.25 for kind in kinds]
-    done = dict.fromkeys(jobs, 0.0)
+    done, whole = dict.fromkeys(jobs, 0.0), count * sum(efforts)
     members: list[dict[int, Member]] = [{} for _ in kinds]
     arrivals = [iter(range(1, count + 1)) for _ in kinds]
 
@@ -106,7 +106,7 @@ def train_committee(
 
         def report(share: float) -> None:
             done[job] = share * efforts[job[0]]
-            progress(sum(done.values()) / (count * sum(efforts)))
+            progress(sum(done.values()) / whole)
 
         def show(member: Member) -> None:
             if watch:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -92,27 +93,32 @@ class Member:
 class _Examiner(Monitor):
     """Looks at the network only at checkpoints, since other members wait while one runs Python.
 
-    ``examine`` is given the epoch and its loss, and returns the last epoch that is worth reaching.
+    ``examine`` is given the epoch, its loss and the weights, and returns the last epoch that is worth reaching.
     """
 
     def __init__(
         self,
         network: Network,
         schedule: Schedule,
-        examine: Callable[[int, float], int],
+        examine: Callable[[int, float, Floats], int],
         progress: Callable[[float], None],
     ) -> None:
         super().__init__(network, Stops(epochs=schedule.epochs), progress=lambda done: progress(done / schedule.epochs))
         self._ahead, self._examine = list(schedule.checkpoints), examine
 
+    def passes_over(self, loss: float, weights: Floats) -> bool:
+        if self.epochs + 1 == self._ahead[0]:
+            last_chance = self._examine(self._ahead.pop(0), loss, weights)
+            if not self._ahead or self._ahead[0] > last_chance:
+                return False
+        self.epochs += 1
+        self.tick()
+        return True
+
     def record(self, loss: float, **_: Any) -> bool:
-        if self.epochs + 1 < self._ahead[0]:
-            self.epochs += 1
-            self.tick()
-            return True
-        going = super().record(loss)
-        last_chance = self._examine(self._ahead.pop(0), loss)
-        return going and self._ahead[0] <= last_chance
+        """Only the last epoch is recorded, which shows whether training has diverged."""
+        super().record(loss)
+        return False
 
 
 def new_network(kind: Kind, inputs: list[Input], heads: tuple[Head, ...]) -> Network:
@@ -139,16 +145,16 @@ def train_member(
     ``checked`` is given the member after each checkpoint.
     """
     _start(network, kind, biases, random)
-    member, last_chance = Member(kind, network), schedule.epochs
+    member, last_chance = Member(kind, copy(network)), schedule.epochs
     least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / schedule.batch))
 
-    def examine(epoch: int, loss: float) -> int:
+    def examine(epoch: int, loss: float, weights: Floats) -> int:
         nonlocal last_chance
-        error = network.answer(samples, held_out)[1]
+        member.snapshots.append(weights.copy())
+        error = member.at(-1).answer(samples, held_out)[1]
         if error <= min(member.errors, default=math.inf) - _LEAST_GAIN:
             # The longer it took to get here, the longer it may pause.
             last_chance = epoch + max(least_patience, round(_PATIENCE * epoch))
-        member.snapshots.append(network.weights.copy())
         member.errors.append(error)
         member.training_errors.append(loss)
         checked(member)

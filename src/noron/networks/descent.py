@@ -102,10 +102,13 @@ class Descent:
                 self._steps, self.seen = self._steps + sweeper.batches, self.seen + len(order)
                 if self.schedule == "invscaling":
                     self._slowing = (self.seen + 1) ** self.power
+                loss = losses.error * self.error_scale + losses.penalty
+                if monitor.passes_over(loss, average if self.averaging else network.weights):
+                    continue
                 if self.averaging:
                     latest = network.weights.copy()
                     network.restore(average)
-                going = monitor.record(losses.error * self.error_scale + losses.penalty, second_wind=self._slow_down)
+                going = monitor.record(loss, second_wind=self._slow_down)
                 if going and self.averaging:
                     network.restore(latest)
 

@@ -87,6 +87,10 @@ class Monitor:
         if self.progress:
             self.progress(self.epochs + part_of_epoch)
 
+    def passes_over(self, loss: float, weights: Floats) -> bool:
+        """Say whether to go on with no record of an epoch that led to these ``weights``. Here each is recorded."""
+        return False
+
     def record(self, loss: float, *, flat: bool = False, second_wind: Callable[[], bool] | None = None) -> bool:
         """Note an epoch, which ended where the gradient vanishes if ``flat``.
 

@@ -76,6 +76,15 @@ class Network:
     def __setstate__(self, weights: Floats) -> None:
         self.restore(weights)
 
+    def __copy__(self) -> "Network":
+        """Share the layout, which takes far longer to make than the weights do to copy."""
+        twin = object.__new__(Network)
+        weights, tables = (aligned_zeros(array.shape, self.dtype) for array in (self.weights, self._net.tables))
+        weights[:], tables[:] = self.weights, self._net.tables
+        net = self._net._replace(weights=weights, tables=tables)
+        vars(twin).update(vars(self), weights=weights, _net=net, _spare_workspaces=[])
+        return twin
+
     def restore(self, weights: Floats) -> None:
         """Take the values of an earlier copy of ``weights``."""
         self.weights[:] = weights
