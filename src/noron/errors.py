@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+OUT_OF_MEMORY = "There is not enough memory for this table. Use fewer rows or columns."
 _MOST_NAMES_LISTED = 12
 
 

@@ -32,6 +32,7 @@ def whole_number(least: int, most: float = math.inf) -> Allowed:
     return Allowed(words, lambda value: isinstance(value, Integral) and least <= int(value) <= most)
 
 
+SEED = whole_number(0)
 COUNT = whole_number(1)
 POSITIVE = number("above 0", lambda value: 0 < value < math.inf)
 NOT_NEGATIVE = number("from 0 up", lambda value: 0 <= value < math.inf)

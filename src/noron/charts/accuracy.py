@@ -9,8 +9,9 @@ from noron.charts import subjects
 from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis
 from noron.errors import NoronError
 from noron.models.aggregates import QuantityAggregates, spaced
+from noron.models.evaluation import Evaluation
 from noron.models.explaining.subject import target_place
-from noron.models.model import Evaluation, TableModel
+from noron.models.model import TableModel
 from noron.models.scores import wilson_interval
 from noron.models.targets import Quantity
 from noron.models.wording import digits, say

@@ -26,7 +26,7 @@ from noron.cli import (
 )
 from noron.cli.options import TABLE_HINT
 from noron.cli.terminal import announce_compiling, tell
-from noron.errors import NoronError
+from noron.errors import OUT_OF_MEMORY, NoronError
 from noron.urls import is_url
 
 
@@ -97,7 +97,7 @@ def main() -> None:
         tell(f"Error: {error}")
         sys.exit(1)
     except MemoryError:
-        tell("Error: There is not enough memory for this table. Use fewer rows or columns.")
+        tell(f"Error: {OUT_OF_MEMORY}")
         sys.exit(1)
     except OSError as error:  # Files raise FileError, so this is standard output.
         if os.strerror(errno.EPIPE) not in str(error):  # Else head has had enough, and Polars says so in words.

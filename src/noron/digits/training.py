@@ -21,7 +21,7 @@ from noron.digits.strokes import BROAD_PEN, FINE_PEN
 from noron.errors import NoronError, counted, harmless, listed
 from noron.files import PathLike
 from noron.networks.monitor import Ending
-from noron.options import whole_number
+from noron.options import SEED
 
 Run = Literal["trial", "final"]
 
@@ -107,7 +107,7 @@ def train_digits(
     """
     if sum([model is not None, fresh, bool(classic)]) > 1:
         raise NoronError("Choose one way to train: adapting a model, fresh, or classic.")
-    whole_number(0).check(seed=seed)
+    SEED.check(seed=seed)
     start = None if fresh or classic else _opened(model)
     source, test_file = sources(data)
     known = read_labelled(source, _part(progress, 0, _READING), pen=BROAD_PEN if classic else FINE_PEN)

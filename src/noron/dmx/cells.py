@@ -6,7 +6,7 @@ from noron.dmx.catalogue import DataType
 from noron.errors import ColumnError
 from noron.tables import ColumnStyle, Table
 from noron.tables.frames import is_simple
-from noron.tables.numbers import read_integers
+from noron.tables.numbers import EXACT_WHOLE, read_integers, whole_if_possible
 
 DTYPES: dict[DataType, tuple[type[pl.DataType], ...]] = {
     "LONG": (pl.Int64,),
@@ -16,7 +16,6 @@ DTYPES: dict[DataType, tuple[type[pl.DataType], ...]] = {
     "DATE": (pl.Date, pl.Datetime),
 }
 _WANTED = {"LONG": "a whole number", "DOUBLE": "a number", "BOOLEAN": "true or false", "DATE": "a date"}
-_EXACT = 2**53
 _MILLISECONDS_A_DAY = 86_400_000
 
 
@@ -40,7 +39,7 @@ def typed(table: Table, name: str, type: DataType) -> pl.Series:
     column = table.column(name, ColumnStyle("date" if type == "DATE" else "number"))
     values, unfit = column.values, column.unreadable.is_not_null()
     if type == "LONG":
-        unfit |= (values != values.floor()) | (values.abs() > _EXACT)
+        unfit |= (values != values.floor()) | (values.abs() > EXACT_WHOLE)
     elif type == "BOOLEAN":
         unfit |= ~values.is_in([0.0, 1.0, -1.0])  # Access keeps true as -1.
     if len(rows := unfit.arg_true()):
@@ -52,7 +51,3 @@ def as_moments(days: pl.Series) -> pl.Series:
     """Return days since 1970 as dates, or as moments if any has a time of day."""
     moments = (days * _MILLISECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
     return moments.dt.date() if (days == days.floor()).all() else moments.cast(pl.Datetime("us"))
-
-
-def whole_if_possible(numbers: pl.Series) -> pl.Series:
-    return numbers.cast(pl.Int64) if ((numbers == numbers.floor()) & (numbers.abs() <= _EXACT)).all() else numbers

@@ -6,7 +6,7 @@ from noron.dmx.catalogue import Model, ModelColumn, Structure, StructureColumn
 from noron.models.declared import Declared
 from noron.models.parameters import Parameters
 
-_HOLDS: dict[str, Any] = {"LONG": "number", "DOUBLE": "number", "TEXT": "text", "BOOLEAN": "boolean", "DATE": "date"}
+HOLDS: dict[str, Any] = {"LONG": "number", "DOUBLE": "number", "TEXT": "text", "BOOLEAN": "boolean", "DATE": "date"}
 
 
 def declared(source: StructureColumn, column: ModelColumn | None = None) -> Declared:
@@ -16,7 +16,7 @@ def declared(source: StructureColumn, column: ModelColumn | None = None) -> Decl
     content, usage, method = words
     return Declared(
         column.name,
-        _HOLDS[source.type],
+        HOLDS[source.type],
         content,
         usage=usage,
         existence_only=column.existence_only,

@@ -13,18 +13,12 @@ from noron.dmx import syntax
 from noron.dmx.cases import no_rows
 from noron.dmx.catalogue import Model, Structure, StructureColumn, find, title
 from noron.dmx.cells import UnfitCellError, typed
-from noron.dmx.declarations import declared
+from noron.dmx.declarations import HOLDS, declared
 from noron.dmx.parser import parse_condition
 from noron.errors import ColumnError
-from noron.models.declared import grouping_for
+from noron.models.declared import STYLES, grouping_for
 from noron.models.groupings import Grouping
-from noron.tables import ColumnStyle, table_of
-
-_STYLES = {
-    "TEXT": ColumnStyle("category", verbatim=True),
-    "DATE": ColumnStyle("date"),
-    "BOOLEAN": ColumnStyle("category"),
-}
+from noron.tables import table_of
 
 
 def passes(model: Model, structure: Structure, rows: pl.DataFrame) -> pl.Series:
@@ -114,6 +108,6 @@ def _as_cell(constant: syntax.Constant, column: StructureColumn) -> pl.Series:
 
 def _comparable(cells: pl.Series, column: StructureColumn) -> pl.Series:
     """Return dates as days and text and truths as the keys by which a model matches them."""
-    if style := _STYLES.get(column.type):
-        return table_of([cells.alias("value")]).column("value", style).values
-    return cells
+    if HOLDS[column.type] == "number":
+        return cells
+    return table_of([cells.alias("value")]).column("value", STYLES[HOLDS[column.type]]).values

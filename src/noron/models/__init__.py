@@ -1,6 +1,7 @@
 """The table model: from typed columns to networks, honest scores and predictions."""
 
-from noron.models.model import TableModel, load
+from noron.models.loading import load
+from noron.models.model import TableModel
 from noron.models.training import train
 
 __all__ = ["TableModel", "load", "train"]

@@ -15,9 +15,10 @@ from noron.models.learning import FEWEST_ROWS
 from noron.models.points import make_axes, points
 from noron.models.portraits import Group, percent, portray
 from noron.models.summary import bullets, some, wrapped
-from noron.models.training import check_seed, column_names, unreadable_notes
+from noron.models.training import column_names, unreadable_notes
 from noron.networks.grouping import group_units, silhouette
 from noron.networks.kohonen import Lattice, Map, Training, train_map
+from noron.options import SEED
 from noron.tables import ReadOptions, Source, Table, read_table
 
 ADDED_COLUMNS = ("noron_group", "noron_map_row", "noron_map_column")
@@ -149,7 +150,7 @@ def cluster(
     progress
         Is called often with the share of the training done. It may raise to stop it.
     """
-    check_seed(seed)
+    SEED.check(seed=seed)
     if groups is not None and not (isinstance(groups, Integral) and 2 <= groups <= MOST_GROUPS):
         raise NoronError(f"The number of groups must be a whole number from 2 to {MOST_GROUPS}, not {groups!r}.")
     table = read_table(source, **options)

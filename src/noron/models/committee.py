@@ -21,9 +21,8 @@ from noron.networks.architecture import Head
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
 
-DEALS = len(
-    KINDS
-)  # Each kind has folds of its own, so that a row's held-out answers come from different training rows.
+# Each kind has folds of its own, so that a row's held-out answers come from different training rows.
+DEALS = len(KINDS)
 # Checkpoints past the best for one network. A committee averages away some overfitting, so it gains by going on.
 _LATER = 2
 _VOTES = 8  # Shared out among the kinds, one at a time.

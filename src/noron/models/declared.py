@@ -20,7 +20,7 @@ from noron.models.parameters import Parameters
 from noron.models.targets import MOST_CLASSES, Classes, Target
 from noron.tables import Column, ColumnStyle, Source, Table, read_table
 
-_STYLES = {
+STYLES = {
     "number": ColumnStyle("number"),
     "date": ColumnStyle("date"),
     "text": ColumnStyle("category", verbatim=True),
@@ -109,7 +109,7 @@ class _Reading:
 
     @classmethod
     def of(cls, table: Table, declared: Declared, recipe: Recipe) -> "_Reading":
-        column = table.column(declared.name, _STYLES[declared.holds])
+        column = table.column(declared.name, STYLES[declared.holds])
         grouping: Grouping | None = None
         if declared.existence_only:
             grouping = Existence()

@@ -1,4 +1,4 @@
-"""A trained table model: predicting, scoring, saving and loading."""
+"""A trained table model: all that users ask of one."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from noron import storage, tables
-from noron.errors import ColumnError, NoronError, counted, listed, suggest
+from noron.errors import ColumnError, NoronError, listed, suggest
 from noron.files import PathLike, check_output
 from noron.kernels.layout import Floats
 from noron.models import inputs
 from noron.models.committee import Committee
-from noron.models.description import Description, Seat
+from noron.models.description import Description
+from noron.models.evaluation import Evaluation, evaluate
 from noron.models.explaining import effects, favors, outcomes
 from noron.models.explaining.contributions import Contributions, reason_columns
 from noron.models.explaining.shortcut import Shortcut
@@ -24,44 +25,15 @@ from noron.models.explaining.subject import Progress, Subject, target_place
 from noron.models.explaining.values import Rows, as_source
 from noron.models.explaining.what_if import WhatIf
 from noron.models.groupings import Existence
-from noron.models.microsoft import heads_of
-from noron.models.neurons import neurons_of
 from noron.models.predicting import with_predictions
-from noron.models.scores import Scores, score_target
-from noron.models.summary import bullets, describe_model, score_lines
-from noron.models.targets import Classes, Target, by_target, read_all
+from noron.models.scores import Scores
+from noron.models.summary import describe_model
+from noron.models.targets import Classes, Target, by_target
 from noron.models.teams import Team, consult, overall, pick
-from noron.networks.network import Network
 from noron.tables import ReadOptions, Source, Table, open_table, read_table
 
 NOTES_COLUMN = "noron_notes"
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
-_FEWEST_FRESH = 0.05  # A smaller share of unmarked rows may be only training rows that were rounded or corrected.
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Scores for each target. If they are those from training, ``split`` says how it held rows out."""
-
-    targets: list[Target]
-    scores: list[Scores]
-    split: str
-    notes: list[str]
-
-    @property
-    def held_out(self) -> bool:
-        return bool(self.split)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"scores": msgspec.to_builtins(self.scores), "held_out": self.held_out, "notes": self.notes}
-
-    def __repr__(self) -> str:
-        pairs = zip(self.targets, self.scores, strict=True)
-        blocks = [
-            *(score_lines(target, scores, self.split) for target, scores in pairs),
-            bullets(self.notes),
-        ]
-        return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,51 +166,7 @@ class TableModel:
 
     def evaluate(self, source: Source, **options: Unpack[ReadOptions]) -> Evaluation:
         """Score the model on a table that has the answers. Rows that it knows from training never count."""
-        table, known = self.read(source, **options), self.description
-        truth = read_all(known.targets, table)
-        for target, column in zip(known.targets, truth.T, strict=True):
-            if np.isnan(column).all():
-                raise ColumnError(f"Column {target.name!r} has no values to score against. To fill it in, use predict.")
-        answered = ~np.isnan(truth).all(axis=1)
-        cells, truth = [vector[answered] for vector in inputs.read(known.inputs, table)], truth[answered]
-        hashes = known.fingerprint.hashes(inputs.positions(known.inputs, cells))
-        if known.fingerprint.is_of(hashes, truth):
-            return self._held_out("This is the table that the model was trained on.")
-        marked = known.fingerprint.marked(hashes)
-        fresh = ~marked if known.fingerprint.overlaps(hashes) else np.ones_like(marked)
-        if fresh.mean() < _FEWEST_FRESH or np.isnan(truth[fresh]).all(axis=0).any():
-            extent = "Nearly all of these" if fresh.any() else "These"
-            return self._held_out(f"{extent} rows have the same inputs as rows that the model was trained on.")
-
-        notes = table.notes
-        if skipped := int((~answered).sum()):
-            notes.append(f"Skipped {counted(skipped, 'row')} with no answer.")
-        if not fresh.all():
-            notes.append(
-                f"Part of this table was used in training, so the {counted(int(marked.sum()), 'row')} "
-                "that may belong to that part do not count."
-            )
-        elif marked.all():
-            notes.append(
-                "These rows are too few or too much alike to tell whether they were used in training. "
-                "If they were, go by the scores that training printed."
-            )
-        answers = self.answer([vector[fresh] for vector in cells])
-        scores = [score_target(*each) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
-        for target, column in zip(known.targets, truth[fresh].T, strict=True):
-            if isinstance(target, Classes) and (strange := int((column < 0).sum())):
-                notes.append(
-                    f"{target.name} has a class never seen in training in {counted(strange, 'row')}, scored as wrong."
-                )
-        if flagged := inputs.notes(known.inputs, table).count():
-            notes.append(f"Unreadable or unfamiliar cells are in {counted(flagged, 'row')}; predict names them.")
-        return Evaluation(known.targets, scores, split="", notes=notes)
-
-    def _held_out(self, finding: str) -> Evaluation:
-        why = "Scoring it on rows that it has learned would flatter it, so these are the held-out scores from training."
-        return Evaluation(
-            self.description.targets, self.scores, split=self.description.split, notes=[f"{finding} {why}"]
-        )
+        return evaluate(self.description, self.answer, self.read(source, **options))
 
     def importance(self, *, target: str | None = None, progress: Progress | None = None) -> pl.DataFrame:
         """Return each ``column`` with its ``importance``, a share of 1, strongest first."""
@@ -340,37 +268,3 @@ class TableModel:
         check_output(path, force=force, replaceable=storage.is_replaceable)
         weights = {f"network_{index}": network.parameters() for index, network in enumerate(self.committee.networks)}
         storage.save(path, "table", self.description, weights)
-
-
-def load(path: PathLike) -> TableModel:
-    """Open a model that ``TableModel.save`` or ``noron train`` wrote."""
-    return storage.load(path, "table", Description, _assemble)
-
-
-def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
-    networks, plain = [], description.output_map
-    if plain and not len(plain.factors) == len(plain.offsets) == sum(each.head.units for each in description.targets):
-        raise NoronError("The outputs do not fit the targets.")
-    for index, seat in enumerate(description.seats):
-        architecture, parameters = seat.architecture, arrays[f"network_{index}"]
-        if not _fits(seat, description):
-            raise NoronError("A network does not fit the columns.")
-        if parameters.shape != (architecture.weight_count,) or not np.isfinite(parameters).all():
-            raise NoronError("The weights do not fit their network.")
-        networks.append(Network(architecture, np.float32 if architecture.lookups else np.float64))
-        networks[-1].set_parameters(parameters)
-    if len(networks) != len(arrays) or len(description.supports) != len(description.targets):
-        raise NoronError("A part is missing.")
-    return TableModel(description, Committee(networks, [seat.say for seat in description.seats]))
-
-
-def _fits(seat: Seat, known: Description) -> bool:
-    if not ({*seat.sees} <= {*range(len(known.inputs))} and {*seat.answers} <= {*range(len(known.targets))}):
-        return False
-    sources, targets, architecture = pick(known.inputs, seat.sees), pick(known.targets, seat.answers), seat.architecture
-    if known.microsoft:
-        heads = tuple(head for target in targets for head in heads_of(target))
-        return (architecture.inputs, architecture.heads) == (len(neurons_of(sources)), heads)
-    knots = [] if known.output_map else [source.rows for source in sources]
-    has_units = [head.units for head in architecture.heads] == [target.head.units for target in targets]
-    return has_units and [lookup.knots for lookup in architecture.lookups] == knots

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from numbers import Integral, Real
 from typing import Any, TypedDict
 
 import msgspec
@@ -21,6 +20,7 @@ from noron.networks.scaling import as_probabilities, easy_reach, reach
 from noron.networks.starts import spread_over, start
 from noron.networks.threads import map_threads
 from noron.networks.trainers import SOLVERS, class_head, make_trainer
+from noron.options import BELOW_ONE, COUNT, NOT_NEGATIVE, POSITIVE, Allowed
 
 _EPOCHS, _PATIENCE, _VALIDATION_SHARE = 1000, 20, 0.15
 _MOST_WEIGHTS = 50_000_000
@@ -60,20 +60,18 @@ class OutputMap(msgspec.Struct, frozen=True):
 
 
 def check_options(given: dict[str, Any]) -> None:
-    def is_count(value: Any) -> bool:
-        return isinstance(value, Integral) and int(value) >= 1
-
-    rules: dict[str, tuple[str, Callable[[Any], bool]]] = {
-        "hidden": ("a list of layer sizes, or 0 for none", lambda value: all(map(is_count, _sizes(value)))),
-        "rate": ("a number above 0", lambda value: isinstance(value, Real) and 0 < float(value) < math.inf),
-        "momentum": ("a number from 0 to below 1", lambda value: isinstance(value, Real) and 0 <= float(value) < 1),
-        "batch": ("a whole number from 1 up", is_count),
-        "epochs": ("a whole number from 1 up", is_count),
-        "goal": ("a number from 0 up", lambda value: isinstance(value, Real) and float(value) >= 0),
+    sizes = Allowed("a list of layer sizes, or 0 for none", lambda value: all(map(COUNT.test, _sizes(value))))
+    rules = {
+        "hidden": sizes,
+        "rate": POSITIVE,
+        "momentum": BELOW_ONE,
+        "batch": COUNT,
+        "epochs": COUNT,
+        "goal": NOT_NEGATIVE,
     }
-    for name, (words, test) in rules.items():
-        if name in given and not test(given[name]):
-            raise NoronError(f"The option {name} must be {words}, not {given[name]!r}.")
+    for name, value in given.items():
+        if name in rules:
+            rules[name].check(**{name: value})
 
 
 def train_plain(

@@ -1,7 +1,6 @@
 """From a table to a model."""
 
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Integral
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -15,6 +14,7 @@ from noron.models.model import TableModel
 from noron.models.parameters import Parameters
 from noron.models.plain import NetworkOptions, check_options
 from noron.models.targets import Target, Task, choose_target
+from noron.options import SEED
 from noron.tables import ReadOptions, Source, Table, open_table
 
 
@@ -63,7 +63,7 @@ def train(
         Those of ``read_table``; and ``hidden``, ``activation``, ``output_activation``, ``loss``, ``solver``, ``rate``,
         ``momentum``, ``batch``, ``epochs`` and ``goal``, any of which asks for one plain network.
     """
-    check_seed(seed)
+    SEED.check(seed=seed)
     if not (wanted := column_names(target)):
         raise NoronError("Name the column to predict as the target.")
     reading: dict[str, Any] = dict(options)
@@ -131,11 +131,6 @@ def _target(table: Table, name: str, task: Task | None, recipe: Recipe) -> Targe
     if (known := int((~np.isnan(target.read(table))).sum())) < FEWEST_ROWS:
         raise NoronError(f"Only {known} rows have a value for {name!r}. Training needs at least {FEWEST_ROWS}.")
     return target
-
-
-def check_seed(seed: object) -> None:
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise NoronError(f"The seed must be a whole number from 0 up, not {seed!r}.")
 
 
 def column_names(given: str | Iterable[str] | None) -> list[str]:

@@ -9,6 +9,7 @@ from noron import charts
 from noron.errors import counted
 from noron.kernels.layout import Floats
 from noron.models import TableModel, inputs
+from noron.models.evaluation import odd_cells
 from noron.models.model import NOTES_COLUMN
 from noron.models.summary import level, some
 from noron.models.targets import Classes, Target
@@ -37,7 +38,7 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
         answers = model.answer(inputs.read(known.inputs, table))
         sentences = ["It has no answers to score against.", *map(_spread, known.targets, answers)]
         if flagged := inputs.notes(known.inputs, table).count():
-            sentences.append(f"Unreadable or unfamiliar cells are in {counted(flagged, 'row')}; predict names them.")
+            sentences.append(odd_cells(flagged))
         return Supplement(table.height, [], sentences, listing)
     evaluation = model.evaluate(table)
     cards = [

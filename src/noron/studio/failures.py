@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from noron.errors import DmxError, NoronError
+from noron.errors import OUT_OF_MEMORY, DmxError, NoronError
 
 FORESEEN = NoronError, MemoryError
 
@@ -17,5 +17,5 @@ def described(error: BaseException) -> dict[str, Any]:
     if isinstance(error, NoronError):
         return {"error": str(error)}
     if isinstance(error, MemoryError):
-        return {"error": "There is not enough memory for this table. Use fewer rows or columns."}
+        return {"error": OUT_OF_MEMORY}
     return {"error": "This failed through a fault in noron. The terminal that runs the studio has the details."}

@@ -9,6 +9,7 @@ import polars as pl
 from noron.tables.parts import Parts
 from noron.tables.spelling import by_distinct, fill_gaps
 
+EXACT_WHOLE = 2**53  # Beyond it, a float may not be the whole number that was meant.
 OTHER_MARK = {".": ",", ",": "."}
 CURRENCY = "$£¥€₫₹₩₽฿"
 WHOLE_MONEY = "₫", "¥", "₩"
@@ -134,3 +135,8 @@ def _parse(text: pl.Series, mark: str, unit: str | None) -> pl.Series:
     number = pl.concat_str(sign, size, scale).cast(pl.Float64, strict=False)
     values = _parts(text).select(pl.when(borne.is_in(["", unit or ""])).then(number)).to_series()
     return values.set(text.str.contains("^ *-?∞ *$"), math.inf)
+
+
+def whole_if_possible(numbers: pl.Series) -> pl.Series:
+    are_whole = ((numbers == numbers.floor()) & (numbers.abs() <= EXACT_WHOLE)).all()
+    return numbers.cast(pl.Int64) if are_whole else numbers

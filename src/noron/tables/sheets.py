@@ -16,10 +16,10 @@ from noron.errors import FileError
 from noron.tables.grid import Grid, NumberFormat, Originals, rows_of
 from noron.tables.layout import Layout, find_layout
 from noron.tables.markup import Markup
+from noron.tables.numbers import EXACT_WHOLE, whole_if_possible
 from noron.tables.rows import Rows
 from noron.tables.shelf import Shelf
 
-_EXACT_WHOLE = 2**53
 _PADDING = re.compile("00+")
 _TYPES: dict[type, Any] = {str: pl.String, bool: pl.Boolean, date: pl.Date, time: pl.Time, timedelta: pl.Duration}
 
@@ -75,9 +75,7 @@ def _padded_digits(shown_as: NumberFormat | None) -> int:
 def _of_one_type(cells: list[Any]) -> pl.Series | None:
     types = set(map(type, cells)) - {type(None)} or {str}
     if types <= {int, float}:
-        numbers = pl.Series(cells, dtype=pl.Float64, strict=False)
-        are_whole = ((numbers == numbers.floor()) & (numbers.abs() <= _EXACT_WHOLE)).all()
-        return numbers.cast(pl.Int64) if are_whole else numbers
+        return whole_if_possible(pl.Series(cells, dtype=pl.Float64, strict=False))
     if datetime in types and types <= {date, datetime}:  # Midnight arrives as a date.
         return pl.Series([datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells])
     dtype = _TYPES.get(types.pop())
@@ -88,7 +86,7 @@ def _as_text(cells: Sequence[Any], digits: int = 0) -> pl.Series:
     def text(cell: Any) -> str:
         if isinstance(cell, bool):
             return str(cell).upper()
-        if isinstance(cell, float | int) and abs(cell) <= _EXACT_WHOLE and cell == int(cell):
+        if isinstance(cell, float | int) and abs(cell) <= EXACT_WHOLE and cell == int(cell):
             return str(int(cell)).zfill(digits)
         return cell.value if isinstance(cell, CellError) else str(cell)
 

@@ -12,7 +12,7 @@ from noron.errors import DivergenceError, NoronError, counted, listed
 from noron.models.fitting import Progress
 from noron.models.targets import Task
 from noron.models.training import column_names
-from noron.options import COUNT, POSITIVE, whole_number
+from noron.options import COUNT, POSITIVE, SEED
 from noron.tables import ReadOptions, Source, read_table
 from noron.tuning.clock import Clock
 from noron.tuning.journal import Journal, Record
@@ -57,7 +57,7 @@ def tune(
     source, task, ignore, group, time, seed, options
         As for ``train``.
     """
-    whole_number(0).check(seed=seed)
+    SEED.check(seed=seed)
     if budget is not None:
         POSITIVE.check(budget=budget)
     if trials is not None:

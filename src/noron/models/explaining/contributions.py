@@ -16,7 +16,7 @@ from noron.kernels.layout import Floats, Integers
 from noron.models import inputs
 from noron.models.explaining.outcomes import ClassOutcome, find_outcome
 from noron.models.explaining.subject import Progress, Subject, stage
-from noron.models.explaining.values import amount
+from noron.models.explaining.values import rounded
 from noron.models.targets import Classes
 from noron.networks.threads import check_abandoned, map_threads
 from noron.tables import Table
@@ -107,10 +107,10 @@ class Contributions:
     def _change(self, row: int, place: int, *, first: bool) -> str | None:
         part, target = float(self.parts[row, place]), self.subject.target
         if isinstance(target, Classes):
-            size, what = amount(abs(part) * 100, 10), f"the chance of {target.labels[self.classes[row]]}"
+            size, what = rounded(abs(part) * 100, 10), f"the chance of {target.labels[self.classes[row]]}"
             unit = " point" if size == "1" else " points"
         else:
-            size, what, unit = amount(abs(part), target.spread), target.name, " days" * (target.style.kind == "date")
+            size, what, unit = rounded(abs(part), target.spread), target.name, " days" * (target.style.kind == "date")
         return (
             None if size == "0" else f"{'raises' if part > 0 else 'lowers'} {what if first else 'it'} by {size}{unit}"
         )

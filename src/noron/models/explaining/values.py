@@ -53,14 +53,14 @@ def quartile_cuts(mean: float, spread: float, least: float, greatest: float) -> 
     return [least, *(cut for cut in cuts if least < cut < greatest), greatest]
 
 
-def amount(value: float, scale: float) -> str:
+def rounded(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits, without trailing zeros."""
     return digits(round(value, 2 - math.floor(math.log10(scale or 1))) + 0, ",.15g" if scale >= 1e4 else ".15g")
 
 
 def edge(value: float, spread: float, style: ColumnStyle) -> str:
     """Write the end of a range of numbers as the column would."""
-    return f"{amount(100 * value, 100 * spread)}%" if style.unit == "%" else amount(value, spread)
+    return f"{rounded(100 * value, 100 * spread)}%" if style.unit == "%" else rounded(value, spread)
 
 
 def values_of(subject: Subject, place: int) -> list[tuple[Any, Setting]]:

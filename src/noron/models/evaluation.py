@@ -1,0 +1,94 @@
+"""Scoring a trained model on a table, without counting the rows that it learned from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from noron.errors import ColumnError, counted
+from noron.kernels.layout import Floats
+from noron.models import inputs
+from noron.models.description import Description
+from noron.models.scores import Scores, score_target
+from noron.models.summary import bullets, score_lines
+from noron.models.targets import Classes, Target, read_all
+from noron.tables import Table
+
+_FEWEST_FRESH = 0.05  # A smaller share of unmarked rows may be only training rows that were rounded or corrected.
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores for each target. If they are those from training, ``split`` says how it held rows out."""
+
+    targets: list[Target]
+    scores: list[Scores]
+    split: str
+    notes: list[str]
+
+    @property
+    def held_out(self) -> bool:
+        return bool(self.split)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"scores": msgspec.to_builtins(self.scores), "held_out": self.held_out, "notes": self.notes}
+
+    def __repr__(self) -> str:
+        pairs = zip(self.targets, self.scores, strict=True)
+        blocks = [
+            *(score_lines(target, scores, self.split) for target, scores in pairs),
+            bullets(self.notes),
+        ]
+        return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def evaluate(known: Description, answer: Callable[[inputs.Cells], list[Floats]], table: Table) -> Evaluation:
+    truth = read_all(known.targets, table)
+    for target, column in zip(known.targets, truth.T, strict=True):
+        if np.isnan(column).all():
+            raise ColumnError(f"Column {target.name!r} has no values to score against. To fill it in, use predict.")
+    answered = ~np.isnan(truth).all(axis=1)
+    cells, truth = [vector[answered] for vector in inputs.read(known.inputs, table)], truth[answered]
+    hashes = known.fingerprint.hashes(inputs.positions(known.inputs, cells))
+    if known.fingerprint.is_of(hashes, truth):
+        return _held_out(known, "This is the table that the model was trained on.")
+    marked = known.fingerprint.marked(hashes)
+    fresh = ~marked if known.fingerprint.overlaps(hashes) else np.ones_like(marked)
+    if fresh.mean() < _FEWEST_FRESH or np.isnan(truth[fresh]).all(axis=0).any():
+        extent = "Nearly all of these" if fresh.any() else "These"
+        return _held_out(known, f"{extent} rows have the same inputs as rows that the model was trained on.")
+
+    notes = table.notes
+    if skipped := int((~answered).sum()):
+        notes.append(f"Skipped {counted(skipped, 'row')} with no answer.")
+    if not fresh.all():
+        notes.append(
+            f"Part of this table was used in training, so the {counted(int(marked.sum()), 'row')} "
+            "that may belong to that part do not count."
+        )
+    elif marked.all():
+        notes.append(
+            "These rows are too few or too much alike to tell whether they were used in training. "
+            "If they were, go by the scores that training printed."
+        )
+    answers = answer([vector[fresh] for vector in cells])
+    scores = [score_target(*each) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
+    for target, column in zip(known.targets, truth[fresh].T, strict=True):
+        if isinstance(target, Classes) and (strange := int((column < 0).sum())):
+            notes.append(
+                f"{target.name} has a class never seen in training in {counted(strange, 'row')}, scored as wrong."
+            )
+    if flagged := inputs.notes(known.inputs, table).count():
+        notes.append(odd_cells(flagged))
+    return Evaluation(known.targets, scores, split="", notes=notes)
+
+
+def odd_cells(rows: int) -> str:
+    return f"Unreadable or unfamiliar cells are in {counted(rows, 'row')}; predict names them."
+
+
+def _held_out(known: Description, finding: str) -> Evaluation:
+    why = "Scoring it on rows that it has learned would flatter it, so these are the held-out scores from training."
+    return Evaluation(known.targets, known.scores, split=known.split, notes=[f"{finding} {why}"])
