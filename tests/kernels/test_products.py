@@ -55,6 +55,11 @@ def test_skipping_zeros_changes_no_sum(rows, zeros, dtype):
         check_exactly(sizes, rows, dtype, zeros=zeros)
 
 
+@pytest.mark.parametrize("rows", [50, 150, 800])
+def test_full_inputs_with_mostly_zero_deltas_give_the_same_gradient(rows, dtype):
+    make_problem(layered(201, 136, 5, transfer="poslin"), dtype, rows=rows).check_gradient()
+
+
 @pytest.mark.parametrize("rows", [1, 7, 500])
 def test_a_layer_of_few_units_gives_the_same_sums(rows, dtype):
     for sizes in (24, 1), (3, 33, 1), (5, 100, 2), (150, 3, 70, 1):

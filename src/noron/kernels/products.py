@@ -44,7 +44,27 @@ def multiply(kind: Product, a: Floats, b: Floats, result: Floats, work: Workspac
         marks = matrix_at(work.marks, 0, -(-depth // BLOCK), rows)
         if mark_if_sparse(a, marks, _FULLEST_TO_SKIP):
             done = _skipping_zeros(kind, a, b, result, work.room, marks)
-    _in_tiles(kind, a, b, result, work.room, done)
+        elif kind == Product.SET and a.strides[1] != a.itemsize and rows > lane_count(long_zeros(result)):
+            rows = _turned_over(a, b, result, work)
+    _in_tiles(kind, a, b, window(result, 0, 0, rows, width), work.room, done)
+
+
+@routine
+def _turned_over(a: Floats, b: Floats, result: Floats, work: Workspace) -> int:
+    """If the zeros are in ``b``, set the result's last rows as ``(b.T @ a.T).T``. Return how many rows are left."""
+    (rows, width), depth, span = result.shape, len(b), lane_count(long_zeros(result))
+    marks = matrix_at(work.marks, 0, -(-depth // BLOCK), width)
+    if not mark_if_sparse(transposed(b), marks, _FULLEST_TO_SKIP - 0.08):  # Turning it back costs something too.
+        return int(rows)
+    turned = matrix_at(work.room, BLOCK * span, width, span)
+    for top in range(rows % span, rows, span):
+        strip = window(transposed(a), 0, top, depth, span)
+        _skipping_zeros(Product.SET, transposed(b), strip, turned, work.room, marks)
+        for row in range(0, span, LANES):
+            for column in range(0, width, LANES):
+                square = window(turned, column, row, LANES, LANES)
+                transpose_square(square, window(result, top + row, column, LANES, LANES))
+    return int(rows % span)
 
 
 @routine
@@ -77,8 +97,8 @@ def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: F
 def _in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, left: int) -> None:
     """Work out the result's columns from ``left`` on.
 
-    Unless it is small, ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit, so that the tiles read
-    it in order from the cache (Goto and van de Geijn, 2008).
+    Unless it is small, ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit,
+    so that the tiles read it in order from the cache (Goto and van de Geijn, 2008).
     """
     (rows, width), depth = result.shape, a.shape[1]
     wide = lane_count(wide_zeros(result))

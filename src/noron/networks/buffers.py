@@ -87,7 +87,8 @@ def workspace(net: Net, rows: int) -> Workspace:
     signals[:, layers["source"]] = 1
     signals[:, targets:] = np.nan
     depth = padded(max(int((layers["column"] - layers["source"]).max()), int(layers["width"][-1]), rows))
-    room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL, (BLOCK + rows) * 4 * _WIDEST_PANEL)
+    longest = max(rows, int(layers["width"].max())) if rows > 1 else 0
+    room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL, (BLOCK + longest) * 4 * _WIDEST_PANEL)
     marks = np.zeros((depth + BLOCK) * (rows // BLOCK + 1), np.int64)
     noise = _noise(padded(int(layers["width"].max())), signals.dtype) if layers["dropout"].any() else signals[:0]
     deltas, panels, by_knot = (
