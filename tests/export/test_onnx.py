@@ -92,6 +92,6 @@ def test_mistakes_are_named(small, tmp_path, monkeypatch):
     with pytest.raises(noron.NoronError, match="Perceptron cannot"):
         noron.to_onnx(noron.Perceptron(), tmp_path / "m.onnx")
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(noron.NoronError, match=r"noron\[onnx\]"):
+    with pytest.raises(noron.NoronError, match=r"pip install .\.\[onnx\]"):
         noron.to_onnx(small, tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())

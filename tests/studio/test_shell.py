@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import httpx
 import polars as pl
@@ -19,7 +20,9 @@ from noron.studio.state import Studio
 def test_the_command_prints_its_address_offers_its_files_and_stops_on_ctrl_c(tmp_path):
     (tmp_path / "marks.csv").write_text("mark\n7\n")
     command = [sys.executable, "-m", "noron", "studio", "marks.csv", "--no-browser", "--port", "0", "--folder", "kept"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job starts with it ignored.
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=hearing, **pipes) as process:
         try:
             address = process.stdout.readline().strip()
             uploads = httpx.get(f"{address}api/uploads", timeout=120, trust_env=False).json()

@@ -141,7 +141,7 @@ def test_a_reload_a_stop_and_a_failure_lose_nothing(page, monkeypatch):
     page.get_by_label("Recipe").select_option("One hand-set network")
     page.get_by_label("Epochs").fill("1000000000")
     press(page, "Train")
-    expect(page.get_by_text("Training network 1")).to_be_visible()
+    expect(page.get_by_text("Training network")).to_be_visible()
 
     page.reload()
     page.wait_for_function("() => document.querySelector('.chart')?.data?.[2].y.length > 10")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def dmx(
-    script: Annotated[str | None, typer.Argument(metavar="[SCRIPT]", hidden=True)] = None,
+    script: Annotated[str | None, typer.Argument(metavar="SCRIPT", hidden=True)] = None,
     *,
     store: Annotated[Path, typer.Option(help="The folder that keeps the structures and models.", metavar="FOLDER")],
     source: Annotated[

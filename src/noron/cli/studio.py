@@ -11,11 +11,9 @@ from noron.cli.terminal import tell
 
 
 def studio(
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILES]...", hidden=True)] = None,
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILES", hidden=True)] = None,
     *,
-    port: Annotated[
-        int | None, typer.Option(help="The port. By default 8642, or any free one.", metavar="N", min=0, max=65535)
-    ] = None,
+    port: Annotated[int | None, typer.Option(help="The port. By default 8642, or any free one.", metavar="N")] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     folder: Annotated[
         Path | None, typer.Option("--folder", help="Where uploads and models are kept.", metavar="FOLDER")

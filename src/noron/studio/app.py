@@ -4,6 +4,7 @@ import asyncio
 import mimetypes
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -51,7 +52,8 @@ class _LoadingApi:
             self._api.set_exception(error)
             raise
         if studio.warming:
-            warm_up(studio)
+            with suppress(KeyboardInterrupt):  # Polars raises it on whichever thread is using it at Ctrl-C.
+                warm_up(studio)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         api = await asyncio.wrap_future(self._api)

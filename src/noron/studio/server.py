@@ -8,6 +8,7 @@ import sys
 import uvicorn
 
 from noron.errors import NoronError
+from noron.options import whole_number
 from noron.studio.app import create_app
 from noron.studio.state import Studio
 
@@ -57,6 +58,7 @@ class Server:
 
 
 def _listen(port: int | None) -> socket.socket:
+    whole_number(0, 65535).check(port=port or 0)
     try:
         listener = socket.create_server(("127.0.0.1", _USUAL_PORT if port is None else port))
     except OSError as error:
