@@ -71,7 +71,8 @@ def measure(api: httpx.Client, folder: Path) -> None:
     while api.get("status").json()["warming"]:
         time.sleep(0.2)
     school_sheet.write_sheet(path := folder / "long.csv", school_sheet.make_rows(ROWS, 0))
-    long_table = api.post("uploads", params={"name": path.name}, content=path.read_bytes()).json()["id"]
+    file = {"content": path.read_bytes(), "headers": {"Content-Type": "application/octet-stream"}}
+    long_table = api.post("uploads", params={"name": path.name}, **file).raise_for_status().json()["id"]
     targeted, others = requests(api, long_table)
     seconds = {name: ([], []) for name in targeted | others}
     job = None

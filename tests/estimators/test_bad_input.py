@@ -184,3 +184,16 @@ def test_a_warm_start_needs_the_same_classes_inputs_and_outputs():
         regressor.fit(INPUTS[:, :1], ANSWERS)
     with pytest.raises(NoronError, match=r"shape \(20, 2\).*needs \(20, 1\)"):
         regressor.fit(INPUTS, INPUTS)
+
+
+@pytest.mark.parametrize("stray", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(("rows", "columns"), [(1, 3), (250, 13), (250, 70)])
+def test_a_number_that_is_not_finite_is_refused_wherever_it_lies(rows, columns, stray):
+    X = np.random.default_rng(0).normal(size=(rows, columns)).astype(np.float32)
+    model = MLPRegressor(activation="tanh", random_state=0).partial_fit(X, X[:, 0])
+    answers, spoiled = model.predict(X), X.copy()
+    spoiled[-1, -1] = stray
+
+    with pytest.raises(NoronError, match=r"NaN|infinity"):
+        model.predict(spoiled)
+    np.testing.assert_array_equal(model.predict(X), answers)

@@ -10,11 +10,9 @@ from sklearn import exceptions
 from sklearn.utils.validation import check_array, validate_data
 
 from noron.errors import DivergenceError, NoronError
-from noron.networks.threads import map_threads
 from noron.options import Allowed, number, whole_number
 
 FLOATS = (np.float64, np.float32)
-_CHECKED_AT_ONCE = 2**21
 
 
 class NotFittedError(NoronError, exceptions.NotFittedError):  # type: ignore[misc]
@@ -94,21 +92,19 @@ def check_range(X: Any, dtype: np.dtype[Any]) -> None:
         raise NoronError(f"X has a value of size {size:g}, too large for a network trained in {dtype}.")
 
 
+def is_plain(estimator: Any, X: Any) -> bool:
+    """Say whether nothing can be wrong with these rows, unless a number is not finite."""
+    is_array = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
+    unnamed = not hasattr(estimator, "feature_names_in_")
+    return is_array and unnamed and X.shape[1] == getattr(estimator, "n_features_in_", 0)
+
+
 def checked_inputs(estimator: Any, X: Any, *, sparse: bool = False) -> Any:
     """Check rows to predict from. A plain array skips the general checks, which take longer than the prediction."""
-    plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
-    unnamed = not hasattr(estimator, "feature_names_in_")
-    fits = plain and unnamed and X.shape[1] == getattr(estimator, "n_features_in_", 0)
-    if fits and _is_finite(X):
+    if is_plain(estimator, X) and np.isfinite(X).all():
         return X
     with as_noron_errors():
         return validate_data(estimator, X, accept_sparse="csr" if sparse else False, dtype=FLOATS, reset=False)
-
-
-def _is_finite(X: Any) -> bool:
-    if X.size <= _CHECKED_AT_ONCE or len(X) == 1:
-        return bool(np.count_nonzero(np.isfinite(X)) == X.size)  # Quicker than all().
-    return all(map_threads(_is_finite, np.array_split(X, min(len(X), X.size // _CHECKED_AT_ONCE + 1))))
 
 
 def checked_weights(sample_weight: Any, count: int, dtype: np.dtype[Any]) -> Any:

@@ -232,6 +232,10 @@ class BaseMLP(MLPOptions, MLPWeights):
 
     def _outputs(self, X: Any) -> Floats:
         network = self._network()
+        if checks.is_plain(self, X) and X.dtype == network.dtype and not self._scaling("input"):
+            outputs, error = network.answer(network.samples(X))
+            if error == 0:  # The engine found every number finite, which spares a pass over them.
+                return self._unscaled(outputs)
         X = checks.checked_inputs(self, X, sparse=True)
         outputs = network.predict(self._scaled_inputs(X, network))
         return self._unscaled(outputs.astype(X.dtype) if X.dtype.itemsize > outputs.itemsize else outputs)

@@ -2,9 +2,9 @@
 
 from noron.kernels.adjusting import adjust, adjust_directly
 from noron.kernels.compiling import kernel
-from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Samples, Workspace
+from noron.kernels.layout import LANES, Epoch, Floats, Integers, Learning, Net, Samples, Workspace
 from noron.kernels.lookup import refresh_table
-from noron.kernels.memory import copy_row, matrix_at, window
+from noron.kernels.memory import copy_row, matrix_at, padded, window, zero_if_finite
 from noron.kernels.passes import backward, call_ahead, find_gradient, forward, measure
 from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
@@ -13,13 +13,18 @@ from noron.kernels.updates import step_sizes
 
 @kernel
 def predict_rows(net: Net, samples: Samples, order: Integers, work: Workspace, outputs: Floats) -> float:
-    """Write the answer for sample ``order[i]`` to ``outputs[i]``. Return the summed error, if there are targets."""
+    """Write the answer for sample ``order[i]`` to ``outputs[i]``. Return the summed error.
+
+    With no targets that is 0, or NaN if a dense input is not finite: it is cheapest to see while they are in the cache.
+    """
     mode, error = swap_float_mode(FLUSH_TO_ZERO), 0.0
     for first in range(0, len(order), len(work.signals)):
         rows = order[first : first + len(work.signals)]
         forward(net, samples, rows, work, 0)
         if len(samples.targets):
             error += measure(net, samples, rows, work, 1.0)
+        elif not len(net.lookups):
+            error += zero_if_finite(window(work.signals, 0, LANES, len(rows), padded(samples.dense.shape[1])))
         for index in range(len(net.heads)):
             head = net.heads[index]
             for row in range(len(rows)):

@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
 from noron.kernels.compiling import inline, instruction
-from noron.kernels.lanes import LanesType, shuffle
+from noron.kernels.lanes import LanesType, shuffle, total
 from noron.kernels.layout import BLOCK, LANES, Floats
 
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
@@ -212,6 +212,18 @@ def copy_row(source: Floats, into: Floats) -> None:
         if column >= width:
             break
         into[0, column] = source[0, column]
+
+
+@inline
+def zero_if_finite(matrix: Floats) -> float:
+    """And otherwise NaN."""
+    nothing = zeros(matrix)
+    for row in range(len(matrix)):
+        in_row = zeros(matrix)
+        for column in range(0, matrix.shape[1], LANES):
+            in_row += load(matrix, row, column) * 0
+        nothing += in_row
+    return float(total(nothing))
 
 
 @inline

@@ -6,7 +6,7 @@ from noron.kernels.compiling import inline, routine
 from noron.kernels.elementary import exp, tanh
 from noron.kernels.lanes import Lanes, at_least, at_most, filled, keep_first, largest, muladd, total, where
 from noron.kernels.layout import LANES, Floats, Transfer
-from noron.kernels.memory import fill, load, store, zeros
+from noron.kernels.memory import fill, lane_count, load, load_like, store, wide_zeros, zeros
 
 
 @inline
@@ -42,18 +42,37 @@ def _respond(transfer: int, net: Lanes) -> tuple[Lanes, Lanes]:
 @inline
 def activate(transfer: int, units: int, nets: Floats, outputs: Floats) -> None:
     """Fill ``outputs`` from the net inputs of a layer's ``units``, and overwrite ``nets`` with the slopes."""
-    rows, width = nets.shape
     if transfer == Transfer.SOFTMAX:
         _softmax(units, nets, outputs)
-        return
-    if transfer == Transfer.COMPET:
+    elif transfer == Transfer.COMPET:
         _compete(units, nets, outputs)
-        return
-    for row in range(rows):
-        for unit in range(0, width, LANES):
-            output, slope = _respond(transfer, load(nets, row, unit))
+    else:
+        is_wide = nets.shape[1] >= lane_count(wide_zeros(nets))
+        _sweep(transfer, nets, outputs, _sweep_widely(transfer, nets, outputs) if is_wide else 0, zeros(nets))
+
+
+@routine
+def _sweep_widely(transfer: int, nets: Floats, outputs: Floats) -> int:
+    """The usual functions each get a loop of their own, on vectors long enough to keep the processor busy."""
+    if transfer == Transfer.POSLIN:
+        return _sweep(Transfer.POSLIN.value, nets, outputs, 0, wide_zeros(nets))
+    if transfer == Transfer.TANSIG:
+        return _sweep(Transfer.TANSIG.value, nets, outputs, 0, wide_zeros(nets))
+    if transfer == Transfer.LOGSIG or transfer == Transfer.SILU:
+        return _sweep(transfer, nets, outputs, 0, wide_zeros(nets))
+    return 0
+
+
+@inline
+def _sweep(transfer: int, nets: Floats, outputs: Floats, first: int, like: Lanes) -> int:
+    """Go from unit ``first`` on, in vectors ``like`` this one while they fit, and return the unit reached."""
+    stop = nets.shape[1] - (nets.shape[1] - first) % lane_count(like)
+    for row in range(len(nets) if first < stop else 0):
+        for unit in range(first, stop, lane_count(like)):
+            output, slope = _respond(transfer, load_like(nets, row, unit, like))
             store(outputs, row, unit, output)
             store(nets, row, unit, slope)
+    return int(stop)
 
 
 @routine

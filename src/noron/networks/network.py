@@ -190,15 +190,17 @@ class Network:
 
     def predict(self, inputs: Inputs) -> Floats:
         """Return the outputs, a row per sample."""
-        samples = self.samples(inputs)
-        if len(samples.dense) != 1:
-            return self.answer(samples)[0]
-        outputs = np.empty((1, self.outputs), self.dtype)  # Sharing one row out would take longer than answering it.
-        self._answer_rows(self._net, samples, _FIRST_ROW, outputs)
-        return outputs
+        return self.answer(self.samples(inputs))[0]
 
     def answer(self, samples: Samples, rows: ArrayLike | None = None) -> tuple[Floats, float]:
-        """Return the outputs for some rows of the samples, and their mean error (0 if there are no targets)."""
+        """Return the outputs for some rows of the samples, and their mean error.
+
+        With no targets the error is 0, or NaN if a dense input is not finite.
+        """
+        if rows is None and len(samples.dense) == 1:  # Sharing one row out would take longer than answering it.
+            outputs = np.empty((1, self.outputs), self.dtype)
+            error = self._answer_rows(self.net(samples), samples, _FIRST_ROW, outputs)
+            return outputs, error and error / mass(samples, _FIRST_ROW)
         order = row_numbers(samples, rows)
         outputs = np.empty((len(order), self.outputs), self.dtype)
         net, size = self.net(samples), max(4 * _CHUNK, SLICE_WORK // 96 // self.work_per_sample(samples))
