@@ -30,6 +30,11 @@ def inline(function: Function) -> Function:
     return cast("Function", numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
 
 
+def pasted(function: Function) -> Function:
+    """Paste a function that calls many others into its callers. Compiled alone, it would compile them all once more."""
+    return cast("Function", numba.njit(function, inline="always", **_OPTIONS))
+
+
 def instruction(describe: Callable[..., Any]) -> Callable[..., Any]:
     """Make a primitive from a function that takes its arguments' types and returns a signature and an LLVM emitter."""
     return cast("Callable[..., Any]", numba.extending.intrinsic(describe))

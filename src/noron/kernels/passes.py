@@ -1,6 +1,6 @@
 """The forward pass and the backward pass, for as many ``rows`` of the samples as fit the workspace."""
 
-from noron.kernels.compiling import inline
+from noron.kernels.compiling import inline, pasted
 from noron.kernels.layout import LANES, Floats, Integers, Net, Samples, Workspace
 from noron.kernels.lookup import look_up, lookup_gradients
 from noron.kernels.losses import compare
@@ -12,7 +12,7 @@ from noron.kernels.sparse import add_sparse_gradient, weigh_sparse
 from noron.kernels.transfer import activate, drop_out
 
 
-@inline
+@pasted
 def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket: int) -> None:
     """Fetch the samples, and fill in every layer's outputs and slopes. A ``ticket`` above zero draws the dropout."""
     count, sparse, last = len(rows), len(samples.starts) > 0, len(net.layers) - 1
@@ -48,7 +48,7 @@ def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket:
         activate(head.transfer, head.units, nets, window(work.signals, 0, head.column, count, head.width))
 
 
-@inline
+@pasted
 def measure(net: Net, samples: Samples, rows: Integers, work: Workspace, scale: float) -> float:
     """Return the rows' weighted error, and leave ``scale`` times its derivative in the output layer's deltas."""
     count, beside, error = len(rows), net.layers[len(net.layers) - 1].width, 0.0
@@ -61,7 +61,7 @@ def measure(net: Net, samples: Samples, rows: Integers, work: Workspace, scale: 
     return error
 
 
-@inline
+@pasted
 def backward(net: Net, count: int, work: Workspace) -> None:
     """Carry the output layer's deltas back to every earlier layer (Rumelhart, Hinton and Williams, 1986)."""
     for index in range(len(net.layers) - 1, -1 if len(net.lookups) else 0, -1):
@@ -78,7 +78,7 @@ def backward(net: Net, count: int, work: Workspace) -> None:
             multiply(Product.BACK, window(work.deltas, 0, layer.column, count, layer.units), weights, slopes, work)
 
 
-@inline
+@pasted
 def find_gradient(net: Net, samples: Samples, rows: Integers, work: Workspace, gradient: Floats, kind: Product) -> None:
     """Set the gradient, or add to it: for each weight, its input times its unit's delta, summed over the rows."""
     for index in range(len(net.layers)):
