@@ -54,7 +54,7 @@ def time_large(kind: str, photo: Image.Image) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=40, help="synthetic pages of each kind")
+    parser.add_argument("--pages", type=int, default=30, help="synthetic pages of each kind")
     seeds = range(parser.parse_args().pages)
     if "NORON_DATA" not in os.environ:
         parser.error("NORON_DATA is not set.")

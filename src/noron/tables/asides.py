@@ -112,10 +112,10 @@ def _summary_labels(table: Rows, tail: pl.DataFrame) -> set[tuple[str, str]]:
     closing = {item for row in tail.rows(named=True) for item in row.items()}
     labels = {(name, cell) for name, cell in closing if cell and re.match(_SUMMARY, cell)}
     for piece in table.pieces:
-        for column in piece.fetch(table.names[:_LABEL_COLUMNS]):
-            if (worded := column.str.contains(_SUMMARY)).any():
-                gaps = piece.fetch(table.names).select(pl.any_horizontal(pl.all().is_null())).to_series()
-                labels |= {(column.name, label) for label in column.filter(worded & gaps).unique()}
+        cells = piece.fetch(table.names)
+        if gaps := [pl.nth(place).is_null() for place, column in enumerate(cells) if column.has_nulls()]:
+            for column in cells.select(pl.nth(range(cells.width)[:_LABEL_COLUMNS]).filter(pl.any_horizontal(gaps))):
+                labels |= {(column.name, label) for label in column.filter(column.str.contains(_SUMMARY)).unique()}
     return labels
 
 

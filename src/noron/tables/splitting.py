@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import IO, TextIO
@@ -32,16 +33,27 @@ class Text:
     shelf: Shelf
     skipped: int = 0
 
-    def blocks(self) -> Iterator[bytes]:
-        """Yield UTF-8 that ends where a row does, provided that quotes are regular."""
+    def blocks(self, head: bytes = b"") -> Iterator[bytes]:
+        """Yield UTF-8 that ends where a row does, provided that quotes are regular. Each starts with ``head``."""
+        read, read_line = self._as_utf8()
+        size = _CHARACTERS_PER_CELL * self.shelf.cells_at_once * (1 if self.shelf.bounded else 4)
+        while data := read(size):
+            rest = bytearray(read_line())
+            is_open = ((b'"' in data and _count(data, '"')) + rest.count(b'"')) % 2
+            while is_open and len(rest) < _LONGEST_QUOTE and (line := read_line()):
+                rest += line
+                is_open ^= line.count(b'"') % 2
+            yield b"".join([head, data, rest])
+
+    def _as_utf8(self) -> tuple[Callable[[int], bytes], Callable[[], bytes]]:
+        """Return ways to read some of it, and a line. Decoding UTF-8 to encode it again would double a read's time."""
+        self.file.seek(0)
+        start = self.file.read(_COUNTED_BYTES)
+        if self.encoding.startswith("utf-8") and b"\n" in start:
+            self.file.seek(len(BOM_UTF8) * start.startswith(BOM_UTF8) + self.skipped)
+            return self.file.read, self.file.readline
         text = self.opened()
-        while block := text.read(_CHARACTERS_PER_CELL * self.shelf.cells_at_once):
-            data, rest = (block + text.readline()).encode(), bytearray()
-            is_open = b'"' in data and _count(data, '"') % 2
-            while is_open and len(rest) < _LONGEST_QUOTE and (line := text.readline()):
-                rest += line.encode()
-                is_open ^= line.count('"') % 2
-            yield data + rest if rest else data
+        return lambda size: text.read(size).encode(), lambda: text.readline().encode()
 
     def opened(self) -> TextIO:
         self.file.seek(0)
@@ -81,7 +93,7 @@ def _split_rectangles(text: Text, separator: str) -> Iterator[Grid]:
         raise _IrregularError
     schema = {str(place): pl.String for place in range(width)}
     first = f"{separator * (width - 1)}x\n".encode()  # Polars reads much into a first line, so each block gets this.
-    for data in text.blocks():
+    for data in text.blocks(first):
         if (b"\r" in data and re.search(rb"\r(?!\n)", data)) or not _quotes_are_regular(data, separator):
             raise _IrregularError
         check_width(width)
@@ -89,12 +101,12 @@ def _split_rectangles(text: Text, separator: str) -> Iterator[Grid]:
         if width > _NARROW and data.count(b"\n") * width > 2 * len(data):
             raise _IrregularError
         try:
-            cells = pl.read_csv(first + data, has_header=False, separator=separator, schema=schema, null_values="")[1:]
+            cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values="")
         except pl.exceptions.PolarsError:
             raise _IrregularError from None
         if _was_padded(cells, data, separator):
             raise _IrregularError
-        yield Grid(cells, pl.repeat(width, cells.height, eager=True))
+        yield Grid(cells[1:], pl.repeat(width, cells.height - 1, eager=True))
 
 
 def _was_padded(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
