@@ -5,6 +5,7 @@ import polars as pl
 from noron.dmx.catalogue import DataType
 from noron.errors import ColumnError
 from noron.tables import ColumnStyle, Table
+from noron.tables.dates import moments_of
 from noron.tables.frames import is_simple
 from noron.tables.numbers import EXACT_WHOLE, read_integers, whole_if_possible
 
@@ -16,7 +17,6 @@ DTYPES: dict[DataType, tuple[type[pl.DataType], ...]] = {
     "DATE": (pl.Date, pl.Datetime),
 }
 _WANTED = {"LONG": "a whole number", "DOUBLE": "a number", "BOOLEAN": "true or false", "DATE": "a date"}
-_MILLISECONDS_A_DAY = 86_400_000
 
 
 class UnfitCellError(ColumnError):
@@ -49,5 +49,5 @@ def typed(table: Table, name: str, type: DataType) -> pl.Series:
 
 def as_moments(days: pl.Series) -> pl.Series:
     """Return days since 1970 as dates, or as moments if any has a time of day."""
-    moments = (days * _MILLISECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    moments = moments_of(days)
     return moments.dt.date() if (days == days.floor()).all() else moments.cast(pl.Datetime("us"))

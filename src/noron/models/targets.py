@@ -13,6 +13,7 @@ from noron.models.groupings import Existence, Grouping
 from noron.models.inputs import commonest, mean_and_spread, moment, states
 from noron.networks.architecture import Head
 from noron.tables import Column, ColumnStyle, Table
+from noron.tables.dates import moments_of
 
 Task = Literal["classification", "regression"]
 
@@ -141,7 +142,7 @@ Target = Classes | Quantity
 
 def as_moments(days: Floats) -> pl.Series:
     """Return days since 1970 as moments, to the second, within the years 1 to 9999."""
-    return pl.Series(np.rint(days.clip(*CALENDAR) * 86_400) * 1000).cast(pl.Int64).cast(pl.Datetime("ms"))
+    return moments_of(pl.Series(days.clip(*CALENDAR)), to_the="second")
 
 
 def read_all(targets: list[Target], table: Table) -> Floats:

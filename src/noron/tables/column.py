@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from noron.tables.dates import DateOrder
+from noron.tables.dates import DateOrder, moments_of
 from noron.tables.spelling import by_distinct, category_keys, tidy
 
 Kind = Literal["number", "category", "date", "identifier", "empty"]
@@ -71,5 +71,4 @@ class Column:
 def _keys(values: pl.Series, kind: Kind) -> pl.Series:
     if kind == "number":
         return by_distinct(values, lambda numbers: category_keys(numbers.cast(pl.String)))
-    moments = (values * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
-    return moments.dt.to_string("%Y-%m-%d %H:%M:%S").str.strip_suffix(" 00:00:00")
+    return moments_of(values).dt.to_string("%Y-%m-%d %H:%M:%S").str.strip_suffix(" 00:00:00")

@@ -70,6 +70,12 @@ def days_since_1970(moments: pl.Series) -> pl.Series:
     return moments.dt.epoch("ms") / (1000.0 * _SECONDS_A_DAY)
 
 
+def moments_of(days: pl.Series, *, to_the: Literal["second", "millisecond"] = "millisecond") -> pl.Series:
+    """Undo ``days_since_1970``, rounding ``to_the`` nearest unit."""
+    step = 1000 if to_the == "second" else 1
+    return ((days * (1000 * _SECONDS_A_DAY // step)).round().cast(pl.Int64) * step).cast(pl.Datetime("ms"))
+
+
 def read_iso_dates(text: pl.Series, like: str | None = None) -> pl.Series:
     """Read quickly the cells that share the ISO form of ``like``, or of the first one, and leave the others null."""
     first = like or text.drop_nulls().first()
