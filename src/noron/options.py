@@ -1,4 +1,4 @@
-"""Checking the values of options, so that every layer refuses them in the same words."""
+"""Options that every layer takes: checking their values in the same words, and the shape of ``progress``."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from noron.errors import NoronError
+
+Progress = Callable[[float], None]
+"""Is told the share of the work that is done, and may raise to stop it."""
 
 
 class Allowed:
@@ -30,6 +33,11 @@ def number(words: str, test: Callable[[Any], bool]) -> Allowed:
 def whole_number(least: int, most: float = math.inf) -> Allowed:
     words = f"a whole number from {least} {'up' if math.isinf(most) else f'to {most:,}'}"
     return Allowed(words, lambda value: isinstance(value, Integral) and least <= int(value) <= most)
+
+
+def stage(progress: Progress | None, index: int, stages: int) -> Progress | None:
+    """Report the share done of one of several equal stages as a share of the whole."""
+    return progress and (lambda share: progress((index + share) / stages))
 
 
 SEED = whole_number(0)

@@ -7,6 +7,7 @@ import typer
 from noron.cli.options import Json, Model, Reading, Store, open_model, reads_a_table
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, harmless
+from noron.options import stage
 
 if TYPE_CHECKING:
     from noron.models import TableModel
@@ -64,7 +65,6 @@ def _overview(
     model: "TableModel", target: str, asked: tuple[str | None, str | None], given: dict[str, str], top: int
 ) -> Explanation:
     from noron.cli import explanation_text
-    from noron.models.explaining.subject import stage
 
     if not model.outcomes(target=target)[1:]:
         text = f"{harmless(target)} had only one value in training, so nothing matters to it."

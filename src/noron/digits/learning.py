@@ -19,9 +19,9 @@ from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
 from noron.networks.threads import check_abandoned, map_threads
+from noron.options import Progress
 
 Random = np.random.Generator
-Progress = Callable[[float], None]  # Is told the share of the work that is done.
 Curve = Callable[[float], None]  # Is told the error after each step.
 Lesson = tuple[Floats, Floats]  # Features and targets.
 

@@ -14,14 +14,14 @@ from noron.digits.classic import ClassicRecogniser
 from noron.digits.classic_learning import ClassicSettings, learn_classic
 from noron.digits.drawings import pen_for
 from noron.digits.labelled import Data, Labelled, read_labelled, sources
-from noron.digits.learning import Progress, learn
+from noron.digits.learning import learn
 from noron.digits.recogniser import AnyRecogniser, Recogniser, load_recogniser
 from noron.digits.scores import DigitScores, score
 from noron.digits.strokes import BROAD_PEN, FINE_PEN
 from noron.errors import NoronError, counted, harmless, listed
 from noron.files import PathLike
 from noron.networks.monitor import Ending
-from noron.options import SEED
+from noron.options import SEED, Progress
 
 Run = Literal["trial", "final"]
 

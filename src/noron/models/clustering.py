@@ -1,6 +1,6 @@
 """From a table to a Kohonen map of its rows, and a handful of groups that can be put into words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any, Unpack
@@ -18,7 +18,7 @@ from noron.models.summary import bullets, some, wrapped
 from noron.models.training import column_names, unreadable_notes
 from noron.networks.grouping import group_units, silhouette
 from noron.networks.kohonen import Lattice, Map, Training, train_map
-from noron.options import SEED
+from noron.options import SEED, Progress
 from noron.tables import ReadOptions, Source, Table, read_table
 
 ADDED_COLUMNS = ("noron_group", "noron_map_row", "noron_map_column")
@@ -132,7 +132,7 @@ def cluster(
     groups: int | None = None,
     ignore: str | Iterable[str] | None = None,
     seed: int = 0,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
     **options: Unpack[ReadOptions],
 ) -> Clustering:
     """Lay a table's rows out on a map where like rows are neighbours, and divide the map into groups.

@@ -20,6 +20,7 @@ from noron.models.members import KINDS, LINEAR, Kind, Member, Schedule, new_netw
 from noron.networks.architecture import Head
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
+from noron.options import Progress
 
 # Each kind has folds of its own, so that a row's held-out answers come from different training rows.
 DEALS = len(KINDS)
@@ -85,7 +86,7 @@ def train_committee(
     deals: list[Folds],
     *,
     seed: int,
-    progress: Callable[[float], None],
+    progress: Progress,
     watch: Watch | None,
     hidden_kinds: Sequence[Kind] = KINDS,
 ) -> tuple[Trial, Trial]:

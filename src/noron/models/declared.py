@@ -10,7 +10,7 @@ import polars as pl
 from noron.errors import ColumnError, NoronError, counted
 from noron.models import inputs, targets
 from noron.models.bucketing import Method, bucket_labels, find_buckets
-from noron.models.fitting import Progress, Recipe, most_states
+from noron.models.fitting import Recipe, most_states
 from noron.models.groupings import EXISTING, MISSING, Existence, Grouping, TextBuckets
 from noron.models.inputs import CategoryInput, Input
 from noron.models.learning import Study, learn, rows_to_learn
@@ -18,6 +18,7 @@ from noron.models.marginals import Marginal, Moments, States
 from noron.models.model import TableModel
 from noron.models.parameters import Parameters
 from noron.models.targets import MOST_CLASSES, Classes, Target
+from noron.options import Progress
 from noron.tables import Column, ColumnStyle, Source, Table, read_table
 
 STYLES = {

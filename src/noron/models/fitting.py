@@ -21,8 +21,8 @@ from noron.models.plain import train_plain
 from noron.models.scores import QuantityScore, Scores, further_gain, score_target
 from noron.models.targets import Classes, Target, by_target, decode_all
 from noron.models.teams import Coding, Team, consult, overall, pick
+from noron.options import Progress
 
-Progress = Callable[[float], None]
 Recipe = Parameters | dict[str, Any]
 """Microsoft's parameters, or the options of a plain network. No options at all stand for the default committee."""
 

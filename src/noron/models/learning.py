@@ -16,9 +16,8 @@ from noron.models.cautions import cautions
 from noron.models.committee import Committee, Curve, Watch
 from noron.models.description import Description, Seat
 from noron.models.explaining.population import Population
-from noron.models.explaining.subject import stage
 from noron.models.fingerprint import Fingerprint
-from noron.models.fitting import Examples, Fit, HeldOut, Progress, Recipe, fit
+from noron.models.fitting import Examples, Fit, HeldOut, Recipe, fit
 from noron.models.folds import find_kin, group_numbers, latest_rows
 from noron.models.inputs import CategoryInput, Input
 from noron.models.marginals import Marginal, Support
@@ -28,6 +27,7 @@ from noron.models.plain import OutputMap
 from noron.models.selection import Attribute, rejects
 from noron.models.targets import Classes, Target, read_all
 from noron.models.teams import Team, form_teams
+from noron.options import Progress, stage
 from noron.tables import Table
 
 Item = TypeVar("Item")

@@ -17,6 +17,7 @@ from noron.networks.architecture import Architecture, Head, Layer, Lookup
 from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Basis, Network
+from noron.options import Progress
 
 _VALUES_PER_NUMBER = 6
 _CHECKPOINTS = 24
@@ -101,7 +102,7 @@ class _Examiner(Monitor):
         network: Network,
         schedule: Schedule,
         examine: Callable[[int, float, Floats], int],
-        progress: Callable[[float], None],
+        progress: Progress,
     ) -> None:
         super().__init__(network, Stops(epochs=schedule.epochs), progress=lambda done: progress(done / schedule.epochs))
         self._ahead, self._examine = list(schedule.checkpoints), examine
@@ -137,7 +138,7 @@ def train_member(
     schedule: Schedule,
     biases: Floats,
     random: np.random.Generator,
-    progress: Callable[[float], None],
+    progress: Progress,
     checked: Callable[[Member], None],
 ) -> Member:
     """Train on ``rows`` until the schedule ends, or the error on ``held_out`` has long stopped falling.

@@ -1,7 +1,6 @@
 """Microsoft's neural network: its outputs, its size, and its training by conjugate gradient."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from noron.networks.monitor import History, Monitor, Stops
 from noron.networks.network import Network
 from noron.networks.starts import start
 from noron.networks.trainers import make_trainer
+from noron.options import Progress
 
 _STOPS = Stops(epochs=1000, patience=20, tolerance=1e-5)
 _MOST_WATCHED = 50_000  # Of the holdout. More would not make the moment to stop noticeably surer.
@@ -62,7 +62,7 @@ def train_microsoft(
     parameters: Parameters,
     *,
     seed: int,
-    progress: Callable[[float], None],
+    progress: Progress,
     watch: Watch | None,
 ) -> tuple[Trial, list[Support]]:
     """Train on all the rows, and likewise with each fold left out, for the score."""
@@ -72,9 +72,7 @@ def train_microsoft(
     last_outputs = np.cumsum([*map(output_count, targets)]) - 1
     never_missing = last_outputs[~wanted[:, last_outputs].any(axis=0)]
 
-    def train(
-        rows: Integers, random: np.random.Generator, report: Callable[[float], None], history: History
-    ) -> Monitor:
+    def train(rows: Integers, random: np.random.Generator, report: Progress, history: History) -> Monitor:
         network, (held_out, fitted) = Network(architecture, np.float64), _split(len(rows), parameters)
         rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
         samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted[rows])

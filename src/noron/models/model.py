@@ -21,7 +21,7 @@ from noron.models.evaluation import Evaluation, evaluate
 from noron.models.explaining import effects, favors, outcomes
 from noron.models.explaining.contributions import Contributions, reason_columns
 from noron.models.explaining.shortcut import Shortcut
-from noron.models.explaining.subject import Progress, Subject, target_place
+from noron.models.explaining.subject import Subject, target_place
 from noron.models.explaining.values import Rows, as_source
 from noron.models.explaining.what_if import WhatIf
 from noron.models.groupings import Existence
@@ -30,6 +30,7 @@ from noron.models.scores import Scores
 from noron.models.summary import describe_model
 from noron.models.targets import Classes, Target, by_target
 from noron.models.teams import Team, consult, overall, pick
+from noron.options import Progress
 from noron.tables import ReadOptions, Source, Table, open_table, read_table
 
 NOTES_COLUMN = "noron_notes"

@@ -20,7 +20,7 @@ from noron.networks.scaling import as_probabilities, easy_reach, reach
 from noron.networks.starts import spread_over, start
 from noron.networks.threads import map_threads
 from noron.networks.trainers import SOLVERS, class_head, make_trainer
-from noron.options import BELOW_ONE, COUNT, NOT_NEGATIVE, POSITIVE, Allowed
+from noron.options import BELOW_ONE, COUNT, NOT_NEGATIVE, POSITIVE, Allowed, Progress
 
 _EPOCHS, _PATIENCE, _VALIDATION_SHARE = 1000, 20, 0.15
 _MOST_WEIGHTS = 50_000_000
@@ -83,7 +83,7 @@ def train_plain(
     given: dict[str, Any],
     *,
     seed: int,
-    progress: Callable[[float], None],
+    progress: Progress,
     watch: Watch | None,
 ) -> tuple[Trial, OutputMap]:
     """Train on all the rows, and likewise with each fold left out, for the score."""
@@ -106,9 +106,7 @@ def train_plain(
         epochs=int(given.get("epochs", _EPOCHS)), goal=given.get("goal"), patience=_PATIENCE if validates else math.inf
     )
 
-    def train(
-        rows: Integers, random: np.random.Generator, report: Callable[[float], None], history: History
-    ) -> Monitor:
+    def train(rows: Integers, random: np.random.Generator, report: Progress, history: History) -> Monitor:
         network = Network(architecture, np.float64)
         held_out, rows = np.split(rows, [math.ceil(_VALIDATION_SHARE * len(rows)) * validates])
         if least_squares:
@@ -145,13 +143,13 @@ def check_size(architecture: Architecture, advice: str) -> None:
 
 
 def train_with_folds(
-    train: Callable[[Integers, np.random.Generator, Callable[[float], None], History], Monitor],
+    train: Callable[[Integers, np.random.Generator, Progress, History], Monitor],
     rows: int,
     folds: Folds,
     stops: Stops,
     *,
     seed: int,
-    progress: Callable[[float], None],
+    progress: Progress,
     watch: Watch | None,
 ) -> list[Monitor]:
     """Give ``train`` all the rows, shuffled, and then all but each fold. It reports the epochs that it has done."""

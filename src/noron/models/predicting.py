@@ -6,8 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from noron.errors import ColumnError
-from noron.models.explaining.subject import Progress, stage
 from noron.models.inputs import Input, column_for
+from noron.options import Progress, stage
 from noron.tables import Rows, Table
 
 Predictor = Callable[[Table, Progress | None], dict[str, pl.Series]]

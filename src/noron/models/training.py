@@ -1,6 +1,6 @@
 """From a table to a model."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -14,7 +14,7 @@ from noron.models.model import TableModel
 from noron.models.parameters import Parameters
 from noron.models.plain import NetworkOptions, check_options
 from noron.models.targets import Target, Task, choose_target
-from noron.options import SEED
+from noron.options import SEED, Progress
 from noron.tables import ReadOptions, Source, Table, open_table
 
 
@@ -33,7 +33,7 @@ def train(
     recipe: Literal["noron", "microsoft"] = "noron",
     parameters: Mapping[str, float | str] | None = None,
     seed: int = 0,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
     watch: Watch | None = None,
     **options: Unpack[TrainOptions],
 ) -> TableModel:

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from noron.errors import DivergenceError
 from noron.models import TableModel, train
-from noron.models.fitting import Progress
 from noron.models.scores import ClassScore, Score
 from noron.models.targets import Task
+from noron.options import Progress
 from noron.tables import Table
 
 Settings = dict[str, Any]

@@ -9,10 +9,9 @@ from time import monotonic
 from typing import Unpack
 
 from noron.errors import DivergenceError, NoronError, counted, listed
-from noron.models.fitting import Progress
 from noron.models.targets import Task
 from noron.models.training import column_names
-from noron.options import COUNT, POSITIVE, SEED
+from noron.options import COUNT, POSITIVE, SEED, Progress
 from noron.tables import ReadOptions, Source, read_table
 from noron.tuning.clock import Clock
 from noron.tuning.journal import Journal, Record

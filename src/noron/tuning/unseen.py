@@ -11,12 +11,13 @@ from noron.errors import NoronError, counted
 from noron.kernels.layout import Integers
 from noron.models import TableModel
 from noron.models.aggregates import aggregate
-from noron.models.fitting import Examples, HeldOut, Progress, fit
+from noron.models.fitting import Examples, HeldOut, fit
 from noron.models.folds import deal_folds, group_numbers, latest_rows
 from noron.models.inputs import with_cycles
 from noron.models.learning import FEWEST_ROWS, Study, examples_of
 from noron.models.targets import Classes, Target
 from noron.models.training import study_of
+from noron.options import Progress
 from noron.tables import Table
 from noron.tuning.trials import Problem, Settings
 

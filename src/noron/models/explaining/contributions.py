@@ -15,10 +15,11 @@ from noron.errors import NoronError
 from noron.kernels.layout import Floats, Integers
 from noron.models import inputs
 from noron.models.explaining.outcomes import ClassOutcome, find_outcome
-from noron.models.explaining.subject import Progress, Subject, stage
+from noron.models.explaining.subject import Subject
 from noron.models.explaining.values import rounded
 from noron.models.targets import Classes
 from noron.networks.threads import check_abandoned, map_threads
+from noron.options import Progress, stage
 from noron.tables import Table
 from noron.tables.spelling import tidy
 

@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from noron.models.explaining.subject import Progress, Subject
+from noron.models.explaining.subject import Subject
 from noron.models.explaining.values import values_of
 from noron.models.inputs import CategoryInput
 from noron.models.targets import Classes
+from noron.options import Progress
 
 
 def importance(subject: Subject, progress: Progress | None) -> pl.DataFrame:

@@ -10,9 +10,10 @@ from noron.errors import NoronError
 from noron.kernels.layout import Floats
 from noron.models.explaining.outcomes import outcome_pair
 from noron.models.explaining.population import spread
-from noron.models.explaining.subject import Progress, Setting, Subject
+from noron.models.explaining.subject import Setting, Subject
 from noron.models.explaining.values import ranges_of, read_cell
 from noron.models.targets import Classes
+from noron.options import Progress
 
 _LEAST = 1e-6  # A probability counts as at least this, or its logarithm would have no bound.
 

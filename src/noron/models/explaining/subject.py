@@ -13,9 +13,8 @@ from noron.models.explaining.population import Population, spread
 from noron.models.explaining.shortcut import Shortcut
 from noron.models.inputs import Cells, Input, main_inputs
 from noron.models.targets import Target
+from noron.options import Progress
 from noron.tables.spelling import name_key
-
-Progress = Callable[[float], None]
 
 _CELLS_AT_ONCE = 2**20
 _CELLS_ASKED = 2**23  # For one explanation of the whole model, as long as that leaves it the fewest rows.
@@ -167,8 +166,3 @@ def target_place(targets: Sequence[Target], target: str | None) -> int:
         if target is None or name_key(str(target)) == name_key(name):
             return place
     raise ColumnError(f"The model does not predict {target!r}. {suggest(str(target), names)}")
-
-
-def stage(progress: Progress | None, index: int, stages: int) -> Progress | None:
-    """Report the share done of one of several equal stages as a share of the whole."""
-    return progress and (lambda share: progress((index + share) / stages))
