@@ -66,6 +66,17 @@ def finish(api):
 
 
 @pytest.fixture(scope="session")
+def download(api, finish):
+    """Return the file that a route makes."""
+
+    def made(path, api=api, **request):
+        job = finish(api.post(path, **request), api)
+        return api.get(f"jobs/{job['id']}/file").raise_for_status().content
+
+    return made
+
+
+@pytest.fixture(scope="session")
 def browser():
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not installed")

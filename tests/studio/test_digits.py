@@ -84,7 +84,7 @@ def test_a_bad_request_is_refused_with_its_cause(api, path, body, words):
     assert re.search(words, answer.json()["error"])
 
 
-def test_own_symbols_and_their_recogniser_outlast_a_restart(serve, finish, tmp_path):
+def test_own_symbols_and_their_recogniser_outlast_a_restart(serve, finish, download, tmp_path):
     with serve(tmp_path) as first:
         kept = [teach(first.api, "<b>", PLUS), teach(first.api, "−", BAR)]
         first.api.delete(f"digits/samples/{teach(first.api, '7', STROKES[7])['id']}")
@@ -96,7 +96,7 @@ def test_own_symbols_and_their_recogniser_outlast_a_restart(serve, finish, tmp_p
         assert api.get("digits/teaching").json()["samples"] == kept
         assert api.get("digits/models").json() == [job["result"]]
         assert api.post(f"digits/strokes?model={id}", json={"strokes": BAR}).json()["text"] == "−"
-        (tmp_path / "mine.noron").write_bytes(api.get(f"digits/models/{id}").content)
+        (tmp_path / "mine.noron").write_bytes(download(f"digits/models/{id}/download", api))
         assert noron.read_digits(PLUS, model=tmp_path / "mine.noron").text == "<b>"
         api.delete(f"digits/models/{id}")
         assert not any((tmp_path / "recognisers").iterdir())

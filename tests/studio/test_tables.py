@@ -1,6 +1,7 @@
 import base64
 import json
 import re
+import threading
 from pathlib import Path
 
 import openpyxl
@@ -166,6 +167,34 @@ def test_a_reload_a_stop_and_a_failure_lose_nothing(page, monkeypatch):
     page.get_by_role("link", name="Choose another sheet").click()
     drop(page, "new.csv", pl.DataFrame(make_rows(3, seed=6)).write_csv())
     expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"\d – \d"))
+
+
+def test_a_long_download_shows_its_progress_outlasts_a_reload_and_can_be_stopped(page, server, monkeypatch):
+    rows, allowed, report = pl.DataFrame(make_rows(30, seed=0)), threading.Event(), Job.progress
+    model = keep(card_shelf(server.studio), noron.train(rows, "Result", hidden=0, epochs=5), "held up")
+    table = server.studio.uploads.add("class.csv", rows.head(4).write_csv().encode())
+
+    def held_up(job, share):
+        while not allowed.wait(0.01):
+            report(job, share)
+
+    monkeypatch.setattr(Job, "progress", held_up)
+    page.goto(f"#/tables/predictions?model={model.id}&table={table.id}")
+    bar = page.get_by_role("progressbar", name="Finding the reasons for class-predictions")
+    press(page, "Download as CSV")
+    expect(bar).to_have_attribute("aria-valuenow", "25")
+    press(page, "Stop")
+    expect(bar).to_have_count(0)
+    assert server.studio.jobs.of_kind("download")[0].status == "stopped"
+
+    press(page, "Download for Excel")
+    expect(bar).to_be_visible()
+    page.reload()
+    expect(bar).to_be_visible()
+    with page.expect_download() as saving:
+        allowed.set()
+    assert saving.value.suggested_filename == "class-predictions.xlsx"
+    assert noron.read_table(saving.value.path()).height == 4
 
 
 def test_models_are_opened_renamed_compared_and_deleted(page, server, tmp_path):

@@ -40,9 +40,9 @@ def model(train, table):
     return train(table)
 
 
-def test_the_studio_trains_the_model_that_the_library_does(api, model, tmp_path):
+def test_the_studio_trains_the_model_that_the_library_does(download, model, tmp_path):
     (tmp_path / "students.csv").write_text(students(150), encoding="utf-8")
-    (tmp_path / "model.noron").write_bytes(api.get(f"tables/models/{model}/download/model").content)
+    (tmp_path / "model.noron").write_bytes(download(f"tables/models/{model}/download/model"))
 
     assert (
         noron.load(tmp_path / "model.noron").scores == noron.train(tmp_path / "students.csv", "Result", **QUICK).scores
@@ -75,11 +75,11 @@ def test_a_dropped_sqlite_file_offers_its_tables(api, tmp_path):
     assert api.post(f"tables/sheets/{table}/reading", json={"table": "b"}).json()["rows"] == 2
 
 
-def test_a_download_has_the_pages_order_and_survives_being_predicted_again(api, model):
+def test_a_download_has_the_pages_order_and_survives_being_predicted_again(api, download, model):
     table = upload(api, "new.csv", students(12, seed=1))
     path, view = f"tables/models/{model}/predictions", {"outcome": "Yếu", "sort": "Absences", "descending": True}
     shown = api.get(f"{path}/{table}/rows", params=view | {"offset": 8}).json()
-    saved = api.get(f"{path}/{table}/file/csv", params=view).content
+    saved = download(f"{path}/{table}/file/csv", params=view)
     rows = list(csv.DictReader(io.StringIO(saved.decode("utf-8-sig"))))
 
     assert [row["Student ID"] for row in rows[8:]] == [row[0] for row in shown["rows"]]
@@ -89,13 +89,13 @@ def test_a_download_has_the_pages_order_and_survives_being_predicted_again(api, 
     for row, reasons in zip(rows[8:], shown["reasons"], strict=True):
         assert row["Result_reasons"].startswith(reasons[0]["column"])
 
-    again = api.get(f"{path}/{upload(api, 'again.csv', saved)}/file/xlsx", params=view).content
+    again = download(f"{path}/{upload(api, 'again.csv', saved)}/file/xlsx", params=view)
     headings = [cell.value for cell in openpyxl.load_workbook(io.BytesIO(again)).active[1]]
     assert len(set(headings)) == len(headings) == 2 * len(rows[0]) - 10
 
 
-def test_exported_sql_runs_on_the_named_table(api, model):
-    query = api.get(f"tables/models/{model}/download/sql", params={"table": "intake", "dialect": "sqlite"}).text
+def test_exported_sql_runs_on_the_named_table(api, download, model):
+    query = download(f"tables/models/{model}/download/sql", params={"table": "intake", "dialect": "sqlite"}).decode()
     new = make_rows(5, seed=1)
     page = api.get(f"tables/models/{model}/predictions/{upload(api, 'five.csv', students(5, seed=1))}/rows").json()
     with closing(sqlite3.connect(":memory:")) as database:
@@ -105,20 +105,20 @@ def test_exported_sql_runs_on_the_named_table(api, model):
         assert [row[10] for row in database.execute(query)] == [row[10] for row in page["rows"]]
 
 
-def test_the_report_and_onnx_are_downloaded(api, model):
+def test_the_report_and_onnx_are_downloaded(download, model):
     onnx = pytest.importorskip("onnx")
-    graph = onnx.load_from_string(api.get(f"tables/models/{model}/download/onnx").content).graph
+    graph = onnx.load_from_string(download(f"tables/models/{model}/download/onnx")).graph
 
     assert "Result_predicted" in [output.name for output in graph.output]
-    assert "It learned from 150 rows" in api.get(f"tables/models/{model}/download/report").text
+    assert "It learned from 150 rows" in download(f"tables/models/{model}/download/report").decode()
 
 
-def test_scores_are_ranked_only_if_they_come_from_the_same_test(api, train, table, model):
+def test_scores_are_ranked_only_if_they_come_from_the_same_test(api, download, train, table, model):
     def compared(other):
         comparison = api.get("tables/comparison", params={"ids": f"{other},{model}"}).json()
         return comparison["finding"], comparison["best"]
 
-    copy = upload(api, "copy.noron", api.get(f"tables/models/{model}/download/model").content)
+    copy = upload(api, "copy.noron", download(f"tables/models/{model}/download/model"))
     assert compared(train(table, ignore=["Midterm mark", "Entry mark", "Absences"])) == ("clear", model)
     assert compared(train(upload(api, "renamed.csv", students(150)), seed=1)) == ("close", None)
     assert compared(train(table, "Shift")) == ("targets", None)

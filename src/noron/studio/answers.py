@@ -1,18 +1,13 @@
-"""What routes share: the studio they serve, and their answers as JSON, a page of a table or a download."""
+"""What routes share: the studio they serve, and their answers as JSON or a page of a table."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import msgspec
 import polars as pl
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from noron.files import scratch_folder
 from noron.studio.state import Studio
-from noron.studio.uploads import plain_name
 
 _LARGEST_EXACT = 2**53  # In JavaScript.
 
@@ -68,16 +63,3 @@ def page_of(frame: pl.DataFrame, paging: Paging, order: pl.Series | None = None)
         ],
         "total": frame.height,
     }
-
-
-def download(content: bytes | str, name: str) -> Response:
-    """Answer with a file that the browser saves, and never shows."""
-    disposition = f"attachment; filename*=UTF-8''{quote(plain_name(name), safe='')}"
-    return Response(content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream")
-
-
-def written(name: str, write: Callable[[Path], object]) -> Response:
-    """Answer with the file that ``write`` makes. Only its ending is taken from the ``name``, which a user chose."""
-    with scratch_folder() as folder:
-        write(path := (folder / "download").with_suffix(Path(name).suffix))
-        return download(path.read_bytes(), name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 from pydantic import BaseModel, Field, StringConstraints
 
 from noron.digits import synthesis
@@ -16,10 +16,10 @@ from noron.digits.classic_learning import ClassicSettings
 from noron.digits.labelled import Data
 from noron.digits.training import DigitTraining, Run, train_digits
 from noron.errors import NoronError
-from noron.files import reading
-from noron.studio.answers import Json, TheStudio, download
+from noron.studio.answers import Json, TheStudio
+from noron.studio.downloads import start_download
 from noron.studio.jobs import Job
-from noron.studio.routes.digits_shelf import drawings, recognisers
+from noron.studio.routes.digits_shelf import drawings, recogniser, recognisers
 
 _SYNTHETIC_DIGITS, _SYNTHETIC_EPOCHS = 3_000, 15
 _POINTS_APART = 0.01  # As a share of the steps so far, so that the longest curve has about a thousand points.
@@ -96,12 +96,10 @@ def models(studio: TheStudio) -> Json:
     return Json(recognisers(studio).all())
 
 
-@router.get("/models/{id}")
-def download_model(studio: TheStudio, id: str) -> Response:
-    shelf = recognisers(studio)
-    name = "{kind}-{number}.noron".format_map(shelf.get(id))
-    with reading(shelf.model_file(id)) as file:
-        return download(file.read(), name)
+@router.post("/models/{id}/download")
+def download_model(studio: TheStudio, id: str) -> Json:
+    name = "{kind}-{number}.noron".format_map(recognisers(studio).get(id))
+    return start_download(studio, name, lambda path, job: recogniser(studio, id).save(path))
 
 
 @router.delete("/models/{id}")

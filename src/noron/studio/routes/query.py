@@ -5,13 +5,14 @@ from typing import Annotated
 from weakref import WeakKeyDictionary
 
 import polars as pl
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body
 
 from noron.dmx import DmxSession
 from noron.dmx.parser import parse
 from noron.dmx.syntax import key_of
 from noron.errors import NoronError
-from noron.studio.answers import Json, Paging, TheStudio, page_of, written
+from noron.studio.answers import Json, Paging, TheStudio, page_of
+from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
 from noron.studio.jobs import Job
 from noron.studio.state import Studio
@@ -75,12 +76,12 @@ def rows(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
     return Json(page_of(_frame(studio, id, place), paging))
 
 
-@router.get("/runs/{id}/{place}/excel")
-def excel(studio: TheStudio, id: str, place: int) -> Response:
+@router.post("/runs/{id}/{place}/excel")
+def excel(studio: TheStudio, id: str, place: int) -> Json:
     frame = _frame(studio, id, place)
     if any(dtype.is_nested() for dtype in frame.dtypes):
         raise NoronError("A sheet cannot hold a table in a cell. Write SELECT FLATTENED, and run the query again.")
-    return written("result.xlsx", lambda path: write_table(frame, path))
+    return start_download(studio, "result.xlsx", lambda path, job: write_table(frame, path))
 
 
 def warm_up() -> None:

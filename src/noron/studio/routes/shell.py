@@ -3,9 +3,10 @@
 import sys
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from noron.studio.answers import Content, Json, TheStudio
+from noron.studio.downloads import collect
 
 _SECONDS_BETWEEN_REPORTS = 0.15
 
@@ -43,6 +44,13 @@ def job(studio: TheStudio, id: str, after: Annotated[int, Query(ge=0)] = 0) -> J
     job = studio.jobs.get(id)
     job.ended.wait(_SECONDS_BETWEEN_REPORTS)
     return Json(job.state(after))
+
+
+@router.get("/jobs/{id}/file")
+def file(studio: TheStudio, id: str) -> Response:
+    """A browser saves such a file, and never shows it."""
+    content = collect(studio.jobs.get(id))
+    return Response(content, headers={"Content-Disposition": "attachment"}, media_type="application/octet-stream")
 
 
 @router.post("/jobs/{id}/stop")

@@ -1,29 +1,31 @@
 """Taking a model out of the studio: as its own file, a report, SQL or ONNX."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 
 import noron
-from noron.studio.answers import download, written
+from noron.studio.answers import Json, TheStudio
 from noron.studio.cards import TheCard, TheModel
+from noron.studio.downloads import start_download
 
 router = APIRouter(prefix="/models/{model}/download")
 
 
-@router.get("/model")
-def model(card: TheCard, loaded: TheModel) -> Response:
-    return written(f"{card.name}.noron", loaded.save)
+@router.post("/model")
+def model(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+    return start_download(studio, f"{card.name}.noron", lambda path, job: loaded.save(path))
 
 
-@router.get("/report")
-def report(card: TheCard, loaded: TheModel) -> Response:
-    return written(f"{card.name}.html", lambda path: noron.write_report(loaded, path))
+@router.post("/report")
+def report(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+    return start_download(studio, f"{card.name}.html", lambda path, job: noron.write_report(loaded, path))
 
 
-@router.get("/sql")
-def sql(card: TheCard, loaded: TheModel, table: str, dialect: str) -> Response:
-    return download(noron.to_sql(loaded, table=table, dialect=dialect), f"{card.name}.sql")
+@router.post("/sql")
+def sql(studio: TheStudio, card: TheCard, loaded: TheModel, table: str, dialect: str) -> Json:
+    query = noron.to_sql(loaded, table=table, dialect=dialect)
+    return start_download(studio, f"{card.name}.sql", lambda path, job: path.write_bytes(query.encode()))
 
 
-@router.get("/onnx")
-def onnx(card: TheCard, loaded: TheModel) -> Response:
-    return written(f"{card.name}.onnx", lambda path: noron.to_onnx(loaded, path))
+@router.post("/onnx")
+def onnx(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+    return start_download(studio, f"{card.name}.onnx", lambda path, job: noron.to_onnx(loaded, path))

@@ -3,18 +3,22 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends
 
 import noron
 from noron.errors import NoronError
 from noron.models import TableModel
 from noron.models.explaining.contributions import Contributions
 from noron.models.model import NOTES_COLUMN
-from noron.studio.answers import Json, Paging, page_of, written
+from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.cards import TheModel
+from noron.studio.downloads import start_download
+from noron.studio.jobs import Job
+from noron.studio.language import WORDED
 from noron.studio.sheets import Sheet, TheSheet, describe, named, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.header import unique_names
@@ -71,21 +75,31 @@ def rows(loaded: TheModel, sheet: TheSheet, question: Question, paging: Paging) 
     return Json(page_of(predictions, paging, order) | {"numbers": shown.row_numbers.to_list(), "reasons": reasons})
 
 
-@router.get("/file/{form}")
+@router.post("/file/{form}", dependencies=WORDED)
 def file(
-    loaded: TheModel, sheet: TheSheet, form: Literal["xlsx", "csv"], question: Question, paging: Paging
-) -> Response:
+    studio: TheStudio,
+    loaded: TheModel,
+    sheet: TheSheet,
+    form: Literal["xlsx", "csv"],
+    question: Question,
+    paging: Paging,
+) -> Json:
     """Every row, in the page's order, and the first of them with reasons."""
-    name = f"{sheet.upload.path.stem}-predictions.{form}"
-    table, predictions = _predicted(loaded, sheet)
-    table = table.take(order_as_read(table, predictions, paging))
-    predictions = loaded.predict(table, as_text=not keeps_types(name))
-    first = table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
-    found = loaded.contributions(first, question.outcome, target=question.target)
-    heading = unique_names([*predictions.columns, f"{found.subject.target.name}_reasons"], [])[-1]
-    reasons = pl.Series(heading, map(found.reasons, range(first.height)))
-    predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
-    return written(name, lambda path: noron.write_table(predictions, path, like=table))
+
+    def write(path: Path, job: Job) -> None:
+        table, predictions = _predicted(loaded, sheet)
+        table = table.take(order_as_read(table, predictions, paging))
+        job.doing = "explaining"
+        first = table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
+        found = loaded.contributions(first, question.outcome, target=question.target, progress=job.progress)
+        job.doing, job.share = "writing", 0
+        predictions = loaded.predict(table, as_text=not keeps_types(path))
+        heading = unique_names([*predictions.columns, f"{found.subject.target.name}_reasons"], [])[-1]
+        reasons = pl.Series(heading, map(found.reasons, range(first.height)))
+        predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
+        noron.write_table(predictions, path, like=table)
+
+    return start_download(studio, f"{sheet.upload.path.stem}-predictions.{form}", write)
 
 
 @lru_cache(maxsize=2)

@@ -1,9 +1,10 @@
 // The list of trained recognisers.
 
-import { download, get, remove } from "../shell/api.js";
+import { get, remove } from "../shell/api.js";
 import { badge, card } from "../shell/boxes.js";
 import { button } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
+import { download } from "../shell/downloads.js";
 import { moment, percent, t } from "../shell/words.js";
 import { chosenOf, nameOf, useButton } from "./models.js";
 
@@ -39,7 +40,7 @@ export async function keptList() {
         h("p.muted.small.clip", [moment(model.made), t("digits.models.samples", { count: model.samples }), shape].filter(Boolean).join(" · "))),
       h(".row",
         useButton(model),
-        button(t("digits.download", { name }), { icon: "download", kind: "quiet small icon-only", onclick: () => download(`digits/models/${model.id}`) }),
+        button(t("digits.download", { name }), { icon: "download", kind: "quiet small icon-only", onclick: () => download(`digits/models/${model.id}/download`) }),
         button(t("digits.delete", { name }), { icon: "trash", kind: "quiet small icon-only", onclick: () => discard(model) })));
   }
 

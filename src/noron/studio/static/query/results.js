@@ -1,9 +1,10 @@
 // What a run gave: a line for each statement, and a table for each query.
 
-import { download, get } from "../shell/api.js";
+import { get } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
 import { button, disclosure } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
+import { download } from "../shell/downloads.js";
 import { icon } from "../shell/icons.js";
 import { progress } from "../shell/jobs.js";
 import { empty, notice } from "../shell/states.js";

@@ -9,6 +9,7 @@ export function queryString(params = {}) {
 
 const url = (path, params) => `api/${path}${queryString(params)}`;
 export const get = (path, params) => ask(url(path, params));
+export const getFile = async (path) => (await answer(url(path))).blob();
 export const remove = (path) => ask(url(path), { method: "DELETE" });
 
 /** Send JSON, or a file as it is. */
@@ -20,15 +21,6 @@ export function post(path, body = {}, params = {}) {
 
 /** Keep a file in the studio's folder, and return its `id` and `name`. */
 export const upload = (file) => post("uploads", file, { name: file.name });
-
-/** Save what a route answers with. Unlike a link, this can fail with a message. */
-export async function download(path, params) {
-  const response = await answer(url(path, params));
-  const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-  const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 /**
  * Wrap an async function for input that changes faster than it is answered. One call runs at a time, and of those
@@ -45,12 +37,13 @@ export function latest(work) {
 }
 
 export const failure = ({ error, ...details }) => Object.assign(new Error(error ?? t("shell.fault")), details);
+export const unreachable = () => failure({ error: t("shell.unreachable"), unanswered: true });
 
 const ask = async (...request) => (await answer(...request)).json();
 
 async function answer(address, options = {}) {
   const headers = { ...options.headers, "Accept-Language": language() }; // For the words of charts.
-  const response = await fetch(address, { ...options, headers }).catch(() => Promise.reject(new Error(t("shell.unreachable"))));
+  const response = await fetch(address, { ...options, headers }).catch(() => Promise.reject(unreachable()));
   if (!response.ok) throw failure({ ...(await response.json().catch(() => ({}))), status: response.status });
   return response;
 }

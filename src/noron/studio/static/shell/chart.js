@@ -1,9 +1,10 @@
 // noron's Plotly figures, in the page's theme.
 
+import { unreachable } from "./api.js";
 import { h } from "./dom.js";
 import { failed } from "./states.js";
 import { colour, isDark } from "./theme.js";
-import { language, t } from "./words.js";
+import { language } from "./words.js";
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
 // The colours of noron.charts.style, and the tokens or colours that replace them in the dark.
@@ -22,7 +23,7 @@ let plotly;
 /** Plotly's script is large, so it is fetched when the first chart is made. */
 function loadPlotly() {
   plotly ??= new Promise((resolve, reject) => {
-    const onerror = () => ((plotly = null), reject(new Error(t("shell.unreachable"))));
+    const onerror = () => ((plotly = null), reject(unreachable()));
     document.head.append(h("script", { src: "plotly.js", onload: () => resolve(window.Plotly), onerror }));
   });
   return plotly;

@@ -1,7 +1,8 @@
 // Shows the view that the address names. A part's view.js exports `mount(root, { path, params, signal })`.
 
-import { get } from "./api.js";
+import { get, unreachable } from "./api.js";
 import { fill, h } from "./dom.js";
+import { resumeDownloads } from "./downloads.js";
 import { PARTS, showHeader } from "./header.js";
 import { route } from "./router.js";
 import { failed, loading, notice } from "./states.js";
@@ -22,7 +23,7 @@ async function show() {
   const context = { ...route(), signal: leaving.signal };
   new MutationObserver(() => waiting.remove()).observe(root, { childList: true });
   try {
-    const { mount } = await import(`../${part}/view.js`).catch(() => Promise.reject(new Error(t("shell.unreachable"))));
+    const { mount } = await import(`../${part}/view.js`).catch(() => Promise.reject(unreachable()));
     if (!context.signal.aborted) await mount(root, context);
   } catch (error) {
     if (error.name !== "Error") console.error(error);
@@ -55,3 +56,4 @@ for (const type of ["dragover", "drop"]) {
 }
 show();
 announceCompiling();
+resumeDownloads();

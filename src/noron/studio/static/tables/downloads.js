@@ -1,9 +1,9 @@
 // Taking a model out of the studio.
 
-import { download } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
 import { button, field, select } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
+import { download } from "../shell/downloads.js";
 import { t } from "../shell/words.js";
 
 const DIALECTS = { sqlite: "SQLite", postgresql: "PostgreSQL", mysql: "MySQL, MariaDB", tsql: "SQL Server", duckdb: "DuckDB" };

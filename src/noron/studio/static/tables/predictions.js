@@ -1,9 +1,10 @@
 // Step three: the new rows in order of risk, each with its reasons, and the same as a file.
 
-import { download, get } from "../shell/api.js";
+import { get } from "../shell/api.js";
 import { badge, card, heading } from "../shell/boxes.js";
 import { button, field, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
+import { download } from "../shell/downloads.js";
 import { href, remember, route } from "../shell/router.js";
 import { notice } from "../shell/states.js";
 import { t } from "../shell/words.js";
@@ -12,8 +13,6 @@ import { steps } from "./navigation.js";
 import { NOTES, predictionTable } from "./prediction-table.js";
 import { howRead, question, rereader } from "./reading.js";
 import { syntheticBadge } from "./start.js";
-
-const SLOW_TO_SAVE = 100; // Rows, which with their reasons take about a second.
 
 export async function predictionsPage(root, params) {
   const path = `tables/models/${params.model}/predictions/${params.table}`;
@@ -41,11 +40,7 @@ export async function predictionsPage(root, params) {
   rank.append(otherwise);
   show(order(chosen));
 
-  function save(form) {
-    const saving = notice(t("tables.predictions.saving", { count: sheet.rows }), "info", h(".spinner"));
-    if (sheet.rows > SLOW_TO_SAVE) document.getElementById("toasts").append(saving);
-    return download(`${path}/file/${form}`, view).finally(() => saving.remove());
-  }
+  const save = (form) => download(`${path}/file/${form}`, view);
   const actions = [
     syntheticBadge(sheet),
     button("CSV", { icon: "download", "aria-label": t("tables.predictions.csv"), onclick: () => save("csv") }),
