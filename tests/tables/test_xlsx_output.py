@@ -78,3 +78,18 @@ def test_what_a_sheet_cannot_hold_is_refused_and_nothing_is_written(tmp_path, ce
     with pytest.raises(FileError, match=message):
         write_table(pl.DataFrame({"a": cells}), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_sheet_reports_its_progress_and_can_be_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr("noron.tables.xlsx._REPORTED_CELLS", 5)
+    shares = []
+
+    def stop_halfway(share):
+        shares.append(share)
+        if share >= 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_table(pl.DataFrame({"a": range(10), "b": range(10)}), tmp_path / "out.xlsx", progress=stop_halfway)
+    assert shares == [0.3, 0.5]
+    assert not [*tmp_path.iterdir()]

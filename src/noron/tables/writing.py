@@ -50,6 +50,7 @@ def write_table(
     into: str | None = None,
     force: bool = False,
     like: Table | None = None,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> list[str]:
     """Write a frame, wholly or not at all, and return notices for the user.
 
@@ -65,8 +66,11 @@ def write_table(
     like
         The table that the frame was made from, which is never replaced. CSV, always UTF-8, gets its separator,
         decimal mark and line ends.
+    progress
+        Hears what share of a long table has been written. Whatever it raises leaves the destination as it was.
     """
-    rows = _as_rows(frame)
+    whole = _as_rows(frame)
+    rows = whole.watched(progress)
     if not isinstance(destination, str | os.PathLike):
         return _write_text(rows, destination, like, suffix=None)
     if _is_for_a_database(destination, into):
@@ -80,7 +84,7 @@ def write_table(
             from noron.tables.xlsx import write_xlsx
 
             _refuse(rows, lambda dtype: not is_simple(dtype), "A sheet")
-            write_xlsx(rows, file, like)
+            write_xlsx(whole, file, like, progress)
             return []
         if suffix != ".parquet":
             return _write_text(rows, file, like, suffix=suffix)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
@@ -25,11 +25,12 @@ _FIRST_DAY = date(1900, 3, 1)  # Spreadsheets disagree about earlier ones.
 _MOMENTS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 _ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _MEASURED_ROWS = 200
+_REPORTED_CELLS = 20_000
 _NARROWEST, _WIDEST = 12, 60
 _INSTEAD = "Write a .csv or .parquet file instead."
 
 
-def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None) -> None:
+def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None, progress: Callable[[float], None]) -> None:
     """Columns that are still those of ``like`` get back the cells and number formats that its workbook had."""
     _check_size(rows)
     _check_lengths(frame := rows.cells())
@@ -45,6 +46,8 @@ def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None) -> None:
                 sheet.set_column(place, place, _width(column))
                 sheet.write_string(0, place, column.name, bold)
             for row, cells in enumerate(zip(*columns, strict=True), 1):
+                if row * frame.width % _REPORTED_CELLS < frame.width:
+                    progress(row / frame.height)
                 for place, cell in enumerate(cells):
                     if cell is not None:
                         _write_cell(sheet, (row, place), cell, formats[place], style)
