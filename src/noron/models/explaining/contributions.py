@@ -18,6 +18,7 @@ from noron.models.explaining.outcomes import ClassOutcome, find_outcome
 from noron.models.explaining.subject import Subject
 from noron.models.explaining.values import rounded
 from noron.models.targets import Classes
+from noron.models.wording import say
 from noron.networks.threads import check_abandoned, map_threads
 from noron.options import Progress, stage
 from noron.tables import Table
@@ -101,20 +102,24 @@ class Contributions:
         clauses: list[str] = []
         for place in self.strongest(row)[:_REASONS]:
             if change := self._change(row, place, first=not clauses):
-                value = self.written(row, place)
-                clauses.append(f"{self.subject.columns[place].name} {f'= {value}' if value else 'left blank'} {change}")
-        return "; ".join(clauses) or "No column moves the prediction from the usual one"
+                cell = f"= {value}" if (value := self.written(row, place)) else say("left blank")
+                clauses.append(f"{self.subject.columns[place].name} {cell} {change}")
+        return "; ".join(clauses) or say("No column moves the prediction from the usual one")
 
     def _change(self, row: int, place: int, *, first: bool) -> str | None:
         part, target = float(self.parts[row, place]), self.subject.target
         if isinstance(target, Classes):
-            size, what = rounded(abs(part) * 100, 10), f"the chance of {target.labels[self.classes[row]]}"
-            unit = " point" if size == "1" else " points"
+            size = rounded(abs(part) * 100, 10)
+            what = say("the chance of {outcome}", outcome=target.labels[self.classes[row]])
+            by = say("1 point") if size == "1" else say("{size} points", size=size)
         else:
-            size, what, unit = rounded(abs(part), target.spread), target.name, " days" * (target.style.kind == "date")
-        return (
-            None if size == "0" else f"{'raises' if part > 0 else 'lowers'} {what if first else 'it'} by {size}{unit}"
-        )
+            size, what = rounded(abs(part), target.spread), target.name
+            by = say("{size} days", size=size) if target.style.kind == "date" else size
+        if size == "0":
+            return None
+        if part > 0:
+            return say("raises {what} by {size}", what=what, size=by) if first else say("raises it by {size}", size=by)
+        return say("lowers {what} by {size}", what=what, size=by) if first else say("lowers it by {size}", size=by)
 
 
 def split(subject: Subject, own: Floats, asked: int | None) -> tuple[int, float, Floats]:
