@@ -10,6 +10,7 @@ from noron.models import TableModel
 from noron.models.scores import Scores
 from noron.models.summary import introduce, score_rows
 from noron.models.targets import Classes, Target
+from noron.options import Progress, stage
 from noron.reports.wording import Tile, tiles
 
 _MOST_EFFECTS = 4
@@ -45,10 +46,10 @@ class Chapter:
     key: dict[str, str]
 
 
-def chapter(model: TableModel, place: int) -> Chapter:
+def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter:
     target, scores = model.description.targets[place], model.scores[place]
     name, confusion, key = target.name, None, {}
-    importance = model.importance(target=name)
+    importance = model.importance(target=name, progress=stage(progress, 0, 2))
     ranked = importance.head(_MOST_EFFECTS).iter_rows()
     leading = [column for rank, (column, share) in enumerate(ranked) if share >= _LEAST_IMPORTANCE or not rank]
     figures = {"importance": charts.importance(model, most=10, target=name)}
@@ -67,6 +68,8 @@ def chapter(model: TableModel, place: int) -> Chapter:
         if figure.layout.yaxis.title.text:  # The column runs along the bottom, and its name is already the heading.
             figure.update_xaxes(title=None)
     card = Scorecard.of(target, scores, confusion)
+    if progress:
+        progress(1.0)
     return Chapter(
         name, introduce(target, model.description.rows), card, len(importance), leading, figures, effects, key
     )

@@ -15,6 +15,7 @@ from noron.errors import NoronError, counted, harmless
 from noron.files import PathLike, check_output, replacing
 from noron.models import TableModel
 from noron.models.summary import some
+from noron.options import Progress, stage
 from noron.reports.chapters import chapter
 from noron.reports.supplement import MOST_ROWS, supplement
 from noron.reports.wording import cautions, without_quotations
@@ -30,6 +31,7 @@ def write_report(
     *,
     rows: int = 0,
     force: bool = False,
+    progress: Progress | None = None,
     **options: Unpack[ReadOptions],
 ) -> None:
     """Write one HTML file, which works offline: what the model predicts, how well, what matters, what to beware of.
@@ -43,6 +45,8 @@ def write_report(
         List this many of its first rows, with their predictions. Otherwise the report holds no rows.
     force
         Replace a file that is already there.
+    progress
+        Is called with the share of the explaining done. It may raise to stop it.
     """
     check_table_model(model)
     if not (isinstance(rows, Integral) and 0 <= rows <= MOST_ROWS):
@@ -50,7 +54,7 @@ def write_report(
     if data is None and (rows or options):
         raise NoronError(f"The option {next(iter(options), 'rows')} is about a table, but none was given.")
     check_output(path, *[data] if isinstance(data, str | os.PathLike) else [], force=force)
-    known = model.description
+    known, count = model.description, len(model.description.targets)
     extra = None if data is None else supplement(model, model.read(data, **options), rows)
     pages = Environment(
         loader=PackageLoader(__package__),
@@ -63,7 +67,7 @@ def write_report(
     pages.filters |= {"counted": counted, "some": some, "untitled": _untitled}
     page = pages.get_template("report.html").render(
         known=known,
-        chapters=[chapter(model, place) for place in range(len(known.targets))],
+        chapters=[chapter(model, place, stage(progress, place, count)) for place in range(count)],
         cautions=cautions(known),
         notes=without_quotations(known.notes),
         extra=extra,

@@ -65,7 +65,8 @@ def _spread(target: Target, answers: Floats) -> str:
 
 def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
     """The first few columns usually say who a row is, and all of them would not fit a page."""
-    predictions = model.predict(table, as_text=True).head(rows)
+    inputs.read(model.description.inputs, table)  # A column is typed by all its cells, before some are taken.
+    predictions = model.predict(table.take(pl.int_range(min(rows, table.height), eager=True)), as_text=True)
     columns = [
         (name, predictions.to_series(place).cast(pl.String)) for place, name in enumerate(table.names[:_OWN_COLUMNS])
     ]
