@@ -1,7 +1,7 @@
 """Options that every layer takes: checking their values in the same words, and the shape of ``progress``."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -33,6 +33,13 @@ def number(words: str, test: Callable[[Any], bool]) -> Allowed:
 def whole_number(least: int, most: float = math.inf) -> Allowed:
     words = f"a whole number from {least} {'up' if math.isinf(most) else f'to {most:,}'}"
     return Allowed(words, lambda value: isinstance(value, Integral) and least <= int(value) <= most)
+
+
+def column_names(given: str | Iterable[str] | None) -> list[str]:
+    """A pandas frame may have numbers for names."""
+    if given is None:
+        return []
+    return [str(name) for name in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
 
 
 def stage(progress: Progress | None, index: int, stages: int) -> Progress | None:

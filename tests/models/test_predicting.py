@@ -117,3 +117,9 @@ def test_inputs_of_every_type_are_used_or_left_out_with_a_reason(tmp_path):
 def test_a_pandas_frame_may_have_numbers_for_names():
     frame = pd.DataFrame(np.column_stack([X, -X]))
     assert noron.train(frame, 1).predict(frame)["1_predicted"].to_numpy() == pytest.approx(-X, abs=0.15)
+
+
+def test_each_generation_of_predictions_moves_one_name_on(school_model, next_term):
+    table = next_term.head(3).with_columns(noron_notes=pl.lit("last"), noron_notes_earlier=pl.lit("first"))
+    predicted = school_model.predict(table)
+    assert predicted.select("noron_notes_earlier", "noron_notes_earlier_earlier").row(0) == ("last", "first")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Ignore, Into, Json, Reading, reads_a_table
+from noron.cli.options import ROWS_OUTPUTS, Data, Force, Ignore, Into, Json, Reading, output_option, reads_a_table
 from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import counted
@@ -15,15 +15,7 @@ from noron.errors import counted
 def cluster(
     data: Data,
     *,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="A .csv, .tsv, .xlsx or .parquet file, or a database URL, for each row's group.",
-            metavar="OUT",
-        ),
-    ] = None,
+    output: Annotated[str | None, output_option(f"{ROWS_OUTPUTS}, for each row's group.", "OUT")] = None,
     into: Into = None,
     groups: Annotated[
         int | None, typer.Option(help="How many groups. Without it, from 2 to 8, as suits the table.", metavar="N")

@@ -1,6 +1,5 @@
 """Explanations as small tables for a terminal."""
 
-import math
 from typing import Any
 
 import polars as pl
@@ -10,6 +9,7 @@ from noron.models.explaining.contributions import Contributions
 from noron.models.explaining.values import BLANK
 from noron.models.summary import bullets, wrapped
 from noron.models.targets import Classes, Target
+from noron.models.wording import decimals_for
 
 _BAR = 24
 _CAUTION = "These are patterns that the model found in its training rows. They need not be causes."
@@ -79,7 +79,7 @@ def _in_units(target: Target, number: float, sign: str = "") -> str:
         return f"{number:{sign}z.1%}"
     if not sign and (date := target.as_date(number)):
         return date
-    decimals = 2 - math.floor(math.log10(target.spread or 1))
+    decimals = decimals_for(target.spread)
     return f"{number:{sign}z,.{max(0, decimals)}f}" if abs(decimals) < 12 else f"{number:{sign}.4g}"
 
 

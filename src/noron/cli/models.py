@@ -7,6 +7,7 @@ import typer
 
 import noron
 from noron.cli.options import (
+    ROWS_OUTPUTS,
     Data,
     Force,
     Group,
@@ -21,13 +22,14 @@ from noron.cli.options import (
     Task,
     Time,
     open_model,
+    output_option,
     reads_a_table,
     sets_a_network,
 )
 from noron.cli.outputs import Stages, check_rows_output, model_stem, output_name, standard_output
+from noron.cli.saving import ModelFile
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, counted
-from noron.files import check_output, unused_name
 
 
 @reads_a_table
@@ -56,10 +58,8 @@ def train(
     reading: Reading,
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
-    from noron.storage import is_replaceable
-
-    stem = model_stem(data, reading.get("table"))
-    check_output(output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
+    file = ModelFile(output, model_stem(data, reading.get("table")), force)
+    file.check(data)
     with progress_bar("Training") as progress:
         model = noron.train(
             data,
@@ -75,12 +75,7 @@ def train(
             **network,
             **reading,
         )
-    output = output or unused_name(stem, ".noron")
-    model.save(output, force=force)
-    if as_json:
-        print_json({"model": str(output)} | model.to_dict())
-    else:
-        print(f"{model}\n\nSaved the model as {output}")
+    file.save(model, model, as_json=as_json)
 
 
 def _name_and_value(pair: str) -> tuple[str, str]:
@@ -95,15 +90,7 @@ def predict(
     model: Model,
     data: Data,
     *,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="A .csv, .tsv, .xlsx or .parquet file, or a database URL. Without it, CSV is printed.",
-            metavar="OUT",
-        ),
-    ] = None,
+    output: Annotated[str | None, output_option(f"{ROWS_OUTPUTS}. Without it, CSV is printed.", "OUT")] = None,
     reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's three strongest reasons.")] = False,
     into: Into = None,
     store: Store = None,
@@ -123,10 +110,12 @@ def predict(
         predictions = loaded.predicted_rows(table, as_text=not typed, reasons=reasons, progress=progress)
         flagged = sum(notes.count() for notes in predictions.column(NOTES_COLUMN))
         stages.close()
-        if output or not sys.stdout.isatty():
+        if not (output or sys.stdout.isatty()):
             predictions = predictions.watched(stages.of("Writing"))
         if output:
-            notices = write_table(predictions, output, into=into, force=force, like=table)
+            notices = write_table(
+                predictions, output, into=into, force=force, like=table, progress=stages.of("Writing")
+            )
         elif as_json:
             notices = []
             write_json_rows(predictions, sys.stdout.buffer)

@@ -15,6 +15,12 @@ from noron.urls import is_url
 if TYPE_CHECKING:
     from noron.models import TableModel
 
+
+def output_option(words: str, value: str) -> Any:
+    return typer.Option("--output", "-o", help=words, metavar=value)
+
+
+ROWS_OUTPUTS = "A .csv, .tsv, .xlsx or .parquet file, or a database URL"
 Data = Annotated[str, typer.Argument(metavar="DATA", hidden=True)]
 Model = Annotated[str, typer.Argument(metavar="MODEL", hidden=True)]
 Store = Annotated[
@@ -24,10 +30,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 Into = Annotated[str | None, typer.Option(help="The table to write, if -o is a database URL.", metavar="TABLE")]
 ModelOutput = Annotated[
-    Path | None,
-    typer.Option(
-        "--output", "-o", help="Where to save the model. Without it, an unused name is picked.", metavar="MODEL"
-    ),
+    Path | None, output_option("Where to save the model. Without it, an unused name is picked.", "MODEL")
 ]
 Ignore = Annotated[list[str] | None, typer.Option(help="A column not to use. Repeatable.", metavar="COL")]
 Task = Annotated[

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Force, Model, Reading, Store, open_model, reads_a_table
+from noron.cli.options import Force, Model, Reading, Store, open_model, output_option, reads_a_table
 from noron.cli.outputs import stem_for
-from noron.cli.terminal import tell
+from noron.cli.terminal import progress_bar, tell
 from noron.files import check_output, unused_name
 
 
@@ -18,8 +18,7 @@ def report(
     data: Annotated[str | None, typer.Argument(metavar="[DATA]", hidden=True)] = None,
     *,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="The HTML file. Without it, an unused name is picked.", metavar="FILE"),
+        Path | None, output_option("The HTML file. Without it, an unused name is picked.", "FILE")
     ] = None,
     rows: Annotated[
         int, typer.Option(help="List the first N rows of DATA with their predictions. By default, none.", metavar="N")
@@ -32,6 +31,6 @@ def report(
     output = output or unused_name(stem_for(model) if store else Path(model).stem, ".html")
     check_output(output, model, force=force)
     loaded = open_model(model, store)
-    tell("Writing the report...")
-    noron.write_report(loaded, output, data, rows=rows, force=force, **reading)
+    with progress_bar("Writing the report") as progress:
+        noron.write_report(loaded, output, data, rows=rows, force=force, progress=progress, **reading)
     tell(f"Wrote the report to {output}")

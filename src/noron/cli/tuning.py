@@ -9,9 +9,10 @@ import typer
 import noron
 from noron.cli.options import Data, Force, Group, Ignore, Json, ModelOutput, Reading, Task, Time, reads_a_table
 from noron.cli.outputs import model_stem
-from noron.cli.terminal import print_json, progress_bar, tell
+from noron.cli.saving import ModelFile
+from noron.cli.terminal import progress_bar, tell
 from noron.errors import NoronError
-from noron.files import check_output, expanded, replacing, unused_name
+from noron.files import check_output, expanded, replacing
 
 
 @reads_a_table
@@ -41,13 +42,11 @@ def tune(
     reading: Reading,
 ) -> None:
     """Search for the network that best predicts a column of DATA, and save it. Run it again to resume."""
-    from noron.storage import is_replaceable
-
-    stem = model_stem(data, reading.get("table"))
-    check_output(planned := output or unused_name(stem, ".noron"), data, force=force, replaceable=is_replaceable)
+    model_file = ModelFile(output, model_stem(data, reading.get("table")), force)
+    model_file.check(data)
     if chart:
         check_output(chart, data, force=force)
-        if expanded(chart).resolve() == expanded(planned).resolve():
+        if expanded(chart).resolve() == expanded(model_file.path).resolve():
             raise NoronError(f"The chart and the model cannot both be {str(chart)!r}. Choose another name for one.")
     with progress_bar("Tuning") as progress:
         search = noron.tune(
@@ -65,12 +64,7 @@ def tune(
             watch=None if sys.stderr.isatty() else tell,  # Where there is no bar.
             **reading,
         )
-    output = output or unused_name(stem, ".noron")
-    search.model.save(output, force=force)
-    if as_json:
-        print_json({"model": str(output)} | search.to_dict())
-    else:
-        print(f"{search}\n\nSaved the model as {output}")
+    model_file.save(search.model, search, as_json=as_json)
     if chart:
         with replacing(chart) as file:
             file.write(noron.charts.trials(search).to_html(config=noron.charts.CONFIG).encode())

@@ -10,15 +10,14 @@ import polars as pl
 
 from noron.errors import NoronError, counted
 from noron.kernels.layout import Floats, Integers
-from noron.models.inputs import choose_inputs
-from noron.models.learning import FEWEST_ROWS
+from noron.models.inputs import FEWEST_ROWS, choose_inputs, unreadable_notes
 from noron.models.points import make_axes, points
 from noron.models.portraits import Group, percent, portray
-from noron.models.summary import bullets, some, wrapped
-from noron.models.training import column_names, unreadable_notes
+from noron.models.predicting import EARLIER, out_of_the_way
+from noron.models.summary import bullets, column_lines, wrapped
 from noron.networks.grouping import group_units, silhouette
 from noron.networks.kohonen import Lattice, Map, Training, train_map
-from noron.options import SEED, Progress
+from noron.options import SEED, Progress, column_names
 from noron.tables import ReadOptions, Source, Table, read_table
 
 ADDED_COLUMNS = ("noron_group", "noron_map_row", "noron_map_column")
@@ -88,8 +87,7 @@ class Clustering:
         row, column = np.divmod(self.units, self.map.lattice.columns)
         added = pl.DataFrame([self.unit_groups[row, column], row + 1, column + 1], ADDED_COLUMNS, orient="col")
         cells = self.table.cells if as_text else self.table.typed_cells()
-        # The table may be an earlier result. Each generation of its columns moves one name on, and none is lost.
-        cells = cells.rename(lambda name: f"{name}_earlier" if _is_ours(name) else name)
+        cells = cells.rename(out_of_the_way(cells.columns, ADDED_COLUMNS))
         return cells.hstack(added.select(pl.when(pl.Series(self.units >= 0)).then(pl.all())))
 
     def to_dict(self) -> dict[str, Any]:
@@ -118,12 +116,7 @@ class Clustering:
         for group in self.groups:
             heading = f"Group {group.number}: {counted(group.rows, 'row')} ({percent(group.share)})"
             lines += ["", heading, *bullets(group.highlights or ["Close to the whole table in every column."])]
-        lines += ["", wrapped(f"Columns used ({len(self.used)}): {some(self.used)}.")]
-        if reasons := [f"{name}: {reason}" for name, reason in self.left_out.items()]:
-            lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]
-        if self.notes:
-            lines += ["", "About the table:", *bullets(self.notes)]
-        return "\n".join(lines)
+        return "\n".join([*lines, *column_lines(self.used, self.left_out, self.notes)])
 
 
 def cluster(
@@ -215,7 +208,7 @@ def _divide(training: Training, X: Floats, count: int | None) -> tuple[Integers,
 
 
 def _is_ours(name: str) -> bool:
-    return name.replace("_earlier", "") in ADDED_COLUMNS
+    return name.replace(EARLIER, "") in ADDED_COLUMNS
 
 
 def _check_enough(rows: int) -> None:

@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from noron.errors import NoronError
+from noron.errors import NoronError, counted
 from noron.kernels.layout import Floats
 from noron.models.groupings import Grouping
 from noron.tables import Column, ColumnStyle, Table
 
-MOST_CATEGORIES = 10_000
+FEWEST_ROWS, MOST_CATEGORIES = 10, 10_000
 UNREADABLE = "could not be read, and counts as blank"
 _FEWEST_BINS, _MOST_BINS = 16, 128
 _ROWS_FOR_QUANTILES = 200_000
@@ -230,6 +230,18 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     if not remarks:
         return blank
     return blank.scatter(*pl.concat(remarks).group_by("row").agg(pl.col("note").str.join("; ")).sort("row"))
+
+
+def unreadable_notes(table: Table, names: list[str]) -> list[str]:
+    sentences = []
+    for column in map(table.column, names):
+        if column.kind != "identifier" and (count := column.unreadable.count()):
+            row = column.unreadable.is_not_null().arg_true()[0]
+            sentences.append(
+                f"In {column.name}, {counted(count, 'cell')} held no {column.kind} and counted as blank, "
+                f"such as {column.unreadable[row]!r} in row {table.row_numbers[row]}."
+            )
+    return sentences
 
 
 def moment(days: float) -> str:

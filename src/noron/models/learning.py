@@ -19,7 +19,7 @@ from noron.models.explaining.population import Population
 from noron.models.fingerprint import Fingerprint
 from noron.models.fitting import Examples, Fit, HeldOut, Recipe, fit
 from noron.models.folds import find_kin, group_numbers, latest_rows
-from noron.models.inputs import CategoryInput, Input
+from noron.models.inputs import FEWEST_ROWS, CategoryInput, Input
 from noron.models.marginals import Marginal, Support
 from noron.models.model import TableModel
 from noron.models.parameters import Parameters
@@ -32,7 +32,6 @@ from noron.tables import Table
 
 Item = TypeVar("Item")
 
-FEWEST_ROWS = 10
 _MOST_TEAMS_TOLD = 4
 
 

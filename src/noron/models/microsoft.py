@@ -12,7 +12,7 @@ from noron.models.inputs import Cells, Input
 from noron.models.marginals import Support
 from noron.models.neurons import feed, neurons_of
 from noron.models.parameters import Parameters
-from noron.models.plain import check_size, curve_of, train_with_folds
+from noron.models.refitting import check_size, curve_of, train_with_folds
 from noron.models.targets import Classes, Target, by_target
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.monitor import History, Monitor, Stops

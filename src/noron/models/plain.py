@@ -1,7 +1,7 @@
 """One plain network, set by hand, in place of the default committee."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import msgspec
@@ -9,22 +9,20 @@ import numpy as np
 
 from noron.errors import NoronError
 from noron.kernels.layout import Floats, Integers, Loss
-from noron.models.committee import Committee, Curve, Trial, Watch
+from noron.models.committee import Committee, Trial, Watch
 from noron.models.folds import Folds
 from noron.models.inputs import Cells, Input, spelled_out
+from noron.models.refitting import check_size, curve_of, train_with_folds
 from noron.models.targets import Classes, Target, by_target
 from noron.networks.architecture import LOSSES, Architecture, Head, Layer, choose
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.network import Network
 from noron.networks.scaling import as_probabilities, easy_reach, reach
 from noron.networks.starts import spread_over, start
-from noron.networks.threads import map_threads
 from noron.networks.trainers import SOLVERS, class_head, make_trainer
 from noron.options import BELOW_ONE, COUNT, NOT_NEGATIVE, POSITIVE, Allowed, Progress
 
 _EPOCHS, _PATIENCE, _VALIDATION_SHARE = 1000, 20, 0.15
-_MOST_WEIGHTS = 50_000_000
-_NOTICEABLE = 1.05  # A curve is shown again when it is so many times as long, since an epoch may take microseconds.
 _DEFAULTS: dict[str, dict[str, Any]] = {"adam": {"rate": 0.003, "batch": 32}, "sgd": {"batch": 32}}
 
 
@@ -135,52 +133,6 @@ def train_plain(
         Committee([final.network], [1.0]), output_map.apply(targets, outputs), method, [curve_of(final.history)]
     )
     return trial, output_map
-
-
-def check_size(architecture: Architecture, advice: str) -> None:
-    if (weights := architecture.weight_count) > _MOST_WEIGHTS:
-        raise NoronError(f"That network has {weights:,} weights, and the most is {_MOST_WEIGHTS:,}. {advice}")
-
-
-def train_with_folds(
-    train: Callable[[Integers, np.random.Generator, Progress, History], Monitor],
-    rows: int,
-    folds: Folds,
-    stops: Stops,
-    *,
-    seed: int,
-    progress: Progress,
-    watch: Watch | None,
-) -> list[Monitor]:
-    """Give ``train`` all the rows, shuffled, and then all but each fold. It reports the epochs that it has done."""
-    left_out = [np.empty(0, np.int64), *folds]
-    done = np.zeros(len(left_out))
-
-    def run(job: int) -> Monitor:
-        history, shown = History(), 0
-
-        def report(epochs: float) -> None:
-            nonlocal shown
-            done[job] = epochs / stops.epochs
-            progress(float(done.mean()))
-            if watch and len(history.training) > _NOTICEABLE * shown:
-                shown = len(history.training)
-                watch(curve_of(history, f"network {job + 1}"))
-
-        random = np.random.default_rng([seed, job])
-        monitor = train(random.permutation(np.delete(np.arange(rows), left_out[job])), random, report, history)
-        report(stops.epochs)
-        return monitor
-
-    return map_threads(run, range(len(left_out)))
-
-
-def curve_of(history: History, name: str = "network") -> Curve:
-    epochs = np.unique(np.geomspace(1, len(history.training), 200).round().astype(int)).tolist()
-    training, validation = (
-        [errors[epoch - 1] for epoch in epochs if errors] for errors in (history.training, history.validation)
-    )
-    return Curve(name, epochs, training, validation, history.best_epoch if validation else epochs[-1])
 
 
 def _sizes(hidden: Any) -> list[Any]:

@@ -10,6 +10,8 @@ from noron.models.inputs import Input, column_for
 from noron.options import Progress, stage
 from noron.tables import Rows, Table
 
+EARLIER = "_earlier"
+
 Predictor = Callable[[Table, Progress | None], dict[str, pl.Series]]
 
 
@@ -28,7 +30,7 @@ def with_predictions(
         _raise_first_fault(table, inputs)
         raise
     own = table.rows if as_text else table.typed_rows()
-    own = own.renamed(_out_of_the_way(own.names, added))
+    own = own.renamed({new: old for old, new in out_of_the_way(own.names, added).items()})
     pieces = [piece.with_columns(columns) for piece, columns in zip(own.pieces, kept, strict=True)]
     return replace(own, schema={**own.schema, **{name: values.dtype for name, values in added.items()}}, pieces=pieces)
 
@@ -40,12 +42,11 @@ def _raise_first_fault(table: Table, inputs: list[Input]) -> None:
             column_for(source, batch)
 
 
-def _out_of_the_way(names: list[str], added: Collection[str]) -> dict[str, str]:
-    """Map new names to old. If the table is an earlier prediction, nothing of it is lost."""
-    taken, spares = {*names, *added}, {}
-    for name in sorted(set(added).intersection(names)):
-        spares[name] = name
-        while spares[name] in taken:
-            spares[name] += "_earlier"
-        taken.add(spares[name])
-    return {spares.get(name, name): name for name in names}
+def out_of_the_way(names: list[str], added: Collection[str]) -> dict[str, str]:
+    """Map each old name to its new one. If the table is an earlier result, each generation moves one name on."""
+    renamed, taken = dict(zip(names, names, strict=True)), set(added)
+    for name in sorted(names, key=len):
+        while renamed[name] in taken:
+            renamed[name] += EARLIER
+        taken.add(renamed[name])
+    return renamed

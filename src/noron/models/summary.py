@@ -1,6 +1,5 @@
 """A model and its scores in words that a school office can read."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +7,7 @@ from noron.errors import counted, harmless
 from noron.models.description import Description
 from noron.models.scores import ClassScore, QuantityScore, Score, Scores
 from noron.models.targets import Classes, Quantity, Target
+from noron.models.wording import decimals_for
 
 _WIDTH = 100
 _MOST_LISTED = 40
@@ -20,14 +20,17 @@ def describe_model(model: Description) -> str:
         lines += [wrapped(introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
     if model.cautions:
         lines += ["Be careful:", *bullets(model.cautions), ""]
-    lines += [wrapped(model.method), ""]
-    lines.append(wrapped(f"Columns used ({len(model.columns)}): {some(model.columns)}."))
-    if model.left_out:
-        reasons = [f"{name}: {reason}" for name, reason in model.left_out.items()]
+    return "\n".join([*lines, wrapped(model.method), *column_lines(model.columns, model.left_out, model.notes)])
+
+
+def column_lines(used: list[str], left_out: dict[str, str], notes: list[str]) -> list[str]:
+    """Return the paragraphs on how a table served, each after an empty line."""
+    lines = ["", wrapped(f"Columns used ({len(used)}): {some(used)}.")]
+    if reasons := [f"{name}: {reason}" for name, reason in left_out.items()]:
         lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]
-    if model.notes:
-        lines += ["", "About the table:", *bullets(model.notes)]
-    return "\n".join(lines)
+    if notes:
+        lines += ["", "About the table:", *bullets(notes)]
+    return lines
 
 
 def score_rows(target: Target, scores: Scores) -> list[list[str]]:
@@ -110,7 +113,7 @@ def amount(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits."""
     if not 1e-6 < scale < 1e15:
         return f"{value:.3g}"
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(scale)))}f}"
+    return f"{value:,.{max(0, decimals_for(scale))}f}"
 
 
 def level(target: Quantity, value: float) -> str:

@@ -5,16 +5,17 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from noron.errors import NoronError, counted
+from noron.errors import NoronError
 from noron.models import inputs
 from noron.models.committee import Watch
 from noron.models.fitting import Recipe, most_states
-from noron.models.learning import FEWEST_ROWS, Study, learn, rows_to_learn
+from noron.models.inputs import FEWEST_ROWS
+from noron.models.learning import Study, learn, rows_to_learn
 from noron.models.model import TableModel
 from noron.models.parameters import Parameters
 from noron.models.plain import NetworkOptions, check_options
 from noron.models.targets import Target, Task, choose_target
-from noron.options import SEED, Progress
+from noron.options import SEED, Progress, column_names
 from noron.tables import ReadOptions, Source, Table, open_table
 
 
@@ -90,7 +91,7 @@ def study_of(
     rows, notes = rows_to_learn(table, targets, recipe)
     candidates = [name for name in table.names if name not in predicted and name not in left_out]
     columns, useless = inputs.choose_inputs(table, candidates, rows, most_states(recipe))
-    notes += unreadable_notes(table, [*predicted, *(source.name for source in columns)])
+    notes += inputs.unreadable_notes(table, [*predicted, *(source.name for source in columns)])
     return Study(table, rows, columns, targets, notes, useless | left_out)
 
 
@@ -131,22 +132,3 @@ def _target(table: Table, name: str, task: Task | None, recipe: Recipe) -> Targe
     if (known := int((~np.isnan(target.read(table))).sum())) < FEWEST_ROWS:
         raise NoronError(f"Only {known} rows have a value for {name!r}. Training needs at least {FEWEST_ROWS}.")
     return target
-
-
-def column_names(given: str | Iterable[str] | None) -> list[str]:
-    """A pandas frame may have numbers for names."""
-    if given is None:
-        return []
-    return [str(name) for name in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
-
-
-def unreadable_notes(table: Table, names: list[str]) -> list[str]:
-    sentences = []
-    for column in map(table.column, names):
-        if column.kind != "identifier" and (count := column.unreadable.count()):
-            row = column.unreadable.is_not_null().arg_true()[0]
-            sentences.append(
-                f"In {column.name}, {counted(count, 'cell')} held no {column.kind} and counted as blank, "
-                f"such as {column.unreadable[row]!r} in row {table.row_numbers[row]}."
-            )
-    return sentences

@@ -1,5 +1,6 @@
 """The fixed words of charts and of the ranges that explanations name, in English unless a caller gives others."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -40,6 +41,11 @@ def say(phrase: str, /, **values: object) -> str:
 def digits(value: float, form: str) -> str:
     """Like ``format``, with the current marks for decimals and thousands."""
     return _current.get().format_field(value, form)
+
+
+def decimals_for(scale: float) -> int:
+    """Return the decimals that give ``scale`` three digits. They are negative from a thousand up."""
+    return 2 - math.floor(math.log10(scale or 1))
 
 
 def marks() -> str:

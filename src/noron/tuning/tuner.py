@@ -10,8 +10,7 @@ from typing import Unpack
 
 from noron.errors import DivergenceError, NoronError, counted, listed
 from noron.models.targets import Task
-from noron.models.training import column_names
-from noron.options import COUNT, POSITIVE, SEED, Progress
+from noron.options import COUNT, POSITIVE, SEED, Progress, column_names
 from noron.tables import ReadOptions, Source, read_table
 from noron.tuning.clock import Clock
 from noron.tuning.journal import Journal, Record

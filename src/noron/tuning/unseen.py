@@ -13,8 +13,8 @@ from noron.models import TableModel
 from noron.models.aggregates import aggregate
 from noron.models.fitting import Examples, HeldOut, fit
 from noron.models.folds import deal_folds, group_numbers, latest_rows
-from noron.models.inputs import with_cycles
-from noron.models.learning import FEWEST_ROWS, Study, examples_of
+from noron.models.inputs import FEWEST_ROWS, with_cycles
+from noron.models.learning import Study, examples_of
 from noron.models.targets import Classes, Target
 from noron.models.training import study_of
 from noron.options import Progress

@@ -12,7 +12,7 @@ from noron.errors import ColumnError, NoronError, suggest
 from noron.kernels.layout import Floats
 from noron.models.explaining.subject import Setting, Subject
 from noron.models.inputs import CategoryInput, NumberInput, moment
-from noron.models.wording import digits, say
+from noron.models.wording import decimals_for, digits, say
 from noron.tables import ColumnStyle, Source, read_table
 
 Rows: TypeAlias = Source | Mapping[str, Any]
@@ -55,7 +55,7 @@ def quartile_cuts(mean: float, spread: float, least: float, greatest: float) -> 
 
 def rounded(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits, without trailing zeros."""
-    return digits(round(value, 2 - math.floor(math.log10(scale or 1))) + 0, ",.15g" if scale >= 1e4 else ".15g")
+    return digits(round(value, decimals_for(scale)) + 0, ",.15g" if scale >= 1e4 else ".15g")
 
 
 def edge(value: float, spread: float, style: ColumnStyle) -> str:

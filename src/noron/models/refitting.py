@@ -1,0 +1,63 @@
+"""What a plain network and Microsoft's share: one network is fitted to all the rows, and again without each fold."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from noron.errors import NoronError
+from noron.kernels.layout import Integers
+from noron.models.committee import Curve, Watch
+from noron.models.folds import Folds
+from noron.networks.architecture import Architecture
+from noron.networks.monitor import History, Monitor, Stops
+from noron.networks.threads import map_threads
+from noron.options import Progress
+
+_MOST_WEIGHTS = 50_000_000
+_NOTICEABLE = 1.05  # A curve is shown again when it is so many times as long, since an epoch may take microseconds.
+
+
+def check_size(architecture: Architecture, advice: str) -> None:
+    if (weights := architecture.weight_count) > _MOST_WEIGHTS:
+        raise NoronError(f"That network has {weights:,} weights, and the most is {_MOST_WEIGHTS:,}. {advice}")
+
+
+def train_with_folds(
+    train: Callable[[Integers, np.random.Generator, Progress, History], Monitor],
+    rows: int,
+    folds: Folds,
+    stops: Stops,
+    *,
+    seed: int,
+    progress: Progress,
+    watch: Watch | None,
+) -> list[Monitor]:
+    """Give ``train`` all the rows, shuffled, and then all but each fold. It reports the epochs that it has done."""
+    left_out = [np.empty(0, np.int64), *folds]
+    done = np.zeros(len(left_out))
+
+    def run(job: int) -> Monitor:
+        history, shown = History(), 0
+
+        def report(epochs: float) -> None:
+            nonlocal shown
+            done[job] = epochs / stops.epochs
+            progress(float(done.mean()))
+            if watch and len(history.training) > _NOTICEABLE * shown:
+                shown = len(history.training)
+                watch(curve_of(history, f"network {job + 1}"))
+
+        random = np.random.default_rng([seed, job])
+        monitor = train(random.permutation(np.delete(np.arange(rows), left_out[job])), random, report, history)
+        report(stops.epochs)
+        return monitor
+
+    return map_threads(run, range(len(left_out)))
+
+
+def curve_of(history: History, name: str = "network") -> Curve:
+    epochs = np.unique(np.geomspace(1, len(history.training), 200).round().astype(int)).tolist()
+    training, validation = (
+        [errors[epoch - 1] for epoch in epochs if errors] for errors in (history.training, history.validation)
+    )
+    return Curve(name, epochs, training, validation, history.best_epoch if validation else epochs[-1])
