@@ -87,3 +87,11 @@ def test_each_sheet_is_a_table(students, intake, tmp_path):
 def test_a_query_keeps_to_reading_its_own_table(sheet, sql, words):
     with pytest.raises(DmxError, match=words):
         ask(sheet, "SELECT id FROM students", sql.format(sheet))
+
+
+@pytest.mark.parametrize(
+    ("term", "joiner"), [("SELECT id FROM students", " UNION "), ("students", ", "), ("TRUE", " = "), ("id", " & ")]
+)
+def test_a_chain_that_would_crash_polars_is_refused(sheet, term, joiner):
+    with pytest.raises(DmxError, match="at most"):
+        ask(sheet, f"SELECT id FROM students, ({joiner.join([term] * 2000)})")

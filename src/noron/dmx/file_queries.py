@@ -17,7 +17,9 @@ from noron.tables import Table
 from noron.tables.spelling import name_key
 
 MOST_TOKENS = 100_000
+# Polars plans a query by recursion, in time that grows as a power of these, and some way past them it crashes.
 MOST_OPERATORS = 1_000
+MOST_TABLES = 200
 
 _TOKEN = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|N?'(?:[^']|'')*+'|"(?:[^"]|"")*+"|\[(?:[^\]\[]|\]\])*+\]|`[^`]*+`"""
@@ -27,7 +29,7 @@ _TOKEN = re.compile(
 _AFTER_TABLES = {"WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", "SELECT"}
 _KEYWORDS = _AFTER_TABLES | {"ALL", "AND", "AS", "ASC", "BETWEEN", "BY", "CASE", "DESC", "DISTINCT", "ELSE", "END"}
 _KEYWORDS |= {"FROM", "IN", "IS", "JOIN", "LIKE", "NOT", "NULL", "ON", "OR", "THEN", "WHEN", "WITH"}
-_OPERATORS = {"AND", "OR", "NOT", "IS", "UNION", "JOIN", "+", "-", "*", "/", "%", "||", "::"}
+_OPERATOR = re.compile(r"AND|OR|XOR|NOT|IS|IN|[IR]?LIKE|REGEXP|DIV|WHEN|[^\w(),.]|[<>!]=|<>|\|\||::", re.IGNORECASE)
 _FUNCTIONS_WITH_FROM = {"EXTRACT", "OVERLAY", "SUBSTRING", "TRIM"}
 _TSQL_FUNCTIONS = {"ISNULL": "COALESCE", "LEN": "LENGTH"}
 
@@ -76,7 +78,7 @@ def _tokens(sql: str) -> list[str]:
         raise NoronError("A query must be one SELECT statement that only reads.")
     if unclosed := next((token for token in tokens if token in "'\"`["), None):
         raise NoronError(f"It has a {unclosed} that is never closed.")
-    if len(tokens) > MOST_TOKENS or sum(token.upper() in _OPERATORS for token in tokens) > MOST_OPERATORS:
+    if len(tokens) > MOST_TOKENS or len([*filter(_OPERATOR.fullmatch, tokens)]) > MOST_OPERATORS:
         raise NoronError(f"A query on a file may have {MOST_TOKENS:,} words and {MOST_OPERATORS:,} operators at most.")
     return [token.removeprefix("N") if token.endswith("'") else token for token in tokens]
 
@@ -84,12 +86,15 @@ def _tokens(sql: str) -> list[str]:
 def _in_plain_sql(tokens: list[str]) -> tuple[list[str], list[str]]:
     """Turn TOP into LIMIT, and give each table a name of our own. Return the tokens, and the names they had."""
     own_queries = {name_key(name) for name, *rest in zip(tokens, tokens[1:], tokens[2:], strict=False) if _is_cte(rest)}
-    ahead, done, levels = tokens[::-1], [""], [_Level()]
+    ahead, done, levels, reads = tokens[::-1], [""], [_Level()], 0
     tables: dict[str, str] = {}
     while ahead:
         token, level, before = ahead.pop(), levels[-1], done[-1].upper()
         word = token.upper()
         wants_table = level.in_from and before in ("FROM", "JOIN", "APPLY", ",", "(")
+        reads += word == "SELECT" or (level.in_from and word in ("JOIN", ","))
+        if reads > MOST_TABLES:
+            raise NoronError(f"A query on a file may have {MOST_TABLES} SELECTs and joins at most.")
         if word == "TOP" and before in ("SELECT", "DISTINCT") and (count := _take_count(ahead)):
             level.limit = ["LIMIT", count]
             continue
