@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from noron.dmx import syntax
+from noron.dmx import parser, syntax
+from noron.dmx.grammar import grammar
 from noron.dmx.parser import LONGEST_STATEMENT, is_complete, parse
 from noron.errors import DmxError
 
@@ -99,6 +100,27 @@ def test_long_chains_are_flat():
 )
 def test_what_passes_a_limit_is_refused(text):
     assert re.search(r"\d (deep|characters) at most", failure(f"SELECT {text} FROM m").reason)
+
+
+def test_too_many_tokens_are_refused_before_any_is_parsed(monkeypatch):
+    monkeypatch.setattr(parser, "MOST_TOKENS", 6)
+
+    assert len(parse("SELECT 1 + 1 FROM m; SELECT 2 + 2 FROM m")) == 2
+    assert "may have 6 words" in failure("FROM 1 + 1 + 1 SELECT").reason
+
+
+def test_a_kept_grammar_parses_alike_and_a_damaged_one_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("NORON_CACHE", str(tmp_path))
+    script = "SELECT a FROM m WHERE b < 1"
+    made = grammar.__wrapped__()
+    (path,) = tmp_path.iterdir()
+    kept, whole = grammar.__wrapped__(), path.read_bytes()
+    path.write_bytes(whole[:999])
+
+    assert kept.source_path != made.source_path
+    assert kept.parse(script, "statement") == made.parse(script, "statement")
+    assert grammar.__wrapped__().parse(script, "statement") == made.parse(script, "statement")
+    assert path.stat().st_size > 999
 
 
 def test_a_prompt_waits_for_the_end_of_a_statement():

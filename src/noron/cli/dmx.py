@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 import typer
 
@@ -42,16 +42,20 @@ def dmx(
 
         converse(lambda text: _run(session, text, as_json))
     elif script is None or script == "-":
-        _run(session, _decoded(sys.stdin.buffer.read()), as_json)
+        _run(session, _text_of(sys.stdin.buffer), as_json)
     else:
         with reading(script) as file:
-            data = file.read()
-        _run(session, _decoded(data), as_json)
+            text = _text_of(file)
+        _run(session, text, as_json)
 
 
-def _decoded(data: bytes) -> str:
+def _text_of(file: BinaryIO) -> str:
+    from noron.dmx.parser import LONGEST_SCRIPT, TOO_LONG
     from noron.tables.delimited import encoding_of
 
+    data = file.read(4 * LONGEST_SCRIPT)  # No character takes more bytes.
+    if file.read(1):
+        raise FileError(TOO_LONG)
     try:
         return data.decode(encoding_of(data) or "utf-8")
     except UnicodeError:

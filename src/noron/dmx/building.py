@@ -4,8 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple, cast, get_args
 
-from lark import Token, v_args
-from lark.visitors import Transformer_NonRecursive
+from lark import Token, Tree
 
 from noron.dmx import syntax
 from noron.dmx.syntax import (
@@ -22,6 +21,8 @@ from noron.dmx.syntax import (
     key_of,
 )
 from noron.errors import DmxError, suggest
+
+DEEPEST_TREE = 128
 
 
 class _Span(NamedTuple):
@@ -47,16 +48,17 @@ class _Written(NamedTuple):
     text: str
 
 
-def _with_span(method: Any, _rule: str, children: list[Any], meta: Any) -> Any:
-    span = None if meta.empty else _Span(Place(meta.line, meta.column), meta.start_pos, meta.end_pos)
-    return method(span, *children)
-
-
-@v_args(wrapper=_with_span)
-class Builder(Transformer_NonRecursive[Token, Any]):
+class Builder:
     def __init__(self, script: str) -> None:
-        super().__init__(visit_tokens=False)
         self._script = script
+
+    def build(self, tree: Tree[Token], depth: int = 1) -> Any:
+        meta = tree.meta
+        at = None if meta.empty else _Span(Place(meta.line, meta.column), meta.start_pos, meta.end_pos)
+        if at and depth > DEEPEST_TREE:
+            raise DmxError(f"Operators and functions may be nested {DEEPEST_TREE} deep at most.", *at.place)
+        children = [self.build(child, depth + 1) if isinstance(child, Tree) else child for child in tree.children]
+        return getattr(self, tree.data)(at, *children)
 
     def many(self, _: _Span | None, *children: Any) -> tuple[Any, ...]:
         return children

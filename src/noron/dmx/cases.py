@@ -37,18 +37,19 @@ def cases_from(table: Table, places: Mapping[str, int], structure: Structure) ->
     """Make cases of a source. ``places`` says where in it each column is; one that it lacks is NULL."""
     if not table.height:
         raise NoronError("The source has no rows, so there is nothing to insert.")
-    rows = no_rows(structure).clear(table.height)
+    headings, filled = table.names, []
     for name, place in places.items():
-        column = structure.column(name)
+        column = structure.by_name[name]
         try:
-            cells = typed(table, table.names[place], column.type)
+            cells = typed(table, headings[place], column.type)
         except UnfitCellError as error:
             advice = "Correct that cell, change the type, or check the order: columns are bound by position."
             raise ColumnError(f"{name!r} is {column.type}, but {error}. {advice}") from None
         if cells.has_nulls() and (column.not_null or column.content == "KEY"):
             rule, row = "a KEY" if column.content == "KEY" else "NOT NULL", cells.is_null().arg_true()[0] + 1
             raise ColumnError(f"{name!r} is {rule}, but it is NULL in row {row:,} of the source. Fill in that cell.")
-        rows = rows.with_columns(cells.alias(name))
+        filled.append(cells.alias(name))
+    rows = no_rows(structure).clear(table.height).with_columns(filled)
     keys = pl.DataFrame([rows[column.name].alias(str(place)) for place, column in enumerate(structure.keys)])
     if len(repeats := keys.is_duplicated().arg_true()):
         key, names = ", ".join(map(repr, keys.row(repeats[0]))), ", ".join(repr(key.name) for key in structure.keys)

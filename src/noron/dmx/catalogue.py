@@ -1,7 +1,8 @@
 """What a store knows of its structures and models. It is saved as JSON, so a field's name and meaning never change."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 import msgspec
@@ -38,7 +39,7 @@ class Binding(msgspec.Struct, frozen=True):
     source: str | None
 
 
-class Structure(msgspec.Struct, frozen=True):
+class Structure(msgspec.Struct, frozen=True, dict=True):
     """It is ``implicit`` if CREATE MINING MODEL made it. ``cases_file`` is None while it holds no cases."""
 
     name: str
@@ -55,9 +56,14 @@ class Structure(msgspec.Struct, frozen=True):
     def keys(self) -> list[StructureColumn]:
         return [column for column in self.columns if column.content == "KEY"]
 
-    def column(self, name: str) -> StructureColumn:
-        """Return the column that a ``ModelColumn.source`` or a binding names."""
-        return next(column for column in self.columns if column.name == name)
+    @cached_property
+    def by_name(self) -> dict[str, StructureColumn]:
+        """The columns, as a ``ModelColumn.source`` or a binding names them."""
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def find_column(self) -> Callable[[Name], StructureColumn]:
+        return finder(self.columns, f"The {title(self)} has no column")
 
 
 class ModelColumn(msgspec.Struct, frozen=True):
@@ -164,9 +170,20 @@ def named(name: str, among: Iterable[_Named]) -> _Named | None:
     return next((one for one in among if key_of(one.name) == key), None)
 
 
+def finder(among: Iterable[_Named], lack: str) -> Callable[[Name], _Named]:
+    """Return what looks a name up, or fails with ``lack`` ("'Term' has no column"), the name, and the nearest one."""
+    known: dict[str, _Named] = {}
+    for one in among:
+        known.setdefault(key_of(one.name), one)
+
+    def look_up(name: Name) -> _Named:
+        if name.key not in known:
+            nearest = suggest(name.text, [one.name for one in known.values()])
+            raise name.error(f"{lack} {name.text!r}. {nearest}".strip())
+        return known[name.key]
+
+    return look_up
+
+
 def find(name: Name, among: Iterable[_Named], lack: str) -> _Named:
-    """Look a name up, or fail with ``lack`` (such as "'Term' has no column"), the name, and the nearest one."""
-    among = list(among)
-    if found := named(name.text, among):
-        return found
-    raise name.error(f"{lack} {name.text!r}. {suggest(name.text, [one.name for one in among])}".strip())
+    return finder(among, lack)(name)

@@ -14,7 +14,6 @@ from noron.dmx.catalogue import (
     Structure,
     StructureColumn,
     bracketed,
-    find,
     named,
     now,
     title,
@@ -127,7 +126,7 @@ def _model_columns(
     _check_distinct(definition.alias or definition.name for definition in definitions)
     columns, keys = [], {key.name for key in structure.keys}
     for definition in definitions:
-        source = find(definition.name, structure.columns, f"The {title(structure)} has no column")
+        source = structure.find_column(definition.name)
         usage: Any = _one_of(_USAGES, definition)
         if usage and source.name in keys:
             raise definition.error(f"{source.name!r} is a KEY, so it cannot be predicted.")

@@ -11,7 +11,7 @@ import polars as pl
 
 from noron.dmx import syntax
 from noron.dmx.cases import no_rows
-from noron.dmx.catalogue import Model, Structure, StructureColumn, find, title
+from noron.dmx.catalogue import Model, Structure, StructureColumn
 from noron.dmx.cells import UnfitCellError, typed
 from noron.dmx.declarations import HOLDS, declared
 from noron.dmx.parser import parse_condition
@@ -19,6 +19,7 @@ from noron.errors import ColumnError
 from noron.models.declared import STYLES, grouping_for
 from noron.models.groupings import Grouping
 from noron.tables import table_of
+from noron.tables.spelling import fold
 
 
 def passes(model: Model, structure: Structure, rows: pl.DataFrame) -> pl.Series:
@@ -62,8 +63,7 @@ class _Filter:
         raise condition.error("A FILTER compares columns with constants, as in Age < 30, and does no arithmetic.")
 
     def _column(self, reference: syntax.Reference) -> StructureColumn:
-        name = syntax.Name(str(reference), place=reference.place)
-        column = find(name, self.structure.columns, f"The {title(self.structure)} has no column")
+        column = self.structure.find_column(syntax.Name(str(reference), place=reference.place))
         self.named.add(column.name)
         return column
 
@@ -74,7 +74,10 @@ class _Filter:
         if constant.value is None:
             raise constant.error("Nothing compares with NULL. Write IS NULL or IS NOT NULL.")
         values, grouping = self._values(column)
-        wanted = _comparable(_as_cell(constant, column), column)
+        if column.type == "TEXT" and isinstance(constant.value, str):  # A FILTER may list thousands.
+            wanted = pl.Series([fold(constant.value)])
+        else:
+            wanted = _comparable(_as_cell(constant, column), column)
         if grouping:
             wanted = grouping.places(wanted).fill_null(-1)
         return pl.Series(syntax.COMPARISONS[sign](values, wanted))

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from noron.dmx import syntax
 from noron.dmx.cases import Cases, cases_from
-from noron.dmx.catalogue import Binding, Model, ModelColumn, Structure, bracketed, find, title
+from noron.dmx.catalogue import Binding, Model, ModelColumn, Structure, bracketed, finder, title
 from noron.dmx.parser import parse_source
 from noron.dmx.queries import read_source
 from noron.dmx.training import train
@@ -57,16 +57,16 @@ def _bound(statement: syntax.Insert, subject: Structure | Model, structure: Stru
     """Return the structure's name for each listed column. A model's columns may go by their aliases."""
     own = subject.columns if isinstance(subject, Model) else ()
     known = [*own, *(ModelColumn(column.name, column.name) for column in structure.columns)]
-    bound: list[str | None] = []
-    for name in statement.columns:
-        source = find(name, known, f"The {title(subject)} has no column").source if name else None
-        if name and source in bound:
+    find = finder(known, f"The {title(subject)} has no column")
+    bound, seen = tuple(find(name).source if name else None for name in statement.columns), set()
+    for name, source in zip(statement.columns, bound, strict=True):
+        if name and source in seen:
             raise name.error(f"The column {source!r} is listed twice. Write SKIP to discard a column of the source.")
-        bound.append(source)
+        seen.add(source)
     needed = dict.fromkeys(column.source for column in own or known)
-    if lacking := [name for name in needed if name not in bound]:
+    if lacking := [name for name in needed if name not in seen]:
         raise statement.subject.error(f"The INSERT must list every column, and it lacks {listed(lacking)}.")
-    return tuple(bound)
+    return bound
 
 
 def _read(source: syntax.Source, binding: Binding, structure: Structure, workspace: Workspace) -> Cases:

@@ -1,23 +1,22 @@
-"""From a script's text to its statements, in time that grows with its length and with no recursion."""
+"""From a script's text to its statements, in time that grows with its length."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
 from typing import Any, cast
 
-from lark import Lark, Token, Tree, UnexpectedToken
-from lark.exceptions import VisitError
+from lark import Token, UnexpectedToken
 
 from noron.dmx.building import Builder
 from noron.dmx.complaints import complaint, error_at, shown_in
+from noron.dmx.grammar import grammar
 from noron.dmx.syntax import Expression, Source, Statement
 from noron.errors import DmxError
 
 LONGEST_SCRIPT = 20_000_000
 LONGEST_STATEMENT = 1_000_000
+MOST_TOKENS = 200_000
 DEEPEST_PARENTHESES = 64
-DEEPEST_TREE = 128
+TOO_LONG = f"A script may have {LONGEST_SCRIPT:,} characters at most. Split this one up."
 
 RESERVED = frozenset(
     {"ALTER", "AND", "AS", "CREATE", "DELETE", "DISTINCT", "DROP", "EXISTS", "FALSE", "FLATTENED", "FROM", "INSERT"}
@@ -31,7 +30,7 @@ def parse(script: str) -> list[Statement]:
     script = normalised(script)
     with shown_in(script):
         if len(script) > LONGEST_SCRIPT:
-            raise DmxError(f"A script may have {LONGEST_SCRIPT:,} characters at most. Split this one up.", 1, 1)
+            raise DmxError(TOO_LONG, 1, 1)
         if unfit := re.search("[\0\ud800-\udfff]", script):
             line = script.count("\n", 0, unfit.start()) + 1
             column = unfit.start() - script.rfind("\n", 0, unfit.start())
@@ -52,7 +51,7 @@ def parse_source(text: str) -> Source:
 def is_complete(text: str) -> bool:
     """Say whether what has been typed holds nothing but ended statements, so that a prompt can stop asking for more."""
     last = None
-    for last in _grammar().lex(normalised(text)):
+    for last in grammar().lex(normalised(text)):
         if last.type == "OPEN_COMMENT" or last == "'":
             return False
     return last is None or last.type == "END"
@@ -62,32 +61,24 @@ def normalised(script: str) -> str:
     return script.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-@cache
-def _grammar() -> Lark:
-    text = files(__package__).joinpath("dmx.lark").read_text("utf-8")
-    starts = ["statement", "expression", "source", "boundary"]
-    return Lark(text, parser="lalr", lexer="basic", start=starts, propagate_positions=True)
-
-
 def _parser(start: str) -> Any:
-    return _grammar().parse_interactive(start=start)
+    return grammar().parse_interactive(start=start)
 
 
 def _statements(script: str) -> Iterator[list[Token]]:
     """Cut a script at each semicolon and GO, and refuse what is too large before any of it is parsed."""
     tokens: list[Token] = []
     depth = 0
-    for token in _grammar().lex(script):
+    for token in grammar().lex(script):
         if token.type != "END":
             tokens.append(token)
-            depth += (token == "(") - (token == ")")
+            depth += (token.type == "LPAR") - (token.type == "RPAR")
             if depth > DEEPEST_PARENTHESES:
                 raise error_at(token, f"Parentheses may be nested {DEEPEST_PARENTHESES} deep at most.")
-            if cast(int, token.end_pos) - cast(int, tokens[0].start_pos) > LONGEST_STATEMENT:
-                raise error_at(
-                    tokens[0],
-                    f"A statement may have {LONGEST_STATEMENT:,} characters at most. Give many rows through OPENQUERY.",
-                )
+            length = cast(int, token.end_pos) - cast(int, tokens[0].start_pos)
+            if length > LONGEST_STATEMENT or len(tokens) > MOST_TOKENS:
+                most = f"{MOST_TOKENS:,} words, values and signs, and {LONGEST_STATEMENT:,} characters at most"
+                raise error_at(tokens[0], f"A statement may have {most}. Give many rows through OPENQUERY.")
         if tokens and token.type in ("END", "STRAY", "OPEN_COMMENT"):  # Nothing after a stray can be trusted.
             yield tokens
             tokens, depth = [], 0
@@ -112,16 +103,12 @@ def _build(tokens: list[Token], start: str, script: str) -> Any:
             tree = parser.feed_token(token)
         except UnexpectedToken:
             raise complaint(tokens[:index], token, _expected_after(tokens[:index], start)) from None
-    _check_depth(tree)
-    try:
-        return Builder(script).transform(tree)
-    except VisitError as error:
-        raise error.orig_exc from None
+    return Builder(script).build(tree)
 
 
 def _settle_word(token: Token, previous: Token, choices: dict[str, Any]) -> None:
     """Decide whether a word is a keyword or a name. After a dot, even a reserved word is a name."""
-    if previous != "." and token.upper() in RESERVED:
+    if previous.type != "DOT" and token.upper() in RESERVED:
         token.type = token.upper()
     elif token.type not in choices:
         token.type = "WORD"
@@ -132,14 +119,5 @@ def _expected_after(tokens: list[Token], start: str) -> set[str]:
     parser = _parser(start)
     for token in tokens:
         parser.feed_token(token)
-    spelled = {each.name: each.pattern.value for each in _grammar().terminals if each.pattern.type == "str"}
+    spelled = {each.name: each.pattern.value for each in grammar().terminals if each.pattern.type == "str"}
     return {spelled.get(name, name) for name in parser.accepts()}
-
-
-def _check_depth(tree: Tree[Token]) -> None:
-    level = [tree]
-    for _ in range(DEEPEST_TREE):
-        level = [child for node in level for child in node.children if isinstance(child, Tree)]
-    if level:
-        reason = f"Operators and functions may be nested {DEEPEST_TREE} deep at most."
-        raise DmxError(reason, tree.meta.line, tree.meta.column)

@@ -70,7 +70,7 @@ def attributes_of(model: Model, structure: Structure, trained: TableModel) -> li
     """Describe each of a model's columns but its keys."""
     marginals = trained.description.marginals
     return [
-        Attribute(column.name, structure.column(column.source).type, marginals[column.name])
+        Attribute(column.name, structure.by_name[column.source].type, marginals[column.name])
         for column in model.columns
         if column.name in marginals
     ]

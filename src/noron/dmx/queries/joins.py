@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from noron.dmx.catalogue import Model, bracketed, find
+from noron.dmx.catalogue import Model, bracketed, finder
 from noron.dmx.queries.attributes import Attribute
 from noron.dmx.queries.forecasts import Predictions
 from noron.dmx.queries.origins import Field, Origin
@@ -46,6 +46,7 @@ def _predicted(model: Model, attributes: list[Attribute], predictions: Predictio
 def _pairs(model: Model, alias: str, join: Join, source: Table) -> dict[str, str]:
     """Return the source's column for each of the model's that ON names. Either may be written first."""
     owners = key_of(model.name), key_of(alias)
+    find = finder(model.columns, f"{model.name!r} has no column")
     pairs: dict[str, str] = {}
     for ours, theirs in join.pairs:
         if _owner(ours) == owners[1] != "" or _owner(theirs) == owners[0]:
@@ -53,7 +54,7 @@ def _pairs(model: Model, alias: str, join: Join, source: Table) -> dict[str, str
         for side, owner in zip((ours, theirs), owners, strict=True):
             if _owner(side) not in ("", owner):
                 raise side.error(f"ON pairs a column of the model with one of the source: {_example(model, alias)}.")
-        name = find(ours.parts[-1], model.columns, f"{model.name!r} has no column").name
+        name = find(ours.parts[-1]).name
         if name in pairs:
             raise ours.error(f"{name!r} is already paired with {pairs[name]!r}.")
         try:

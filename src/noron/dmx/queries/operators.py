@@ -1,9 +1,10 @@
-"""Constants and operators as Polars expressions, with SQL's rules for NULL and a check of every operand's type."""
+"""Constants and operators on whole columns, with SQL's rules for NULL and a check of every operand's type."""
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Literal
 
 import polars as pl
 
@@ -27,7 +28,7 @@ from noron.tables.dates import read_iso_dates
 
 Kind = Literal["NULL", "a number", "text", "a truth value", "a date", "a table", "an opaque value"]
 
-_OPERATORS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
+_OPERATORS: dict[str, Callable[[pl.Series, pl.Series], pl.Series]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -36,8 +37,8 @@ _OPERATORS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "OR": operator.or_,
     **COMPARISONS,
 }
-_LONGEST_CHAIN = 32  # Polars walks an expression by recursion, so a longer chain is run in parts.
 _MOMENT = pl.Datetime("us")
+_FOLDED = pl.first().str.strip_chars_end(" ").str.to_lowercase().str.normalize("NFC")
 
 
 def kind_of(dtype: pl.DataType) -> Kind:
@@ -54,126 +55,114 @@ def kind_of(dtype: pl.DataType) -> Kind:
     return "a table" if isinstance(dtype, pl.List) and dtype.inner == pl.Struct else "an opaque value"
 
 
-class Term(NamedTuple):
-    """A Polars expression, and the type of its values."""
-
-    expr: pl.Expr
-    dtype: pl.DataType
-
-    @classmethod
-    def of(cls, column: pl.Series) -> "Term":
-        """A database's column that has no values arrives as text, whatever it is meant to hold."""
-        return cls(pl.lit(column), pl.Null() if column.dtype == pl.String and not column.count() else column.dtype)
-
-    @property
-    def kind(self) -> Kind:
-        return kind_of(self.dtype)
-
-
 @dataclass(frozen=True)
-class Compiler:
-    """Works out expressions for ``height`` rows. Names, functions and sub-selects are left to ``look_up``."""
+class Calculator:
+    """Works out expressions for ``height`` rows. Names, functions and sub-selects are left to ``look_up``.
+
+    Along the way a constant is a column of one cell, which Polars spreads. DMX has no IN, so a chain of ORs may name
+    one column thousands of times: it is fetched, and made ready for comparing, only once.
+    """
 
     height: int
     look_up: Callable[[Reference | Function | Select], pl.Series]
+    _fetched: dict[Expression, pl.Series] = field(default_factory=dict)
+    _folded: dict[Expression, pl.Series] = field(default_factory=dict)
 
     def values(self, node: Expression) -> pl.Series:
-        return self._run(self._compile(node).expr)
+        return self._spread(self._value(node))
 
     def holds(self, condition: Expression) -> pl.Series:
         """Return true, false or null for each row."""
-        return self._run(self._condition(condition).expr)
+        return self._spread(self._condition(condition))
 
     def sort_keys(self, node: Expression) -> pl.Series:
-        return self._run(_comparable(self._compile(node), node))
+        return self._spread(self._comparable(self._value(node), node))
 
-    def _run(self, expr: pl.Expr) -> pl.Series:
-        column = pl.select(expr).to_series()
+    def _spread(self, column: pl.Series) -> pl.Series:
         return column if len(column) == self.height else column.new_from_index(0, self.height)
 
-    def _compile(self, node: Expression) -> Term:
+    def _value(self, node: Expression) -> pl.Series:
         match node:
             case Constant():
-                dtype = pl.Series([node.value]).dtype
-                return Term(pl.lit(node.value, dtype), dtype)
+                return pl.Series([node.value])
             case Negative():
-                return self._chain(node, Term(pl.lit(0, pl.Int64), pl.Int64()), [("-", node.operand)])
+                return self._chain(node, pl.Series([0]), [("-", node.operand)])
             case Arithmetic():
-                return self._chain(node, self._compile(node.first), node.rest)
+                return self._chain(node, self._value(node.first), node.rest)
             case Logic():
-                first, *rest = node.operands
-                return self._chain(node, self._condition(first), [(node.operator, operand) for operand in rest])
+                return reduce(_OPERATORS[node.operator], map(self._condition, node.operands))
             case Not():
-                return Term(~self._condition(node.operand).expr, pl.Boolean())
+                return ~self._condition(node.operand)
             case IsNull():
-                return Term(self._compile(node.operand).expr.is_null(), pl.Boolean())
+                return self._value(node.operand).is_null()
             case Comparison():
-                return Term(self._compare(node), pl.Boolean())
-        return Term.of(self.look_up(node))
+                return self._compare(node)
+        if node not in self._fetched:
+            self._fetched[node] = self.look_up(node)
+        return self._fetched[node]
 
-    def _condition(self, node: Expression) -> Term:
-        term = self._compile(node)
-        if term.kind not in ("a truth value", "NULL"):
-            raise node.error(f"A condition is needed here, and this is {term.kind}. Compare it with something.")
-        return Term(term.expr.cast(pl.Boolean), pl.Boolean())
+    def _condition(self, node: Expression) -> pl.Series:
+        column = self._value(node)
+        if (kind := _kind(column)) not in ("a truth value", "NULL"):
+            raise node.error(f"A condition is needed here, and this is {kind}. Compare it with something.")
+        return column.cast(pl.Boolean) if kind != "NULL" else pl.Series([None], dtype=pl.Boolean)
 
-    def _chain(self, node: Node, result: Term, steps: Iterable[tuple[str, Expression]]) -> Term:
+    def _chain(self, node: Node, result: pl.Series, steps: Iterable[tuple[str, Expression]]) -> pl.Series:
         try:
-            for count, (sign, operand) in enumerate(steps, 1):
-                if sign in ("AND", "OR"):
-                    result = Term(_OPERATORS[sign](result.expr, self._condition(operand).expr), pl.Boolean())
-                else:
-                    result = _calculate(result, sign, self._compile(operand), operand)
-                if count % _LONGEST_CHAIN == 0:
-                    result = Term.of(self._run(result.expr))
-            return Term.of(self._run(result.expr))
+            for sign, operand in steps:
+                result = _calculate(result, sign, self._value(operand), operand)
         except pl.exceptions.InvalidOperationError as error:
             raise node.error("The result is too large for a whole number. Multiply by 1.0 first.") from error
+        return result
 
-    def _compare(self, node: Comparison) -> pl.Expr:
-        left, right = self._compile(node.left), self._compile(node.right)
-        left, right = _adapted(left, node.left, right.kind), _adapted(right, node.right, left.kind)
-        if "NULL" in (left.kind, right.kind):
-            return pl.lit(None, pl.Boolean)
-        if left.kind != right.kind:
-            raise node.error(f"Cannot compare {left.kind} with {right.kind}. Text is in quotes, and a number is not.")
-        return _OPERATORS[node.operator](_comparable(left, node.left), _comparable(right, node.right))
+    def _compare(self, node: Comparison) -> pl.Series:
+        left, right = self._value(node.left), self._value(node.right)
+        left, right = _adapted(left, node.left, _kind(right)), _adapted(right, node.right, _kind(left))
+        if "NULL" in (kinds := (_kind(left), _kind(right))):
+            return pl.Series([None], dtype=pl.Boolean)
+        if kinds[0] != kinds[1]:
+            raise node.error(f"Cannot compare {' with '.join(kinds)}. Text is in quotes, and a number is not.")
+        return _OPERATORS[node.operator](self._comparable(left, node.left), self._comparable(right, node.right))
+
+    def _comparable(self, column: pl.Series, node: Expression) -> pl.Series:
+        """Text compares whatever its letter case, the spaces at its end and the way in which its accents are stored."""
+        if (kind := _kind(column)) in ("a table", "an opaque value"):
+            raise node.error(f"This is {kind}, which cannot be compared or sorted.")
+        if kind != "text":
+            return column.cast(_MOMENT) if kind == "a date" else column
+        if (folded := self._folded.get(node)) is None:
+            folded = column.cast(pl.String).to_frame().select(_FOLDED).to_series()
+            if node in self._fetched:
+                self._folded[node] = folded
+        return folded
 
 
-def _calculate(left: Term, sign: str, right: Term, node: Node) -> Term:
-    kinds, apply = {left.kind, right.kind} - {"NULL"}, _OPERATORS[sign]
+def _kind(column: pl.Series) -> Kind:
+    """A database's column that has no values arrives as text, whatever it is meant to hold."""
+    return "NULL" if column.dtype == pl.String and not column.count() else kind_of(column.dtype)
+
+
+def _calculate(left: pl.Series, sign: str, right: pl.Series, node: Node) -> pl.Series:
+    kinds, apply = {_kind(left), _kind(right)} - {"NULL"}, _OPERATORS[sign]
     if kinds == {"text"} and sign == "+":
-        return Term(left.expr.cast(pl.String) + right.expr.cast(pl.String), pl.String())
+        return left.cast(pl.String) + right.cast(pl.String)
     if kinds - {"a number"}:
         takes = "two numbers or two texts" if sign == "+" else "numbers"
-        raise node.error(f"{sign!r} takes {takes}, not {left.kind} and {right.kind}.")
+        raise node.error(f"{sign!r} takes {takes}, not {_kind(left)} and {_kind(right)}.")
     if sign != "/" and left.dtype.is_integer() and right.dtype.is_integer():
         # In 64 bits, an overflow would wrap round unnoticed.
-        return Term(apply(left.expr.cast(pl.Int128), right.expr.cast(pl.Int128)).cast(pl.Int64), pl.Int64())
-    result = apply(left.expr.cast(pl.Float64), right.expr.cast(pl.Float64))
-    return Term(
-        result.replace([float("inf"), -float("inf")], None).fill_nan(None) if sign == "/" else result, pl.Float64()
-    )
+        return apply(left.cast(pl.Int128), right.cast(pl.Int128)).cast(pl.Int64)
+    result = apply(left.cast(pl.Float64), right.cast(pl.Float64))
+    return result.set(~result.is_finite(), None) if sign == "/" else result
 
 
-def _adapted(term: Term, node: Expression, other: Kind) -> Term:
+def _adapted(column: pl.Series, node: Expression, other: Kind) -> pl.Series:
     """DMX writes a date as text, and databases keep a truth value as 1 or 0."""
-    if term.kind == "a truth value" and other == "a number":
-        return Term(term.expr.cast(pl.Int64), pl.Int64())
-    if term.kind == "text" and other == "a date":
-        text = pl.select(term.expr.cast(pl.String)).to_series()
-        days = read_iso_dates(text)
+    if other == "a number" and _kind(column) == "a truth value":
+        return column.cast(pl.Int64)
+    if other == "a date" and _kind(column) == "text":
+        days = read_iso_dates(text := column.cast(pl.String))
         if len(strays := text.filter(days.is_null()).drop_nulls()):
             raise node.error(f"Cannot compare {strays[0]!r} with a date. Write a date as '2024-01-31'.")
-        moments = pl.lit(as_moments(days).cast(_MOMENT))
-        return Term(moments.first() if len(text) == 1 else moments, _MOMENT)
-    return term
-
-
-def _comparable(term: Term, node: Node) -> pl.Expr:
-    """Text compares whatever its letter case, the spaces at its end and the way in which its accents are stored."""
-    if term.kind in ("a table", "an opaque value"):
-        raise node.error(f"This is {term.kind}, which cannot be compared or sorted.")
-    if term.kind == "text":
-        return term.expr.cast(pl.String).str.strip_chars_end(" ").str.to_lowercase().str.normalize("NFC")
-    return term.expr.cast(_MOMENT) if term.kind == "a date" else term.expr
+        return as_moments(days)
+    return column

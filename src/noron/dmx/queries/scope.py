@@ -7,7 +7,7 @@ import polars as pl
 
 from noron.dmx.queries import functions
 from noron.dmx.queries.nesting import frame_of, nest, unnest
-from noron.dmx.queries.operators import Compiler, kind_of
+from noron.dmx.queries.operators import Calculator, kind_of
 from noron.dmx.queries.origins import Field, Origin
 from noron.dmx.syntax import Constant, Expression, Function, Item, Reference, Select, Star
 from noron.errors import DmxError, suggest
@@ -41,7 +41,7 @@ class Scope:
         return found
 
     def values(self, node: Expression) -> pl.Series:
-        return self._compiler.values(node)
+        return self._calculator.values(node)
 
     def select(self, query: Select) -> list[pl.Series]:
         chosen = self.take(self._chosen(query, None)) if query.where or query.order or query.top is not None else self
@@ -60,8 +60,8 @@ class Scope:
         return nest(frame_of(inner.take(places)._columns(query)), owners.gather(places), len(tables))
 
     @property
-    def _compiler(self) -> Compiler:
-        return Compiler(len(self.rows), self._look_up)
+    def _calculator(self) -> Calculator:
+        return Calculator(len(self.rows), self._look_up)
 
     def _look_up(self, node: Reference | Function | Select) -> pl.Series:
         if isinstance(node, Select):
@@ -75,11 +75,11 @@ class Scope:
         """Return the places of the rows that WHERE, ORDER BY and TOP leave. Each owner's rows have their own turn."""
         places = pl.int_range(len(self.rows), dtype=pl.UInt32, eager=True)
         if query.where:
-            places = places.filter(self._compiler.holds(query.where))
+            places = places.filter(self._calculator.holds(query.where))
         rows = pl.DataFrame({"place": places} | ({} if owners is None else {"owner": owners.gather(places)}))
         groups = rows.columns[1:]
         if query.order:
-            rows = rows.with_columns(key=self.take(places)._compiler.sort_keys(_sort_key(query, query.order)))
+            rows = rows.with_columns(key=self.take(places)._calculator.sort_keys(_sort_key(query, query.order)))
             falling = [False] * len(groups) + [query.descending]
             rows = rows.sort(*groups, "key", descending=falling, nulls_last=query.descending, maintain_order=True)
         if query.top is not None:
