@@ -14,6 +14,10 @@ _LN2 = math.log(2)
 _LN2_HEAD, _LN2_TAIL = 0.693359375, -2.1219444005469057e-4
 _EXPM1_SERIES = tuple(1 / math.factorial(power) for power in range(1, 14))
 _ATANH_SERIES = tuple(2 / power for power in range(1, 21, 2))
+# tanh x = x P(x²) / Q(x²) to 2.4e-8 of itself, until it rounds to 1 in float32: the minimax fit, by Lawson's method.
+_TANH_P = 1.0, 0.133775009, 3.49129183e-3, 2.0534118e-5, 1.32429002e-8
+_TANH_Q = 1.0, 0.467108212, 2.58609195e-2, 3.27842339e-4, 7.7324795e-7
+_TANH_REACH = 9.1
 _FRACTION_BITS_AND_BIAS = {32: (23, 127), 64: (52, 1023)}
 
 
@@ -25,6 +29,9 @@ def exp(x: Lanes) -> Lanes:
 
 @inline
 def tanh(x: Lanes) -> Lanes:
+    if is_single(x):  # Half the work of an exponential.
+        square = at_most(x * x, _TANH_REACH**2)
+        return at_most(at_least(x * _series(square, _TANH_P) / _series(square, _TANH_Q), -1), 1)
     scale, excess = _split_exp(x + x)
     expm1 = muladd(scale, excess, scale - 1)  # Unlike exp(2x) - 1, it keeps its digits near zero.
     return expm1 / (expm1 + 2)
@@ -36,33 +43,33 @@ def log(x: Lanes) -> Lanes:
     power = _exponent(x * math.sqrt(2))
     near_one = x * _power_of_two(0 - power)
     ratio = (near_one - 1) / (near_one + 1)
-    return muladd(ratio, _series(ratio * ratio, _ATANH_SERIES), power * _LN2)
+    series = _series(ratio * ratio, _ATANH_SERIES[:5]) if is_single(x) else _series(ratio * ratio, _ATANH_SERIES)
+    return muladd(ratio, series, power * _LN2)
 
 
 @inline
 def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
     """Return ``2^n`` and a small ``e`` such that ``exp(x) = 2^n (1 + e)``, with ``x`` held short of overflow."""
-    limit = by_precision(x, 86.0, 707.0)
+    limit = 86.0 if is_single(x) else 707.0
     x = at_most(at_least(x, -limit), limit)
     power = nearest(x * (1 / _LN2))
     rest = muladd(power, -_LN2_TAIL, muladd(power, -_LN2_HEAD, x))
-    return _power_of_two(power), rest * _series(rest, _EXPM1_SERIES)
+    series = _series(rest, _EXPM1_SERIES[:7]) if is_single(x) else _series(rest, _EXPM1_SERIES)
+    return _power_of_two(power), rest * series
 
 
 @instruction
-def by_precision(_: Any, lanes: Any, single: Any, double: Any) -> Any:
-    """``single`` if the lanes are float32, else ``double``."""
-    chosen = 1 if lanes.dtype == types.float32 else 2
-    return types.float64(lanes, single, double), lambda context, builder, signature, operands: operands[chosen]
+def is_single(_: Any, numbers: Any) -> Any:
+    """Whether lanes or a matrix are float32. The compiler knows, and drops the other branch."""
+    return types.boolean(numbers), lambda *_: ir.IntType(1)(numbers.dtype == types.float32)
 
 
 @instruction
 def _series(_: Any, x: Any, coefficients: Any) -> Any:
-    """A power series, summed in pairs so that the steps overlap (Estrin). float32 needs only half the terms."""
+    """A power series, summed in pairs so that the steps overlap (Estrin)."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        count = (len(coefficients) + 1) // 2 if x.dtype == types.float32 else len(coefficients)
-        numbers = [builder.extract_value(operands[1], index) for index in range(count)]
+        numbers = [builder.extract_value(operands[1], index) for index in range(len(coefficients))]
         terms = [repeat(builder, context.cast(builder, number, types.float64, x.dtype), x.count) for number in numbers]
         power = operands[0]
         while len(terms) > 1:

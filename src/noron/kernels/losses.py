@@ -3,7 +3,7 @@
 import math
 
 from noron.kernels.compiling import inline, routine
-from noron.kernels.elementary import by_precision, log
+from noron.kernels.elementary import is_single, log
 from noron.kernels.lanes import Lanes, at_least, at_most, keep_first, total, where
 from noron.kernels.layout import LANES, Floats, Integers, Loss, Record, Transfer
 from noron.kernels.memory import load, matrix_at, store, zeros
@@ -28,8 +28,7 @@ def compare(
     the Poisson loss with exp, cancel the slope and leave ``output - target``.
     """
     loss, softmax = head.loss, head.transfer == Transfer.SOFTMAX
-    smallest = by_precision(zeros(outputs), 2.0**-23, 2.0**-52)
-    greatest = by_precision(zeros(outputs), 1e37, 1e307)  # That log can take.
+    smallest, greatest = (2.0**-23, 1e37) if is_single(outputs) else (2.0**-52, 1e307)  # To take the log of.
     # Logarithms are dear and outputs few, so the terms that need one wait in a queue, with no padding between them.
     queue, waiting, error = matrix_at(room, 0, 2, _QUEUE + 3 * LANES), 0, 0.0
     for row in range(len(rows)):
