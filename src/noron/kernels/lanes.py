@@ -108,6 +108,11 @@ def nearest(_: Any, x: Any) -> Any:
 
 
 @instruction
+def floor(_: Any, x: Any) -> Any:
+    return x(x), _spreading(lambda builder, x: call_llvm(builder, "floor", x))
+
+
+@instruction
 def where(_: Any, condition: Any, chosen: Any, other: Any) -> Any:
     return _lanes_among((chosen, other))(condition, chosen, other), _spreading(ir.IRBuilder.select)
 

@@ -26,6 +26,10 @@ Records = NDArray[np.void]
 Record = Any  # One element of Records; compiled code reads its fields as attributes.
 
 
+def padded(count: int) -> int:
+    return count + -count % LANES
+
+
 class Transfer(IntEnum):
     PURELIN = 0
     POSLIN = 1
@@ -79,7 +83,7 @@ class Net(NamedTuple):
     heads: Records
     lookups: Records
     bases: Floats  # Beside each row of the tables: its place on the line, and the share of samples from there up.
-    tables: Floats
+    tables: Floats  # With a spare row at the end, so that every knot has a next.
 
 
 class Samples(NamedTuple):
@@ -100,7 +104,7 @@ class Workspace(NamedTuple):
     deltas: Floats
     room: Floats  # In which to lay out a product's right-hand side.
     marks: Integers  # Where its left-hand side is not zero.
-    knots: Floats  # The gradient of one look-up's table.
+    knots: Floats  # The gradient of the look-ups' tables. It is left at zero.
     noise: Floats  # One row of uniform draws, from which dropout reads at random places.
 
 

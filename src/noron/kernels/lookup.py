@@ -10,7 +10,7 @@ Steps or spikes whose gain is zero have no rows.
 """
 
 from noron.kernels.compiling import inline, routine
-from noron.kernels.lanes import Lanes, keep_first, muladd
+from noron.kernels.lanes import Lanes, filled, floor, keep_first, muladd
 from noron.kernels.layout import LANES, Floats, Integers, Net, Record, Workspace
 from noron.kernels.memory import fill, load, matrix_at, store, window, zeros
 
@@ -18,10 +18,11 @@ from noron.kernels.memory import fill, load, matrix_at, store, window, zeros
 @inline
 def look_up(net: Net, positions: Floats, rows: Integers, signals: Floats) -> None:
     for row in range(len(rows)):
+        cells = window(positions, rows[row], 0, 1, len(net.lookups))
         for index in range(len(net.lookups)):  # Left to right, each overwriting the spare lanes of the last.
             lookup = net.lookups[index]
-            knot, following, fraction = _bracket(lookup, positions[rows[row], index])
-            low, high = load(net.tables, lookup.first + knot, 0), load(net.tables, lookup.first + following, 0)
+            knot, fraction = _bracket(lookup, cells, index)
+            low, high = load(net.tables, knot, 0), load(net.tables, knot + 1, 0)
             store(signals, row, lookup.column, muladd(fraction, high - low, low))
 
 
@@ -30,22 +31,26 @@ def lookup_gradients(
     net: Net, positions: Floats, rows: Integers, work: Workspace, gradient: Floats, fresh: bool
 ) -> None:
     """Share each row's deltas between the two knots that it read. Add to the gradient, or set it if ``fresh``."""
+    for row in range(len(rows) if len(net.lookups) else 0):  # Down a column, each sum would wait for the last.
+        cells = window(positions, rows[row], 0, 1, len(net.lookups))
+        for index in range(len(net.lookups)):
+            lookup = net.lookups[index]
+            knot, fraction = _bracket(lookup, cells, index)
+            delta = load(work.deltas, row, lookup.column)
+            _add(work.knots, knot, delta - delta * fraction)
+            _add(work.knots, knot + 1, delta * fraction)
     for index in range(len(net.lookups)):
         lookup = net.lookups[index]
-        by_term = by_knot = matrix_at(gradient, lookup.start, lookup.terms, LANES)
+        by_term = matrix_at(gradient, lookup.start, lookup.terms, LANES)
+        by_knot = window(work.knots, lookup.first, 0, lookup.knots, LANES)
         if fresh:
             fill(by_term, 0.0)
-        if not lookup.plain:
-            by_knot = matrix_at(work.knots, 0, lookup.knots, LANES)
-            fill(by_knot, 0.0)
-        for row in range(len(rows)):
-            knot, following, fraction = _bracket(lookup, positions[rows[row], index])
-            delta = keep_first(load(work.deltas, row, lookup.column), lookup.size, 0)
-            upper = delta * fraction
-            _add(by_knot, knot, delta - upper)
-            _add(by_knot, following, upper)
-        if not lookup.plain:
+        if lookup.plain:
+            for knot in range(lookup.knots):
+                _add(by_term, knot, _own_lanes(lookup, by_knot, knot))
+        else:
             _shapes_gradient(lookup, window(net.bases, lookup.first, 0, lookup.knots, 2), by_knot, by_term)
+        fill(by_knot, 0.0)
 
 
 @inline
@@ -82,17 +87,17 @@ def _shapes_gradient(lookup: Record, basis: Floats, by_knot: Floats, by_term: Fl
     last, step, spike = lookup.knots - 1, lookup.step, lookup.spike
     line = onwards = zeros(by_knot)
     for knot in range(last):
-        line = muladd(basis[knot, 0], load(by_knot, knot, 0), line)
-        onwards += load(by_knot, knot, 0)
+        line = muladd(basis[knot, 0], _own_lanes(lookup, by_knot, knot), line)
+        onwards += _own_lanes(lookup, by_knot, knot)
     _add(by_term, 0, line)
-    _add(by_term, 1, load(by_knot, last, 0))
+    _add(by_term, 1, _own_lanes(lookup, by_knot, last))
     whole = onwards
     for knot in range(last):
         if step:
             _add(by_term, 2 + knot, step * (onwards - basis[knot, 1] * whole))
-            onwards -= load(by_knot, knot, 0)
+            onwards -= _own_lanes(lookup, by_knot, knot)
         if spike:
-            _add(by_term, len(by_term) - last + knot, spike * load(by_knot, knot, 0))
+            _add(by_term, len(by_term) - last + knot, spike * _own_lanes(lookup, by_knot, knot))
 
 
 @inline
@@ -101,6 +106,13 @@ def _add(matrix: Floats, row: int, lanes: Lanes) -> None:
 
 
 @inline
-def _bracket(lookup: Record, position: float) -> tuple[int, int, float]:
-    knot = int(position)
-    return knot, min(knot + 1, lookup.knots - 1), position - knot
+def _own_lanes(lookup: Record, by_knot: Floats, knot: int) -> Lanes:
+    """The other lanes have summed the deltas of the next look-up."""
+    return keep_first(load(by_knot, knot, 0), lookup.size, 0)
+
+
+@inline
+def _bracket(lookup: Record, cells: Floats, index: int) -> tuple[int, Lanes]:
+    """Return a row of the tables, and how far the cell lies towards the next: not at all, from a table's last row."""
+    position = filled(zeros(cells), cells[0, index])
+    return lookup.first + int(cells[0, index]), position - floor(position)

@@ -11,6 +11,7 @@ from numba import config, types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
+from noron.kernels import layout
 from noron.kernels.compiling import inline, instruction
 from noron.kernels.lanes import LanesType, shuffle, total
 from noron.kernels.layout import BLOCK, LANES, Floats
@@ -194,9 +195,7 @@ def transposed(_: Any, matrix: Any) -> Any:
     return kind(matrix), emit
 
 
-@inline
-def padded(count: int) -> int:
-    return count + -count % LANES
+padded = inline(layout.padded)
 
 
 @inline

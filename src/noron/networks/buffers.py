@@ -7,16 +7,12 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import DTypeLike
 
-from noron.kernels.layout import BLOCK, HEAD, LANES, LAYER, Floats, Integers, Net, Records, Transfer, Workspace
+from noron.kernels.layout import BLOCK, HEAD, LANES, LAYER, Floats, Integers, Net, Records, Transfer, Workspace, padded
 from noron.networks.architecture import LOSSES, TRANSFERS, Architecture
 
 _CACHE_LINE = 64
 _ROOM_BYTES = 128 * 1024  # Small enough to stay in a core's second-level cache beside the other operand.
 _WIDEST_PANEL = 32
-
-
-def padded(count: int) -> int:
-    return count + -count % LANES
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
@@ -81,7 +77,7 @@ def without_input_signals(layers: Records, heads: Records) -> tuple[Records, Rec
 
 def workspace(net: Net, rows: int) -> Workspace:
     """Make the memory for passing ``rows`` samples at a time."""
-    layers, dtype, knots = net.layers, net.weights.dtype, net.lookups["knots"][net.lookups["plain"] == 0]
+    layers, dtype = net.layers, net.weights.dtype
     targets = int(layers["column"][-1] + layers["width"][-1])
     signals = aligned_zeros((rows, _odd_lines(targets + int(layers["width"][-1]), dtype.itemsize)), dtype)
     signals[:, layers["source"]] = 1
@@ -91,9 +87,7 @@ def workspace(net: Net, rows: int) -> Workspace:
     room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL, (BLOCK + longest) * 4 * _WIDEST_PANEL)
     marks = np.zeros((depth + BLOCK) * (rows // BLOCK + 1), np.int64)
     noise = _noise(padded(int(layers["width"].max())), signals.dtype) if layers["dropout"].any() else signals[:0]
-    deltas, panels, by_knot = (
-        aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), (knots.max(initial=0) * LANES,))
-    )
+    deltas, panels, by_knot = (aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), net.tables.shape))
     return Workspace(signals, deltas, panels, marks, by_knot, noise)
 
 

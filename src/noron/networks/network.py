@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from noron.errors import NoronError
-from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace
+from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace, padded
 from noron.kernels.loops import predict_rows, refresh_tables
 from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
-from noron.networks.buffers import aligned_zeros, padded, plan, without_input_signals, workspace
+from noron.networks.buffers import aligned_zeros, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, make_samples, mass, row_numbers
 from noron.networks.threads import check_abandoned, map_threads
 
@@ -66,7 +66,7 @@ class Network:
             lookups[index] = lookup.knots, first, terms, start, not basis, column, lookup.size, *gains
             first, start, column = first + lookup.knots, start + terms * LANES, column + lookup.size
         self.weights = aligned_zeros((start,), dtype)
-        tables = aligned_zeros((knots, LANES), dtype)
+        tables = aligned_zeros((knots + 1, LANES), dtype)
         self._net = Net(self.weights, self._plan.layers, self._plan.heads, lookups, shapes, tables)
         self._spare_workspaces: list[Workspace] = []
 
