@@ -86,6 +86,15 @@ def check_no_blanks(y: Any) -> None:
                 raise NoronError(f"y has a blank ({cell}) in row {row}, counting from 0. Fill it in or drop that row.")
 
 
+def check_classes(estimator: Any, classes: Any) -> None:
+    """The first call to ``partial_fit`` must name every class, and a later one may only repeat them."""
+    if not hasattr(estimator, "classes_"):
+        if classes is None:
+            raise NoronError("classes must be passed on the first call to partial_fit.")
+    elif classes is not None and not np.array_equal(estimator.classes_, np.unique(classes)):
+        raise NoronError(f"classes={classes!r} is not the same as on the last call, {estimator.classes_!r}.")
+
+
 def check_range(X: Any, dtype: np.dtype[Any]) -> None:
     """Refuse inputs that would become infinite in a network of lower precision."""
     if X.dtype.itemsize > dtype.itemsize and (size := max(X.max(), -X.min())) > np.finfo(dtype).max:

@@ -55,13 +55,10 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train for one more epoch. The first call must name all the ``classes`` that will ever come."""
         with checks.undone_if_refused(self), checks.as_noron_errors():
+            checks.check_classes(self, classes)
             if not hasattr(self, "classes_"):
-                if classes is None:
-                    raise NoronError("classes must be passed on the first call to partial_fit.")
                 checks.check_no_blanks(y)
                 self._learn_classes(y if type_of_target(y).startswith("multilabel") else classes)
-            elif classes is not None and not np.array_equal(self.classes_, unique_labels(classes)):
-                raise NoronError(f"classes={classes!r} is not the same as on the last call, {self.classes_!r}.")
             return self._fit(X, y, sample_weight, incremental=True)
 
     def predict(self, X: Any) -> Any:

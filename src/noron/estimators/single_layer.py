@@ -103,8 +103,7 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Train for one more epoch. The first call must name all the ``classes`` that will ever come."""
-        if classes is None and not hasattr(self, "coef_"):
-            raise NoronError("classes must be passed on the first call to partial_fit.")
+        checks.check_classes(self, classes)
         return self._fit(X, y, classes, None, None, incremental=True)
 
     def decision_function(self, X: Any) -> Floats:
@@ -131,7 +130,8 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 X, y = self._checked(X, y, first=first)
-                code = self._code_for(y, classes, first=first)
+                labels = y if classes is None or y.ndim == 2 else column_or_1d(classes)
+                code = Code.suiting(labels, self.coding) if first else self._code
                 targets = code.encode(y)
             if not first:
                 coef, intercept = (
@@ -157,13 +157,6 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         return X, y
-
-    def _code_for(self, y: Any, classes: Any, *, first: bool) -> Code:
-        if first:
-            return Code.suiting(y if classes is None or y.ndim == 2 else column_or_1d(classes), self.coding)
-        if classes is not None and not np.array_equal(self.classes_, np.unique(classes)):
-            raise NoronError(f"classes={classes!r} is not the same as on the last call, {self.classes_!r}.")
-        return self._code
 
     def _shuffler(self) -> np.random.RandomState | None:
         return check_random_state(self.random_state) if self.shuffle else None

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.kernels.layout import Floats, Samples
-from noron.networks.descent import Random
 from noron.networks.monitor import Monitor
+from noron.networks.starts import Random
 from noron.networks.sweeps import Sweeper
 from noron.networks.threads import one_blas_thread
 
@@ -161,7 +161,7 @@ class Lbfgs(BatchTrainer):
                 raise StopIteration
 
         limits = {"maxiter": monitor.stops.epochs + 1, "maxfun": self.most_evaluations, "gtol": self.least_gradient}
-        with one_blas_thread():
+        with one_blas_thread:
             result = minimize(objective, weights, method="L-BFGS-B", jac=True, callback=record, options=limits)
         if going:
             monitor.network.set_parameters(result.x)

@@ -11,9 +11,8 @@ from noron.errors import NoronError
 from noron.kernels.layout import RULE, Floats, Samples, Update
 from noron.networks.buffers import weight_rows
 from noron.networks.monitor import Monitor
+from noron.networks.starts import Random
 from noron.networks.sweeps import Sweeper
-
-Random = np.random.Generator | np.random.RandomState
 
 _SMALLEST_ADAPTIVE_RATE = 1e-6
 _KERNEL_SETTINGS = [name for name in RULE.names or () if name not in ("batch", "step", "steps", "rate")]

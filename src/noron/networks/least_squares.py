@@ -11,10 +11,10 @@ from noron.errors import NoronError
 from noron.kernels.jacobian import jacobian_rows
 from noron.kernels.layout import Floats, Loss, Samples
 from noron.networks.buffers import workspace
-from noron.networks.descent import Random
 from noron.networks.monitor import Monitor
 from noron.networks.network import Network
 from noron.networks.samples import densified, mass, row_numbers
+from noron.networks.starts import Random
 from noron.networks.threads import one_blas_thread
 
 MOST_WEIGHTS = 10_000  # Two square matrices of this side take 1.6 GB.
@@ -96,7 +96,7 @@ class LevenbergMarquardt:
         network, equations = monitor.network, _NormalEquations(monitor, samples, rows)
         alpha, beta, damping = self.penalty, 1.0, 0.005 if self.bayesian else 0.001
         # Waking BLAS's threads costs more than small matrices do. A wild trial step is simply refused.
-        with one_blas_thread() if equations.size < 400 else nullcontext(), np.errstate(all="ignore"):
+        with one_blas_thread if equations.size < 400 else nullcontext(), np.errstate(all="ignore"):
             pull, error = equations.linearise()
             while True:
                 weights = network.parameters().astype(np.float64)

@@ -8,8 +8,9 @@ import numpy as np
 
 from noron.kernels.layout import Floats, Transfer
 from noron.networks.architecture import TRANSFERS, choose
-from noron.networks.descent import Random
 from noron.networks.network import Network
+
+Random = np.random.Generator | np.random.RandomState
 
 _WIDE = 25  # Inputs, beyond which weights within ±0.5 would saturate a neuron.
 

@@ -79,18 +79,19 @@ class Sweeper:
         starts = range(0, len(order) if len(weights) else 0, self.batch)
         epoch = Epoch(order, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
         sums[:] = position = 0
-        direct = self._is_plain_and_online()
+        learn = self._learn_online if self._is_plain_and_online() else self._learn_together
         while position < len(order):
             if position and tick:
                 tick(position / len(order))
-            stop = min(position + self._slice, len(order))
-            if direct:
-                rows, rate = order[position:stop], float(self.rule["rate"])
-                sums[0, 0] += learn_online(self.net, self.samples, rows, self.workspaces[0], rate)
-            position = stop if direct else self._learn_together(epoch, position, stop)
+            position = learn(epoch, position, min(position + self._slice, len(order)))
         self.rule["step"] = int(self.rule["step"]) + self.batches
         error, penalty = map(sum, sums[:, :2].T.tolist())
         return Losses(error / len(order), penalty / len(order))
+
+    def _learn_online(self, epoch: Epoch, start: int, stop: int) -> int:
+        rows, rate = epoch.order[start:stop], float(self.rule["rate"])
+        self._learning.sums[0, 0] += learn_online(self.net, self.samples, rows, self.workspaces[0], rate)
+        return stop
 
     def _learn_together(self, epoch: Epoch, start: int, stop: int) -> int:
         shares = len(self._learning.sums)

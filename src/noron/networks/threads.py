@@ -1,9 +1,9 @@
 """Running independent jobs on all cores, so that Ctrl-C or one job's failure ends the rest promptly."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,7 +13,6 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _worker = threading.local()
-_blas_lock, _blas_limits, _blas_holders = threading.Lock(), ExitStack(), list[None]()
 
 
 def free_threads() -> int:
@@ -27,20 +26,26 @@ def check_abandoned() -> None:
         raise CancelledError
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Keep BLAS from spinning on the cores that we need. The limit is the process's, so the last to leave lifts it."""
-    with _blas_lock:
-        if not _blas_holders:
-            _blas_limits.enter_context(_blas().limit(limits=1))
-        _blas_holders.append(None)
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_holders.pop()
-            if not _blas_holders:
-                _blas_limits.close()
+class _OneBlasThread:
+    """Keeps BLAS from spinning on the cores that we need. The limit is the process's, so the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._limit, self._holders = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @cache
