@@ -177,3 +177,13 @@ def test_every_lesson_and_phrase_is_worded_in_both_languages_with_the_same_gaps(
     for key, entry in WORDING.items():
         english, vietnamese = ({gap for _, gap, *_ in Formatter().parse(entry[code]) if gap} for code in ("en", "vi"))
         assert english == vietnamese, key
+
+
+def test_settings_take_lists_and_arrays_and_refuse_other_types():
+    assert (
+        Settings(hidden=[8, 8], points=np.eye(2), seed=np.int64(1))
+        == read_address("hidden=8,8&points=1,0;0,1&seed=1")[0]
+    )
+    for name, value in {"hidden": 8, "seed": 1.5, "rate": "1", "shape": 3}.items():
+        with pytest.raises(NoronError, match=f"{name} cannot be {value!r}. Expected"):
+            Settings(**{name: value})

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 from urllib.parse import parse_qsl
+
+import msgspec
 
 from noron.errors import NoronError, suggest
 
@@ -54,6 +56,8 @@ class Settings:
     probe: str | None = None
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, _typed(field.name, getattr(self, field.name), field.type))
         for name, (least, most) in RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise NoronError(f"The {name} must be from {least:,} to {most:,}, not {_shortened(str(value))}.")
@@ -90,6 +94,14 @@ class Settings:
                 raise NoronError(
                     f"The patterns and the probe must be one size, not {len(pictures[0])} and {len(picture)} cells."
                 )
+
+
+def _typed(name: str, value: Any, kind: Any) -> Any:
+    """Lists and arrays become tuples, so that settings can be compared and remembered."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(value, enc_hook=lambda array: array.tolist()), kind)
+    except (msgspec.ValidationError, AttributeError) as error:
+        raise NoronError(f"A lesson's {name} cannot be {_shortened(repr(value))}. {error}.") from None
 
 
 def _each(read: Callable[[str], Any], separator: str = ",") -> Callable[[str], tuple[Any, ...]]:
