@@ -53,10 +53,11 @@ def test_any_pen_shows_on_a_clear_background(pen):
         LEVELS.tolist(),
         LEVELS[:, :, None],
         np.dstack([LEVELS] * 3),
+        np.dstack([np.zeros_like(LEVELS), LEVELS]),
         Image.fromarray(LEVELS),
         saved(Image.fromarray(LEVELS.astype(np.uint16) * 200 + 9000)),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_range_and_type_of_the_pixels_change_nothing(form):
     assert noron.read_digits(form).text == "42"
@@ -93,3 +94,8 @@ def test_what_is_no_image_gets_a_message(source):
 def test_spreading_matches_scipy(height, width, radius):
     levels = np.random.default_rng(radius).integers(256, size=(height, width), dtype=np.uint8)
     assert np.array_equal(spread(levels, np.maximum, radius), ndimage.maximum_filter(levels, 2 * radius + 1))
+
+
+def test_a_file_that_pillow_has_only_opened_may_still_be_cut_short():
+    with pytest.raises(noron.NoronError, match="The image is cut short"):
+        noron.read_digits(Image.open(io.BytesIO(saved(Image.fromarray(LEVELS))[:200])))

@@ -115,3 +115,11 @@ def test_a_large_photo_is_kept_small(tmp_path):
 
     assert max(read_labelled(tmp_path).inks[0].shape) <= 512
     assert noron.evaluate_digits(tmp_path).accuracy == 1
+
+
+def test_samples_in_memory_are_any_pair_of_images_and_labels():
+    pictures, labels = printed("47", 1)
+    assert noron.evaluate_digits([pictures, labels], progress=None).accuracy == 1
+    for other in None, (pictures,), (pictures, iter(labels)):
+        with pytest.raises(noron.NoronError, match="a pair"):
+            noron.evaluate_digits(other)

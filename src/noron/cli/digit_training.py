@@ -7,9 +7,9 @@ import typer
 
 import noron
 from noron.cli.options import ClassicOptions, Data, Force, Json, ModelOutput, sets_the_classic_recogniser
+from noron.cli.saving import ModelFile
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError
-from noron.files import check_output, unused_name
 
 LABELLED_HINT = (
     "DATA is a folder that holds a folder of images for each label, or an IDX file such as MNIST's, or its folder."
@@ -33,22 +33,15 @@ def train(
 ) -> None:
     """Adapt the shipped model to the digits in DATA, or learn other symbols, and save the model."""
     from noron.digits.labelled import input_files
-    from noron.storage import is_replaceable
 
     if settings and not classic:
         raise NoronError(f"--{next(iter(settings)).replace('_', '-')} sets the classic recogniser. Add --classic.")
-    stem = "classic" if classic else "digits"
-    inputs = [*input_files(data), *([model] if model else [])]
-    check_output(output or unused_name(stem, ".noron"), *inputs, force=force, replaceable=is_replaceable)
+    file = ModelFile(output, "classic" if classic else "digits", force)
+    file.check(*input_files(data), *([model] if model else []))
     textbook = noron.ClassicSettings(**settings) if classic else False
     with progress_bar("Training") as progress:
         trained = noron.train_digits(data, model=model, fresh=fresh, classic=textbook, seed=seed, progress=progress)
-    output = output or unused_name(stem, ".noron")
-    trained.save(output, force=force)
-    if as_json:
-        print_json({"model": str(output)} | trained.to_dict())
-    else:
-        print(f"{trained}\n\nSaved the model as {output}", flush=True)
+    file.save(trained, trained, as_json=as_json)
     _fail_if_any(trained.skipped)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from noron.cli.options import Force
+from noron.cli.options import Force, output_option
 from noron.cli.terminal import print_json, tell
 from noron.errors import FileError, NoronError, harmless
 from noron.files import check_output, expanded, replacing
@@ -26,9 +26,7 @@ def read(
     model: Annotated[
         Path | None, typer.Option("--model", help="A model of your own, from 'digits train'.", metavar="MODEL")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file, with a row an image.", metavar="OUT")
-    ] = None,
+    output: Annotated[Path | None, output_option("A .csv or .xlsx file, with a row an image.", "OUT")] = None,
     boxes: Annotated[
         Path | None,
         typer.Option(help="A folder for pictures of the boxes, answers and what the network saw.", metavar="FOLDER"),

@@ -12,7 +12,7 @@ from noron.errors import NoronError, listed
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.starts import start
 from noron.networks.trainers import make_trainer
-from noron.options import COUNT, NOT_NEGATIVE, POSITIVE, whole_number
+from noron.options import COUNT, NOT_NEGATIVE, POSITIVE, Progress, whole_number
 
 MOST_EPOCHS = 10_000
 MOST_UPDATES = 3_000_000  # The usual limit in full for 300 samples; on MNIST's 60,000 it would take over an hour.
@@ -66,7 +66,7 @@ def learn_classic(
     settings: ClassicSettings,
     *,
     seed: int = 0,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
     curve: Callable[[float], None] = lambda error: None,
 ) -> tuple[ClassicRecogniser, list[History]]:
     """Return the recogniser, and the history of each of its weight sets.

@@ -29,7 +29,9 @@ _PILLOW_SETTINGS = threading.Lock()
 def open_image(source: Source) -> Grey:
     """Return a picture as rows of grey levels from 0 to 255, turned as its EXIF tag asks."""
     if isinstance(source, Image.Image):
-        return _grey_of(ImageOps.exif_transpose(source))
+        with _decoding("The image"):  # Pillow reads a file only when its pixels are needed.
+            _check_size(*source.size, "The image")
+            return _grey_of(ImageOps.exif_transpose(source))
     if isinstance(source, bytes):
         return _decode(io.BytesIO(source), "The upload")
     if isinstance(source, str | os.PathLike):
@@ -70,12 +72,18 @@ def as_levels(pixels: NDArray[Any]) -> Grey:
 
 
 def _decode(file: BinaryIO, name: str) -> Grey:
+    with _decoding(name), Image.open(file, formats=_FORMATS) as image:
+        _check_size(*image.size, name)
+        image.draft("L", None)  # A JPEG then skips its colours.
+        ImageOps.exif_transpose(image, in_place=True)
+        return _grey_of(image)
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
     try:
-        with _own_size_limit(), Image.open(file, formats=_FORMATS) as image:
-            _check_size(*image.size, name)
-            image.draft("L", None)  # A JPEG then skips its colours.
-            ImageOps.exif_transpose(image, in_place=True)
-            return _grey_of(image)
+        with _own_size_limit():
+            yield
     except UnidentifiedImageError:
         raise FileError(
             f"{name} is not an image that noron reads, or its start is damaged. "

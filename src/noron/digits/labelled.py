@@ -1,9 +1,10 @@
 """Symbols with their true labels: from IDX files, from a folder for each label, or from memory."""
 
 import math
+import os
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from noron.digits.ink import single_ink
 from noron.digits.strokes import FINE_PEN, Strokes, draw, is_drawing
 from noron.errors import FileError, NoronError, listed, suggest
 from noron.files import PathLike, expanded
+from noron.options import Progress
 
 Data = PathLike | tuple[Sequence[Source | Strokes], Sequence[Any]]
 
@@ -50,7 +52,9 @@ class Labelled:
 
 def sources(data: Data) -> tuple[Data, Path | None]:
     """Return what to learn from, and the test set if ``data`` is a folder that has IDX files for both."""
-    if isinstance(data, tuple) or not (path := expanded(data)).is_dir():
+    if not isinstance(data, str | os.PathLike):
+        return _as_pair(data), None
+    if not (path := expanded(data)).is_dir():
         return data, None
     found = {file.name.removesuffix(".gz"): file for file in _entries(path) if _is_idx_images(file)}
     tests = [file for name, file in found.items() if _TEST_PART.search(name)]
@@ -61,9 +65,7 @@ def sources(data: Data) -> tuple[Data, Path | None]:
     return (*others, *tests, path)[0], tests[0] if others and tests else None
 
 
-def read_labelled(
-    data: Data, progress: Callable[[float], None] = lambda share: None, *, pen: float = FINE_PEN
-) -> Labelled:
+def read_labelled(data: Data, progress: Progress = lambda share: None, *, pen: float = FINE_PEN) -> Labelled:
     """Read an IDX file with its partner, a folder for each label, or a pair of images and labels.
 
     An image may also be a list of strokes, which are drawn with that ``pen``.
@@ -85,6 +87,12 @@ def input_files(data: PathLike) -> list[Path]:
     """Return the files that ``data`` stands for, which no output may replace."""
     paths = [expanded(source) for source in sources(data) if source and not isinstance(source, tuple)]
     return [file for path in paths for file in (_image_files(path) if path.is_dir() else _idx_pair(path))]
+
+
+def _as_pair(data: Any) -> Data:
+    if not (isinstance(data, tuple | list) and len(data) == 2 and all(isinstance(part, Sized) for part in data)):
+        raise NoronError("Give the samples as the path of a folder or an IDX file, or as a pair (images, labels).")
+    return data[0], data[1]
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -134,7 +142,7 @@ def _zipped_or_not(path: Path) -> Path:
 
 
 def _from_images(
-    images: Sequence[Any], labels: Sequence[Any], names: list[str], progress: Callable[[float], None], pen: float
+    images: Sequence[Any], labels: Sequence[Any], names: list[str], progress: Progress, pen: float
 ) -> Labelled:
     inks, kept, skipped = [], [], []
     for index, image in enumerate(images):

@@ -1,6 +1,5 @@
 """How well a recogniser reads labelled symbols."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from scipy.special import betaincinv
 from noron.digits.labelled import Labelled
 from noron.digits.recogniser import AnyRecogniser
 from noron.errors import NoronError, harmless, listed
+from noron.options import Progress
 
 _BLOCK = 2_000  # Samples between reports of progress.
 _MOST_SHOWN = 5
@@ -75,9 +75,7 @@ class DigitScores:
         return harmless("\n".join(lines))
 
 
-def score(
-    recogniser: AnyRecogniser, known: Labelled, progress: Callable[[float], None] = lambda share: None
-) -> DigitScores:
+def score(recogniser: AnyRecogniser, known: Labelled, progress: Progress = lambda share: None) -> DigitScores:
     symbols = recogniser.symbols
     places = {symbol: place for place, symbol in enumerate(symbols)}
     if strangers := sorted(set(known.labels) - places.keys()):

@@ -14,6 +14,7 @@ Strokes = Sequence[ArrayLike]
 
 FINE_PEN = 0.06
 BROAD_PEN = 0.13  # A finer line falls between the cells of the classic recogniser's grid.
+_SMALLEST_IMAGE = 16  # Pixels a side. Bytes in pairs, so many each way, are grey levels with their opacity.
 
 
 def draw(strokes: Iterable[ArrayLike], *, size: int = 64, pen: float = FINE_PEN) -> Floats:
@@ -58,7 +59,8 @@ def _points_of(stroke: ArrayLike) -> Floats:
 def is_drawing(source: Any) -> bool:
     """Tell strokes from an image: the first stroke is a list of pairs, and no image is only two pixels wide."""
     if isinstance(source, np.ndarray):
-        return source.ndim == 3 and source.shape[2] == 2
+        has_opacity = source.dtype == np.uint8 and min(source.shape[:2], default=0) >= _SMALLEST_IMAGE
+        return source.ndim == 3 and source.shape[2] == 2 and not has_opacity
     if not isinstance(source, list | tuple):
         return False
     strokes = (stroke for stroke in source if not is_list(stroke) or len(stroke))

@@ -84,7 +84,7 @@ def train_digits(
     fresh: bool = False,
     classic: bool | ClassicSettings = False,
     seed: int = 0,
-    progress: Progress = lambda share: None,
+    progress: Progress | None = None,
     curve: Callable[[Run, float], None] = lambda run, error: None,
 ) -> DigitTraining:
     """Adapt the shipped model to samples of digits, or learn any other symbols from nothing.
@@ -149,12 +149,13 @@ def train_digits(
         )
     scores = score(tried, held_out) if tried and held_out else None
     before = score(start, held_out) if start and familiar and held_out else None
-    progress(1)
+    if progress:
+        progress(1)
     return DigitTraining(final, len(known), method, scored_on, scores, before, known.skipped, endings)
 
 
 def evaluate_digits(
-    data: Data, *, model: PathLike | AnyRecogniser | None = None, progress: Progress = lambda share: None
+    data: Data, *, model: PathLike | AnyRecogniser | None = None, progress: Progress | None = None
 ) -> DigitScores:
     """Score the shipped model, or another, on labelled samples. Of a folder of IDX files, the test set is used."""
     recogniser = _opened(model)
@@ -194,5 +195,5 @@ def _hold_out(known: Labelled, seed: int) -> tuple[Labelled, Labelled]:
     return known.take(np.flatnonzero(~held).tolist()), known.take(np.flatnonzero(held).tolist())
 
 
-def _part(progress: Progress, begin: float, end: float) -> Progress:
-    return lambda share: progress(begin + share * (end - begin))
+def _part(progress: Progress | None, begin: float, end: float) -> Progress:
+    return lambda share: progress(begin + share * (end - begin)) if progress else None
