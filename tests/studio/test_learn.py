@@ -138,3 +138,17 @@ def test_frames_come_in_modest_batches_from_within_the_run(api):
     assert [frame["step"] for frame in ask([0, 700, 1320]).json()] == [0, 700, 1320]
     assert "no step 1,321" in ask([1321]).json()["error"]
     assert ask(list(range(17))).is_client_error
+
+
+def test_on_a_projectors_whole_screen_every_panel_is_in_sight(page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto("#/learn/xor?step=3")
+    press(page, "Full screen")
+
+    expect(page.get_by_role("button", name="Leave full screen")).to_be_visible()
+    for card in page.locator(".learn .card").all():
+        expect(card).to_be_in_viewport(ratio=0.99)
+    page.keyboard.press("Space")
+    press(page, "Pause")
+    click_at(page.locator(".learn-plane"), 0.5, 0.5)
+    expect(page).to_have_url(re.compile(r"0\.5%2C0\.5%2C1"))

@@ -12,6 +12,7 @@ import { curvePanel } from "./curve.js";
 import { networkPanel } from "./network.js";
 import { picturePanel } from "./pictures.js";
 import { Player } from "./player.js";
+import { presentButton } from "./presenting.js";
 import { settingsPanel } from "./settings.js";
 import { transport } from "./transport.js";
 import { workingPanel } from "./working.js";
@@ -89,6 +90,7 @@ export async function mountLesson(root, { path: [name], params: { step, ...setti
   const actions = [
     button(t("learn.all"), { kind: "quiet small", icon: "back", href: href("learn") }),
     button(t("learn.copy"), { kind: "quiet small", onclick: copyLink }),
+    presentButton(root, signal),
     next && button(t("learn.next"), { kind: "small", icon: "forward", href: href(`learn/${next.name}`) }),
   ];
   root.classList.add("learn");
