@@ -211,6 +211,9 @@ def test_labelled_drawings_train_a_classic_recogniser_that_reads_them(page, own)
         page.get_by_label("Download Classic 1").click()
     assert noron.read_digits(STROKES[4], model=download.value.path()).text == "4"
 
+    page.get_by_label("Delete Classic 1").click()
+    page.get_by_role("dialog", name="Delete “Classic 1”?").get_by_text("Cancel").click()
+
     page.get_by_role("button", name="Read with it").first.click()
     expect(page.locator("option:checked")).to_have_text("Classic 1")
     with_the_mouse(page, row_of("7"))

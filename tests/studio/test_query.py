@@ -46,6 +46,9 @@ def test_the_example_lists_the_students_at_risk_as_the_library_does(page, own, t
     expect(page.get_by_text("Rows 11–20 of 120")).to_be_visible()
     most = direct["Absences"].sort(descending=True)
     expect(page.locator(".data-table td:nth-child(2)")).to_have_text(list(map(str, most[10:20])))
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download as Excel").click()
+    assert noron.read_table(download.value.path()).typed_cells()["Absences"].to_list() == most.to_list()
 
     page.get_by_text("Outcome", exact=True).click()
     page.get_by_role("button", name="Query…").click()

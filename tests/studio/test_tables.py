@@ -96,6 +96,7 @@ def test_the_sample_goes_through_every_chart_in_vietnamese(page):
     page.goto("#/tables")
     press(page, "Dùng bảng mẫu")
     expect(page.get_by_role("row", name="Student ID")).to_contain_text("mỗi dòng có một mã riêng")
+    expect(page.locator(".tables-notes")).to_contain_text("các ô cách nhau bằng dấu phẩy")
     press(page, "Huấn luyện")
 
     expect(page.locator(".tables-model")).to_contain_text("mỗi dòng do các mạng chưa từng thấy nó dự đoán")

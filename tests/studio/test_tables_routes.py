@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import noron
+from noron.studio.routes import tables_predictions
 from noron.tables.school_sheet import make_rows
 
 QUICK = {"hidden": [0], "epochs": 20, "rate": 0.05}
@@ -92,6 +93,18 @@ def test_a_download_has_the_pages_order_and_survives_being_predicted_again(api, 
     again = download(f"{path}/{upload(api, 'again.csv', saved)}/file/xlsx", params=view)
     headings = [cell.value for cell in openpyxl.load_workbook(io.BytesIO(again)).active[1]]
     assert len(set(headings)) == len(headings) == 2 * len(rows[0]) - 10
+
+
+def test_a_download_gives_reasons_in_the_pages_language_and_for_every_row_if_asked(api, download, model, monkeypatch):
+    monkeypatch.setattr(tables_predictions, "MOST_EXPLAINED", 2)
+    path = f"tables/models/{model}/predictions/{upload(api, 'five.csv', students(5, seed=1))}/file/csv"
+
+    def reasons(**request):
+        return pl.read_csv(download(path, **request))["Result_reasons"].drop_nulls()
+
+    assert reasons().str.contains("the chance of").to_list() == [True] * 2
+    every = reasons(json={"explain_all": True}, headers={"Accept-Language": "vi"})
+    assert every.str.contains("khả năng").to_list() == [True] * 5
 
 
 def test_exported_sql_runs_on_the_named_table(api, download, model):

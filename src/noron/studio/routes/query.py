@@ -11,7 +11,7 @@ from noron.dmx import DmxSession
 from noron.dmx.parser import parse
 from noron.dmx.syntax import key_of
 from noron.errors import NoronError
-from noron.studio.answers import Json, Paging, TheStudio, page_of
+from noron.studio.answers import Json, Paging, TheStudio, order_of, page_of
 from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
 from noron.studio.jobs import Job
@@ -77,11 +77,13 @@ def rows(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
 
 
 @router.post("/runs/{id}/{place}/excel")
-def excel(studio: TheStudio, id: str, place: int) -> Json:
+def excel(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
+    """Every row, in the page's order."""
     frame = _frame(studio, id, place)
     if any(dtype.is_nested() for dtype in frame.dtypes):
         raise NoronError("A sheet cannot hold a table in a cell. Write SELECT FLATTENED, and run the query again.")
-    return start_download(studio, "result.xlsx", lambda path, job: write_table(frame, path))
+    rows = frame[order_of(frame, paging)]
+    return start_download(studio, "result.xlsx", lambda path, job: write_table(rows, path, progress=job.progress))
 
 
 def warm_up() -> None:

@@ -1,5 +1,7 @@
 """A model's charts, in the page's language."""
 
+from typing import Literal
+
 from fastapi import APIRouter
 
 from noron import charts
@@ -16,29 +18,9 @@ def columns(loaded: TheModel, target: str) -> Json:
     return Json(loaded.importance(target=target)["column"].to_list())
 
 
-@router.get("/importance")
-def importance(loaded: TheModel, target: str) -> Json:
-    return Json(charts.importance(loaded, target=target))
-
-
 @router.get("/effect")
 def effect(loaded: TheModel, target: str, column: str) -> Json:
     return Json(charts.effect(loaded, column, target=target))
-
-
-@router.get("/confusion")
-def confusion(loaded: TheModel, target: str) -> Json:
-    return Json(charts.confusion_matrix(loaded, target=target))
-
-
-@router.get("/calibration")
-def calibration(loaded: TheModel, target: str) -> Json:
-    return Json(charts.calibration(loaded, target=target))
-
-
-@router.get("/actual")
-def actual(loaded: TheModel, target: str) -> Json:
-    return Json(charts.predicted_against_actual(loaded, target=target))
 
 
 @router.get("/lift")
@@ -68,3 +50,15 @@ def curves(loaded: TheModel) -> Json:
 @router.get("/network")
 def network(loaded: TheModel) -> Json:
     return Json(charts.network(loaded))
+
+
+@router.get("/{name}")
+def of_target(loaded: TheModel, name: Literal["importance", "confusion", "calibration", "actual"], target: str) -> Json:
+    """The charts that take nothing but a target."""
+    draw = {
+        "importance": charts.importance,
+        "confusion": charts.confusion_matrix,
+        "calibration": charts.calibration,
+        "actual": charts.predicted_against_actual,
+    }[name]
+    return Json(draw(loaded, target=target))

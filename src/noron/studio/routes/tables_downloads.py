@@ -17,7 +17,9 @@ def model(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
 
 @router.post("/report")
 def report(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
-    return start_download(studio, f"{card.name}.html", lambda path, job: noron.write_report(loaded, path))
+    return start_download(
+        studio, f"{card.name}.html", lambda path, job: noron.write_report(loaded, path, progress=job.progress)
+    )
 
 
 @router.post("/sql")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Body, Depends
 
 import noron
 from noron.errors import NoronError
@@ -23,7 +23,7 @@ from noron.studio.sheets import Sheet, TheSheet, describe, named, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.header import unique_names
 
-MOST_EXPLAINED = 500  # In a file. A row's reasons cost as much as a thousand predictions.
+MOST_EXPLAINED = 500  # In a file, unless more are asked for. A row's reasons cost as much as a thousand predictions.
 _MOST_NAMING = 3  # Of the leading columns that the model does not use, which mostly say who a row is.
 
 router = APIRouter(prefix="/models/{model}/predictions/{table}")
@@ -83,21 +83,22 @@ def file(
     form: Literal["xlsx", "csv"],
     question: Question,
     paging: Paging,
+    explain_all: Annotated[bool, Body(embed=True)] = False,
 ) -> Json:
-    """Every row, in the page's order, and the first of them with reasons."""
+    """Every row, in the page's order, and the first or all of them with reasons."""
 
     def write(path: Path, job: Job) -> None:
         table, predictions = _predicted(loaded, sheet)
-        table = table.take(order_as_read(table, predictions, paging))
+        table = table.take(order := order_as_read(table, predictions, paging))
         job.doing = "explaining"
-        first = table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
+        first = table if explain_all else table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
         found = loaded.contributions(first, question.outcome, target=question.target, progress=job.progress)
         job.doing, job.share = "writing", 0
-        predictions = loaded.predict(table, as_text=not keeps_types(path))
+        predictions = predictions[order] if keeps_types(path) else loaded.predict(table, as_text=True)
         heading = unique_names([*predictions.columns, f"{found.subject.target.name}_reasons"], [])[-1]
         reasons = pl.Series(heading, map(found.reasons, range(first.height)))
         predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
-        noron.write_table(predictions, path, like=table)
+        noron.write_table(predictions, path, like=table, progress=job.progress)
 
     return start_download(studio, f"{sheet.upload.path.stem}-predictions.{form}", write)
 

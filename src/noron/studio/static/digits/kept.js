@@ -3,6 +3,7 @@
 import { get, remove } from "../shell/api.js";
 import { badge, card } from "../shell/boxes.js";
 import { button } from "../shell/controls.js";
+import { askToDelete } from "../shell/dialogs.js";
 import { fill, h } from "../shell/dom.js";
 import { download } from "../shell/downloads.js";
 import { moment, percent, t } from "../shell/words.js";
@@ -25,7 +26,7 @@ export async function keptList() {
     fill(rows, models.length ? models.toReversed().map(rowOf) : h("li.muted", t("digits.models.none")));
   }
   async function discard(model) {
-    if (!confirm(t("digits.delete.sure", { name: nameOf(model) }))) return;
+    if (!(await askToDelete(t("digits.delete.sure", { name: nameOf(model) }), t("digits.delete.text")))) return;
     await remove(`digits/models/${model.id}`);
     list.ondelete();
     await refresh();

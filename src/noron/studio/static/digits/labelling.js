@@ -3,6 +3,7 @@
 import { post, remove } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
 import { button, field } from "../shell/controls.js";
+import { askToDelete } from "../shell/dialogs.js";
 import { fill, h, svg } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { toast } from "../shell/states.js";
@@ -49,7 +50,7 @@ export function labelling({ samples, signal, onchange }) {
   function rowOf(label) {
     const own = samplesOf(label);
     const ask = () => (show(label), slate.element.focus());
-    const discardAll = async () => confirm(t("digits.remove.sure", { symbol: label, count: own.length })) && discard(own);
+    const discardAll = async () => (await askToDelete(t("digits.remove.sure", { symbol: label, count: own.length }))) && discard(own);
     return h(".digits-row",
       h("button.digits-label.clip", { type: "button", "aria-pressed": label === asked, "aria-label": promptFor(label), onclick: ask }, label),
       h(".digits-samples", own.map((sample) => thumbnail(sample, () => discard([sample]).catch((error) => toast(error.message, "danger"))))),

@@ -48,10 +48,11 @@ function outcome(job, { kind, line, notes, has_rows: hasRows }, place) {
   const path = `query/runs/${job.id}/${place}`;
   const title = t(`query.done.${kind}`);
   const summary = [h("strong", title), h("span.small", t("query.line", { line }))];
-  const save = hasRows && button(t("query.excel"), { icon: "download", kind: "small", onclick: () => download(`${path}/excel`) });
+  let order;
+  const save = hasRows && button(t("query.excel"), { icon: "download", kind: "small", onclick: () => download(`${path}/excel`, order) });
   const words = notes.length ? disclosure(summary, h(".muted.small", notes.map((note) => h("p", note)))) : h(".query-plain", summary);
   return h(".query-outcome.stack.tight", h(".query-done", icon("check"), words, save),
-    hasRows && dataTable({ label: title, limit: 10, load: (paging) => get(path, paging), cell: nested }));
+    hasRows && dataTable({ label: title, limit: 10, load: (paging) => get(path, paging), cell: nested, onsort: (chosen) => (order = chosen) }));
 }
 
 /** A cell may hold a table, as that of PredictHistogram does. */

@@ -11,8 +11,8 @@ const MILLISECONDS_UNSEEN = 400; // Most files are ready before a bar could be r
 const awaited = () => JSON.parse(sessionStorage.downloads ?? "[]");
 const keep = (jobs) => (sessionStorage.downloads = JSON.stringify(jobs));
 
-export async function download(path, params) {
-  const job = await post(path, {}, params);
+export async function download(path, params, body) {
+  const job = await post(path, body, params);
   keep([...awaited(), job]);
   await saveWhenMade(job);
 }

@@ -14,9 +14,11 @@ export function t(key, values = {}) {
   return words.replace(/\{(\w+)\}/g, (_, name) => (typeof values[name] === "number" ? number(values[name]) : values[name]));
 }
 
-/** The English of each key that starts with `prefix`, under the rest of its name. */
-export const english = (prefix) =>
-  Object.keys(catalogue).filter((key) => key.startsWith(prefix)).map((key) => [key.slice(prefix.length), catalogue[key].en]);
+/** Each English wording of the keys that start with `prefix`, under the rest of its key. */
+export function english(prefix) {
+  const entries = Object.entries(catalogue).filter(([key]) => key.startsWith(prefix));
+  return entries.flatMap(([key, { en }]) => (en.other ? [en.one, en.other] : [en]).map((words) => [key.slice(prefix.length), words]));
+}
 
 const formats = new Map(); // Making one takes far longer than using it.
 

@@ -7,12 +7,12 @@ import { field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { awaiting, failed, loading } from "../shell/states.js";
 import { t } from "../shell/words.js";
-import { reworded, rewordedEach } from "./phrases.js";
+import { noteList, reworded, rewordedEach } from "./phrases.js";
 
 /** A card with a method `show(changes)`, which draws its chart again with some other `params`. */
 function chartCard(name, model, params, actions) {
   const title = t(`tables.chart.${name}`);
-  const [picture, place] = [chart({ label: title }), h(".tables-chart", loading())];
+  const [picture, place] = [chart({ label: title }), h(".tables-chart", { class: name }, loading())];
   const fetchFigure = latest((values) => get(`tables/models/${model.id}/charts/${name}`, values));
   async function show(changes) {
     try {
@@ -56,9 +56,8 @@ export function gainsPanel(model, { name: target, outcomes, risk: outcome, score
 }
 
 export function networkPanel(model) {
-  const notes = model.notes.length > 0 && h("ul.tables-notes.muted.small", model.notes.map((note) => h("li", note)));
   return [
     model.has_network && ["network", "curves"].map((name) => chartCard(name, model, {})),
-    card({ title: t("tables.model.made"), text: rewordedEach("method", model.method) }, notes),
+    card({ title: t("tables.model.made"), text: rewordedEach("method", model.method) }, noteList(model.notes)),
   ];
 }

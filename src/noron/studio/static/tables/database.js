@@ -2,10 +2,10 @@
 
 import { post } from "../shell/api.js";
 import { button, field, segmented, select, verbatim } from "../shell/controls.js";
+import { dialog } from "../shell/dialogs.js";
 import { fill, h } from "../shell/dom.js";
 import { awaiting, failed } from "../shell/states.js";
 import { t } from "../shell/words.js";
-import { dialog } from "./dialogs.js";
 
 const WITH_PASSWORD = /^(\s*[\w+]+:\/\/[^:/@]*):(.*)(@[^@]*)$/;
 
@@ -45,7 +45,7 @@ function databaseForm(named, oncopy, cancel) {
       named.length > 0 && h(".row", named.map(source)),
       field(t("tables.database.url"), url, t("tables.database.systems")),
       field(t("tables.database.password"), password, t("tables.database.not-kept")),
-      h(".row.tables-answers", cancel, submit)),
+      h(".row.answers", cancel, submit)),
     next,
   ];
 }
@@ -63,5 +63,5 @@ function chooser(url, names, oncopy) {
   const ways = Object.keys(controls).map((name) => [name, t(`tables.database.by.${name}`)]);
   return h(".stack.tables-chooser",
     segmented(t("tables.database.what"), ways, way, choose), place, problem,
-    h(".row.tables-answers", button(t("tables.database.read"), { kind: "primary", onclick: read })));
+    h(".row.answers", button(t("tables.database.read"), { kind: "primary", onclick: read })));
 }

@@ -5,7 +5,7 @@ import { button } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
 import { go, href } from "../shell/router.js";
 import { moment, percent, t } from "../shell/words.js";
-import { deleteButton, renameButton } from "./dialogs.js";
+import { deleteButton, renameButton } from "./housekeeping.js";
 import { quantity } from "./scores.js";
 
 export const origin = ({ table }) => table?.name ?? t("tables.models.from-file");

@@ -9,7 +9,7 @@ import { awaiting } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { accuracyPanel, gainsPanel, mattersPanel, networkPanel } from "./charts.js";
 import { databaseButton } from "./database.js";
-import { deleteButton, renameButton } from "./dialogs.js";
+import { deleteButton, renameButton } from "./housekeeping.js";
 import { downloadsPanel } from "./downloads.js";
 import { steps, tabs } from "./navigation.js";
 import { scoreCard } from "./scores.js";

@@ -1,6 +1,7 @@
-// A model keeps its verdict, cautions and reasons as English sentences. The catalogue knows them, and so can reword them.
+// A model keeps its verdict, cautions, reasons and notes as English sentences. The catalogue knows them, and so can reword them.
 
-import { english, t } from "../shell/words.js";
+import { h } from "../shell/dom.js";
+import { english, language, t } from "../shell/words.js";
 
 const patterns = english("tables.said.").map(([name, words]) => {
   const pattern = words.replace(/[.()?]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>.+)");
@@ -15,9 +16,11 @@ export function recognised(group, text) {
 
 /** A text that the catalogue does not know stays as it is. */
 export function reworded(group, text) {
-  const found = recognised(group, text);
+  const found = language() !== "en" && recognised(group, text);
   return found ? t(`tables.said.${found.name}`, found.values) : text;
 }
+
+export const noteList = (notes) => notes.length > 0 && h("ul.tables-notes.muted.small", notes.map((note) => h("li", reworded("note", note))));
 
 export const sentences = (text) => text.split(/(?<=\.) /);
 export const rewordedEach = (group, text) => sentences(text).map((sentence) => reworded(group, sentence)).join(" ");

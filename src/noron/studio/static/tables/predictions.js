@@ -2,7 +2,7 @@
 
 import { get } from "../shell/api.js";
 import { badge, card, heading } from "../shell/boxes.js";
-import { button, field, select } from "../shell/controls.js";
+import { button, checkbox, field, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { download } from "../shell/downloads.js";
 import { href, remember, route } from "../shell/router.js";
@@ -40,12 +40,15 @@ export async function predictionsPage(root, params) {
   rank.append(otherwise);
   show(order(chosen));
 
-  const save = (form) => download(`${path}/file/${form}`, view);
+  const options = { explain_all: false };
+  const save = (form) => download(`${path}/file/${form}`, view, options);
+  const explainAll = checkbox(t("tables.predictions.explain-all", { count: sheet.rows }), false, (on) => (options.explain_all = on));
   const actions = [
     syntheticBadge(sheet),
     button("CSV", { icon: "download", "aria-label": t("tables.predictions.csv"), onclick: () => save("csv") }),
     button(t("tables.predictions.excel"), { icon: "download", kind: "primary", onclick: () => save("xlsx") }),
   ];
+  const isLong = sheet.rows > sheet.explained;
   const showFlagged = button(t("tables.predictions.flagged-first"), { kind: "small", onclick: () => (onsort({ sort: NOTES, descending: false }), show()) });
   const tally = sheet.tallies[target.name]?.slice(0, 8).map(([label, count]) => badge(t("tables.predictions.tally", { label, count })));
   fill(root,
@@ -55,7 +58,8 @@ export async function predictionsPage(root, params) {
     card({},
       h(".row.spread.tables-ranking", field(t("tables.predictions.first"), rank), tally && h(".row", h("span.muted.small", t("tables.predictions.predicted")), tally)),
       place,
-      h("p.muted.small", t("tables.predictions.about-reasons"), sheet.rows > sheet.explained && ` ${t("tables.predictions.explained", { count: sheet.explained })}`)),
+      h("p.muted.small", t("tables.predictions.about-reasons"), isLong && ` ${t("tables.predictions.explained", { count: sheet.explained })}`),
+      isLong && explainAll),
     card({ title: t("tables.table.read") }, howRead(sheet, reread)),
   );
 }

@@ -6,7 +6,7 @@ import { button, disclosure, field, select, verbatim } from "../shell/controls.j
 import { h } from "../shell/dom.js";
 import { notice, toast } from "../shell/states.js";
 import { t } from "../shell/words.js";
-import { sentences } from "./phrases.js";
+import { noteList, sentences } from "./phrases.js";
 
 const ENCODINGS = ["utf-8", "utf-16", "cp1258", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr"];
 const WORDED = {
@@ -50,7 +50,7 @@ const folded = (open, ...parts) => Object.assign(disclosure(...parts), { open })
 export function howRead(sheet, reread) {
   const overruled = Object.keys(sheet.reading).some((option) => option !== "kinds");
   return [
-    sheet.notes.length > 0 && h("ul.tables-notes.muted.small", sheet.notes.map((note) => h("li", note))),
+    noteList(sheet.notes),
     folded(overruled, t("tables.reading.wrong"), allChoices(sheet, reread)),
   ];
 }

@@ -8,7 +8,7 @@ import { icon } from "../shell/icons.js";
 import { go, href } from "../shell/router.js";
 import { t } from "../shell/words.js";
 import { databaseButton } from "./database.js";
-import { deleteButton } from "./dialogs.js";
+import { deleteButton } from "./housekeeping.js";
 import { modelList } from "./model-list.js";
 import { runningTrainings } from "./training.js";
 
@@ -23,7 +23,7 @@ export async function startPage(root) {
     heading({ title: t("tables.start.title"), text: t("tables.start.text") }),
     running,
     dropZone({ title: t("tables.start.drop"), hint: t("tables.start.forms"), onfile: async (file) => open(await upload(file)) }),
-    h(".grid",
+    h(".grid.tables-ways",
       card({ title: t("tables.start.no-sheet"), text: t("tables.start.sample-text"), actions: sample }),
       card({ title: t("tables.start.in-database"), text: t("tables.start.database-text"), actions: databaseButton(sources.databases, open) })),
     models.length > 0 && modelList(models, refresh),
