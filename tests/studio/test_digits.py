@@ -69,7 +69,7 @@ def test_the_boxes_lie_on_the_ink_of_the_picture_that_is_shown(api, format):
     ("path", "body", "words"),
     [
         ("strokes", {"strokes": [[[0, 1e300]]]}, "10000"),
-        ("strokes", {"strokes": [[[0, 0]]] * 501}, "strokes"),
+        ("strokes", {"strokes": [[[0, 0]]] * 501}, "^The board is read up to 500 strokes"),
         ("strokes?model=../uploads/x", {"strokes": BAR}, "no longer has that recogniser"),
         ("photo", {}, "not an image"),
         ("samples", {"label": " ", "strokes": BAR}, "label"),

@@ -21,6 +21,7 @@ from noron.studio.downloads import start_download
 from noron.studio.jobs import Job
 from noron.studio.routes.digits_shelf import drawings, recogniser, recognisers
 
+_MOST_STROKES = 500
 _SYNTHETIC_DIGITS, _SYNTHETIC_EPOCHS = 3_000, 15
 _POINTS_APART = 0.01  # As a share of the steps so far, so that the longest curve has about a thousand points.
 
@@ -31,7 +32,11 @@ router = APIRouter()
 
 
 class Drawing(BaseModel):
-    strokes: Annotated[list[Stroke], Field(min_length=1, max_length=500)]
+    strokes: Annotated[list[Stroke], Field(min_length=1)]
+
+    def model_post_init(self, context: object) -> None:
+        if len(self.strokes) > _MOST_STROKES:
+            raise NoronError(f"The board is read up to {_MOST_STROKES} strokes. Undo some, or clear it.")
 
 
 class Sample(Drawing):

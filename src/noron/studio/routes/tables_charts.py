@@ -1,5 +1,6 @@
 """A model's charts, in the page's language."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from fastapi import APIRouter
@@ -8,6 +9,13 @@ from noron import charts
 from noron.studio.answers import Json
 from noron.studio.cards import TheModel
 from noron.studio.language import WORDED
+
+_OF_A_TARGET: dict[str, Callable[..., object]] = {
+    "importance": charts.importance,
+    "confusion": charts.confusion_matrix,
+    "calibration": charts.calibration,
+    "actual": charts.predicted_against_actual,
+}
 
 router = APIRouter(prefix="/models/{model}/charts", dependencies=WORDED)
 
@@ -54,11 +62,4 @@ def network(loaded: TheModel) -> Json:
 
 @router.get("/{name}")
 def of_target(loaded: TheModel, name: Literal["importance", "confusion", "calibration", "actual"], target: str) -> Json:
-    """The charts that take nothing but a target."""
-    draw = {
-        "importance": charts.importance,
-        "confusion": charts.confusion_matrix,
-        "calibration": charts.calibration,
-        "actual": charts.predicted_against_actual,
-    }[name]
-    return Json(draw(loaded, target=target))
+    return Json(_OF_A_TARGET[name](loaded, target=target))
