@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -39,3 +40,12 @@ def test_repeated_measurements_are_not_copies():
 def test_a_very_common_row_is_spread_over_the_folds():
     positions = np.vstack([np.zeros((100, 3)), np.random.default_rng(0).random((50, 3))])
     assert set(fold_numbers(positions, positions[:, 0])[:100]) == set(range(FOLDS))
+
+
+@pytest.mark.parametrize(("rows", "most"), [(99_000, 10_000), (300_000, 10_000), (300_000, 20_000)])
+def test_a_long_table_has_about_as_many_rows_held_out_as_are_asked_for(rows, most):
+    truth = (np.arange(rows) % 1000.0)[:, None]
+    (folds,) = deal_folds(np.arange(rows), truth, seed=0, deals=1, most=most)
+    held_out = np.concatenate(folds)
+    assert most <= len(held_out) < 1.1 * most
+    assert len(np.unique(truth[held_out])) == 1000

@@ -6,18 +6,19 @@ import msgspec
 import numpy as np
 
 from noron.kernels.layout import Floats, Integers
+from noron.models.scores import row_index
 from noron.models.targets import Classes, Quantity, Target
 
 COVERAGE = 0.9
 _ROWS_PER_LEVEL, _MOST_LEVELS = 200, 12
-_MOST_CHANCES = 300_000  # Rows times classes, which are plenty for fitting one number.
+_MOST_CHANCES, _ENOUGH_ROWS = 300_000, 3000  # Rows times classes, or else rows, are plenty for fitting one number.
 _DOUBT = 8.0  # A sharpness of 2 or 1/2 must gain this many times (ln 2)^2 in log-likelihood.
 
 
 def calibrated(target: Target, truth: Floats, outputs: Floats, *, narrowing: float = 1.0) -> Target:
     """Return the target with its sharpness or margins fitted. ``narrowing`` is how much closer new answers will be."""
-    known = ~np.isnan(truth)
-    if not known.any() or (isinstance(target, Quantity) and not target.spread):
+    known = row_index(~np.isnan(truth))
+    if np.isnan(truth).all() or (isinstance(target, Quantity) and not target.spread):
         return target
     if isinstance(target, Classes):
         return msgspec.structs.replace(target, sharpness=_sharpness(truth[known].astype(int), outputs[known]))
@@ -26,8 +27,8 @@ def calibrated(target: Target, truth: Floats, outputs: Floats, *, narrowing: flo
 
 def _sharpness(classes: Integers, probabilities: Floats) -> float:
     """Temperature scaling (Guo et al., 2017), by Newton's method, with a pull towards changing nothing."""
-    every = 1 + probabilities.size // _MOST_CHANCES
-    logs = np.log(np.maximum(probabilities[::every], 1e-7))
+    every = 1 + min(probabilities.size // _MOST_CHANCES, len(classes) // _ENOUGH_ROWS)
+    logs = np.log(np.maximum(probabilities[::every], 1e-7), dtype=float)
     of_truth, sharpness = logs[np.arange(len(logs)), classes[::every]].sum(), 1.0
     for _ in range(4):
         chances = np.exp(sharpness * logs)

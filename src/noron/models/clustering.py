@@ -10,7 +10,7 @@ import polars as pl
 
 from noron.errors import NoronError, counted
 from noron.kernels.layout import Floats, Integers
-from noron.models.inputs import FEWEST_ROWS, choose_inputs, unreadable_notes
+from noron.models.inputs import FEWEST_ROWS, choose_inputs
 from noron.models.points import make_axes, points
 from noron.models.portraits import Group, percent, portray
 from noron.models.predicting import EARLIER, out_of_the_way
@@ -151,7 +151,7 @@ def cluster(
     skipped = {name: "it comes from an earlier grouping" for name in table.names if _is_ours(name)}
     skipped |= dict.fromkeys(map(table.find, column_names(ignore)), "you asked to ignore it")
     candidates = [name for name in table.names if name not in skipped]
-    inputs, left_out = choose_inputs(table, candidates, pl.repeat(True, table.height, eager=True))
+    inputs, left_out, unreadable = choose_inputs(table, candidates, pl.repeat(True, table.height, eager=True))
     used = [each.name for each in inputs]
     axes = make_axes(inputs, [table.column(name) for name in used])
     placed = np.flatnonzero(sum(each.known for each in axes))
@@ -168,7 +168,7 @@ def cluster(
         units[rows] = training.map.match(points(axes, rows)).winners
     members = [placed[unit_groups[units[placed]] == group] for group in range(unit_groups.max() + 1)]
     by_size = np.argsort([-len(rows) for rows in members], kind="stable")
-    notes = [*table.notes, *unreadable_notes(table, used)]
+    notes = [*table.notes, *unreadable]
     if unplaced := table.height - len(placed):
         notes.append(f"No group was given to {counted(unplaced, 'row')} with a blank in every column used.")
     return Clustering(

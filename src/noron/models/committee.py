@@ -8,15 +8,16 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import accumulate, pairwise, product
 
 import msgspec
 import numpy as np
 
 from noron.kernels.layout import Floats, Integers, Samples
-from noron.models.folds import Folds
+from noron.models.folds import Folds, most_scored
 from noron.models.inputs import Input
 from noron.models.members import KINDS, LINEAR, Kind, Member, Schedule, new_network, train_member
+from noron.models.targets import Target, encode_all
 from noron.networks.architecture import Head
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
@@ -80,21 +81,22 @@ class _Section:
 
 def train_committee(
     inputs: list[Input],
-    heads: tuple[Head, ...],
+    targets: list[Target],
     positions: Floats,
-    targets: Floats,
+    truth: Floats,
     deals: list[Folds],
+    hidden_kinds: Sequence[Kind],
     *,
     seed: int,
     progress: Progress,
     watch: Watch | None,
-    hidden_kinds: Sequence[Kind] = KINDS,
 ) -> tuple[Trial, Trial]:
     """Return the committee, and the linear model alone. Outputs are in the order of the first deal's folds."""
     kinds, schedule, count = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions)), len(deals[0])
     deals = [deals[kind % len(deals)] for kind in range(len(kinds))]
+    heads, scored = tuple(target.head for target in targets), np.concatenate(deals[0])
     pattern = cache(lambda kind: new_network(kind, inputs, heads))
-    samples = pattern(kinds[0]).samples(positions, targets)
+    samples = pattern(kinds[0]).samples(positions, encode_all(targets, truth))
     jobs = list(product(range(len(kinds)), range(count)))  # The linear models come last, and fill the time left.
     efforts = [1.0 if kind.hidden else 0.25 for kind in kinds]
     done, whole = dict.fromkeys(jobs, 0.0), count * sum(efforts)
@@ -116,7 +118,7 @@ def train_committee(
         kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
         rows = np.delete(np.arange(len(positions), dtype=np.int32), held_out)
         network, random = copy(pattern(kind)), np.random.default_rng([seed, *job])
-        biases = starting_biases(heads, targets[rows[:: 1 + len(rows) // 100_000]])
+        biases = starting_biases(heads, encode_all(targets, truth[rows[:: 1 + len(rows) // most_scored(targets)]]))
         members[job[0]][job[1]] = train_member(
             kind,
             network,
@@ -132,16 +134,11 @@ def train_committee(
         if next(arrivals[job[0]]) < count:
             return None
         trained = [members[job[0]].pop(fold) for fold in range(count)]
-        return _section(trained, schedule, samples, deals[job[0]], np.concatenate(deals[0]))
+        return _section(trained, schedule, samples, deals[job[0]], scored)
 
     sections = [section for section in map_threads(train, jobs) if section]
-    voices = np.array([section.voice for section in sections])
-    by_fold = np.split(voices, np.cumsum([len(rows) for rows in deals[0][:-1]]), axis=1)
-    clashes = np.array([_clashes(answer - targets[rows]) for answer, rows in zip(by_fold, deals[0], strict=True)])
-    blends = [
-        np.einsum("k,kro->ro", _says(clashes.sum(axis=0) - own), answer)
-        for own, answer in zip(clashes, by_fold, strict=True)
-    ]
+    voices = [section.voice for section in sections]
+    all_says, blend = _blend(voices, encode_all(targets, truth[scored]), deals[0])
 
     def trial(says: Floats, outputs: Floats) -> Trial:
         heard = np.flatnonzero(says).tolist()
@@ -157,7 +154,7 @@ def train_committee(
             [(float(says[kind]), voices[kind]) for kind in heard],
         )
 
-    return trial(_says(clashes.sum(axis=0)), np.vstack(blends)), trial(np.eye(len(kinds))[-1], voices[-1].astype(float))
+    return trial(all_says, blend), trial(np.eye(len(kinds))[-1], voices[-1])
 
 
 def _section(members: list[Member], schedule: Schedule, samples: Samples, folds: Folds, scored: Integers) -> _Section:
@@ -196,10 +193,23 @@ def _to_the_end(errors: list[float], schedule: Schedule) -> list[float]:
     return errors + errors[-1:] * (len(schedule.checkpoints) - len(errors))
 
 
-def _clashes(misses: Floats) -> Floats:
+def _blend(voices: list[Floats], wanted: Floats, folds: Folds) -> tuple[Floats, Floats]:
+    """Return each kind's say, and the held-out outputs: each fold's blended as the other folds would have it."""
+    spans = [slice(*ends) for ends in pairwise(accumulate(map(len, folds), initial=0))]
+    clashes = np.array([_clashes([voice[span] for voice in voices], wanted[span]) for span in spans])
+    blend = np.zeros_like(voices[0])
+    for span, own in zip(spans, clashes, strict=True):
+        for say, voice in zip(_says(clashes.sum(axis=0) - own).tolist(), voices, strict=True):
+            blend[span] += say * voice[span]
+    return _says(clashes.sum(axis=0)), blend
+
+
+def _clashes(voices: list[Floats], wanted: Floats) -> Floats:
     """Return the matrix M for which a blend ``w`` of the kinds has the summed squared error ``w @ M @ w``."""
-    flat = np.nan_to_num(misses.reshape(len(misses), -1).astype(float))
-    return np.einsum("ik,jk->ij", flat, flat)  # type: ignore[no-any-return]
+    misses = np.array(voices)
+    misses -= wanted
+    misses[:, np.isnan(wanted)] = 0
+    return np.einsum("iro,jro->ij", misses, misses, dtype=float)  # type: ignore[no-any-return]
 
 
 def _says(clashes: Floats) -> Floats:

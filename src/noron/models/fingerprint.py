@@ -93,5 +93,9 @@ def _is_continuous(source: Input) -> bool:
 
 
 def _total(hashes: Hashes, truth: Floats) -> int:
-    mantissas, exponents = np.frexp(np.nan_to_num(truth, nan=math.pi))  # Apart, since float32 cannot hold every size.
-    return int(((hashes + np.uint64(1)) * hash_rows(np.hstack([mantissas, exponents]))).sum())
+    total = 0
+    for top in range(0, len(truth), _BLOCK):
+        # Mantissas and exponents go apart, since float32 cannot hold every size.
+        answers = hash_rows(np.hstack(np.frexp(np.nan_to_num(truth[top : top + _BLOCK], nan=math.pi))))
+        total += int(((hashes[top : top + _BLOCK] + np.uint64(1)) * answers).sum())
+    return total % 2**64

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from noron.kernels.layout import Floats, Integers
 from noron.models.calibration import calibrated
 from noron.models.committee import DEALS, Committee, Trial, Watch, train_committee
-from noron.models.folds import Folds, deal_folds
+from noron.models.folds import Folds, deal_folds, most_scored
 from noron.models.inputs import MOST_CATEGORIES, Cells, Input
 from noron.models.marginals import Support
 from noron.models.members import KINDS, Kind
@@ -50,7 +50,7 @@ class Examples:
     def cells(self) -> Cells:
         return [*map(self.read, range(len(self.inputs)))]
 
-    def only(self, rows: NDArray[np.bool_]) -> "Examples":
+    def only(self, rows: NDArray[np.bool_] | Integers) -> "Examples":
         positions, truth, kin = self.positions[rows], self.truth[rows], self.kin[rows]
         return Examples(self.inputs, self.targets, lambda place: self.read(place)[rows], positions, truth, kin)
 
@@ -60,10 +60,6 @@ class Examples:
         truth = self.truth if len(answers) == len(self.targets) else self.truth[:, answers]
         sources, targets = pick(self.inputs, sees), pick(self.targets, answers)
         return Examples(sources, targets, lambda place: self.read(sees[place]), positions, truth, self.kin)
-
-    def encoded(self) -> Floats:
-        parts = [target.encode(truth) for target, truth in zip(self.targets, self.truth.T, strict=True)]
-        return np.hstack(parts) if parts[1:] else parts[0]
 
 
 @dataclass(frozen=True)
@@ -100,7 +96,7 @@ class Fit:
         results = []
         for index, target in enumerate(targets):
             truth, outputs = self.examples.truth[rows, index], by_target(targets, self.trial.outputs)[index]
-            voices = [(say, target.decode(by_target(targets, voice)[index])) for say, voice in self.trial.voices]
+            voices = ((say, target.decode(by_target(targets, voice)[index])) for say, voice in self.trial.voices)
             answers = target.decode(outputs)
             gain = further_gain(target, truth, answers, voices)
             if isinstance(target, Classes):  # Calibrating a quantity sets only its intervals.
@@ -113,8 +109,10 @@ class Fit:
         return results
 
     def tried_on(self, later: Examples) -> list[HeldOut]:
-        """Judge the fit by other rows altogether. They also calibrate the targets, but only after being scored."""
+        """Judge the fit by other rows, or a sample of them. They also calibrate the targets, once they are scored."""
         targets = later.targets
+        if len(later.truth) > (most := most_scored(targets)):
+            later = later.only(np.sort(np.random.default_rng(0).choice(len(later.truth), most, replace=False)))
         if self.linear:
             outputs = by_target(
                 targets, consult(later.inputs, targets, self.trial.committee, self.coding, later.cells)[0]
@@ -147,22 +145,13 @@ def fit(
     scored: bool = True,
 ) -> Fit:
     """Train a recipe's networks and the linear baseline. Unless ``scored``, Microsoft's network is all."""
-    deals = deal_folds(examples.kin, examples.truth, seed, 1 if recipe else DEALS)
-    sources, targets, encoded = examples.inputs, examples.targets, examples.encoded()
+    sources, targets, truth = examples.inputs, examples.targets, examples.truth
+    deals = deal_folds(examples.kin, truth, seed, 1 if recipe else DEALS, most_scored(targets))
     folds, report = deals[0] if scored or not isinstance(recipe, Parameters) else [], progress or (lambda share: None)
 
     def committee(kinds: Sequence[Kind], report: Progress, watch: Watch | None) -> tuple[Trial, Trial]:
-        heads = tuple(target.head for target in targets)
         return train_committee(
-            sources,
-            heads,
-            examples.positions,
-            encoded,
-            deals,
-            seed=seed,
-            progress=report,
-            watch=watch,
-            hidden_kinds=kinds,
+            sources, targets, examples.positions, truth, deals, kinds, seed=seed, progress=report, watch=watch
         )
 
     def baseline() -> Trial:
@@ -174,12 +163,12 @@ def fit(
         return Fit(examples, folds, Trial(Committee([], []), outputs, method, []))
     if isinstance(recipe, Parameters):
         trial, supports = train_microsoft(
-            sources, targets, examples.cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
+            sources, targets, examples.cells, truth, folds, recipe, seed=seed, progress=report, watch=watch
         )
         return Fit(examples, folds, trial, baseline() if scored else None, recipe, supports)
     if recipe:
         trial, output_map = train_plain(
-            sources, targets, examples.cells, encoded, folds, recipe, seed=seed, progress=report, watch=watch
+            sources, targets, examples.cells, truth, folds, recipe, seed=seed, progress=report, watch=watch
         )
         return Fit(examples, folds, trial, baseline(), output_map)
     return Fit(examples, folds, *committee(KINDS, report, watch))

@@ -11,20 +11,28 @@ import polars as pl
 from noron.errors import ColumnError, listed
 from noron.kernels.layout import Floats, Integers
 from noron.models.fingerprint import hash_rows
+from noron.models.targets import Target
 from noron.tables import Column, ColumnStyle, Table
 
 FOLDS = 6
 Folds = list[Integers]
 
-_MOST_HELD_OUT = 50_000  # In one fold. More would not make the score noticeably surer.
+_MOST_SCORED = 100_000  # Rows. More would not make the score noticeably surer.
+_MOST_OUTPUTS_SCORED, _FEWEST_SCORED = 5_000_000, 10_000  # The latter still gives an accuracy to within a point.
 _MOST_DISAGREEING = 0.1  # Of the repeats of a row, if they are to count as copies.
 _LATEST_SHARE = 0.2
 
 
-def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int) -> list[Folds]:
+def most_scored(targets: list[Target]) -> int:
+    """Return about how many rows of a long table to score on. Each has an answer for every class, all in memory."""
+    outputs = sum(target.head.units for target in targets)
+    return min(_MOST_SCORED, max(_FEWEST_SCORED, _MOST_OUTPUTS_SCORED // outputs))
+
+
+def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int, most: int = _MOST_SCORED) -> list[Folds]:
     """Deal the rows into folds several times over, each fold with a fair spread of the first target and of blanks.
 
-    Rows of the same ``kin`` stay together. Of a large table only a part is held out, the same in every deal.
+    Rows of the same ``kin`` stay together. Of a large table about ``most`` rows are held out, the same in every deal.
     """
     rows, random = len(truth), np.random.default_rng(seed)
     _, first, family_of = np.unique(kin, return_index=True, return_inverse=True)
@@ -37,8 +45,8 @@ def deal_folds(kin: Integers, truth: Floats, seed: int, deals: int) -> list[Fold
         families = families[np.sort(strata[families] * size + np.arange(size)) % size]
         return np.asarray(families[np.lexsort(blanks[families].T)])
 
-    count = min(len(first), FOLDS if rows < 20_000 else max(2 * FOLDS, rows // _MOST_HELD_OUT))
-    used = min(count, FOLDS if rows < 4000 else 4 if rows < 100_000 else 2)
+    used = min(len(first), FOLDS if rows < 4000 else 4 if rows < 100_000 else 2)
+    count = min(len(first), FOLDS if rows < 20_000 else max(2 * FOLDS, used * rows // most))
     held_out = in_strata(np.arange(len(first)))[np.arange(len(first)) % count < used]
     dealt = []
     for _ in range(deals):

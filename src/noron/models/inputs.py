@@ -1,7 +1,8 @@
 """The columns a model learns from, and how their cells become positions in look-up tables."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby, repeat
 from typing import Any, Literal
 
 import msgspec
@@ -143,10 +144,10 @@ def states(column: Column, keys: list[str], grouping: Grouping | None) -> pl.Ser
 
 def choose_inputs(
     table: Table, names: list[str], rows: pl.Series, most_states: int = MOST_CATEGORIES
-) -> tuple[list[Input], dict[str, str]]:
-    """Describe the useful columns from the marked ``rows``, and give a reason for leaving out each of the others."""
+) -> tuple[list[Input], dict[str, str], list[str]]:
+    """Describe the useful columns from the marked ``rows``. Give reasons for leaving out the others, and notes."""
     inputs: list[Input] = []
-    left_out = {}
+    left_out, remarks = {}, []
     table.prepare(names)
     for name in names:
         column = table.column(name)
@@ -155,14 +156,14 @@ def choose_inputs(
             left_out[name] = column.reason
         elif values.n_unique() == 1:
             left_out[name] = "it is the same in every row"
-        elif column.kind == "category":
-            inputs.append(category_input(column, values, most_states))
         else:
-            inputs.append(number_input(column, values))
+            is_category = column.kind == "category"
+            inputs.append(category_input(column, values, most_states) if is_category else number_input(column, values))
+            remarks += unreadable_note(column, table)
     if not inputs:
         reasons = "".join(f" {name!r} is left out: {reason}." for name, reason in list(left_out.items())[:5])
         raise NoronError(f"There is no column to learn from.{reasons}")
-    return inputs, left_out
+    return inputs, left_out, remarks
 
 
 def with_cycles(inputs: list[Input], table: Table, rows: pl.Series) -> list[Input]:
@@ -197,7 +198,13 @@ def column_for(source: Input, table: Table) -> Column:
 
 
 def read(inputs: list[Input], table: Table) -> Cells:
-    return [source.read(column_for(source, table)) for source in inputs]
+    return list(read_in_turn(inputs, table))
+
+
+def read_in_turn(inputs: list[Input], table: Table) -> Iterator[Floats]:
+    """A date's further inputs follow it, and share its cells."""
+    for _, (source, *further) in groupby(inputs, lambda source: source.name):
+        yield from repeat(source.read(column_for(source, table)), 1 + len(further))
 
 
 def positions(inputs: list[Input], cells: Iterable[Floats]) -> Floats:
@@ -232,16 +239,14 @@ def notes(inputs: list[Input], table: Table) -> pl.Series:
     return blank.scatter(*pl.concat(remarks).group_by("row").agg(pl.col("note").str.join("; ")).sort("row"))
 
 
-def unreadable_notes(table: Table, names: list[str]) -> list[str]:
-    sentences = []
-    for column in map(table.column, names):
-        if column.kind != "identifier" and (count := column.unreadable.count()):
-            row = column.unreadable.is_not_null().arg_true()[0]
-            sentences.append(
-                f"In {column.name}, {counted(count, 'cell')} held no {column.kind} and counted as blank, "
-                f"such as {column.unreadable[row]!r} in row {table.row_numbers[row]}."
-            )
-    return sentences
+def unreadable_note(column: Column, table: Table) -> list[str]:
+    if column.kind == "identifier" or not (count := column.unreadable.count()):
+        return []
+    row = column.unreadable.is_not_null().arg_true()[0]
+    return [
+        f"In {column.name}, {counted(count, 'cell')} held no {column.kind} and counted as blank, "
+        f"such as {column.unreadable[row]!r} in row {table.row_numbers[row]}."
+    ]
 
 
 def moment(days: float) -> str:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from noron.errors import ColumnError, counted, listed
 from noron.kernels.layout import Floats
@@ -24,6 +24,7 @@ from noron.models.marginals import Marginal, Support
 from noron.models.model import TableModel
 from noron.models.parameters import Parameters
 from noron.models.plain import OutputMap
+from noron.models.scores import row_index
 from noron.models.selection import Attribute, rejects
 from noron.models.targets import Classes, Target, read_all
 from noron.models.teams import Team, form_teams
@@ -95,7 +96,7 @@ def learn(
             fits.append(fit(own, recipe, seed, stage(report, 1, 2), watch, scored=False))
 
     held_out = _in_target_order(teams, judged)
-    answered = _index(~np.isnan(examples.truth).all(axis=1))
+    answered = row_index(~np.isnan(examples.truth).all(axis=1))
     seated = [
         (network, Seat(network.architecture, say, team.sees, team.answers))
         for team, each in zip(teams, fits, strict=True)
@@ -153,22 +154,19 @@ def _selected(study: Study, parameters: Parameters) -> tuple[Study, set[str]]:
 
 def examples_of(study: Study) -> tuple[Examples, int]:
     """Also count the different rows of inputs."""
-    rows = _index(study.rows.to_numpy())
+    rows = row_index(study.rows.to_numpy())
 
     def read(place: int) -> Floats:
         return inputs.read([study.inputs[place]], study.table)[0][rows]
 
     truth = read_all(study.targets, study.table)[rows]
-    positions = inputs.positions(study.inputs, map(read, range(len(study.inputs))))
+    positions = inputs.positions(
+        study.inputs, (cells[rows] for cells in inputs.read_in_turn(study.inputs, study.table))
+    )
     # With its answer among its inputs, every row that repeats by nature would pass for a copy.
     pure = [place for place, source in enumerate(study.inputs) if source.name not in study.apart]
     kin, distinct = find_kin(positions[:, pure] if 0 < len(pure) < len(study.inputs) else positions, truth)
     return Examples(study.inputs, study.targets, read, positions, truth, kin), distinct
-
-
-def _index(marked: ArrayLike) -> NDArray[np.bool_] | slice:
-    """Return an index for the marked rows that copies nothing if they are all marked."""
-    return slice(None) if np.all(marked) else np.asarray(marked)
 
 
 def _check_parts(examples: Examples, later: NDArray[np.bool_], time: str) -> None:

@@ -13,7 +13,7 @@ from noron.models.marginals import Support
 from noron.models.neurons import feed, neurons_of
 from noron.models.parameters import Parameters
 from noron.models.refitting import check_size, curve_of, train_with_folds
-from noron.models.targets import Classes, Target, by_target
+from noron.models.targets import Classes, Target, by_target, encode_all
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.monitor import History, Monitor, Stops
 from noron.networks.network import Network
@@ -57,7 +57,7 @@ def train_microsoft(
     inputs: list[Input],
     targets: list[Target],
     cells: Cells,
-    encoded: Floats,
+    truth: Floats,
     folds: Folds,
     parameters: Parameters,
     *,
@@ -67,17 +67,16 @@ def train_microsoft(
 ) -> tuple[Trial, list[Support]]:
     """Train on all the rows, and likewise with each fold left out, for the score."""
     architecture = _architecture(inputs, targets, parameters.hidden_node_ratio)
-    wanted = np.hstack([*map(_with_missing, targets, by_target(targets, encoded))])
-
     last_outputs = np.cumsum([*map(output_count, targets)]) - 1
-    never_missing = last_outputs[~wanted[:, last_outputs].any(axis=0)]
+    never_missing = last_outputs[[*map(_is_never_missing, targets, truth.T)]]
 
     def train(rows: Integers, random: np.random.Generator, report: Progress, history: History) -> Monitor:
         network, (held_out, fitted) = Network(architecture, np.float64), _split(len(rows), parameters)
         rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
-        samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted[rows])
+        wanted = np.hstack([*map(_with_missing, targets, truth[rows].T)])
+        samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted)
         learned, watched = np.split(np.arange(len(rows)), [fitted])
-        _start(network, inputs, wanted[rows[:fitted]], never_missing, random)
+        _start(network, inputs, wanted[:fitted], never_missing, random)
         validate = (lambda: network.answer(samples, watched)[1]) if held_out else None
         monitor = Monitor(network, _STOPS, validate=validate, progress=report, history=history)
         make_trainer("scg").run(monitor, samples, learned, random)
@@ -86,22 +85,23 @@ def train_microsoft(
     def outputs(network: Network, rows: Integers) -> Floats:
         return answer(inputs, targets, network, [vector[rows] for vector in cells])[0]
 
-    final, *trials = train_with_folds(train, len(wanted), folds, _STOPS, seed=seed, progress=progress, watch=watch)
+    final, *trials = train_with_folds(train, len(truth), folds, _STOPS, seed=seed, progress=progress, watch=watch)
     unseen = [outputs(trial.network, rows) for trial, rows in zip(trials, folds, strict=True)]
-    (held_out, fitted), shape = _split(len(wanted), parameters), "-".join(map(str, architecture.sizes))
+    (held_out, fitted), shape = _split(len(truth), parameters), "-".join(map(str, architecture.sizes))
     method = (
         f"Microsoft's {'neural network' if architecture.hidden else 'logistic regression'}, {shape}, fitted to "
         f"{fitted:,} of the rows by conjugate gradient, with {held_out:,} others held out to decide when to stop. "
         f"{final.history.reason}"
     )
-    misses = by_target(targets, outputs(final.network, np.arange(len(wanted))) - encoded)
-    supports = [
-        Support(fitted, 0.0 if isinstance(target, Classes) else target.spread * math.sqrt(np.nanmean(own**2)))
-        for target, own in zip(targets, misses, strict=True)
-    ]
-    trial = Trial(
-        Committee([final.network], [1.0]), np.vstack([encoded[:0], *unseen]), method, [curve_of(final.history)]
-    )
+    supports = [Support(fitted)] * len(targets)
+    if not all(isinstance(target, Classes) for target in targets):  # Only a quantity has a residual.
+        misses = by_target(targets, outputs(final.network, np.arange(len(truth))) - encode_all(targets, truth))
+        supports = [
+            Support(fitted, 0.0 if isinstance(target, Classes) else target.spread * math.sqrt(np.nanmean(own**2)))
+            for target, own in zip(targets, misses, strict=True)
+        ]
+    scored = np.vstack([encode_all(targets, truth[:0]), *unseen])
+    trial = Trial(Committee([final.network], [1.0]), scored, method, [curve_of(final.history)])
     return trial, supports
 
 
@@ -139,7 +139,13 @@ def _needs_missing(target: Classes) -> bool:
     return not isinstance(target.grouping, Existence)
 
 
-def _with_missing(target: Target, encoded: Floats) -> Floats:
+def _is_never_missing(target: Target, truth: Floats) -> bool:
+    """Say whether a target's last output, which stands for Missing, is never wanted."""
+    return not _with_missing(target, np.unique(truth))[:, -1].any()
+
+
+def _with_missing(target: Target, truth: Floats) -> Floats:
+    encoded = target.encode(truth)
     if not isinstance(target, Classes):
         return np.hstack([encoded, np.isnan(encoded)])
     states = np.nan_to_num(encoded)

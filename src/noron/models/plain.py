@@ -13,7 +13,7 @@ from noron.models.committee import Committee, Trial, Watch
 from noron.models.folds import Folds
 from noron.models.inputs import Cells, Input, spelled_out
 from noron.models.refitting import check_size, curve_of, train_with_folds
-from noron.models.targets import Classes, Target, by_target
+from noron.models.targets import Classes, Target, by_target, encode_all
 from noron.networks.architecture import LOSSES, Architecture, Head, Layer, choose
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.network import Network
@@ -76,7 +76,7 @@ def train_plain(
     inputs: list[Input],
     targets: list[Target],
     cells: Cells,
-    wanted: Floats,
+    truth: Floats,
     folds: Folds,
     given: dict[str, Any],
     *,
@@ -87,6 +87,7 @@ def train_plain(
     """Train on all the rows, and likewise with each fold left out, for the score."""
     solver = given.get("solver", "sgd" if "momentum" in given else "adam")
     least_squares, matrix = choose("solver", solver, SOLVERS).least_squares, spelled_out(inputs, cells)
+    wanted = encode_all(targets, truth)
     heads, output_map = _outputs(targets, wanted, given, solver)
     activation = given.get("activation", "tansig")
     hidden = tuple(Layer(int(units), activation) for units in _sizes(given.get("hidden", 10)))

@@ -1,11 +1,12 @@
 """How good some answers are, beside the baselines."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from noron.kernels.layout import Floats, Integers
 from noron.models.targets import Classes, Target
@@ -114,7 +115,7 @@ def score_target(
     gain: float = 0.0,
 ) -> Scores:
     """Score the rows whose truth is known. ``guess`` is the trivial answer, if not the one from all of training."""
-    known = ~np.isnan(truth)
+    known = row_index(~np.isnan(truth))
     answers, linear = answers[known], None if linear is None else linear[known]
     judge = _judge(
         target, truth[known], answers, None if kin is None else np.unique(kin[known], return_inverse=True)[1]
@@ -140,13 +141,18 @@ def score_target(
     return msgspec.structs.replace(scores, recall=recall, confusion=confusion)
 
 
-def further_gain(target: Target, truth: Floats, blend: Floats, voices: Sequence[tuple[float, Floats]]) -> float:
+def further_gain(target: Target, truth: Floats, blend: Floats, voices: Iterable[tuple[float, Floats]]) -> float:
     """Estimate what share of a held-out blend's loss the whole committee, which is six times as large, is spared."""
-    known = ~np.isnan(truth)
+    known = row_index(~np.isnan(truth))
     judge = _judge(target, truth[known], blend[known], None)
     together = judge.losses(blend[known]).mean()
     alone = sum(say * judge.losses(answers[known]).mean() for say, answers in voices)
-    return float(np.clip(_FURTHER_GAIN * (alone / together - 1), 0, 0.3)) if together and voices else 0.0
+    return float(np.clip(_FURTHER_GAIN * (alone / together - 1), 0, 0.3)) if together else 0.0
+
+
+def row_index(marked: ArrayLike) -> NDArray[np.bool_] | slice:
+    """Return an index for the marked rows that copies nothing if they are all marked."""
+    return slice(None) if np.all(marked) else np.asarray(marked)
 
 
 def _judge(target: Target, truth: Floats, answers: Floats, kin: Integers | None) -> _Judge:

@@ -150,6 +150,11 @@ def read_all(targets: list[Target], table: Table) -> Floats:
     return np.column_stack([target.read(table) for target in targets])
 
 
+def encode_all(targets: list[Target], truth: Floats) -> Floats:
+    """Return the outputs that a network should give for the true answers."""
+    return np.hstack([target.encode(values) for target, values in zip(targets, truth.T, strict=True)])
+
+
 def by_target(targets: list[Target], outputs: Floats) -> list[Floats]:
     """Return each target's own columns of a network's outputs."""
     return np.split(outputs, np.cumsum([target.head.units for target in targets[:-1]], dtype=int), axis=1)

@@ -90,8 +90,8 @@ def study_of(
     targets = [_target(table, name, task, recipe) for name in predicted]
     rows, notes = rows_to_learn(table, targets, recipe)
     candidates = [name for name in table.names if name not in predicted and name not in left_out]
-    columns, useless = inputs.choose_inputs(table, candidates, rows, most_states(recipe))
-    notes += inputs.unreadable_notes(table, [*predicted, *(source.name for source in columns)])
+    columns, useless, unreadable = inputs.choose_inputs(table, candidates, rows, most_states(recipe))
+    notes += [note for name in predicted for note in inputs.unreadable_note(table.column(name), table)] + unreadable
     return Study(table, rows, columns, targets, notes, useless | left_out)
 
 

@@ -12,7 +12,7 @@ from noron.kernels.layout import Integers
 from noron.models import TableModel
 from noron.models.aggregates import aggregate
 from noron.models.fitting import Examples, HeldOut, fit
-from noron.models.folds import deal_folds, group_numbers, latest_rows
+from noron.models.folds import deal_folds, group_numbers, latest_rows, most_scored
 from noron.models.inputs import FEWEST_ROWS, with_cycles
 from noron.models.learning import Study, examples_of
 from noron.models.targets import Classes, Target
@@ -51,7 +51,9 @@ class Split:
         copies, kin = examples.kin, _kin(problem, study, examples)
         words = "set aside before the search"
         if problem.time is None:
-            aside = np.isin(np.arange(rows), deal_folds(kin, examples.truth, problem.seed, 1)[0][0])
+            aside = np.isin(
+                np.arange(rows), deal_folds(kin, examples.truth, problem.seed, 1, most_scored([target]))[0][0]
+            )
             words += "" if problem.group is None else f" as whole groups by {table.find(problem.group)}"
         else:
             latest, start = latest_rows(table, problem.time, study.rows, FEWEST_ROWS)
