@@ -5,7 +5,6 @@ for which each fold is predicted with the choices that the other folds alone wou
 """
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise, product
@@ -16,7 +15,7 @@ import numpy as np
 from noron.kernels.layout import Floats, Integers, Samples
 from noron.models.folds import Folds, most_scored
 from noron.models.inputs import Input
-from noron.models.members import KINDS, LINEAR, Kind, Member, Schedule, new_network, train_member
+from noron.models.members import KINDS, LINEAR, Kind, Member, Pattern, Schedule, train_member
 from noron.models.targets import Target, encode_all
 from noron.networks.architecture import Head
 from noron.networks.network import Network
@@ -95,33 +94,35 @@ def train_committee(
     kinds, schedule, count = (*hidden_kinds, LINEAR), Schedule.for_rows(len(positions)), len(deals[0])
     deals = [deals[kind % len(deals)] for kind in range(len(kinds))]
     heads, scored = tuple(target.head for target in targets), np.concatenate(deals[0])
-    pattern = cache(lambda kind: new_network(kind, inputs, heads))
-    samples = pattern(kinds[0]).samples(positions, encode_all(targets, truth))
-    jobs = list(product(range(len(kinds)), range(count)))  # The linear models come last, and fill the time left.
+    pattern = cache(lambda place: Pattern.of(kinds[place], inputs, heads))
+    # The slowest kind goes first, and the linear models fill the time left, so that all threads end together.
+    jobs = list(product([*reversed(range(len(hidden_kinds))), len(hidden_kinds)], range(count)))
+    samples = pattern(jobs[0][0]).network.samples(positions, encode_all(targets, truth))
     efforts = [1.0 if kind.hidden else 0.25 for kind in kinds]
     done, whole = dict.fromkeys(jobs, 0.0), count * sum(efforts)
     members: list[dict[int, Member]] = [{} for _ in kinds]
+    sections: dict[int, _Section] = {}
     arrivals = [iter(range(1, count + 1)) for _ in kinds]
 
-    def train(job: tuple[int, int]) -> _Section | None:
+    def train(job: tuple[int, int]) -> None:
         """Train one member. The last of a kind to finish sums it up, while other threads still have work."""
+        kind, fold = job
 
         def report(share: float) -> None:
-            done[job] = share * efforts[job[0]]
+            done[job] = share * efforts[kind]
             progress(sum(done.values()) / whole)
 
         def show(member: Member) -> None:
             if watch:
                 curve = _curve([member], schedule, int(np.argmin(member.errors)))
-                watch(msgspec.structs.replace(curve, name=f"{curve.name} {job[1] + 1}"))
+                watch(msgspec.structs.replace(curve, name=f"{curve.name} {fold + 1}"))
 
-        kind, held_out = kinds[job[0]], deals[job[0]][job[1]]
+        held_out = deals[kind][fold]
         rows = np.delete(np.arange(len(positions), dtype=np.int32), held_out)
-        network, random = copy(pattern(kind)), np.random.default_rng([seed, *job])
+        random = np.random.default_rng([seed, *job])
         biases = starting_biases(heads, encode_all(targets, truth[rows[:: 1 + len(rows) // most_scored(targets)]]))
-        members[job[0]][job[1]] = train_member(
-            kind,
-            network,
+        members[kind][fold] = train_member(
+            pattern(kind),
             samples,
             rows,
             held_out,
@@ -131,13 +132,12 @@ def train_committee(
             progress=report,
             checked=show,
         )
-        if next(arrivals[job[0]]) < count:
-            return None
-        trained = [members[job[0]].pop(fold) for fold in range(count)]
-        return _section(trained, schedule, samples, deals[job[0]], scored)
+        if next(arrivals[kind]) == count:
+            trained = [members[kind].pop(each) for each in range(count)]
+            sections[kind] = _section(trained, schedule, samples, deals[kind], scored)
 
-    sections = [section for section in map_threads(train, jobs) if section]
-    voices = [section.voice for section in sections]
+    map_threads(train, jobs)
+    voices = [sections[kind].voice for kind in range(len(kinds))]
     all_says, blend = _blend(voices, encode_all(targets, truth[scored]), deals[0])
 
     def trial(says: Floats, outputs: Floats) -> Trial:

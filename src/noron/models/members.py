@@ -46,7 +46,7 @@ class Kind:
 
 
 LINEAR = Kind(name="linear", hidden=(), start=0.02, rate=0.01, lookup_rate=1.0, decay=0.0)
-KINDS = (
+KINDS = (  # The quickest first.
     Kind(name="sharp", hidden=(Layer(64), Layer(64)), steps=4.0, doubt=0.5),
     Kind(name="fine", hidden=(Layer(64), Layer(64)), steps=3.0, spikes=0.5, doubt=0.4),
     Kind(
@@ -122,15 +122,41 @@ class _Examiner(Monitor):
         return False
 
 
-def new_network(kind: Kind, inputs: list[Input], heads: tuple[Head, ...]) -> Network:
-    widest = _VALUES_PER_NUMBER if kind.hidden else min(sum(head.units for head in heads), LANES)
-    lookups = tuple(Lookup(source.rows, _size(source, widest, LANES if kind.hidden else widest)) for source in inputs)
-    return Network(Architecture(lookups, kind.hidden, heads), bases=[_basis(source, kind) for source in inputs])
+@dataclass(frozen=True)
+class Pattern:
+    """What a kind's members share, worked out once: their network, and the spreads of its look-ups' first weights."""
+
+    kind: Kind
+    network: Network
+    places: Integers
+    spreads: Floats
+
+    @classmethod
+    def of(cls, kind: Kind, inputs: list[Input], heads: tuple[Head, ...]) -> "Pattern":
+        """A number begins with a small line and no steps, and a category with nothing for blanks or unseen values."""
+        widest = _VALUES_PER_NUMBER if kind.hidden else min(sum(head.units for head in heads), LANES)
+        lookups = tuple(Lookup(each.rows, _size(each, widest, LANES if kind.hidden else widest)) for each in inputs)
+        network = Network(Architecture(lookups, kind.hidden, heads), bases=[_basis(each, kind) for each in inputs])
+        by_lookup = zip(network.lookup_weights(np.arange(len(network.weights))), network.bases, strict=True)
+        places = [own[0] if basis else own[:-2].ravel() for own, basis in by_lookup]
+        spreads = np.repeat([kind.start if basis else kind.start / 2 for basis in network.bases], [*map(len, places)])
+        return cls(kind, network, np.concatenate(places), spreads)
+
+    def started(self, biases: Floats, random: np.random.Generator) -> Network:
+        """Return a new network, which answers about what the inputs' absence would."""
+        network = copy(self.network)
+        matrices = [np.zeros((1 + inputs, units)) for inputs, units in pairwise(network.architecture.sizes)]
+        for matrix in matrices:
+            matrix[1:] = random.normal(0, len(matrix[1:]) ** -0.5, matrix[1:].shape)
+        matrices[-1][0] = biases
+        network.set_matrices(matrices)
+        network.weights[self.places] = self.spreads * random.standard_normal(len(self.places))
+        network.refresh()
+        return network
 
 
 def train_member(
-    kind: Kind,
-    network: Network,
+    pattern: Pattern,
     samples: Samples,
     rows: NDArray[np.int32],
     held_out: Integers,
@@ -145,7 +171,7 @@ def train_member(
 
     ``checked`` is given the member after each checkpoint.
     """
-    _start(network, kind, biases, random)
+    kind, network = pattern.kind, pattern.started(biases, random)
     member, last_chance = Member(kind, copy(network)), schedule.epochs
     least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / schedule.batch))
 
@@ -199,19 +225,3 @@ def _basis(source: Input, kind: Kind) -> Basis | None:
     line /= np.hypot(1, line / _SOFT_LIMIT)
     line -= shares @ line
     return Basis(line / math.sqrt(shares @ line**2), onwards, kind.steps / math.sqrt(max(len(line), 16)), kind.spikes)
-
-
-def _start(network: Network, kind: Kind, biases: Floats, random: np.random.Generator) -> None:
-    """Begin with small lines and no steps, answering about what the inputs' absence would."""
-    sizes = pairwise(network.architecture.sizes)
-    matrices = [
-        np.vstack([np.zeros(units), random.normal(0, inputs**-0.5, (inputs, units))]) for inputs, units in sizes
-    ]
-    matrices[-1][0] = biases
-    network.set_matrices(matrices)
-    for weights, basis in zip(network.lookup_weights(), network.bases, strict=True):
-        if basis:
-            weights[0] = random.normal(0, kind.start, weights.shape[1])
-        else:
-            weights[:-2] = random.normal(0, kind.start / 2, weights[:-2].shape)
-    network.refresh()
