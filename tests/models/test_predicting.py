@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import safetensors
+from polars.testing import assert_frame_equal
 
 import noron
 
@@ -123,3 +124,11 @@ def test_each_generation_of_predictions_moves_one_name_on(school_model, next_ter
     table = next_term.head(3).with_columns(noron_notes=pl.lit("last"), noron_notes_earlier=pl.lit("first"))
     predicted = school_model.predict(table)
     assert predicted.select("noron_notes_earlier", "noron_notes_earlier_earlier").row(0) == ("last", "first")
+
+
+def test_answering_a_batch_in_runs_of_rows_changes_nothing(school_model, next_term, monkeypatch):
+    table = next_term.head(25).with_columns(Major=pl.Series([None] * 24 + ["Never seen"]))
+    whole = school_model.predict(table)
+    monkeypatch.setattr("noron.models.model._OUTPUTS_AT_ONCE", 40)
+    assert len(school_model.predicted_rows(school_model.read(table)).pieces) > 1
+    assert_frame_equal(school_model.predict(table), whole, abs_tol=1e-6)

@@ -34,6 +34,7 @@ from noron.options import Progress
 from noron.tables import ReadOptions, Source, Table, open_table, read_table
 
 NOTES_COLUMN = "noron_notes"
+_OUTPUTS_AT_ONCE = 2**22  # With many classes, a batch's answers would be far larger than its cells.
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
 
 
@@ -152,16 +153,19 @@ class TableModel:
     ) -> tables.Rows:
         """Return what ``predict`` does, to be given to ``write_table`` while the table is open."""
         known = self.description
+        size = _OUTPUTS_AT_ONCE // sum(target.head.units for target in known.targets)
 
-        def predict(batch: Table, progress: Progress | None) -> dict[str, pl.Series]:
-            added = {
-                f"{target.name}_{ending}": values
-                for target, answers in zip(known.targets, self.answer(inputs.read(known.inputs, batch)), strict=True)
-                for ending, values in target.columns(answers, as_text=as_text).items()
-            }
-            if reasons:
-                added |= reason_columns(self._subjects, batch, progress)
-            return added | {NOTES_COLUMN: inputs.notes(known.inputs, batch)}
+        def predict(batch: Table, progress: Progress | None) -> Iterator[dict[str, pl.Series]]:
+            cells = inputs.read(known.inputs, batch)
+            words = reason_columns(self._subjects, batch, progress) if reasons else {}
+            words[NOTES_COLUMN] = inputs.notes(known.inputs, batch)
+            for rows in (slice(top, top + size) for top in range(0, batch.height or 1, size)):
+                found = zip(known.targets, self.answer([vector[rows] for vector in cells]), strict=True)
+                yield {
+                    f"{target.name}_{ending}": values
+                    for target, answers in found
+                    for ending, values in target.columns(answers, as_text=as_text).items()
+                } | {name: values[rows] for name, values in words.items()}
 
         return with_predictions(table, known.inputs, predict, as_text=as_text, progress=progress)
 

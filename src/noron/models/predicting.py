@@ -1,6 +1,6 @@
 """Putting a model's columns beside a table's own, a batch of rows at a time."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import polars as pl
@@ -12,7 +12,8 @@ from noron.tables import Rows, Table
 
 EARLIER = "_earlier"
 
-Predictor = Callable[[Table, Progress | None], dict[str, pl.Series]]
+Predictor = Callable[[Table, Progress | None], Iterable[dict[str, pl.Series]]]
+"""Gives the columns to add to a batch, for one run of its rows after another."""
 
 
 def with_predictions(
@@ -22,8 +23,11 @@ def with_predictions(
     shelf, batches, kept = table.rows.shelf, len(table.rows.pieces), []
     try:
         for index, batch in enumerate(table.batches()):
-            added = predict(batch, stage(progress, index, batches))
-            kept.append({name: shelf.keep(values) for name, values in added.items()})
+            top = 0
+            for added in predict(batch, stage(progress, index, batches)):
+                bottom = top + max(map(len, added.values()))
+                kept.append((index, top, bottom, {name: shelf.keep(values) for name, values in added.items()}))
+                top = bottom
             if progress and batches > 1:
                 progress((index + 1) / batches)
     except ColumnError:
@@ -31,7 +35,7 @@ def with_predictions(
         raise
     own = table.rows if as_text else table.typed_rows()
     own = own.renamed({new: old for old, new in out_of_the_way(own.names, added).items()})
-    pieces = [piece.with_columns(columns) for piece, columns in zip(own.pieces, kept, strict=True)]
+    pieces = [own.pieces[index].slice(top, bottom).with_columns(columns) for index, top, bottom, columns in kept]
     return replace(own, schema={**own.schema, **{name: values.dtype for name, values in added.items()}}, pieces=pieces)
 
 
