@@ -64,3 +64,9 @@ def test_another_kind_and_a_newer_format_are_named(path):
     path.write_bytes(path.read_bytes().replace(b'version\\":1', b'version\\":2'))
     with pytest.raises(FileError, match="newer noron"):
         load(path)
+
+
+def test_a_description_too_long_for_the_format_is_refused_and_leaves_the_earlier_model(path):
+    with pytest.raises(FileError, match="over the 100 MB"):
+        storage.save(path, "toy", {"name": "x" * 100_000_000}, ARRAYS)
+    assert load(path)[0] == {"name": "Điểm"}

@@ -39,7 +39,13 @@ def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None
     """Write a model of some ``kind``, wholly or not at all."""
     text = msgspec.json.encode(description)
     envelope = msgspec.json.encode(_Envelope(FORMAT_VERSION, kind, _checksum(kind, text, arrays), msgspec.Raw(text)))
-    data = safetensors.numpy.save(dict(arrays), {"noron": envelope.decode()})
+    try:
+        data = safetensors.numpy.save(dict(arrays), {"noron": envelope.decode()})
+    except safetensors.SafetensorError as error:
+        raise FileError(
+            "The model's description, with every category's values, is over the 100 MB that its file can hold. "
+            "Leave out the columns that have the most or the longest values."
+        ) from error
     with replacing(path) as file:
         file.write(data)
 

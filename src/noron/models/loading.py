@@ -1,5 +1,7 @@
 """Opening a table model's file, and checking that its networks fit its description."""
 
+from copy import copy
+
 import numpy as np
 
 from noron import storage
@@ -11,6 +13,7 @@ from noron.models.microsoft import heads_of
 from noron.models.model import TableModel
 from noron.models.neurons import neurons_of
 from noron.models.teams import pick
+from noron.networks.architecture import Architecture
 from noron.networks.network import Network
 
 
@@ -20,7 +23,7 @@ def load(path: PathLike) -> TableModel:
 
 
 def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
-    networks, plain = [], description.output_map
+    networks, plain, alike = [], description.output_map, dict[Architecture, Network]()
     if plain and not len(plain.factors) == len(plain.offsets) == sum(each.head.units for each in description.targets):
         raise NoronError("The outputs do not fit the targets.")
     for index, seat in enumerate(description.seats):
@@ -29,8 +32,12 @@ def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
             raise NoronError("A network does not fit the columns.")
         if parameters.shape != (architecture.weight_count,) or not np.isfinite(parameters).all():
             raise NoronError("The weights do not fit their network.")
-        networks.append(Network(architecture, np.float32 if architecture.lookups else np.float64))
-        networks[-1].set_parameters(parameters)
+        if architecture in alike:  # A copy shares its layout, which is larger than the weights and slower to make.
+            network = copy(alike[architecture])
+        else:
+            network = alike[architecture] = Network(architecture, np.float32 if architecture.lookups else np.float64)
+        network.set_parameters(parameters)
+        networks.append(network)
     if len(networks) != len(arrays) or len(description.supports) != len(description.targets):
         raise NoronError("A part is missing.")
     return TableModel(description, Committee(networks, [seat.say for seat in description.seats]))
