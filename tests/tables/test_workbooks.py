@@ -209,3 +209,19 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, workbook):
 @pytest.mark.parametrize("cell", ["$27,686", "£27,686", "27.686 €", "27.686 ₫", "27,686 VND", "¥27,686"])
 def test_the_way_money_is_written_settles_a_lone_mark(column_of, cell):
     assert column_of([cell] * 3).values.to_list() == [27_686] * 3
+
+
+def test_sheets_that_are_open_at_once_share_the_limit(read, workbook, monkeypatch):
+    monkeypatch.setattr("noron.tables.markup.MOST_CELLS", 1.5 * len(MARKS) * len(MARKS[0]))
+    data = workbook({"One": MARKS, "Two": MARKS})
+    with pytest.raises(FileError, match=r"'Two' reaches .* other sheets"):
+        read(data)
+    assert read(data, sheet="Two").height == len(MARKS) - 1
+
+
+def test_rows_keep_their_numbers_and_formats_however_the_markup_is_cut(read, workbook, monkeypatch):
+    monkeypatch.setattr("noron.tables.markup._BLOCK", 50)
+    rows = [[], [None, "name", "code", "class"], [], [None, "An", 7, "A"], [None, "Ba", 8], [], [None, "Co", 9, "B"]]
+    table = read(workbook(rows, formats={2: "000"}, merges=["D4:D5"]))
+    assert table.row_numbers.to_list() == [4, 5, 7]
+    assert table.cells.rows() == [("An", "007", "A"), ("Ba", "008", "A"), ("Co", "009", "B")]

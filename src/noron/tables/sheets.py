@@ -4,6 +4,7 @@ The table is found in the cells' text, as in a CSV file. Then each column of one
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
@@ -26,15 +27,18 @@ _TYPES: dict[type, Any] = {str: pl.String, bool: pl.Boolean, date: pl.Date, time
 
 @dataclass(frozen=True)
 class Sheet:
-    """Every column from A on, each from row 1 on. An empty cell is None."""
+    """Every column from A on, in the ``rows`` that are not blank, which count from 0. An empty cell is None."""
 
+    rows: list[int]
     columns: list[Sequence[Any]]
     markup: Markup
 
 
 def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str]) -> tuple[Layout, Originals]:
     text = pl.DataFrame([_as_text(cells).alias(str(place)) for place, cells in enumerate(sheet.columns)])
+    filled = pl.Series(sheet.rows, dtype=pl.UInt32) + 1
     grid = rows_of([Grid(text, pl.repeat(text.width, text.height, eager=True))], Shelf())
+    grid = replace(grid, pieces=[replace(piece, numbers=lambda: filled) for piece in grid.pieces])
     layout = find_layout(grid, header_row=header_row, expected=expected, merges=sheet.markup.merges)
     numbers = layout.rows.numbers.whole()
     rows = (numbers - 1).to_list()
@@ -44,11 +48,12 @@ def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str
             "Open the workbook in a spreadsheet program and save it again."
         )
 
-    sources = _merged_rows(sheet.markup, rows, text.height)
+    kept = filled.search_sorted(numbers).to_list()
+    sources = _merged_rows(sheet, first=rows[0]) if rows else {}
     originals, columns = Originals({}, {}), []
     for name, place in zip(layout.rows.names, layout.places, strict=True):
         whole, source = sheet.columns[place], sources.get(place, {})
-        cells = [whole[source.get(row, row)] for row in rows]
+        cells = [whole[source.get(at, at)] for at in kept]
         if shown_as := sheet.markup.formats.get(place):
             originals.formats[name] = shown_as
         digits = _padded_digits(shown_as)
@@ -58,12 +63,13 @@ def find_table(sheet: Sheet, *, header_row: int | None, expected: Collection[str
     return replace(layout, rows=Rows.of(pl.DataFrame(columns), numbers)), originals
 
 
-def _merged_rows(markup: Markup, rows: list[int], height: int) -> dict[int, dict[int, int]]:
-    """For each column, map the rows that a merged cell covers to the row of data that holds its value."""
+def _merged_rows(sheet: Sheet, *, first: int) -> dict[int, dict[int, int]]:
+    """For each column, map the places that a merged cell covers, from the row ``first`` on, to that of its value."""
     sources: dict[int, dict[int, int]] = {}
-    for top, bottom, column in markup.merges:
-        if rows and top >= rows[0]:
-            sources.setdefault(column, {}).update(dict.fromkeys(range(top, min(bottom + 1, height)), top))
+    for top, bottom, column in sheet.markup.merges:
+        covered = range(bisect_left(sheet.rows, top), bisect_right(sheet.rows, bottom))
+        if covered and sheet.rows[covered[0]] == top >= first:
+            sources.setdefault(column, {}).update(dict.fromkeys(covered, covered[0]))
     return sources
 
 
@@ -90,4 +96,6 @@ def _as_text(cells: Sequence[Any], digits: int = 0) -> pl.Series:
             return str(int(cell)).zfill(digits)
         return cell.value if isinstance(cell, CellError) else str(cell)
 
+    if cells.count(None) == len(cells):  # A stray cell far to the right makes thousands of such columns.
+        return pl.Series(dtype=pl.String).clear(len(cells))
     return pl.Series([cell if cell is None or type(cell) is str else text(cell) for cell in cells], dtype=pl.String)

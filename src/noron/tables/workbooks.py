@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from noron.errors import FileError, listed, suggest
 from noron.tables.grid import Merge
-from noron.tables.markup import Markup, check_reach, ods_markups, xlsx_markup
+from noron.tables.markup import Markup, Reach, ods_markups, xlsx_markup
 from noron.tables.sheets import Sheet
 from noron.tables.spelling import name_key
 
@@ -37,10 +37,17 @@ def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str])
         ) from error
     name = _choose({name: cells for name, (cells, _) in sheets.items()}, expected)
     cells, markup = sheets[name]
-    rows = cells.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     others = [other for other in names if other != name]
     note = f"Read sheet {name!r} of a workbook" + (f", and not {listed(others)}." if others else ".")
-    return Sheet(list(zip(*rows, strict=True)), markup), note
+    return _filled_rows(cells, markup), note
+
+
+def _filled_rows(cells: CalamineSheet, markup: Markup) -> Sheet:
+    """Leave out the blank rows, of which a stray cell far below the table makes a great many."""
+    rows = enumerate(cells.iter_rows(preserve_errors=True, empty_as_none=True))
+    filled = {place: row for place, row in rows if row.count(None) < len(row)}
+    _, left = cells.start or (0, 0)  # calamine gives the blank rows above the first cell, but not the columns.
+    return Sheet([*filled], [(None,) * len(filled)] * left + [*zip(*filled.values(), strict=True)], markup)
 
 
 def sheet_names(file: BinaryIO) -> list[str]:
@@ -59,16 +66,17 @@ def sheet_names(file: BinaryIO) -> list[str]:
 def _open(data: bytes, wanted: str | int | None) -> tuple[dict[str, tuple[CalamineSheet, Markup]], list[str]]:
     """Load the wanted sheet, or else all that are not hidden. Return them and the names of all sheets."""
     archive = _checked_archive(data) if data.startswith(_ZIP) else None
-    ods = ods_markups(archive) if archive and "content.xml" in archive.namelist() else {}
+    surveyed, loaded = Reach(), Reach()
+    ods = ods_markups(archive, surveyed) if archive and "content.xml" in archive.namelist() else {}
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
     names, shown = [tab.name for tab in tabs], [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
     sheets = {}
     for name in shown if wanted is None else [_named(wanted, names, shown)]:
-        markup = ods[name] if ods else xlsx_markup(archive, name) if archive else Markup()
+        markup = ods[name] if ods else xlsx_markup(archive, name, surveyed) if archive else Markup()
         cells = book.get_sheet_by_name(name, load_merged_cells=not ods)
-        if cells.end:
-            check_reach(name, cells.end[0] + 1, cells.end[1] + 1)
+        if cells.end:  # The markup has no say on xls, nor on cells that are written without their addresses.
+            loaded.add(name, cells.end[0] + 1, cells.end[1] + 1)
         if not ods:
             markup.merges += [Merge(top, end, left) for (top, left), (end, _) in cells.merged_cell_ranges]
         sheets[name] = cells, markup
@@ -113,5 +121,5 @@ def _choose(sheets: dict[str, CalamineSheet], expected: Collection[str]) -> str:
 
 def _names_found(cells: CalamineSheet, expected: Collection[str]) -> int:
     """Count the expected names in the row that has most. A sheet that explains the columns has one to a row."""
-    rows = cells.to_python(nrows=_HEAD_ROWS)
+    rows = cells.to_python(nrows=_HEAD_ROWS, empty_as_none=True)
     return max(len({name_key(cell) for cell in row if isinstance(cell, str)}.intersection(expected)) for row in rows)
