@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -182,3 +182,11 @@ def test_a_date_that_reads_two_ways_needs_something_to_settle_it(read, column_of
     assert column_of(["03.04.2025"]).values.to_list() == april
     day_first = ColumnStyle("date", date_order="dmy")
     assert read("start,end\n03/04/2025,04/30/2025\n").column("start", day_first).values.to_list() == march
+
+
+@pytest.mark.parametrize("moment", ["2024-02-11 10:00:00", "2024-02-11T10:00:00.1239"])
+def test_a_moment_is_the_same_number_alone_among_others_and_in_either_form(moment):
+    expected = (datetime.fromisoformat(moment[:23]) - datetime(1970, 1, 1)) / timedelta(days=1)
+    for cells in [moment], [moment, "2024-02-12 11:00:00"], ["1 Feb 2024", moment, "2 Feb 2024"]:
+        days = read_table(pl.DataFrame({"when": cells})).column("when").values
+        assert days[cells.index(moment)] == expected

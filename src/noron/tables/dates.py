@@ -2,8 +2,9 @@
 
 import re
 from functools import reduce
-from typing import Literal
+from typing import Literal, cast
 
+import numpy as np
 import polars as pl
 
 from noron.tables.parts import Parts
@@ -29,7 +30,7 @@ _FORMS = (
     f"(?P<m5>{_DAY})/(?P<y6>(?:19|20)[0-9]{{2}})",
 )
 _TIME = (
-    "(?:t|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<seconds>[0-9]{2}(?:[.][0-9]+)?))?"
+    "(?:t|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<seconds>[0-9]{2})(?:[.](?P<fraction>[0-9]+))?)?"
     " ?(?P<half>am|pm|sa|ch)? ?(?:z|utc|gmt|(?P<zone>[-+][0-9]{2}):?(?P<zone_minutes>[0-9]{2})?)?"
 )
 _DATE = rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{'|'.join(_FORMS)})(?:{_TIME})?$"
@@ -67,7 +68,8 @@ def _day_and_month(text: pl.Series) -> pl.DataFrame:
 
 def days_since_1970(moments: pl.Series) -> pl.Series:
     """Convert native dates or moments. Those with a time zone count in UTC."""
-    return moments.dt.epoch("ms") / (1000.0 * _SECONDS_A_DAY)
+    # Polars' own division rounds one way in a long column and another in a short one.
+    return cast(pl.Series, np.divide(moments.dt.epoch("ms").cast(pl.Float64), 1000.0 * _SECONDS_A_DAY))
 
 
 def moments_of(days: pl.Series, *, to_the: Literal["second", "millisecond"] = "millisecond") -> pl.Series:
@@ -78,7 +80,7 @@ def moments_of(days: pl.Series, *, to_the: Literal["second", "millisecond"] = "m
 
 def read_iso_dates(text: pl.Series, like: str | None = None) -> pl.Series:
     """Read quickly the cells that share the ISO form of ``like``, or of the first one, and leave the others null."""
-    first = like or text.drop_nulls().first()
+    first = text.drop_nulls().first() if like is None else like
     for pattern, form in _ISO.items():
         if re.fullmatch(pattern, str(first)):
             days = days_since_1970(text.str.to_datetime(form, time_unit="ms", strict=False, cache=False))
@@ -114,7 +116,9 @@ def _parse(text: pl.Series, order: DateOrder) -> pl.Series:
     hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * half.is_in(["pm", "ch"]))
     zone = number("zone") * 60 + pl.when(number("zone") < 0).then(-1).otherwise(1) * number("zone_minutes")
     seconds = (hour * 60 + number("minute") - zone) * 60 + number("seconds")
+    milliseconds = pl.col("fraction").fill_null("").str.pad_end(3, "0").str.head(3).cast(pl.Int64)
 
     parts = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.extract_groups(_DATE).struct.unnest()
-    days = parts.select((date.dt.epoch("s") + seconds) / _SECONDS_A_DAY).to_series()
+    since_1970 = date.dt.epoch("ms") + 1000 * seconds.cast(pl.Int64) + milliseconds
+    days = days_since_1970(parts.select(since_1970.cast(pl.Datetime("ms"))).to_series())
     return days.fill_null(from_serials(text.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)))
