@@ -108,12 +108,18 @@ def cache_folder() -> Path:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Lend a private folder among the system's temporary files."""
-    try:
+    with scratch_errors():
         (folder := _new_draft(Path(tempfile.gettempdir()))).mkdir(mode=0o700)
         try:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def scratch_errors() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         advice = "Set TMPDIR to a folder that has room."
         raise FileError(f"Cannot write a temporary file: {error.strerror}. {advice}") from error

@@ -75,6 +75,7 @@ FILES = {
     "late short rows": (sheet(HEADER, *lines(), "North,5", *lines(2), end="\r"), "Row 26 ends early"),
     "a late open quote": (sheet(HEADER, *lines(), *lines(3, remark='"a')), "opens in row 26"),
     "lines within cells": (sheet(HEADER, *lines(remark='"a\n\n, ""b"""'), end="\r\n"), '"a\n\n, ""b"""'),
+    "joined files": (sheet(HEADER, *lines(town="\ufeffNorth")), "\n\ufeffNorth,100"),
     "formulas": (gzip.compress(sheet(HEADER, *lines(remark="=1+{n}"))), "before 24 cells"),
     "UTF-16": (sheet("sep=,", HEADER, *lines(town="Orléans")).decode().encode("utf-16"), "UTF-16"),
 }

@@ -118,3 +118,15 @@ def test_a_row_that_ends_early_is_mentioned(read):
     table = read(HEADER + BODY + "Ed,Good,17")
     assert table.cells.row(-1) == ("Ed", "Good", "17", None)
     assert "Row 6 ends early" in table.notes[-1]
+
+
+def test_a_row_of_separators_does_not_hide_a_short_row(read):
+    table = read("name,a,b\nAn,1,2\n,,\nBa\nCo,3,\nDu,5,6\n")
+    assert "Row 4 ends early; the cells that are lacking count as blank." in table.notes
+
+
+def test_each_of_many_groups_may_have_a_total_of_its_own(read):
+    groups = [f"C{n},pens,{n}\nC{n},ink,2\nC{n} Total,,{n + 2}\n" for n in range(300)]
+    table = read("customer,item,count\n" + "".join(groups) + "Total Recall,film,1\nTotal Recall,,2\nZ,ink,1\n")
+    assert table.height == 603
+    assert table.cells["customer"][-3:].to_list() == ["Total Recall", "Total Recall", "Z"]

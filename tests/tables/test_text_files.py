@@ -120,6 +120,11 @@ def test_a_file_that_holds_no_table_is_refused_with_the_cause(read, content, cau
         read(content)
 
 
+def test_an_endless_line_is_refused_before_it_is_split(read):
+    with pytest.raises(FileError, match="line is longer than the limit of 10,000,000"):
+        read(b"a,b\n" + b"," * 10_000_001)
+
+
 def test_a_gzip_bomb_is_refused(read, monkeypatch):
     monkeypatch.setattr("noron.tables.reading._ALWAYS_UNPACKED", 10**6)
     with pytest.raises(FileError, match="200 times its size"):

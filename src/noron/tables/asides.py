@@ -74,19 +74,19 @@ def find_totals(table: Rows) -> list[int]:
     return table[-1:].numbers.head(1) if stands_out and _adds_up(last, table[:-1], or_mean=False) else []
 
 
-def _labelled_totals(table: Rows, labels: set[tuple[str, str]]) -> list[int]:
-    """Return the numbers of the rows that a word such as "Total" marks.
+def _labelled_totals(table: Rows, labels: dict[str, set[str]]) -> list[int]:
+    """Return the numbers of the rows that a word such as "Total" marks. ``labels`` has such words by column.
 
     The word is not enough, since "Average" is also a grade: every row with that word in that column must hold no
     other word, and either break the table's pattern or add up.
     """
     if not labels:
         return []
-    labelled = [table.parted(partial(_has_label, name, label))[0] for name, label in labels]
     witnesses = tidy_rows(table[: min(_WITNESS_ROWS, table.height - 1)].cells())
     numeric = value_columns(witnesses)
     worded = {place for place, column in enumerate(zip(*witnesses, strict=True)) if any(column)} - numeric
-    closing = min(rows[-1:].numbers.first() for rows in labelled)
+    labelled = {name: table.parted(partial(_has_label, name, [*words]))[0] for name, words in labels.items()}
+    closing = min(min(_last_numbers(rows, name).values()) for name, rows in labelled.items())
     above = table[: table.count_before(closing)]
 
     def sums_up(number: int, row: Row) -> bool:
@@ -96,27 +96,40 @@ def _labelled_totals(table: Rows, labels: set[tuple[str, str]]) -> list[int]:
         breaks_pattern = words[0] in numeric or any(not row[at] for at in worded)
         return breaks_pattern or (number >= closing and _adds_up(row, above, or_mean=True))
 
-    def all_sum_up(rows: Rows) -> bool:
-        cells = (_tidy_row(row) for frame in rows.frames() for row in frame.iter_rows())
-        return all(map(sums_up, rows.numbers.cells(), cells))
+    def totals_in(name: str, rows: Rows) -> list[int]:
+        found: dict[str, list[int]] = {word: [] for word in labels[name]}
+        cells = (row for frame in rows.frames() for row in frame.iter_rows())
+        for number, word, row in zip(rows.numbers.cells(), rows.column(name).cells(), cells, strict=True):
+            if word in found and sums_up(number, _tidy_row(row)):
+                found[word].append(number)
+            else:
+                found.pop(word, None)
+            if not found:
+                break
+        return [number for numbers in found.values() for number in numbers]
 
-    return [number for rows in filter(all_sum_up, labelled) for number in rows.numbers.cells()]
+    return [number for name, rows in labelled.items() for number in totals_in(name, rows)]
 
 
-def _has_label(name: str, label: str, piece: Piece) -> pl.Series:
-    return piece.column(name).eq_missing(label)
+def _has_label(name: str, words: list[str], piece: Piece) -> pl.Series:
+    return piece.column(name).is_in(words).fill_null(False)
 
 
-def _summary_labels(table: Rows, tail: pl.DataFrame) -> set[tuple[str, str]]:
-    """Find words such as "Total", with their columns: in the closing rows, and at the start of rows with gaps."""
-    closing = {item for row in tail.rows(named=True) for item in row.items()}
-    labels = {(name, cell) for name, cell in closing if cell and re.match(_SUMMARY, cell)}
-    for piece in table.pieces:
-        cells = piece.fetch(table.names)
+def _last_numbers(rows: Rows, name: str) -> dict[str, int]:
+    """Return the number of the last row in which a column has each of its cells."""
+    return dict(zip(rows.column(name).cells(), rows.numbers.cells(), strict=True))
+
+
+def _summary_labels(table: Rows, tail: pl.DataFrame) -> dict[str, set[str]]:
+    """Find words such as "Total" by column: in the closing rows, and at the start of rows with gaps."""
+    labels = {column.name: {cell for cell in column if cell and re.match(_SUMMARY, cell)} for column in tail}
+    for cells in table.frames():
         if gaps := [pl.nth(place).is_null() for place, column in enumerate(cells) if column.has_nulls()]:
-            for column in cells.select(pl.nth(range(cells.width)[:_LABEL_COLUMNS]).filter(pl.any_horizontal(gaps))):
-                labels |= {(column.name, label) for label in column.filter(column.str.contains(_SUMMARY)).unique()}
-    return labels
+            starts = cells.select(pl.nth(range(cells.width)[:_LABEL_COLUMNS]).filter(pl.any_horizontal(gaps)))
+            words = starts.select(pl.all().filter(pl.all().str.contains(_SUMMARY)).unique().implode())
+            for name, found in words.row(0, named=True).items():
+                labels[name].update(found)
+    return {name: words for name, words in labels.items() if words}
 
 
 def _adds_up(row: Row, above: Rows, *, or_mean: bool) -> bool:

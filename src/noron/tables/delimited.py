@@ -28,7 +28,7 @@ _ONE_COLUMN = "\x1f"  # A separator that no text holds.
 # Some programs export a web page under the name .xls.
 _DOCUMENT = rb"(?:\xef\xbb\xbf)?\s*(?:%PDF-|<(?:!doctype|html|table|\?xml)[\s>])"
 _SAMPLE_BYTES = 2**20
-_SAMPLE_LINES = 60
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 2**23
 _DETECTOR_CHARACTERS = 65_536
 
 
@@ -39,7 +39,7 @@ def read_grid(
     try:
         encoding = _encoding(file, encoding)
         text = Text(file, file.seek(0, os.SEEK_END), encoding, shelf)
-        sample = list(islice(text.opened(), _SAMPLE_LINES))
+        sample = _sample(text)
         if sample and (declared := re.match(r'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', sample[0], re.IGNORECASE)):
             text, separator = replace(text, skipped=declared.end()), separator or declared[1]
             sample[0] = sample[0][declared.end() :]
@@ -78,6 +78,16 @@ def _encoding(file: IO[bytes], given: str | None) -> str:
     except LookupError:
         raise NoronError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
     return codecs.lookup(encoding).name.replace("ascii", "utf-8")
+
+
+def _sample(text: Text) -> list[str]:
+    """Return the first lines, or fewer if they are very long."""
+    lines: list[str] = []
+    for line in islice(text.lines(), _SAMPLE_LINES):
+        lines.append(line)
+        if sum(map(len, lines)) > _SAMPLE_CHARACTERS:
+            break
+    return lines
 
 
 def _checked(separator: str) -> str:

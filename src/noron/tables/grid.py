@@ -53,6 +53,11 @@ class Grid:
     widths: pl.Series
     """How many cells each row was written with, empty ones included."""
 
+    @classmethod
+    def joined(cls, grids: list["Grid"]) -> "Grid":
+        cells = pl.concat([grid.cells for grid in grids], how="diagonal")
+        return cls(cells, pl.concat([grid.widths for grid in grids]))
+
 
 def rows_of(grids: Iterable[Grid], shelf: Shelf) -> Rows:
     """Join the grids of a file's parts, which may differ in width. Pieces also have the column ``WIDTH``."""
@@ -63,7 +68,7 @@ def rows_of(grids: Iterable[Grid], shelf: Shelf) -> Rows:
 
     pieces: list[Piece] = []
     height = width = 0
-    for grid in grids:
+    for grid in grids if shelf.bounded else [Grid.joined([*grids])]:
         _check_cell_lengths(grid.cells)
         columns = {column.name: shelf.keep(column) for column in (*grid.cells, grid.widths.alias(WIDTH))}
         pieces.append(Piece.after(height, grid.cells.height, partial(fetch, columns, grid.cells.height)))

@@ -199,7 +199,7 @@ def _categories(cells: pl.Series, like: ColumnStyle) -> Column:
 def _words(cells: pl.Series, reason: str) -> Column:
     """Read a column as keys, and see whether they are nothing, yes and no, identifiers or a category."""
     column = _categories(cells, ColumnStyle("category"))
-    distinct = column.values.unique().drop_nulls()
+    distinct = column.values.gather(column.values.hash().arg_unique()).drop_nulls()  # Quicker than comparing text.
     if len(distinct) <= len(YES):
         said = {key for key in distinct if not is_missing(key)}
         if not said:

@@ -12,6 +12,7 @@ from noron.errors import FileError, listed
 from noron.tables.asides import count_footnotes, find_totals, is_units_row, tidy_rows
 from noron.tables.grid import WIDTH, Merge
 from noron.tables.header import Row, filled, find_header, is_value, join_headings, unique_names
+from noron.tables.parts import Parts
 from noron.tables.rows import Piece, Rows
 from noron.tables.spelling import name_key
 
@@ -81,7 +82,7 @@ def find_layout(
     layout.places = [
         place
         for place, column in enumerate(map(layout.rows.column, grid.names))
-        if headings[place] or name_key(names[place]) in expected or not all(_is_blank(part).all() for part in column)
+        if headings[place] or name_key(names[place]) in expected or _has_text(column)
     ]
     layout.rows = layout.rows.renamed({names[place]: grid.names[place] for place in layout.places})
     return layout
@@ -132,15 +133,20 @@ def _share_header(upper: Row, lower: Row, data: Row) -> bool:
 
 def _all_cells(holds: Callable[[pl.Series], pl.Series], names: list[str], piece: Piece) -> pl.Series:
     """Mark the rows in which every cell passes a test, asking only about rows still in doubt."""
-    *others, last = names
-    places = holds(piece.column(last)).arg_true()
-    while others and len(places):
-        places = places.filter(holds(piece.column(others.pop()).gather(places)))
+    places = holds(piece.column(names[0])).arg_true()
+    for name in names[1:]:
+        if not len(places):
+            break
+        places = places.filter(holds(piece.column(name).gather(places)))
     return pl.repeat(False, piece.height, eager=True).scatter(places, True)
 
 
 def _is_blank(column: pl.Series) -> pl.Series:
-    return column.str.contains(_BLANK).fill_null(True)
+    return column.to_frame().select(pl.first().str.contains(_BLANK).fill_null(True)).to_series()  # On every core.
+
+
+def _has_text(column: Parts) -> bool:
+    return any(part.count() and not _is_blank(part).all() for part in column)
 
 
 def _check_widths(layout: Layout, width: int, *, last_named: int) -> None:

@@ -82,7 +82,7 @@ def _marked(text: pl.Series) -> pl.Series:
 def read_integers(text: pl.Series) -> pl.Series | None:
     """Return a column's values if its cells are all bare integers, which raise no question of style."""
     for cells in (text.head(_ENOUGH_CELLS), text):
-        integers = _cast(cells, pl.Int64)
+        integers = cells.cast(pl.Int64, strict=False)
         if integers.null_count() > cells.null_count():
             return None
     return integers
@@ -95,16 +95,12 @@ def read_numbers(text: pl.Series, mark: str, unit: str | None) -> pl.Series:
     unread: 500 g must not pass for 500 kg.
     """
     plain = text if mark == "." else text.str.replace_many([".", ","], ["_", "."])
-    values = _cast(plain, pl.Float64)
-    values = fill_gaps(values, plain, lambda rest: _cast(rest.str.strip_chars(), pl.Float64))
+    values = plain.cast(pl.Float64, strict=False)
+    values = fill_gaps(values, plain, lambda rest: rest.str.strip_chars().cast(pl.Float64, strict=False))
     values = fill_gaps(values, text, lambda rest: by_distinct(rest, lambda cells: _parse(cells, mark, unit)))
     if unit == "%":  # Beside 45%, a bare 0.5 is a half, but a bare 50 could be that or 5000%.
         values = values.set((values.abs() > 1) & ~text.str.contains("[%％]"), None)
     return values.fill_nan(None) if values.is_nan().any() else values
-
-
-def _cast(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
-    return text.to_frame().select(pl.first().cast(dtype, strict=False)).to_series()  # A frame uses every core.
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:

@@ -51,11 +51,12 @@ class Parts:
         """Return the text of all the cells that are not null, or if they are many, of some at even steps."""
         kept: list[str] = []
         step, seen = 1, 0
-        for part in self.map(pl.Series.drop_nulls):
+        for part in self:
             if len(self.loaders) == 1 and len(part) <= _EXCERPT_CELLS:
-                return part
-            while seen + len(part) > step * _EXCERPT_CELLS:
+                return part.drop_nulls()
+            while seen + part.count() > step * _EXCERPT_CELLS:
                 kept, step = kept[::_THINNING], step * _THINNING
-            kept += part.gather_every(step, -seen % step).to_list()  # A Series would hold on to the whole part.
-            seen += len(part)
+            places = part.is_not_null().arg_true().gather_every(step, -seen % step)
+            kept += part.gather(places).to_list()  # A Series would hold on to the whole part.
+            seen += part.count()
         return pl.Series(kept, dtype=pl.String)

@@ -12,7 +12,7 @@ from typing import IO, TypeAlias, TypedDict, Unpack, get_args
 import polars as pl
 
 from noron.errors import DatabaseError, FileError, NoronError, suggest
-from noron.files import PathLike, expanded, reading
+from noron.files import PathLike, expanded, reading, scratch_errors
 from noron.tables import delimited, workbooks
 from noron.tables.column import Kind
 from noron.tables.conventions import Conventions
@@ -25,7 +25,7 @@ from noron.tables.origin import is_database
 from noron.tables.parquet import is_parquet, parquet_rows
 from noron.tables.rows import Rows
 from noron.tables.sheets import find_table
-from noron.tables.shelf import Shelf, scratch_errors
+from noron.tables.shelf import Shelf
 from noron.tables.spelling import name_key
 from noron.tables.table import Table
 
@@ -229,12 +229,10 @@ def _copied(blocks: Iterable[bytes], shelf: Shelf) -> IO[bytes]:
 
 
 def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
-    limit = max(_ALWAYS_UNPACKED, _MOST_PACKING * file.seek(0, os.SEEK_END))
-    file.seek(0)
     try:
         with gzip.open(file) as unpacked:
             while block := unpacked.read(_BLOCK):
-                if unpacked.tell() > limit:
+                if unpacked.tell() > max(_ALWAYS_UNPACKED, _MOST_PACKING * file.tell()):
                     raise FileError(
                         f"It unpacks to over {_MOST_PACKING} times its size. Unpack it first if you trust it."
                     )

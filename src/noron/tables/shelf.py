@@ -1,17 +1,16 @@
 """Somewhere to put what has been read: memory while there is room, and then a temporary file."""
 
-import math
 import os
 import pickle
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import IO, Any, TypeVar
 
 import polars as pl
 
-from noron.errors import FileError
+from noron.files import scratch_errors
 
 Item = TypeVar("Item", bound=pl.Series | list[Any])
 
@@ -29,11 +28,12 @@ class Shelf(ExitStack):
         super().__init__()
         self.bounded, self.cells_at_once = bounded, CELLS_AT_ONCE
         self.progress = progress or (lambda share: None)
-        self._room = 2 * _BYTES_PER_CELL * CELLS_AT_ONCE if bounded else math.inf
+        self._room: float = 2 * _BYTES_PER_CELL * CELLS_AT_ONCE
 
     def keep(self, item: Item) -> Callable[[], Item]:
         """Return a function that gives the item back."""
-        self._room -= _BYTES_PER_CELL * len(item) + (item.estimated_size() if isinstance(item, pl.Series) else 0)
+        if self.bounded:
+            self._room -= _BYTES_PER_CELL * len(item) + (item.estimated_size() if isinstance(item, pl.Series) else 0)
         if self._room >= 0:
             return lambda: item
         with scratch_errors():
@@ -63,13 +63,3 @@ class Shelf(ExitStack):
 def _discard(file: IO[bytes]) -> None:
     with suppress(OSError):  # On a full disk, closing tries the write that failed once more.
         file.close()
-
-
-@contextmanager
-def scratch_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FileError(
-            f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a folder that has room."
-        ) from error

@@ -64,13 +64,16 @@ def category_keys(text: pl.Series) -> pl.Series:
     def one_by_one(cells: pl.Series) -> pl.Series:
         return pl.Series([category_key(cell or "") for cell in cells.to_list()], dtype=pl.String)
 
+    def words(cells: pl.Series) -> pl.Series:
+        is_ascii, needs_more = cell.str.contains("^[!-~]+(?: [!-~]+)*$"), cell.str.contains("^[-+0-9.,]+$|^'|[.]$")
+        quick = pl.when(is_ascii, ~needs_more, ~cell.is_in(list(MISSING_AMONG_WORDS))).then(cell.str.to_lowercase())
+        return fill_gaps(cells.to_frame().select(quick).to_series(), cells, one_by_one)
+
     if len(text) < _LONG_COLUMN:
         return one_by_one(text)
     cell = pl.first()
-    is_digits, needs_more = cell.str.contains("^0*[1-9][0-9]*$"), cell.str.contains("^[-+0-9.,]+$|^'|[.]$")
-    is_ascii = cell.str.contains("^[!-~]+(?: [!-~]+)*$") & ~needs_more & ~cell.is_in(list(MISSING_AMONG_WORDS))
-    quick = pl.when(is_digits).then(cell.str.strip_chars_start("0")).when(is_ascii).then(cell.str.to_lowercase())
-    return fill_gaps(text.to_frame().select(quick).to_series(), text, one_by_one)
+    codes = pl.when(cell.str.contains("^0*[1-9][0-9]*$")).then(cell.str.strip_chars_start("0"))
+    return fill_gaps(text.to_frame().select(codes).to_series(), text, words)
 
 
 def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -5,10 +5,13 @@ import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import IO, TextIO
 
+import numpy as np
 import polars as pl
 
 from noron.errors import FileError
@@ -18,6 +21,7 @@ from noron.tables.shelf import Shelf
 
 _CHARACTERS_PER_CELL = 8
 _LONGEST_QUOTE = 10 * LONGEST_CELL
+_LONGEST_LINE = 100 * LONGEST_CELL
 _COUNTED_BYTES = 2**20
 _BATCH_ROWS = 2_000
 _NARROW = 32
@@ -36,8 +40,7 @@ class Text:
     def blocks(self, head: bytes = b"") -> Iterator[bytes]:
         """Yield UTF-8 that ends where a row does, provided that quotes are regular. Each starts with ``head``."""
         read, read_line = self._as_utf8()
-        size = _CHARACTERS_PER_CELL * self.shelf.cells_at_once * (1 if self.shelf.bounded else 4)
-        while data := read(size):
+        while data := read(_CHARACTERS_PER_CELL * self.shelf.cells_at_once):
             rest = bytearray(read_line())
             is_open = ((b'"' in data and _count(data, '"')) + rest.count(b'"')) % 2
             while is_open and len(rest) < _LONGEST_QUOTE and (line := read_line()):
@@ -52,10 +55,16 @@ class Text:
         if self.encoding.startswith("utf-8") and b"\n" in start:
             self.file.seek(len(BOM_UTF8) * start.startswith(BOM_UTF8) + self.skipped)
             return self.file.read, self.file.readline
-        text = self.opened()
+        text = self._opened()
         return lambda size: text.read(size).encode(), lambda: text.readline().encode()
 
-    def opened(self) -> TextIO:
+    def lines(self) -> Iterator[str]:
+        for line in iter(partial(self._opened().readline, _LONGEST_LINE + 1), ""):
+            if len(line) > _LONGEST_LINE:
+                raise FileError(f"A line is longer than the limit of {_LONGEST_LINE:,} characters. Is it a table?")
+            yield line
+
+    def _opened(self) -> TextIO:
         self.file.seek(0)
         text = _Borrower(self.file, self.encoding, newline="")
         has_mark = text.read(1) == "\ufeff"
@@ -88,25 +97,35 @@ def split(text: Text, separator: str) -> Rows:
 
 def _split_rectangles(text: Text, separator: str) -> Iterator[Grid]:
     """Split a regular file with Polars, ten times as fast. Give up on any that it might split differently."""
-    width = len(next(csv.reader(text.opened(), delimiter=separator), []))
+    width = len(next(csv.reader(text.lines(), delimiter=separator), []))
     if not width or separator == " ":
         raise _IrregularError
+    # Polars reads much into a first line, so each block gets one of ours.
+    blocks = text.blocks(f"{separator * (width - 1)}x\n".encode())
+    with ThreadPoolExecutor(2) as pool:
+        grids = (pool.submit(_rectangle, data, separator, width) for data in blocks)
+        started = [*islice(grids, 1)]  # A block is read while the one before is split, which keeps every core busy.
+        while started:
+            started += islice(grids, 1)
+            yield started.pop(0).result()
+
+
+def _rectangle(data: bytes, separator: str, width: int) -> Grid:
+    if (b"\r" in data and re.search(rb"\r(?!\n)", data)) or not _quotes_are_regular(data, separator):
+        raise _IrregularError
+    check_width(width)
+    # Polars pads short rows, which under a wide first row could take far more memory than the file.
+    if width > _NARROW and _count(data, "\n") * width > 2 * len(data):
+        raise _IrregularError
     schema = {str(place): pl.String for place in range(width)}
-    first = f"{separator * (width - 1)}x\n".encode()  # Polars reads much into a first line, so each block gets this.
-    for data in text.blocks(first):
-        if (b"\r" in data and re.search(rb"\r(?!\n)", data)) or not _quotes_are_regular(data, separator):
-            raise _IrregularError
-        check_width(width)
-        # Polars pads short rows, which under a wide first row could take far more memory than the file.
-        if width > _NARROW and data.count(b"\n") * width > 2 * len(data):
-            raise _IrregularError
-        try:
-            cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values="")
-        except pl.exceptions.PolarsError:
-            raise _IrregularError from None
-        if _was_padded(cells, data, separator):
-            raise _IrregularError
-        yield Grid(cells[1:], pl.repeat(width, cells.height - 1, eager=True))
+    empty = "" if b'"' in data else None  # Without quotes it is null anyway, and looking for it takes time.
+    try:
+        cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values=empty)
+    except pl.exceptions.PolarsError:
+        raise _IrregularError from None
+    if _was_padded(cells, data, separator):
+        raise _IrregularError
+    return Grid(cells[1:], pl.repeat(width, cells.height - 1, eager=True))
 
 
 def _was_padded(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
@@ -116,14 +135,14 @@ def _was_padded(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
     between = _count(data, separator)
     if b'"' in data:
         between -= sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
-    empty = cells.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
-    return between not in (rows * (cells.width - 1) for rows in (cells.height, cells.height - empty))
+    if not (lacking := cells.height * (cells.width - 1) - between):
+        return False
+    unquoted = b'"'.join(data.split(b'"')[::2])
+    return lacking != (cells.width - 1) * len(re.findall(rb"\n(?=\r?\n)", unquoted))
 
 
 def _count(data: bytes, character: str) -> int:
     """Count a frequent character, five times as fast as ``bytes.count``."""
-    import numpy as np
-
     text = np.frombuffer(data, np.uint8)
     blocks = np.split(text, range(_COUNTED_BYTES, len(text), _COUNTED_BYTES))
     return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
@@ -133,8 +152,6 @@ def _quotes_are_regular(data: bytes, separator: str) -> bool:
     """Say whether every quote opens a cell, closes one, or is doubled inside one."""
     if b'"' not in data:
         return True
-    import numpy as np
-
     text = np.frombuffer(data, np.uint8)
     quotes = np.flatnonzero(text == ord('"'))
     neighbours = text.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
@@ -147,26 +164,25 @@ def _split_any(text: Text, separator: str) -> Iterator[Grid]:
         any(f'{separator} "'.encode() in data for data in text.blocks())
         and not all(_quotes_are_regular(data, separator) for data in text.blocks())
     )
-    records = _records(text.opened(), separator, skip_spaces=padded)
-    batches: list[pl.DataFrame] = []
-    widths: list[int] = []
-    height = widest = widest_row = 0
+    records = _records(text.lines(), separator, skip_spaces=padded)
+    batches: list[Grid] = []
+    height = yielded = widest = widest_row = 0
     while rows := list(islice(records, min(_BATCH_ROWS, text.shelf.cells_at_once))):
-        widths += (lengths := [*map(len, rows)])
+        lengths = [*map(len, rows)]
         if max(lengths) > widest:
-            check_width(widest := max(lengths))
+            widest = max(lengths)
             widest_row = height + lengths.index(widest) + 1
         height += len(rows)
         if widest * height > 10 * text.size + 10**6:
             raise FileError(f"Row {widest_row} has {widest:,} cells, far more than the other rows.")
         columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
-        batch = pl.DataFrame([pl.Series(str(place), column, pl.String) for place, column in enumerate(columns)])
-        batches.append(batch.select(pl.all().replace("", None)))
-        if widest * len(widths) >= text.shelf.cells_at_once:
-            yield Grid(pl.concat(batches, how="diagonal"), pl.Series(widths))
-            batches, widths = [], []
+        cells = pl.DataFrame([pl.Series(str(place), column, pl.String) for place, column in enumerate(columns)])
+        batches.append(Grid(cells.select(pl.all().replace("", None)), pl.Series(lengths)))
+        if widest * (height - yielded) >= text.shelf.cells_at_once:
+            yield Grid.joined(batches)
+            batches, yielded = [], height
     if batches:
-        yield Grid(pl.concat(batches, how="diagonal"), pl.Series(widths))
+        yield Grid.joined(batches)
 
 
 def _records(lines: Iterable[str], separator: str, *, skip_spaces: bool) -> Iterator[list[str]]:
@@ -184,6 +200,7 @@ def _records(lines: Iterable[str], separator: str, *, skip_spaces: bool) -> Iter
             if len(held) > 1:
                 next(csv.reader(held, delimiter=separator, skipinitialspace=skip_spaces, strict=True))
             held.clear()
+            check_width(len(row))
             yield row
             number += 1
     except csv.Error:
