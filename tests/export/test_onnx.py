@@ -1,6 +1,7 @@
 import sys
 
 import numpy as np
+import onnx
 import polars as pl
 import pytest
 from engines import notes_of, run_onnx, score_onnx, worst_difference
@@ -84,6 +85,15 @@ def test_a_regressor_keeps_its_scalings_and_its_precision(tmp_path):
     inputs = X.astype(np.float32)
     regressor = noron.MLPRegressor(max_iter=3, scale_inputs="range", scale_targets="standard", random_state=0)
     check(regressor.fit(inputs, LEVELS[:, 0]), tmp_path, inputs)
+
+
+def test_a_network_trained_in_float32_runs_in_it(tmp_path):
+    inputs = X.astype(np.float32)
+    check(noron.MLPClassifier(max_iter=3, random_state=0).fit(inputs, LEVELS.argmax(axis=1)), tmp_path, inputs)
+
+    tensors = onnx.shape_inference.infer_shapes(onnx.load(tmp_path / "m.onnx")).graph.value_info
+
+    assert {tensor.type.tensor_type.elem_type for tensor in tensors} == {onnx.TensorProto.FLOAT, onnx.TensorProto.INT64}
 
 
 def test_mistakes_are_named(small, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from noron.export.formulas import as_probabilities, respond
-from noron.export.onnx.graph import Graph
+from noron.export.onnx.graph import Graph, Tensor
 from noron.export.plan import layers_of
 from noron.networks.architecture import TRANSFERS
 
@@ -13,14 +13,14 @@ from noron.networks.architecture import TRANSFERS
 def estimator_graph(estimator: Any) -> Graph:
     graph, network = Graph(), estimator._network()
     (head,), dtype, width = network.architecture.heads, network.dtype, network.architecture.columns
-    signals = graph.doubles(graph.input("X", dtype, width), width)
+    signals = Tensor(graph, graph.input("X", dtype, width), width, dtype)
     if scaling := estimator._scaling("input"):
-        signals -= scaling.centre
+        signals = signals.to(np.float64) - scaling.centre
         signals = signals.times(scaling.factor) if scaling.factor.ndim == 2 else signals * scaling.factor
         signals += scaling.middle
     outputs = respond(TRANSFERS[head.transfer], signals.through(layers_of(network)))
     if scaling := estimator._scaling("target"):
-        outputs = (outputs - scaling.middle) * scaling.units + scaling.centre
+        outputs = (outputs.to(np.float64) - scaling.middle) * scaling.units + scaling.centre
     if not hasattr(estimator, "predict_proba"):
         graph.output("predicted", outputs.name, dtype, *[head.units] * (head.units > 1))
         return graph

@@ -10,8 +10,10 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from noron.export.formulas import Constant, Numbers, Operation, Reduction, respond
 from noron.export.plan import Layer
+from noron.kernels.layout import Transfer
 
 _OPSET, _IR_VERSION = 20, 9  # The first with operators on strings.
+_OWN_OPERATORS = {Transfer.POSLIN: "Relu", Transfer.LOGSIG: "Sigmoid", Transfer.TANSIG: "Tanh"}
 
 
 class Name(str):
@@ -48,8 +50,9 @@ class Graph:
     def cast(self, tensor: Name, dtype: Any) -> Name:
         return self.node("Cast", tensor, to=_type(dtype))
 
-    def doubles(self, tensor: Name, width: int = 1) -> "Tensor":
-        return Tensor(self, self.node("Reshape", self.cast(tensor, np.float64), [-1, width]), width)
+    def doubles(self, tensor: Name) -> "Tensor":
+        """Return one number for each row."""
+        return Tensor(self, self.node("Reshape", self.cast(tensor, np.float64), [-1, 1]), 1, np.float64)
 
     def label(self, labels: Any, places: "Tensor") -> Name:
         return self.node("Gather", labels, self.cast(places.name, np.int64))
@@ -81,40 +84,50 @@ def _type(dtype: Any) -> int:
 
 @dataclass
 class Tensor(Numbers):
-    """Doubles of the shape rows x ``width``."""
+    """Numbers of the shape rows x ``width``. The operands of an operation share one ``dtype``."""
 
     graph: Graph
     name: Name
     width: int
+    dtype: Any
 
     def apply(self, operation: Operation, *operands: "Tensor | Constant") -> "Tensor":
-        terms = [each.name if isinstance(each, Tensor) else np.asarray(each, float) for each in operands]
+        terms = [each.name if isinstance(each, Tensor) else np.asarray(each, self.dtype) for each in operands]
         width = max(each.width if isinstance(each, Tensor) else np.size(each) for each in operands)
         result = self.graph.node(operation, *terms)
-        return Tensor(self.graph, self.graph.cast(result, np.float64) if operation == "Less" else result, width)
+        return self._like(self.graph.cast(result, self.dtype) if operation == "Less" else result, width)
 
     def reduce(self, reduction: Reduction) -> "Tensor":
         if reduction == "ArgMax":
-            return self.graph.doubles(self.graph.node(reduction, self.name, axis=1))
-        return Tensor(self.graph, self.graph.node(reduction, self.name, [1]), 1)
+            return self._like(self.graph.cast(self.graph.node(reduction, self.name, axis=1), self.dtype), 1)
+        return self._like(self.graph.node(reduction, self.name, [1]), 1)
 
     def part(self, start: int, stop: int) -> "Tensor":
-        return self.columns(np.arange(start, stop))
-
-    def columns(self, places: Any) -> "Tensor":
-        return Tensor(self.graph, self.graph.node("Gather", self.name, places, axis=1), len(places))
+        return self._like(self.graph.node("Slice", self.name, [start], [stop], [1]), stop - start)
 
     def beside(self, *others: "Tensor") -> "Tensor":
         joined = self.graph.node("Concat", self.name, *(other.name for other in others), axis=1)
-        return Tensor(self.graph, joined, self.width + sum(other.width for other in others))
+        return self._like(joined, self.width + sum(other.width for other in others))
 
-    def times(self, matrix: Any) -> "Tensor":
-        """The matrix is stored in its own precision."""
-        product = self.graph.node("MatMul", self.name, self.graph.node("Cast", matrix, to=TensorProto.DOUBLE))
-        return Tensor(self.graph, product, matrix.shape[1])
+    def to(self, dtype: Any) -> "Tensor":
+        return self if dtype == self.dtype else Tensor(self.graph, self.graph.cast(self.name, dtype), self.width, dtype)
+
+    def times(self, matrix: Any, *biases: Any) -> "Tensor":
+        constants = (array.astype(self.dtype) for array in (matrix, *biases))
+        return self._like(self.graph.node("Gemm", self.name, *constants), matrix.shape[1])
 
     def through(self, layers: list[Layer]) -> "Tensor":
-        signals = self
+        """Run a network, in its own precision."""
+        signals = self.to(layers[0][0].dtype)
         for matrix, transfer in layers:
-            signals = respond(transfer, signals.times(matrix[1:]) + matrix[0])
+            signals = signals.times(matrix[1:], matrix[0])._response(transfer)
         return signals
+
+    def _response(self, transfer: Transfer) -> "Tensor":
+        """One operator is several times as quick as the formula."""
+        if transfer in _OWN_OPERATORS:
+            return self._like(self.graph.node(_OWN_OPERATORS[transfer], self.name), self.width)
+        return self * self._response(Transfer.LOGSIG) if transfer == Transfer.SILU else respond(transfer, self)
+
+    def _like(self, name: Name, width: int) -> "Tensor":
+        return Tensor(self.graph, name, width, self.dtype)

@@ -2,6 +2,7 @@
 
 from functools import reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,43 +17,58 @@ from noron.models.model import NOTES_COLUMN
 _ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?Z?)?"
 
 
+class _Cells(NamedTuple):
+    """A column's readings, NaN where there is none; its cells as a note shows them; and which could not be read."""
+
+    value: Tensor
+    shown: Name
+    is_unread: Name | bool = False
+
+
 def table_graph(plan: Plan) -> Graph:
     graph = Graph()
     while any(graph.prefix in each.name for each in (*plan.readings, *plan.description.targets)):
         graph.prefix += "/"
-    values, notes = zip(*(_read(graph, reading) for reading in plan.readings), strict=True)
-    first, *others = (_look_up(feature, values[feature.column]) for feature in plan.features)
-    slots = first.beside(*others)
-    parts = [voices(plan, slots.columns(member.slots).through(member.layers), member.says) for member in plan.members]
+    cells = [_read(graph, reading) for reading in plan.readings]
+    first, *others = (_look_up(feature, cells[feature.column].value) for feature in plan.features)
+    by_slot = graph.node("Transpose", first.beside(*others).name)  # Whole rows are gathered far faster than columns.
+    parts = []
+    for member in plan.members:
+        taken = graph.node("Transpose", graph.node("Gather", by_slot, member.slots))
+        nets = Tensor(graph, taken, len(member.slots), first.dtype).through(member.layers)
+        parts.append(voices(plan, nets.to(np.float64), member.says))
     for answer in answers(plan, [reduce(add, by_member) for by_member in zip(*parts, strict=True)]):
         if answer.labels:
             graph.output(answer.name, graph.label(answer.labels, answer.value), np.array(answer.labels).dtype)
         else:
             graph.output(answer.name, answer.value.name, np.float64)
-    graph.output(NOTES_COLUMN, reduce(lambda said, note: _continued(graph, said, note), notes), object)
+    notes = graph.node("Expand", "", graph.node("Shape", cells[0].shown))
+    for reading, column in zip(plan.readings, cells, strict=True):
+        notes = _noted(graph, notes, reading, column)
+    graph.output(NOTES_COLUMN, notes, object)
     return graph
 
 
-def _read(graph: Graph, reading: Reading) -> tuple[Tensor, Name]:
-    """Return a column's readings, NaN where there is none, and its notes, empty where there is none."""
-    remark: str = ""
+def _read(graph: Graph, reading: Reading) -> _Cells:
     if reading.kind == "number":
-        cells = graph.input(reading.name, np.float64)
-        value, text = graph.doubles(cells), graph.cast(cells, object)
-    else:
-        cells = graph.input(reading.name, object)
-        text = _piece(graph, graph.node("StringSplit", cells, maxsplit=0, results=2), 0)
-        if known := reading.spellings:
-            value = graph.doubles(_encoded(graph, text, known.places, known.other))
-        else:
-            value = _dates(graph, text)
-            is_said = graph.node("Equal", _encoded(graph, text, _missing_marks(), 0), 0)
-            remark = graph.node("Where", graph.node("And", is_said, graph.node("IsNaN", _flat(value))), UNREADABLE, "")
-    low, high = map(float, reading.usual)
-    is_odd = graph.node("Or", graph.node("Less", _flat(value), low), graph.node("Greater", _flat(value), high))
-    remark = graph.node("Where", is_odd, reading.oddity, remark)
-    note = _joined(graph, f"{reading.name}: '", text, "' ", remark)
-    return value, graph.node("Where", graph.node("Equal", remark, ""), "", note)
+        numbers = graph.input(reading.name, np.float64)
+        return _Cells(graph.doubles(numbers), numbers)
+    text = _piece(graph, graph.node("StringSplit", graph.input(reading.name, object), maxsplit=0, results=2), 0)
+    if known := reading.spellings:
+        return _Cells(graph.doubles(_encoded(graph, text, known.places, known.other)), text)
+    days, is_said = _dates(graph, text), graph.node("Equal", _encoded(graph, text, _missing_marks(), 0), 0)
+    return _Cells(days, text, graph.node("And", is_said, graph.node("IsNaN", _flat(days))))
+
+
+def _noted(graph: Graph, notes: Name, reading: Reading, cells: _Cells) -> Name:
+    """Add a column's notes to those so far. Text is slow, so it is made only for the rows that need any."""
+    value, (low, high) = _flat(cells.value), map(float, reading.usual)
+    is_odd = graph.node("Or", graph.node("Less", value, low), graph.node("Greater", value, high))
+    rows = graph.node("Squeeze", graph.node("NonZero", graph.node("Or", is_odd, cells.is_unread)), [0])
+    said, cell, is_odd = (graph.node("Gather", each, rows) for each in (notes, cells.shown, is_odd))
+    opening = graph.node("Where", graph.node("Equal", said, ""), f"{reading.name}: '", f"; {reading.name}: '")
+    remark = graph.node("Where", is_odd, f"' {reading.oddity}", f"' {UNREADABLE}")
+    return graph.node("ScatterElements", notes, rows, _joined(graph, said, opening, graph.cast(cell, object), remark))
 
 
 def _missing_marks() -> dict[str, int]:
@@ -78,7 +94,8 @@ def _look_up(feature: Feature, value: Tensor) -> Tensor:
     graph = value.graph
 
     def pick(array: np.ndarray, places: Tensor) -> Tensor:
-        return graph.doubles(graph.node("Gather", array, graph.cast(places.name, np.int64)), array[0].size)
+        rows = graph.node("Gather", array.reshape(len(array), -1), graph.cast(_flat(places), np.int64))
+        return Tensor(graph, rows, array[0].size, array.dtype)
 
     if not len(feature.segments):
         return pick(feature.table, value)
@@ -86,13 +103,13 @@ def _look_up(feature: Feature, value: Tensor) -> Tensor:
     value = graph.doubles(graph.node("Where", is_blank, 0.0, value.name))
     value = in_cycle(value, feature.cycle) if feature.cycle else value
     low, high, places, climbs = feature.segments.T
-    found = (1 - value.below(np.append(low[1:], np.nan))).reduce("ReduceSum") - 1
+    found = len(low) - 1 - value.below(np.append(low[1:], np.nan)).reduce("ReduceSum")
     low, high = low * climbs, np.where(climbs, high, 1)
     climb = (value.clip(low.min(), high.max()) - pick(low, found)) * pick(climbs, found) / pick(high - low, found)
     place = graph.doubles(graph.node("Where", is_blank, float(feature.blank), pick(places, found).name))
     climb = graph.doubles(graph.node("Where", is_blank, 0.0, climb.name))
     rises = np.diff(feature.table, axis=0, append=feature.table[-1:])
-    return pick(feature.table, place) + pick(rises, place) * climb
+    return pick(feature.table, place) + pick(rises, place) * climb.to(rises.dtype)
 
 
 def _flat(value: Tensor) -> Name:
@@ -114,8 +131,3 @@ def _encoded(graph: Graph, text: Name, codes: dict[str, int], other: int) -> Nam
 
 def _joined(graph: Graph, *texts: str) -> Name:
     return Name(reduce(lambda left, right: graph.node("StringConcat", left, right), texts))
-
-
-def _continued(graph: Graph, said: Name, note: Name) -> Name:
-    is_alone = graph.node("Or", graph.node("Equal", said, ""), graph.node("Equal", note, ""))
-    return _joined(graph, said, graph.node("Where", is_alone, "", "; "), note)
