@@ -34,12 +34,14 @@ class Feature:
 
     Words go straight to their row, and have no ``segments``. For a number, each segment is a row of (low, high, place,
     climbs): from low to below high it takes the table's row at that place, or if it climbs, a line on to the next.
+    Training took the row at ``commonest`` most often.
     """
 
     column: int
     cycle: Cycle | None
     segments: Floats
     blank: int
+    commonest: int
     table: Floats
 
 
@@ -128,12 +130,13 @@ def _feature(column: int, source: Input, knots: list[float], table: Floats) -> F
         places = [0, *range(len(knots))]
         climbs = [0, *[1] * (len(knots) - 1), 0]
         segments = np.column_stack([[-_LARGEST, *knots], [*knots, _LARGEST], places, climbs])
-        return Feature(column, source.cycle, segments, len(knots), table)
+        commonest = np.argmax([*source.shares, source.missing_share]) if knots == source.knots else 1
+        return Feature(column, source.cycle, segments, len(knots), int(commonest), table)
     segments = np.empty((0, 4))
     if source.style.kind in ("number", "date"):
         edges = source.grouping.edges if isinstance(source.grouping, Buckets) else []
         segments = np.array([(*ends, place, 0) for place, ends in enumerate(pairwise([-_LARGEST, *edges, _LARGEST]))])
-    return Feature(column, None, segments, len(source.keys), table)
+    return Feature(column, None, segments, len(source.keys), int(np.argmax([*source.shares, source.blanks])), table)
 
 
 def _member(known: Description, seat: Seat, network: Network, slots: list[int]) -> Member:

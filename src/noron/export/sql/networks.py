@@ -2,12 +2,12 @@
 
 Layers take two forms in turn. Where the inputs are rows, GROUP BY sums them into a column for each unit. Where they are
 columns, a join with a row of weights for each unit makes rows again. The first layer is multiplied into the look-up
-tables beforehand, so that a row of the user's table only adds up one or two of their rows for each column.
+tables beforehand, so that a row of the user's table only adds up one or two of their rows for each column. The
+commonest row of each table goes into the biases, so that a cell which takes it costs nothing.
 """
 
 from collections import defaultdict
-from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 import numpy as np
 
@@ -53,28 +53,29 @@ def _sums(letter: str, signal: str, layers: Level) -> dict[str, str]:
 
 def _fold(query: Query, plan: Plan, first: Level, places: str) -> str:
     """Return a step of (place, net, w0, w1, ...): what each row of the tables adds to each member's first layer."""
-    dialect, (head, *rest) = query.dialect, plan.features
+    dialect, features = query.dialect, plan.features
+    usual = [feature.table[feature.commonest].astype(float) for feature in features]
+    head, *rest = (feature.table - row for feature, row in zip(features, usual, strict=True))
     # Every row takes shares of the first table that add up to 1, so a column of ones there feeds the biases.
-    features = [replace(head, table=np.insert(head.table, 0, 1, axis=1)), *rest]
-    slots = accumulate((feature.table.shape[1] for feature in features), initial=0)
+    changes = [np.insert(head, 0, 1, axis=1), *rest]
+    slots = accumulate((table.shape[1] for table in changes), initial=0)
     digits = _DIGITS[first[0][0].itemsize]
     rows = [
         (start + place, slot, len(values), *_packed(values, digits))
-        for feature, start, slot in zip(features, first_places(features), slots, strict=False)
-        for place, values in enumerate(feature.table)
+        for table, start, slot in zip(changes, first_places(features), slots, strict=False)
+        for place, values in enumerate(table)
         if values.any()
     ]
-    tables = query.constants("tables", "place slot size scale digits", rows)
-    lanes = query.constants("lanes", "lane", ((lane,) for lane in range(max(row[2] for row in rows))))
+    tables = query.inline("packed", "place slot size scale digits", rows)
+    lanes = query.inline("lanes", "lane", ((lane,) for lane in range(max(row[2] for row in rows))))
     columns = {"slot": "slot + lane", "x": _unpacked(query, f"lane * {digits + 1} + 1", digits)}
     used = f"{tables} {dialect.join} {lanes} ON lane < size WHERE place IN (SELECT place FROM {places})"
     entries = query.select("entries", columns, used, carrying="place")
 
-    weights = [
-        (net, slot, values)
-        for net, (member, (matrix, _)) in enumerate(zip(plan.members, first, strict=True))
-        for slot, values in zip([0, *(member.slots + 1).tolist()], matrix, strict=True)
-    ]
+    weights = []
+    for net, (member, (matrix, _)) in enumerate(zip(plan.members, first, strict=True)):
+        biases = (matrix[0] + np.concatenate(usual)[member.slots] @ matrix[1:]).astype(matrix.dtype)
+        weights += [(net, 0, biases), *zip(repeat(net), (member.slots + 1).tolist(), matrix[1:])]
     step = _weights(query, "layer1", weights)
     source = f"{entries} s {dialect.join} {step} w ON w.slot = s.slot GROUP BY place, net"
     return query.select("folded", _sums("w", "x", first), source, carrying="place, net")
@@ -117,9 +118,9 @@ def _weights(query: Query, layer: str, rows: list[tuple[int, int, Floats]]) -> s
     """Return a step of (net, slot, w0, w1, ...), in which the shorter rows end in zeros."""
     width, digits = max(len(values) for *_, values in rows), _DIGITS[rows[0][2].itemsize]
     packed = [(net, slot, *_packed(np.pad(values, (0, width - len(values))), digits)) for net, slot, values in rows]
-    step = query.constants(f"{layer}_digits", "net slot scale digits", packed)
+    source = query.inline("packed", "net slot scale digits", packed)
     columns = {f"w{unit}": _unpacked(query, str(unit * (digits + 1) + 1), digits) for unit in range(width)}
-    return query.select(f"{layer}_weights", columns, step, carrying="net, slot")
+    return query.select(f"{layer}_weights", columns, source, carrying="net, slot")
 
 
 def _packed(values: Floats, digits: int) -> tuple[float, str]:

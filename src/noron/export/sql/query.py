@@ -40,6 +40,10 @@ class Query:
     def constants(self, name: str, columns: str, rows: Iterable[tuple[Any, ...]]) -> str:
         return self.add(name, self.dialect.values(columns.split(), list(rows)))
 
+    def inline(self, name: str, columns: str, rows: Iterable[tuple[Any, ...]]) -> str:
+        """Return constants for a FROM that needs no index on them. That saves a step, and MariaDB allows few."""
+        return f"({self.dialect.values(columns.split(), list(rows))}) {name}"
+
     def statement(self, last: str) -> str:
         """Return the whole query, which ends in the SELECT ``last``."""
         dialect = self.dialect
