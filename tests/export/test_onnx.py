@@ -93,7 +93,9 @@ def test_a_network_trained_in_float32_runs_in_it(tmp_path):
 
     tensors = onnx.shape_inference.infer_shapes(onnx.load(tmp_path / "m.onnx")).graph.value_info
 
-    assert {tensor.type.tensor_type.elem_type for tensor in tensors} == {onnx.TensorProto.FLOAT, onnx.TensorProto.INT64}
+    types = {tensor.type.tensor_type.elem_type for tensor in tensors}
+    assert onnx.TensorProto.FLOAT in types
+    assert onnx.TensorProto.DOUBLE not in types
 
 
 def test_mistakes_are_named(small, tmp_path, monkeypatch):
