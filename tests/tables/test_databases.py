@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from noron import DatabaseError, NoronError, read_table, write_table
+from noron.tables import open_table
 from noron.tables.databases import connecting, storing
 from noron.tables.databases.fetching import check_query
 from noron.urls import Address, address_of
@@ -302,3 +303,24 @@ def test_a_url_is_decoded_and_its_password_left_out_of_its_repr():
     address = address_of("postgres://me:a%40b%23c@host:1/school?sslmode=require")
     assert (address.password, address.port, address.options) == ("a@b#c", 1, {"sslmode": "require"})
     assert "a@b" not in repr(address)
+
+
+def test_mysql_gives_back_what_was_written_and_bits_as_numbers(mariadb_server):
+    frame = pl.DataFrame({"Tên %s": ["Bình 😀", None], "mark": [0.1, None], "day": [date(2024, 1, 2), None]})
+    for _ in "new", "replaced":
+        write_table(frame, mariadb_server, into="written", force=True)
+    assert_frame_equal(read_table(mariadb_server, table="written").cells, frame)
+    make = "CREATE TABLE bits (paid BIT(1))", "INSERT INTO bits VALUES (1)"
+    connecting.transact(address_of(mariadb_server), lambda db: [*map(db.exec_driver_sql, make)], writes=True)
+    assert read_table(mariadb_server, table="bits").cells["paid"].to_list() == [1]
+
+
+def test_ctrl_c_does_not_wait_for_the_rest_of_a_mysql_result(mariadb_server, monkeypatch, caplog):
+    def interrupt(share):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("noron.tables.shelf.CELLS_AT_ONCE", 10)
+    endless = "SELECT seq FROM seq_1_to_1000000000000"
+    with pytest.raises(KeyboardInterrupt), open_table(mariadb_server, query=endless, progress=interrupt):
+        pass
+    assert not caplog.records

@@ -80,7 +80,15 @@ def _engine(address: Address, writes: bool) -> sa.Engine:
         address.database or None,
         {driver.timeout_option: str(_SECONDS_TO_CONNECT)} | address.options,
     )
-    return sa.create_engine(url, poolclass=sa.NullPool)
+    arguments = {"conv": _mysql_conversions()} if address.system == "MySQL" else {}
+    return sa.create_engine(url, poolclass=sa.NullPool, connect_args=arguments)
+
+
+def _mysql_conversions() -> dict[object, object]:
+    """Have BIT, which is how many programs keep yes and no, read as a number and not as bytes."""
+    from pymysql import FIELD_TYPE, converters  # type: ignore[import-untyped]
+
+    return {**converters.conversions, FIELD_TYPE.BIT: int.from_bytes}
 
 
 def _open_file(address: Address, writes: bool) -> sqlite3.Connection:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
@@ -92,7 +93,7 @@ def _select_all(connection: sa.Connection, place: Place) -> str:
 def _result(connection: sa.Connection, sql: str, shelf: Shelf) -> tuple[list[str], Rows]:
     # Streaming also makes PostgreSQL take the text as a cursor's query, which cannot be several statements.
     options = {"no_parameters": True, "stream_results": True}
-    with connection.exec_driver_sql(sql, execution_options=options) as result:
+    with connection.exec_driver_sql(sql, execution_options=options) as result, _dropped_on_failure(result):
         headings, heights = list(result.keys()), []
         columns = [Arrivals(shelf) for _ in headings]
         for batch in _batches(result, len(headings), shelf):
@@ -105,6 +106,19 @@ def _result(connection: sa.Connection, sql: str, shelf: Shelf) -> tuple[list[str
         for index, (earlier, height) in enumerate(zip(accumulate(heights, initial=0), heights, strict=False))
     ]
     return headings, Rows({name: dtype for name, (dtype, _) in typed.items()}, pieces, shelf)
+
+
+@contextmanager
+def _dropped_on_failure(result: sa.CursorResult[Any]) -> Iterator[None]:
+    """Hang up on MySQL after Ctrl-C or a full disk. Its driver would first wait for every row still to come."""
+    stream = getattr(result.cursor, "_result", None) if result.dialect.name == "mysql" else None
+    try:
+        yield
+    except BaseException:
+        if stream:
+            stream.unbuffered_active = False  # PyMySQL has no public way to give a result up.
+            result.connection.invalidate()
+        raise
 
 
 def _batches(result: sa.CursorResult[Any], width: int, shelf: Shelf) -> Iterator[list[list[Any]]]:
