@@ -83,21 +83,32 @@ def made(path: Path, rows: int) -> Path:
     return path
 
 
+def allowed_megabytes(rows: int) -> float:
+    """Three times the table in float32, and 0.5 GB."""
+    return 3 * 4 * COLUMNS * rows / 1e6 + 500
+
+
 def measure_training(folder: Path, model: Path, *, full: bool) -> list[str]:
     """Print the costs, and return the targets that were missed."""
-    sizes, costs = TRAINED_IN_FULL if full else TRAINED, []
-    for rows in 2000, *sizes:  # The first run compiles.
+    sizes, lines = TRAINED_IN_FULL if full else TRAINED, []
+    manner, before = ("to the end", "") if full else ("cut short", CUT_SHORT)
+    run("train", made(folder / "old.parquet", 2000), "--target", "y", "-o", model, before=CUT_SHORT)  # It compiles.
+    for rows in sizes:
         table = made(folder / "old.parquet", rows)
-        costs.append(run("train", table, "--target", "y", "-o", model, before="" if full else CUT_SHORT))
-    small, large = costs = costs[1:]
-    bounds = [3 * 4 * COLUMNS * rows / 1e6 + 500 for rows in sizes]
-    lines = zip(sizes, costs, bounds, strict=True)
+        lines.append((f"a quantity, {manner}", rows, run("train", table, "--target", "y", "-o", model, before=before)))
+    classes = run("train", table, "--target", "label3", "-o", folder / "classes.noron", before=CUT_SHORT)
+    lines.append(("100 classes, cut short", rows, classes))
+    table.unlink()
     print_table(
-        ["training" if full else "training, cut short", "CPU seconds", "peak MB", "allowed MB"],
-        [[f"{rows:,} rows", f"{cost.cpu:.1f}", f"{cost.megabytes:.0f}", f"{most:.0f}"] for rows, cost, most in lines],
+        ["training", "rows", "CPU seconds", "peak MB", "allowed MB"],
+        [
+            [what, f"{rows:,}", f"{cost.cpu:.1f}", f"{cost.megabytes:.0f}", f"{allowed_megabytes(rows):.0f}"]
+            for what, rows, cost in lines
+        ],
     )
+    small, large, _ = (cost for *_, cost in lines)
     met = {
-        "Training took too much memory.": small.megabytes <= bounds[0] and large.megabytes <= bounds[1],
+        "Training took too much memory.": all(cost.megabytes <= allowed_megabytes(rows) for _, rows, cost in lines),
         "Training's time grew faster than the rows.": large.cpu / small.cpu <= sizes[1] / sizes[0],
     }
     return [miss for miss, is_met in met.items() if not is_met]
