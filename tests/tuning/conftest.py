@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import numpy as np
 import polars as pl
 import pytest
@@ -16,13 +18,20 @@ def journals(tmp_path_factory):
         yield cache / "searches"
 
 
-@pytest.fixture(scope="package", autouse=True)
+@contextmanager
 def in_miniature():
     """Train committees briefly, and guide trials from the fifth on, so that short searches do all that long ones do."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Schedule, "for_rows", lambda rows: Schedule(12, 18))
         patch.setattr(space, "_RANDOM_TRIALS", 3)
         patch.setattr(space, "_LEAST_LAG", 2)
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_searches():
+    """Not for the package, which has no file of its own: the patch would last into other folders' tests."""
+    with in_miniature():
         yield
 
 
@@ -35,4 +44,5 @@ def plane():
 
 @pytest.fixture(scope="package")
 def search(plane):
-    return noron.tune(plane, "y", trials=7)
+    with in_miniature():
+        return noron.tune(plane, "y", trials=7)
