@@ -9,7 +9,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,26 @@ def write_table(path: Path, rows: int) -> None:
     return None
 
 
+def write_mixed_table(path: Path, rows: int) -> None:
+    """Write one row group with ids, dates, whole numbers, long labels and float32, and a target of 100 classes."""
+    import numpy as np
+    import polars as pl
+
+    rng = np.random.default_rng(rows)
+    columns = {
+        "id": np.arange(rows),
+        "order": "3f2a9c1e-77b0-4c1d-9e55-" + pl.Series(10**11 + rng.permutation(rows)).cast(pl.String),
+        "customer_id": rng.integers(rows // 5, size=rows),
+        "product": "A product with the number " + pl.Series(rng.integers(20_000, size=rows)).cast(pl.String),
+        "day": pl.Series(rng.integers(18_000, 20_000, rows)).cast(pl.Date),
+        "moment": pl.Series(rng.integers(16 * 10**11, 17 * 10**11, rows)).cast(pl.Datetime("ms")),
+        "y": "Class " + pl.Series(rng.integers(100, size=rows)).cast(pl.String),
+    }
+    columns |= {f"count{n}": rng.integers(10**n, size=rows) for n in range(1, 5)}
+    columns |= {f"x{n}": rng.standard_normal(rows, np.float32) for n in range(COLUMNS - len(columns))}
+    pl.DataFrame(columns).write_parquet(path, row_group_size=rows)
+
+
 def sampled_answers(paths: Sequence[Path]) -> list[list[float]]:
     import polars as pl
 
@@ -77,9 +97,9 @@ def run(*arguments: object, before: str = "") -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def made(path: Path, rows: int) -> Path:
+def made(path: Path, rows: int, write: Callable[[Path, int], None] = write_table) -> Path:
     with own_process() as call:
-        call(write_table, path, rows)
+        call(write, path, rows)
     return path
 
 
@@ -96,8 +116,9 @@ def measure_training(folder: Path, model: Path, *, full: bool) -> list[str]:
     for rows in sizes:
         table = made(folder / "old.parquet", rows)
         lines.append((f"a quantity, {manner}", rows, run("train", table, "--target", "y", "-o", model, before=before)))
-    classes = run("train", table, "--target", "label3", "-o", folder / "classes.noron", before=CUT_SHORT)
-    lines.append(("100 classes, cut short", rows, classes))
+    table = made(folder / "old.parquet", rows, write_mixed_table)
+    mixed = run("train", table, "--target", "y", "-o", folder / "mixed.noron", before=CUT_SHORT)
+    lines.append(("mixed columns and 100 classes, cut short", rows, mixed))
     table.unlink()
     print_table(
         ["training", "rows", "CPU seconds", "peak MB", "allowed MB"],
