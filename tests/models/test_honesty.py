@@ -136,3 +136,12 @@ def test_a_split_that_cannot_be_made_is_explained(values, role, message):
     frame = passing(60, 0)[0].with_columns(by=pl.Series(values * (60 // len(values))))
     with pytest.raises(noron.ColumnError, match=message):
         noron.train(frame, "y", **{role: "by"})
+
+
+def test_a_time_split_of_a_long_table_scores_a_sample_of_its_latest_rows(monkeypatch):
+    monkeypatch.setattr("noron.models.folds._MOST_SCORED", 15)
+    frame = features(100, 0)[0].with_columns(term=pl.int_range(100) // 20)
+    frame = frame.with_columns(y=pl.col("x0") + 50 * (pl.col("term") == 4))
+    (scores,) = noron.train(frame, "y", time="term").scores
+
+    assert (scores.rows, scores.network.rmse) == (15, pytest.approx(50, abs=1))

@@ -114,9 +114,7 @@ class Fit:
         if len(later.truth) > (most := most_scored(targets)):
             later = later.only(np.sort(np.random.default_rng(0).choice(len(later.truth), most, replace=False)))
         if self.linear:
-            outputs = by_target(
-                targets, consult(later.inputs, targets, self.trial.committee, self.coding, later.cells)[0]
-            )
+            outputs = by_target(targets, self._outputs_for(later))
             baselines = decode_all(targets, self.linear.committee.predict(later.positions))
         else:
             outputs, baselines = [overall(target, len(later.truth)) for target in targets], []
@@ -127,6 +125,11 @@ class Fit:
             scores = score_target(target, truth, answers, linear, guess=guess, kin=later.kin)
             results.append(HeldOut(self._calibrated(target, truth, outputs[index]), truth, answers, scores))
         return results
+
+    def _outputs_for(self, rows: Examples) -> Floats:
+        if self.coding is None:  # Reading a long table's cells again would cost more than answering for them.
+            return self.trial.committee.predict(rows.positions)
+        return consult(rows.inputs, rows.targets, self.trial.committee, self.coding, rows.cells)[0]
 
     def _calibrated(self, target: Target, truth: Floats, outputs: Floats, gain: float = 0.0) -> Target:
         """Microsoft's probabilities, and classes' overall shares, stand as they are."""
