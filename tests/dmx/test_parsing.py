@@ -45,6 +45,10 @@ def test_operators_bind_as_in_sql():
     assert item("a + b * c") != item("(a + b) * c")
 
 
+def test_cases_may_be_selected_from_a_structure_that_is_called_one():
+    assert parse("SELECT * FROM MINING STRUCTURE s.CASES") == parse("SELECT * FROM s.CASES")
+
+
 def test_a_syntax_error_shows_its_place_and_what_was_expected():
     assert str(failure("SELECT a FROM m;\nCREATE MINING STRUCTURE s (a LNG KEY)")) == (
         "Line 2, column 30: Expected BOOLEAN, DATE, DOUBLE, LONG or TEXT, but found 'LNG'. Did you mean LONG?\n"
@@ -70,6 +74,10 @@ def test_a_syntax_error_shows_its_place_and_what_was_expected():
         ("SELECT a FROM m NATURAL PREDICTION JOIN (SELECT ^(SELECT 1 AS b) AS c) AS t", "nested table"),
         ("^RENAME MINING MODEL a TO b", "RENAME"),
         ("^UPDATE m.CONTENT SET a = 1", "UPDATE"),
+        ("ALTER MINING STRUCTURE s ADD MINING MODEL m USING ^Microsoft_Clustering", "Microsoft_Clustering"),
+        ("SELECT a FROM m WHERE a ^IN (1, 2)", "a = 1 OR a = 2"),
+        ("SELECT a FROM m ORDER BY a^, b", "one expression"),
+        ("SELECT a FROM m ORDER BY a DESC^, b", "one expression"),
         ("SELECT ^'a FROM m", "never closed"),
         ("SELECT a FROM m ^/* b", "never closed"),
         ('SELECT ^"a" FROM m', "single quotes"),

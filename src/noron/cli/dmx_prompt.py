@@ -1,5 +1,6 @@
 """The DMX prompt. A statement runs when it is ended, and neither a mistake nor Ctrl-C ends the conversation."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from noron.errors import NoronError
 from noron.urls import without_passwords
 
 _LINES_REMEMBERED = 1_000
+_MAY_END = re.compile(r";|\bGO\b|\*/", re.IGNORECASE)
 
 
 def converse(run: Callable[[str], None]) -> None:
@@ -33,9 +35,11 @@ def _read() -> str:
     text = _ask("dmx> ")
     if text.strip(" ;").lower() in ("exit", "quit"):
         raise EOFError
+    is_ended = is_complete(text)
     with suppress(EOFError):  # The last semicolon is optional.
-        while not is_complete(text):
-            text += "\n" + _ask("...> ")
+        while not is_ended:
+            text += "\n" + (line := _ask("...> "))
+            is_ended = bool(_MAY_END.search(line)) and is_complete(text)  # Or a long paste is read again at each line.
     return text
 
 

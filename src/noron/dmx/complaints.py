@@ -25,6 +25,10 @@ _UNSUPPORTED = {
     "SESSION": "SESSION objects are not supported. Leave the word out, and DROP the object when you are done.",
     "TEMPORARY": "TEMPORARY objects are not supported. Leave the word out, and DROP the object when you are done.",
     "PASSWORD": "WITH PASSWORD is not supported. An exported file is not encrypted.",
+    "IN": "DMX has no IN. Write a = 1 OR a = 2, or choose the rows in the source's query.",
+    "BETWEEN": "DMX has no BETWEEN. Write a >= 1 AND a <= 2.",
+    "LIKE": "DMX has no LIKE. Choose the rows in the source's query.",
+    "GROUP": "DMX has no GROUP BY. Count or add up the rows that the query returns.",
     "@": "Parameters such as @name are not supported. Write the value in the statement.",
     "!": "VBA and Excel functions are not supported. Compute the value in the source's query.",
 }
@@ -68,6 +72,8 @@ def complaint(before: list[Token], token: Token, expected: set[str]) -> DmxError
         return error_at(token, refusals[word])
     if token == "(" and verb in ("INSERT", "ALTER") and "," in expected and before[-1].type in _GROUPS["a name"]:
         return error_at(before[-1], f"{before[-1].value!r} has columns of its own. {NESTED_TABLES}")
+    if token == "," and before and ("DESC" in expected or before[-1].type in ("ASC", "DESC")):
+        return error_at(token, "ORDER BY takes only one expression in DMX.")
 
     choices, may_end = expected - {"$END"}, "$END" in expected
     reason = f"Expected {_in_words(choices, may_end)}, but found {_described(token)}."

@@ -67,7 +67,8 @@ def _flag(node: Expression) -> bool | None:
 def _predict(scope: "Scope", call: Function, column: Expression, flag: Expression | None = None) -> pl.Series:
     or_missing = False if flag is None else _flag(flag)
     if or_missing is None:
-        raise call.arguments[1].error("After the column, Predict takes only EXCLUDE_NULL or INCLUDE_NULL.")
+        refusal = f"{flag} is not supported. " * isinstance(flag, Reference)
+        raise call.arguments[1].error(f"{refusal}After the column, Predict takes only EXCLUDE_NULL or INCLUDE_NULL.")
     forecast = _forecast(scope, column)
     return forecast.value(forecast.likeliest(or_missing=or_missing))
 

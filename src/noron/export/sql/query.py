@@ -54,7 +54,7 @@ class Query:
         text = f"WITH {steps}\n{last}\n"
         if (size := len(text.encode())) > dialect.most_bytes:
             need = f"{size / 1e6:.1f} MB, and the most is {dialect.most_bytes / 1e6:.1f} MB"
-            raise self.too_large(need, "one plain network (--hidden 32), or with fewer columns (--ignore)")
+            raise self.too_large(need, "one small network (--hidden 32), or with fewer columns (--ignore)")
         return text
 
     def check_width(self, columns: int) -> None:
