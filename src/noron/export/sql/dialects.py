@@ -185,7 +185,10 @@ class MySQL(Dialect):
             kind = "DOUBLE" if isinstance(cells[0], float) else "INT"
             if isinstance(cells[0], str):
                 longest = max(1, *map(len, cells))
-                kind = f"{f'VARCHAR({longest})' if longest < 4000 else 'LONGTEXT'} CHARSET utf8mb4 COLLATE utf8mb4_bin"
+                # The digits are a row of weights. In UTF-8, SUBSTR would count from its start for each of them.
+                charset = "ascii" if column == "digits" else "utf8mb4"
+                kind = f"VARCHAR({longest})" if longest < 4000 else "LONGTEXT"
+                kind += f" CHARSET {charset} COLLATE {charset}_bin"
             declared.append(f"{column} {kind} PATH '$[{place}]'")
         lines = ",\n".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows)
         document = f", {self.character.format(92)}, ".join(map(self._quoted, f"[{lines}]".split("\\")))
