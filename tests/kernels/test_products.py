@@ -77,3 +77,27 @@ def test_sparse_inputs_give_the_same_sums(rows, dtype):
 
 def test_a_lookup_far_longer_than_any_layer_still_has_room(dtype):
     make_problem(layered((Lookup(5000, 2), Lookup(3, 1)), 1), dtype, based=True).check_gradient()
+
+
+@pytest.mark.parametrize("sizes", [(64, 24, 3), (131, 136, 2), (300, 2), (700, 400, 1)], ids=str)
+@pytest.mark.parametrize("zeros", [0.0, 0.8])
+def test_a_row_gets_the_same_answer_alone_in_order_or_out_of_order(sizes, zeros, dtype):
+    problem = make_problem(layered(*sizes, transfer="tansig"), dtype, rows=201)
+    network, random = problem.network, np.random.default_rng(0)
+    inputs, order = problem.inputs * (random.random(problem.inputs.shape) >= zeros), random.permutation(201)
+    in_order = network.predict(inputs)
+
+    np.testing.assert_array_equal(network.answer(network.samples(inputs), order)[0], in_order[order])
+    np.testing.assert_array_equal(network.predict(inputs[200:]), in_order[200:])
+
+
+@pytest.mark.parametrize("sizes", [(3, 5, 2), (70, 1), (70, 136, 2)], ids=str)
+@pytest.mark.parametrize("rows", [1, 100])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_an_input_that_is_not_finite_is_noticed_even_where_its_weights_are_zero(sizes, rows, bad, dtype):
+    network = make_problem(layered(*sizes, transfer="tansig"), dtype).network
+    network.matrices()[0][-1] = 0
+    inputs = np.zeros((rows, sizes[0]))
+    assert network.answer(network.samples(inputs))[1] == 0
+    inputs[-1, -1] = bad
+    assert np.isnan(network.answer(network.samples(inputs))[1])

@@ -25,7 +25,7 @@ def jacobian_rows(net: Net, samples: Samples, rows: Integers, work: Workspace, t
         if net.heads[index].first <= target:
             head = net.heads[index]
     column, output_layer = head.column + target - head.first, net.layers[len(net.layers) - 1]
-    forward(net, samples, rows, work, 0)
+    forward(net, samples, rows, work, 0, False)
     for row in range(len(rows)):
         error = samples.targets[rows[row], target] - work.signals[row, column]
         root = math.sqrt(samples.weights[rows[row]]) if len(samples.weights) else 1.0

@@ -2,10 +2,10 @@
 
 from noron.kernels.adjusting import adjust, adjust_directly
 from noron.kernels.compiling import kernel
-from noron.kernels.layout import LANES, Epoch, Floats, Integers, Learning, Net, Samples, Workspace
+from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Samples, Workspace
 from noron.kernels.lookup import refresh_table
-from noron.kernels.memory import copy_row, matrix_at, padded, window, zero_if_finite
-from noron.kernels.passes import backward, call_ahead, find_gradient, forward, measure
+from noron.kernels.memory import copy_row, matrix_at, window
+from noron.kernels.passes import backward, call_ahead, find_gradient, forward, is_readable_in_place, measure
 from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
 from noron.kernels.updates import step_sizes
@@ -15,16 +15,13 @@ from noron.kernels.updates import step_sizes
 def predict_rows(net: Net, samples: Samples, order: Integers, work: Workspace, outputs: Floats) -> float:
     """Write the answer for sample ``order[i]`` to ``outputs[i]``. Return the summed error.
 
-    With no targets that is 0, or NaN if a dense input is not finite: it is cheapest to see while they are in the cache.
+    With no targets that is 0, or NaN if an input is not finite or overflows a sum.
     """
     mode, error = swap_float_mode(FLUSH_TO_ZERO), 0.0
     for first in range(0, len(order), len(work.signals)):
         rows = order[first : first + len(work.signals)]
-        forward(net, samples, rows, work, 0)
-        if len(samples.targets):
-            error += measure(net, samples, rows, work, 1.0)
-        elif not len(net.lookups):
-            error += zero_if_finite(window(work.signals, 0, LANES, len(rows), padded(samples.dense.shape[1])))
+        doubt = forward(net, samples, rows, work, 0, is_readable_in_place(net, samples, rows))
+        error += measure(net, samples, rows, work, 1.0) if len(samples.targets) else doubt
         for index in range(len(net.heads)):
             head = net.heads[index]
             for row in range(len(rows)):
@@ -68,7 +65,7 @@ def learn_rows(
             if take(board, share, phase):
                 top, count = part(size, share, shares)
                 rows = epoch.order[first + top : first + top + count]
-                forward(net, samples, rows, work, step * rule.batch + first - opening + top)
+                forward(net, samples, rows, work, step * rule.batch + first - opening + top, False)
                 learning.sums[share, 0] += measure(net, samples, rows, work, scale) * scale * (closing - opening)
                 call_ahead(samples, epoch.order[first + size + top : first + size + top + count])
                 backward(net, count, work)
@@ -105,7 +102,7 @@ def learn_online(net: Net, samples: Samples, order: Integers, work: Workspace, r
     mode, error = swap_float_mode(FLUSH_TO_ZERO), 0.0
     for position in range(len(order)):
         row = matrix_at(order, position, 1, 1)[0]  # Unlike a slice, it lets the compiler see that there is one row.
-        forward(net, samples, row, work, 0)
+        forward(net, samples, row, work, 0, False)
         error += measure(net, samples, row, work, 1.0)
         backward(net, 1, work)
         adjust_directly(net, work, rate)

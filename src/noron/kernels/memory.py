@@ -13,7 +13,7 @@ from numba.np.arrayobj import populate_array
 
 from noron.kernels import layout
 from noron.kernels.compiling import inline, instruction
-from noron.kernels.lanes import LanesType, shuffle, total
+from noron.kernels.lanes import LanesType, shuffle
 from noron.kernels.layout import BLOCK, LANES, Floats
 
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
@@ -154,9 +154,9 @@ def _view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, strides
 def window(_: Any, matrix: Any, top: Any, left: Any, rows: Any, columns: Any) -> Any:
     """``matrix[top : top + rows, left : left + columns]``, without the cost of Python's slicing rules.
 
-    Of a transposed matrix, it can take only whole rows.
+    Of a transposed matrix, it can take only whole rows. All windows have one type, so no routine is compiled twice.
     """
-    kind = matrix.copy(layout="A")
+    kind = matrix.copy(layout="A", readonly=False)
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         strides = cgutils.unpack_tuple(builder, context.make_array(matrix)(context, builder, operands[0]).strides)
@@ -215,14 +215,11 @@ def copy_row(source: Floats, into: Floats) -> None:
 
 @inline
 def zero_if_finite(matrix: Floats) -> float:
-    """And otherwise NaN."""
-    nothing = zeros(matrix)
+    """And NaN if a number in the first column is not."""
+    nothing = 0.0
     for row in range(len(matrix)):
-        in_row = zeros(matrix)
-        for column in range(0, matrix.shape[1], LANES):
-            in_row += load(matrix, row, column) * 0
-        nothing += in_row
-    return float(total(nothing))
+        nothing += matrix[row, 0] * 0
+    return nothing
 
 
 @inline

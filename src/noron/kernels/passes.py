@@ -1,10 +1,10 @@
 """The forward pass and the backward pass, for as many ``rows`` of the samples as fit the workspace."""
 
 from noron.kernels.compiling import inline, pasted
-from noron.kernels.layout import LANES, Floats, Integers, Net, Samples, Workspace
+from noron.kernels.layout import BLOCK, LANES, Floats, Integers, Net, Samples, Workspace
 from noron.kernels.lookup import look_up, lookup_gradients
 from noron.kernels.losses import compare
-from noron.kernels.memory import copy_row, fill, matrix_at, padded, prefetch, transposed, window
+from noron.kernels.memory import copy_row, fill, matrix_at, padded, prefetch, transposed, window, zero_if_finite
 from noron.kernels.narrow import add_narrow_gradient, is_narrow, weigh_narrow
 from noron.kernels.products import Product, multiply
 from noron.kernels.single import weigh, weigh_back
@@ -13,12 +13,15 @@ from noron.kernels.transfer import activate, drop_out
 
 
 @pasted
-def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket: int) -> None:
-    """Fetch the samples, and fill in every layer's outputs and slopes. A ``ticket`` above zero draws the dropout."""
-    count, sparse, last = len(rows), len(samples.starts) > 0, len(net.layers) - 1
+def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket: int, in_place: bool) -> float:
+    """Fetch the samples, unless they are read ``in_place``, and fill in every layer's outputs and slopes.
+
+    A ``ticket`` above zero draws the dropout. Return 0, or NaN if the first unit's net input is ever not finite.
+    """
+    count, sparse, last, doubt = len(rows), len(samples.starts) > 0, len(net.layers) - 1, 0.0
     if len(net.lookups):
         look_up(net, samples.dense, rows, work.signals)
-    elif not sparse:
+    elif not (sparse or in_place):
         _gather(samples.dense, rows, 0, window(work.signals, 0, LANES, count, samples.dense.shape[1]))
     for index in range(len(net.heads) if len(samples.targets) else 0):
         head = net.heads[index]
@@ -36,7 +39,15 @@ def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket:
         elif count == 1:
             weigh(window(work.signals, 0, layer.source, 1, layer.inputs + 1), weights, nets)
         else:
-            multiply(Product.SET, window(work.signals, 0, layer.source, count, layer.inputs + 1), weights, nets, work)
+            kind, inputs = Product.SET, window(work.signals, 0, layer.source, count, layer.inputs + 1)
+            if in_place and index == 0:  # They have no constant 1, so the sums start from the biases.
+                for row in range(count):
+                    copy_row(weights, window(nets, row, 0, 1, layer.width))
+                kind, inputs = Product.ADD, window(samples.dense, rows[0], 0, count, layer.inputs)
+                weights = window(weights, 1, 0, layer.inputs, layer.width)
+            multiply(kind, inputs, weights, nets, work)
+        if index == 0:
+            doubt = zero_if_finite(nets)
         if index < last:
             outputs = window(work.signals, 0, layer.column, count, layer.width)
             activate(layer.transfer, layer.units, nets, outputs)
@@ -46,6 +57,18 @@ def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket:
         head = net.heads[index]
         nets = window(work.deltas, 0, head.column, count, head.width)
         activate(head.transfer, head.units, nets, window(work.signals, 0, head.column, count, head.width))
+    return doubt
+
+
+@inline
+def is_readable_in_place(net: Net, samples: Samples, rows: Integers) -> bool:
+    """Long rows that follow each other can be multiplied while they arrive from memory, if no gradient needs them."""
+    if len(net.lookups) or samples.dense.shape[1] < BLOCK or len(rows) == 1 or is_narrow(net.layers[0]):
+        return False
+    gaps = 0
+    for row in range(len(rows)):
+        gaps += rows[row] != rows[0] + row
+    return gaps == 0
 
 
 @pasted

@@ -87,7 +87,7 @@ def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: F
                 sums = load_like(so_far, row, 0, zero) if start or kind == Product.ADD else zero
                 sums = add_marked_terms(marks[block, row], factors, row, panel, sums)
                 if kind == Product.BACK and stop == depth:
-                    store(strip, row, 0, _merge(kind, strip, row, sums))
+                    store(strip, row, 0, _times(strip, row, sums))
                 else:
                     store(so_far, row, 0, sums)
     return int(width - width % span)
@@ -147,6 +147,9 @@ def _tile(kind: Product, a: Floats, panel: Floats, result: Floats, zero: Lanes) 
     last = len(a) - 1
     r1, r2, r3, r4 = min(1, last), min(2, last), min(3, last), min(4, last)
     s0 = s1 = s2 = s3 = s4 = s5 = zero
+    if kind == Product.ADD:
+        s0, s1, s2 = load_like(result, 0, 0, zero), load_like(result, r1, 0, zero), load_like(result, r2, 0, zero)
+        s3, s4, s5 = load_like(result, r3, 0, zero), load_like(result, r4, 0, zero), load_like(result, last, 0, zero)
     for k in range(len(panel)):
         b = load_like(panel, k, 0, zero)
         s0 = muladd(a[0, k], b, s0)
@@ -158,9 +161,9 @@ def _tile(kind: Product, a: Floats, panel: Floats, result: Floats, zero: Lanes) 
             s5 = muladd(a[last, k], b, s5)
     if last <= 3:
         s4 = s5 = s3
-    if kind != Product.SET:
-        s0, s1, s2 = _merge(kind, result, 0, s0), _merge(kind, result, r1, s1), _merge(kind, result, r2, s2)
-        s3, s4, s5 = _merge(kind, result, r3, s3), _merge(kind, result, r4, s4), _merge(kind, result, last, s5)
+    if kind == Product.BACK:
+        s0, s1, s2 = _times(result, 0, s0), _times(result, r1, s1), _times(result, r2, s2)
+        s3, s4, s5 = _times(result, r3, s3), _times(result, r4, s4), _times(result, last, s5)
     store(result, 0, 0, s0)
     store(result, r1, 0, s1)
     store(result, r2, 0, s2)
@@ -170,6 +173,5 @@ def _tile(kind: Product, a: Floats, panel: Floats, result: Floats, zero: Lanes) 
 
 
 @inline
-def _merge(kind: Product, result: Floats, row: int, sums: Lanes) -> Lanes:
-    old = load_like(result, row, 0, sums)
-    return old + sums if kind == Product.ADD else old * sums
+def _times(result: Floats, row: int, sums: Lanes) -> Lanes:
+    return load_like(result, row, 0, sums) * sums

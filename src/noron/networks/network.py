@@ -1,5 +1,7 @@
 """A layered network: its weights, and what it answers."""
 
+import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from noron.errors import NoronError
 from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace, padded
 from noron.kernels.loops import predict_rows, refresh_tables
+from noron.kernels.products import TILE_ROWS
 from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.buffers import aligned_zeros, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, make_samples, mass, row_numbers
@@ -19,7 +22,8 @@ from noron.networks.threads import check_abandoned, map_threads
 
 # A kernel returns to Python after about this many multiplications: some tens of milliseconds.
 SLICE_WORK = 1_000_000_000
-_CHUNK = 96  # Samples to predict at a time.
+_CHUNK = 96  # So many samples' signals stay in the cache.
+_MOST_SIGNALS = 1 << 20
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
@@ -195,7 +199,7 @@ class Network:
     def answer(self, samples: Samples, rows: ArrayLike | None = None) -> tuple[Floats, float]:
         """Return the outputs for some rows of the samples, and their mean error.
 
-        With no targets the error is 0, or NaN if a dense input is not finite.
+        With no targets the error is 0, or NaN if an input is not finite or overflows a sum.
         """
         if rows is None and len(samples.dense) == 1:  # Sharing one row out would take longer than answering it.
             outputs = np.empty((1, self.outputs), self.dtype)
@@ -203,7 +207,7 @@ class Network:
             return outputs, error and error / mass(samples, _FIRST_ROW)
         order = row_numbers(samples, rows)
         outputs = np.empty((len(order), self.outputs), self.dtype)
-        net, size = self.net(samples), max(4 * _CHUNK, SLICE_WORK // 96 // self.work_per_sample(samples))
+        net, size = self.net(samples), self._block(len(order), self.work_per_sample(samples))
 
         def answer_block(start: int) -> float:
             check_abandoned()
@@ -219,9 +223,21 @@ class Network:
             self._spare_workspaces.append(work)
         return error
 
+    def _block(self, rows: int, work: int) -> int:
+        """Samples to give a thread at a time: a few blocks for each core, each worth handing over, none too long."""
+        even = rows // (8 * (os.cpu_count() or 1))
+        return (min(max(even, SLICE_WORK // 100 // work), SLICE_WORK // work) // self._chunk + 1) * self._chunk
+
+    @cached_property
+    def _chunk(self) -> int:
+        """Samples to predict at a time. Once the weights outgrow the cache, each fetch of them should serve more."""
+        wanted = max(_CHUNK, math.isqrt(self._plan.weights) // 2)
+        fitting = max(_CHUNK // 4, _MOST_SIGNALS // sum(self.architecture.sizes))
+        return min(wanted, fitting) // TILE_ROWS * TILE_ROWS
+
     def _borrow_workspace(self, net: Net, rows: int) -> Workspace:
         """Making one costs more than a small prediction, so they are kept; each thread takes its own."""
-        rows = max(1, min(rows, _CHUNK))
+        rows = max(1, min(rows, self._chunk))
         try:
             if net is self._net and len((spare := self._spare_workspaces.pop()).signals) >= rows:
                 return spare
