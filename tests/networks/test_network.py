@@ -181,3 +181,19 @@ def test_a_copy_answers_alike_and_has_weights_of_its_own():
     twin.set_parameters(2 * twin.parameters())
     assert twin.predict([[0.5]]) != before
     assert network.predict([[0.5]]) == before
+
+
+def test_classes_given_by_number_have_the_error_of_their_one_hot_codes():
+    random = np.random.default_rng(0)
+    heads = Head(11, "softmax", "cross_entropy"), Head(1), Head(3, "softmax", "cross_entropy")
+    network = Network(Architecture(4, (), heads))
+    network.set_parameters(random.normal(size=network.architecture.weight_count))
+    inputs = random.normal(size=(200, 4))
+    numbered = np.column_stack([random.integers(-1, 11, 200), random.normal(size=200), random.integers(3, size=200)])
+    numbered[random.random(numbered.shape) < 0.1] = np.nan
+    first, middle, last = np.hsplit(numbered, 3)
+    one_hot = np.hstack([(first == np.arange(11)) + 0 * first, middle, (last == np.arange(3)) + 0 * last])
+
+    error = network.answer(network.numbered_samples(inputs, numbered))[1]
+
+    assert error == network.answer(network.samples(inputs, one_hot))[1] > 0

@@ -93,7 +93,7 @@ class Samples(NamedTuple):
     starts: Integers
     indices: Integers
     values: Floats
-    targets: Floats
+    targets: Floats  # A column for each output; or for each head, where one of several units has its class's number.
     weights: Floats  # Empty when all samples count the same.
 
 

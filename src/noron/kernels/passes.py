@@ -26,7 +26,11 @@ def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, ticket:
     for index in range(len(net.heads) if len(samples.targets) else 0):
         head = net.heads[index]
         targets = window(work.signals, 0, head.column + net.layers[last].width, count, head.units)
-        _gather(samples.targets, rows, head.first, targets)
+        numbered = samples.targets.shape[1] == len(net.heads)
+        if numbered and head.units > 1:
+            _mark_classes(samples.targets, rows, index, targets)
+        else:
+            _gather(samples.targets, rows, index if numbered else head.first, targets)
     for index in range(last + 1):
         layer = net.layers[index]
         weights = matrix_at(net.weights, layer.start, layer.inputs + 1, layer.width)
@@ -131,6 +135,15 @@ def call_ahead(samples: Samples, rows: Integers) -> None:
             prefetch(samples.dense, row, samples.dense.shape[1] // 2)
             prefetch(samples.dense, row, samples.dense.shape[1] - 1)
         prefetch(samples.targets, row, 0)
+
+
+@inline
+def _mark_classes(numbers: Floats, rows: Integers, column: int, into: Floats) -> None:
+    """Give each row 1 for the class that it has the number of, and 0 for the others. NaN gives NaN for all."""
+    for row in range(len(rows)):
+        number = numbers[rows[row], column]
+        for unit in range(into.shape[1]):
+            into[row, unit] = (unit == number) + 0 * number
 
 
 @inline

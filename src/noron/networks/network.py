@@ -17,7 +17,7 @@ from noron.kernels.loops import predict_rows, refresh_tables
 from noron.kernels.products import TILE_ROWS
 from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.buffers import aligned_zeros, plan, without_input_signals, workspace
-from noron.networks.samples import Inputs, make_samples, mass, row_numbers
+from noron.networks.samples import Inputs, count, make_samples, mass, read_only, row_numbers
 from noron.networks.threads import check_abandoned, map_threads
 
 # A kernel returns to Python after about this many multiplications: some tens of milliseconds.
@@ -174,10 +174,17 @@ class Network:
     def samples(self, inputs: Inputs, targets: ArrayLike | None = None, weights: ArrayLike | None = None) -> Samples:
         return make_samples(self.architecture, self.dtype, inputs, targets, weights)
 
+    def numbered_samples(self, inputs: Inputs, targets: ArrayLike) -> Samples:
+        """Take a column of targets for each head, with classes by their numbers. Least squares cannot use these."""
+        samples = self.samples(inputs)
+        if np.shape(targets) != (needed := (count(samples), len(self.architecture.heads))):
+            raise NoronError(f"The targets have the shape {np.shape(targets)}, but the network needs {needed}.")
+        return samples._replace(targets=read_only(targets, self.dtype))
+
     def net(self, samples: Samples) -> Net:
         """The network as the kernels see it, when given these samples."""
         inputs_fit = len(samples.starts) or samples.dense.shape[1] == self.architecture.columns
-        if not inputs_fit or samples.targets.shape[1] not in (0, self.outputs):
+        if not inputs_fit or samples.targets.shape[1] not in (0, self.outputs, len(self.architecture.heads)):
             raise NoronError("These samples were made for another network.")
         if not len(samples.starts):
             return self._net
