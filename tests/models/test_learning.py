@@ -1,5 +1,7 @@
 """What training learns, held against known rules and scikit-learn's linear models."""
 
+import tracemalloc
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
 import noron
+from noron.models.members import Schedule
 from noron.tables.school_sheet import BANDS, expected_mark
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
@@ -138,3 +141,22 @@ def test_progress_reaches_the_end_and_may_stop_the_training(line):
     assert max(shares) == pytest.approx(1)
     with pytest.raises(ZeroDivisionError):
         noron.train(line[0], "y", progress=lambda share: 1 / 0)
+
+
+def test_the_committees_memory_does_not_grow_as_rows_times_classes(monkeypatch):
+    rows, classes = 60_000, 200
+    monkeypatch.setattr("noron.models.folds._MOST_SCORED", 1000)
+    monkeypatch.setattr("noron.models.members.Schedule.for_rows", lambda rows: Schedule(epochs=1, batch=384))
+    monkeypatch.setattr("noron.models.fitting.KINDS", ())  # The linear model alone is quick.
+    place = np.arange(rows) % classes
+    frame = pl.DataFrame({"x": place + np.linspace(0, 0.5, rows), "y": place})
+    noron.train(frame.head(400), "y", task="classification")  # Loading the kernels is not to count.
+
+    tracemalloc.start()
+    try:
+        noron.train(frame, "y", task="classification")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+    assert peak < 4 * rows * classes / 2

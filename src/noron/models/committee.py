@@ -16,7 +16,7 @@ from noron.kernels.layout import Floats, Integers, Samples
 from noron.models.folds import Folds, most_scored
 from noron.models.inputs import Input
 from noron.models.members import KINDS, LINEAR, Kind, Member, Pattern, Schedule, train_member
-from noron.models.targets import Target, encode_all
+from noron.models.targets import Target, encode_all, numbered
 from noron.networks.architecture import Head
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
@@ -97,7 +97,7 @@ def train_committee(
     pattern = cache(lambda place: Pattern.of(kinds[place], inputs, heads))
     # The slowest kind goes first, and the linear models fill the time left, so that all threads end together.
     jobs = list(product([*reversed(range(len(hidden_kinds))), len(hidden_kinds)], range(count)))
-    samples = pattern(jobs[0][0]).network.samples(positions, encode_all(targets, truth))
+    samples = pattern(jobs[0][0]).network.numbered_samples(positions, numbered(targets, truth))
     efforts = [1.0 if kind.hidden else 0.25 for kind in kinds]
     done, whole = dict.fromkeys(jobs, 0.0), count * sum(efforts)
     members: list[dict[int, Member]] = [{} for _ in kinds]

@@ -155,6 +155,14 @@ def encode_all(targets: list[Target], truth: Floats) -> Floats:
     return np.hstack([target.encode(values) for target, values in zip(targets, truth.T, strict=True)])
 
 
+def numbered(targets: list[Target], truth: Floats) -> Floats:
+    """Like ``encode_all``, but several classes stay one column of their numbers, so they take no more memory."""
+    columns = np.empty(truth.shape, np.float32)
+    for target, values, column in zip(targets, truth.T, columns.T, strict=True):
+        column[:] = values if target.head.units > 1 else target.encode(values)[:, 0]
+    return columns
+
+
 def by_target(targets: list[Target], outputs: Floats) -> list[Floats]:
     """Return each target's own columns of a network's outputs."""
     return np.split(outputs, np.cumsum([target.head.units for target in targets[:-1]], dtype=int), axis=1)
