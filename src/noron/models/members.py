@@ -173,12 +173,14 @@ def train_member(
     """
     kind, network = pattern.kind, pattern.started(biases, random)
     member, last_chance = Member(kind, copy(network)), schedule.epochs
+    answer = member.network.answering(samples, held_out)
     least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / schedule.batch))
 
     def examine(epoch: int, loss: float, weights: Floats) -> int:
         nonlocal last_chance
         member.snapshots.append(weights.copy())
-        error = member.at(-1).answer(samples, held_out)[1]
+        member.network.restore(weights)
+        error = answer()[1]
         if error <= min(member.errors, default=math.inf) - _LEAST_GAIN:
             # The longer it took to get here, the longer it may pause.
             last_chance = epoch + max(least_patience, round(_PATIENCE * epoch))

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -157,10 +157,7 @@ class Network:
     def without_bases(self) -> "Network":
         """Return a network with the same answers, whose look-up weights are the tables themselves."""
         plain = Network(self.architecture, self.dtype)
-        plain.weights[: self._plan.weights] = self.weights[: self._plan.weights]
-        for weights, table in zip(plain.lookup_weights(), self.tables(), strict=True):
-            weights[:] = table
-        plain.refresh()
+        plain.restore(np.concatenate([self.weights[: self._plan.weights], self._net.tables[:-1]], axis=None))
         return plain
 
     def check_trainable(self) -> None:
@@ -212,16 +209,24 @@ class Network:
             outputs = np.empty((1, self.outputs), self.dtype)
             error = self._answer_rows(self.net(samples), samples, _FIRST_ROW, outputs)
             return outputs, error and error / mass(samples, _FIRST_ROW)
+        return self.answering(samples, rows)()
+
+    def answering(self, samples: Samples, rows: ArrayLike | None) -> Callable[[], tuple[Floats, float]]:
+        """Check some rows once, to ``answer`` for them as the weights change. Each call overwrites the outputs."""
         order = row_numbers(samples, rows)
-        outputs = np.empty((len(order), self.outputs), self.dtype)
+        outputs, weight = np.empty((len(order), self.outputs), self.dtype), mass(samples, order)
         net, size = self.net(samples), self._block(len(order), self.work_per_sample(samples))
+        blocks = [slice(start, start + size) for start in range(0, len(order), size)]
 
-        def answer_block(start: int) -> float:
+        def answer_block(block: slice) -> float:
             check_abandoned()
-            return self._answer_rows(net, samples, order[start : start + size], outputs[start : start + size])
+            return self._answer_rows(net, samples, order[block], outputs[block])
 
-        error = sum(map_threads(answer_block, range(0, len(order), size)))
-        return outputs, error and error / mass(samples, order)
+        def answer() -> tuple[Floats, float]:
+            error = sum(map_threads(answer_block, blocks))
+            return outputs, error and error / weight
+
+        return answer
 
     def _answer_rows(self, net: Net, samples: Samples, rows: Integers, outputs: Floats) -> float:
         work = self._borrow_workspace(net, len(rows))

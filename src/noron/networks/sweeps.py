@@ -94,15 +94,12 @@ class Sweeper:
         return stop
 
     def _learn_together(self, epoch: Epoch, start: int, stop: int) -> int:
-        shares = len(self._learning.sums)
-        board, own_shares = new_board(shares), range(0, shares, shares // len(self.workspaces))
-        mine, *others = (
-            (self.net, self.samples, epoch, work, self._learning, board, start, stop, own_share)
-            for own_share, work in zip(own_shares, self.workspaces, strict=False)
-        )
-        for job in others:
-            self._mates.submit(learn_rows, *job)
-        return learn_rows(*mine)
+        learning, shares, threads = self._learning, len(self._learning.sums), len(self.workspaces)
+        given, board = (self.net, self.samples, epoch), new_board(shares)
+        for mate in range(1, threads):
+            own_share = mate * (shares // threads)
+            self._mates.submit(learn_rows, *given, self.workspaces[mate], learning, board, start, stop, own_share)
+        return learn_rows(*given, self.workspaces[0], learning, board, start, stop, 0)
 
     def _is_plain_and_online(self) -> bool:
         if self.batch > 1 or self.rule["update"] != Update.MOMENTUM or self.net.layers["dropout"].any():
