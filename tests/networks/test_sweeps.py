@@ -19,7 +19,7 @@ def machine(monkeypatch):
     """Pretend to a computer with eight cores, on which even a small batch is worth sharing."""
 
     def configure(*, threads, slice_work=sweeps.SLICE_WORK):
-        monkeypatch.setattr(sweeps.os, "cpu_count", lambda: 8)
+        monkeypatch.setattr(sweeps, "CORES", 8)
         monkeypatch.setattr(sweeps, "free_threads", lambda: threads)
         for name, value in {"_WORK_PER_TEAM": 0, "_WORK_PER_SHARE": 1, "SLICE_WORK": slice_work}.items():
             monkeypatch.setattr(sweeps, name, value)

@@ -39,7 +39,7 @@ class _NormalEquations:
                 f"{self.size:,} weights, and take at most {MOST_WEIGHTS:,}. Use 'scg' or 'adam', or fewer units."
             )
         self.samples, self.rows = samples, row_numbers(samples, rows)
-        self.mass = mass(samples, self.rows)
+        self.mass, self._answer = mass(samples, self.rows), network.answering(samples, self.rows)
         known = (~np.isnan(samples.targets[self.rows])).sum(axis=1)
         self.errors = float(np.sum(known * (samples.weights[self.rows] if len(samples.weights) else 1)))
         chunk = min(len(self.rows), max(256, _CHUNK_NUMBERS // self.size))
@@ -62,7 +62,7 @@ class _NormalEquations:
         return self._sums[:-1, -1].copy(), float(self._sums[-1, -1])
 
     def squared_error(self) -> float:
-        return 2 * self.mass * self.monitor.network.answer(self.samples, self.rows)[1]
+        return 2 * self.mass * self._answer()[1]
 
     def factorise(self, scale: float, ridge: float) -> bool:
         """Find the Cholesky factor of ``scale J'J + ridge I``, and say whether it has one."""

@@ -1,7 +1,6 @@
 """A layered network: its weights, and what it answers."""
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +17,7 @@ from noron.kernels.products import TILE_ROWS
 from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.buffers import aligned_zeros, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, count, make_samples, mass, read_only, row_numbers
-from noron.networks.threads import check_abandoned, map_threads
+from noron.networks.threads import CORES, check_abandoned, map_threads
 
 # A kernel returns to Python after about this many multiplications: some tens of milliseconds.
 SLICE_WORK = 1_000_000_000
@@ -237,7 +236,7 @@ class Network:
 
     def _block(self, rows: int, work: int) -> int:
         """Samples to give a thread at a time: a few blocks for each core, each worth handing over, none too long."""
-        even = rows // (8 * (os.cpu_count() or 1))
+        even = rows // (8 * CORES)
         return (min(max(even, SLICE_WORK // 100 // work), SLICE_WORK // work) // self._chunk + 1) * self._chunk
 
     @cached_property

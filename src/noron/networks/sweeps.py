@@ -1,6 +1,5 @@
 """Passing samples through the learning kernel: in slices, so that Python stays in charge, and on several threads."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from noron.kernels.team import new_board
 from noron.networks.buffers import weight_rows, workspace
 from noron.networks.network import SLICE_WORK, Network
 from noron.networks.samples import row_numbers
-from noron.networks.threads import free_threads
+from noron.networks.threads import CORES, free_threads
 
 _LARGEST_CHUNK = 192  # Samples to pass at a time, so that their signals stay in the cache.
 _WORK_PER_TEAM = 4_000_000  # Multiplications in an epoch's forward passes that make it worth waking a thread.
@@ -109,8 +108,8 @@ class Sweeper:
 
 
 def _shares(batch: int, work: int, weights: int) -> int:
-    """How many ways to cut a batch. The threads allowed play no part, so they cannot change the rounding."""
+    """How many ways to cut a batch."""
     shares, least = 1, max(_WORK_PER_SHARE, 12 * weights)
-    while 2 * shares <= (os.cpu_count() or 1) and batch // (2 * shares) * work >= least:
+    while 2 * shares <= CORES and batch // (2 * shares) * work >= least:
         shares, least = 2 * shares, max(2 * _WORK_PER_SHARE, 32 * weights)
     return shares

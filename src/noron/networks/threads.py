@@ -1,5 +1,6 @@
 """Running independent jobs on all cores, so that Ctrl-C or one job's failure ends the rest promptly."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
@@ -12,6 +13,7 @@ from noron.kernels.team import available_threads
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+CORES = os.cpu_count() or 1  # Work is cut up by this, so that limiting the threads changes no rounding.
 _worker = threading.local()
 
 
