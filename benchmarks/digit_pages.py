@@ -1,4 +1,4 @@
-"""Reading whole pages: synthetic ones of each kind, the real photos, and the time for 12 megapixels.
+"""Reading whole pages: synthetic ones of each kind, the real photos, the time for 12 megapixels, and small writing.
 
 NORON_DATA names the folder of real data. The synthetic pages are made of MNIST's and pendigits' test digits.
 """
@@ -9,6 +9,7 @@ import json
 import os
 import re
 from dataclasses import replace
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,14 @@ import noron
 from harness import describe_setup, print_table, timed
 from noron.digits.collections import read_idx, read_pendigits
 from noron.digits.strokes import draw
-from synthetic_pages import STYLES, Hand, make_page
+from synthetic_pages import STYLES, Hand, make_page, make_sheet
+
+SHEETS = {  # The picture's size, a digit's height, the columns and rows of two-digit numbers, and the rules' darkness.
+    "A4 at 300 dpi, in a table": ((2480, 3508), 40, (10, 35), 0.9),
+    "A4 at 300 dpi, crowded": ((2480, 3508), 22, (28, 80), 0),
+    "12 megapixels, nearly blank": ((4000, 3000), 20, (3, 3), 0),
+    "strip of 20,000 x 80": ((20_000, 80), 30, (150, 1), 0),
+}
 
 
 def real_hands(folder: Path) -> list[Hand]:
@@ -52,6 +60,17 @@ def time_large(kind: str, photo: Image.Image) -> list[str]:
     return [kind, f"{decoding * 1000:.0f}", f"{reading * 1000:.0f}", f"{reading / decoding:.1f}"]
 
 
+def read_sheet(kind: str, hand: Hand) -> list[str]:
+    """Count the numbers written, found, right, and shown with a ``?``."""
+    size, height, cells, rules = SHEETS[kind]
+    sheet, text = make_sheet(size, height, cells, hand, 0, rules=rules)
+    reading, time = timed(lambda: noron.read_digits(sheet))
+    written, found = text.split(), reading.text.split()
+    right = sum(run.size for run in SequenceMatcher(None, written, found, autojunk=False).get_matching_blocks())
+    doubted = sum("?" in number for number in found)
+    return [kind, *map(str, (len(written), len(found), right, doubted)), f"{time.wall:.1f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=30, help="synthetic pages of each kind")
@@ -80,6 +99,9 @@ def main() -> None:
     print_table(
         ["12 megapixels", "decoding, ms", "reading, ms", "ratio"], [time_large(*item) for item in large.items()]
     )
+    print()
+    header = ["synthetic small writing", "numbers", "found", "right", "with a ?", "seconds"]
+    print_table(header, [read_sheet(kind, hands[1]) for kind in SHEETS])
 
 
 if __name__ == "__main__":

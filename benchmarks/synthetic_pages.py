@@ -263,3 +263,35 @@ def _light(style: Style, rng: np.random.Generator) -> np.ndarray:
     if style.fingers:
         light *= 1 - rng.uniform(0.25, 0.55) * _fingers(style.size, rng)
     return light
+
+
+def make_sheet(
+    size: tuple[int, int],
+    height: int,
+    cells: tuple[int, int],
+    hand: Hand,
+    seed: int,
+    *,
+    digits: int = 2,
+    rules: float = 0,
+) -> tuple[np.ndarray, str]:
+    """Return a grey scan of numbers ``height`` pixels high, spread over columns and rows, and what it says.
+
+    ``rules`` is the darkness of a printed table round them, from 0 to 1.
+    """
+    rng = np.random.default_rng(seed)
+    glyphs = [[_glyph(str(digit), hand, False, rng) for _ in range(8)] for digit in range(10)]
+    pen = ImageDraw.Draw(sheet := Image.new("L", size))
+    xs, ys = (np.linspace(0.04 * side, 0.96 * side, count + 1) for side, count in zip(size, cells, strict=True))
+    for line in [(x, ys[0], x, ys[-1]) for x in xs] + [(xs[0], y, xs[-1], y) for y in ys]:
+        pen.line(line, round(255 * rules), max(height // 16, 1))
+    numbers = rng.integers(10, size=(cells[1], cells[0], digits))
+    for row, column in np.ndindex(numbers.shape[:2]):
+        x, y = (xs[column] + xs[column + 1] - 0.9 * digits * height) / 2, (ys[row] + ys[row + 1]) / 2
+        for digit in numbers[row, column]:
+            glyph, tall, drop = glyphs[digit][rng.integers(8)]
+            sized = glyph.resize([max(round(side * tall * height / glyph.height), 1) for side in glyph.size])
+            sheet.paste(255, (round(x), round(y + (drop - tall / 2) * height)), sized)
+            x += sized.width + rng.uniform(0.2, 0.35) * height
+    page = 225 - np.asarray(sheet) // 4 * 3 + rng.integers(6, size=size[::-1], dtype=np.uint8)
+    return page, "\n".join(" ".join("".join(map(str, number)) for number in line) for line in numbers)

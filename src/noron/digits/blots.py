@@ -156,7 +156,7 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     """Return the connected patches of ink, without the paper's grain or what shows through from its back."""
     contrast = sheet.contrast
     grain = max(4 * sheet.grain, _FAINTEST / 2)
-    nearby = spread(contrast, np.maximum, 2 + min(contrast.shape) // 150)
+    nearby = spread(contrast, np.maximum, 2 + min(*contrast.shape, 1200) // 150)
     inked = (contrast > np.uint8(min(grain, 255))) & (contrast > nearby // 3)
     blots, peaks = _patches(inked, contrast, max(1.7 * grain, _FAINTEST), sheet.paper)
     wanted = [not _is_scenery(blot, peak, inked.shape) for blot, peak in zip(blots, peaks, strict=True)]
@@ -170,10 +170,24 @@ def find_blots(sheet: Sheet) -> list[Blot]:
     usual = typical(peaks, np.array([trust(blot) for blot in blots]) * peaks**3)
     kept = [blot for blot, peak in zip(blots, peaks, strict=True) if peak > 0.38 * usual]
     if len(kept) > MOST_BLOTS:
-        if np.median([blot.height for blot in kept]) < LOWEST_DIGIT:  # Noise.
+        if np.median([blot.height for blot in kept]) < LOWEST_DIGIT and not in_rows(kept):  # Noise.
             return []
         raise NoronError(f"The picture has more than {MOST_BLOTS:,} separate marks. Crop it to the numbers.")
     return kept
+
+
+def in_rows(blots: list[Blot]) -> bool:
+    """Tell writing from dirt, however small: most marks are in line with their nearest, or have run together."""
+    from scipy import spatial  # Few pages need it.
+
+    boxes = np.array([blot.box for blot in blots if not blot.stray]).reshape(-1, 4)
+    centres, (widths, heights) = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).T
+    lined = widths > 1.5 * heights
+    if len(boxes) > 1:
+        nearest = spatial.KDTree(centres).query(centres, [2])[1][:, 0]
+        across, along = np.sort(abs(centres[nearest] - centres)).T
+        lined |= across < np.minimum(0.5 * heights, 0.25 * along)
+    return bool(np.count_nonzero(lined) > 0.7 * len(boxes))
 
 
 def _is_hairline(blot: Blot) -> bool:

@@ -5,11 +5,12 @@ from itertools import compress
 
 import numpy as np
 
-from noron.digits.blots import LOWEST_DIGIT, Blot, typical
+from noron.digits.blots import LOWEST_DIGIT, Blot, in_rows, typical
 from noron.digits.recogniser import AnyRecogniser
 
 _SAMPLE = 150
 _CROWD = 400
+_ALIKE = 0.35  # The most that two sizes in one hand differ by, as a logarithm.
 _HAIRLINE = 3  # Pixels. Scraps of squared paper are thinner, and look like sevens and fours.
 
 
@@ -29,9 +30,23 @@ def vouched(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
     if not (strays := _plain([blot for blot in sizeable if blot.stray], recogniser)):
         return blots
     sizes = np.log([(digit.height, digit.pen) for digit in strays + clear_digits(sizeable, recogniser)])
-    company = (abs(sizes[: len(strays), None] - sizes) < 0.35).all(axis=2).sum(axis=1) - 1
+    company = (abs(sizes[: len(strays), None] - sizes) < _ALIKE).all(axis=2).sum(axis=1) - 1
     trusted = set(compress(strays, company >= 2))
     return [replace(blot, stray=False) if blot in trusted else blot for blot in blots]
+
+
+def with_ones_trusted(blots: list[Blot], digits: list[Blot]) -> list[Blot]:
+    """Trust the stray upright strokes with the height and pen of the clear ``digits``: a fine 1 looks like a rule."""
+    if len(digits) < 2:
+        return blots
+    usual = np.median([(digit.height, digit.pen) for digit in digits], axis=0)
+    tallest = max(digit.height for digit in digits)
+
+    def is_one(blot: Blot) -> bool:
+        alike = (abs(np.log((blot.height, blot.pen) / usual)) < _ALIKE).all()
+        return bool(alike) and 2 * blot.width < blot.height < 1.1 * tallest
+
+    return [replace(blot, stray=False) if blot.stray and is_one(blot) else blot for blot in blots]
 
 
 def _plain(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
@@ -44,11 +59,12 @@ def _plain(blots: list[Blot], recogniser: AnyRecogniser) -> list[Blot]:
 
 
 def is_texture(blots: list[Blot], digits: list[Blot]) -> bool:
-    """Say whether a crowd of blots is noise: none is a clear digit, or they cover the page and few are."""
+    """Say whether a crowd of blots is noise: in no order, and none a clear digit, or few while they cover the page."""
     if len(blots) < _CROWD:
         return False
     page = Blot.joining(blots)
-    return not digits or (len(page) > 0.1 * page.width * page.height and len(digits) < _SAMPLE / 4)
+    unread = not digits or (len(page) > 0.1 * page.width * page.height and len(digits) < _SAMPLE / 4)
+    return unread and not in_rows(blots)
 
 
 def without_clutter(blots: list[Blot], digits: list[Blot]) -> list[Blot]:

@@ -51,4 +51,9 @@ def smoothed(levels: Grey) -> Grey:
 def shrunk(levels: Grey, most_pixels: int) -> tuple[Grey, int]:
     """Average square blocks until no more than about ``most_pixels`` remain, and return the blocks' side too."""
     factor = math.ceil(math.sqrt(levels.size / most_pixels))
-    return (np.asarray(Image.fromarray(levels).reduce(factor)) if factor > 1 else levels), factor
+    return reduced(levels, factor), factor
+
+
+def reduced(levels: Grey, factor: int) -> Grey:
+    """Average square blocks of that side."""
+    return np.asarray(Image.fromarray(levels).reduce(factor)) if factor > 1 else levels

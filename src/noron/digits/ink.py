@@ -9,7 +9,7 @@ from scipy import ndimage
 from noron.digits.blots import TOUCHING, Blot, Box, Ink, find_blots, huddles, trust
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
-from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper
+from noron.digits.paper import SMALL, WORKING_PIXELS, even_out, has_light_paper, unruled
 
 Flags = NDArray[np.bool_]
 
@@ -69,7 +69,7 @@ def _levelled(ink: Ink) -> Ink:
 def _on_a_page(grey: Grey) -> Possible:
     """Find the largest mark and what lies near it, which leaves out specks and the table."""
     small, factor = shrunk(grey, WORKING_PIXELS)
-    blots = find_blots(even_out(small, light_paper=has_light_paper(small)))
+    blots = find_blots(unruled(even_out(small, light_paper=has_light_paper(small))))
     if not blots:
         return Possible(np.zeros((1, 1), dtype=np.float32), (0, 0, 0, 0))
     main = max(blots, key=lambda blot: trust(blot) * len(blot))

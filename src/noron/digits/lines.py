@@ -17,7 +17,20 @@ class Line:
     angle: float
 
 
-def find_lines(blots: list[Blot]) -> list[Line]:
+def find_lines(blots: list[Blot], digits: list[Blot]) -> list[Line]:
+    """Return the lines of the page's main writing, and those of any smaller that has some of the clear ``digits``."""
+    lines = _main_lines(blots)
+    taken = {blot.box for line in lines for blot in (*line.bodies, *line.bits)}
+    rest = [blot for blot in blots if blot.box not in taken]
+    missed = {digit.box for digit in set(digits).intersection(rest)}
+    if not lines or len(missed) < 2:
+        return lines
+    lines += [line for line in _main_lines(rest) if any(body.box in missed for body in line.bodies)]
+    angle = lines[0].angle
+    return sorted(lines, key=lambda line: np.mean([body.turned(angle).centre[1] for body in line.bodies]))
+
+
+def _main_lines(blots: list[Blot]) -> list[Line]:
     """Chain the large blots into lines, and give each small one to the line that it lies in, if any."""
     bodies, bits = _bodies_and_bits(blots)
     if not bodies:
@@ -28,7 +41,8 @@ def find_lines(blots: list[Blot]) -> list[Line]:
     chains = _without_outliers(chains, bits)
     lines = [Line(chain, [], _line_angle(chain, angle)) for chain in chains]
     owners = [line for line in lines for _ in line.bodies]
-    sides = np.array([(*body.centre, body.width, _height(line.bodies)) for line in lines for body in line.bodies])
+    heights = np.repeat([_height(chain) for chain in chains], [len(chain) for chain in chains])
+    sides = np.column_stack([[(*body.centre, body.width) for chain in chains for body in chain], heights])
     for bit in bits if lines else []:
         along, down = bit.turned(angle).centre
         beside = np.maximum(abs(along - sides[:, 0]) - sides[:, 2] / 2, 0) / sides[:, 3]
@@ -67,7 +81,8 @@ def _bodies_and_bits(blots: list[Blot]) -> tuple[list[Blot], list[Blot]]:
             bodies.append(whole)
     alike = [body for body in bodies if not body.stray or (0.5 < body.height / height < 1.7 and body.pen < 2.2 * pen)]
     # The others start no line, but may belong to one: a comma on a shadow's edge, or a digit clogged with ink.
-    return alike, bits + [body for body in bodies if body not in alike and body.height < 1.3 * height]
+    kept = set(alike)
+    return alike, bits + [body for body in bodies if body not in kept and body.height < 1.3 * height]
 
 
 def _digit_height(group: list[Blot], whole: Blot) -> float:
@@ -138,7 +153,8 @@ def _without_outliers(chains: list[list[Blot]], bits: list[Blot]) -> list[list[B
 
 
 def _line_angle(chain: list[Blot], page_angle: float) -> float:
-    along, down = np.array([body.centre for body in chain if body.height > 0.7 * _height(chain)]).T
-    if len(along) < 4 or np.ptp(along) < 2 * _height(chain):
+    height = _height(chain)
+    along, down = np.array([body.centre for body in chain if body.height > 0.7 * height]).T
+    if len(along) < 4 or np.ptp(along) < 2 * height:
         return page_angle
     return page_angle + math.atan(np.polyfit(along, down, 1)[0])

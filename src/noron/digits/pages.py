@@ -5,21 +5,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from statistics import median
 
-from noron.digits.blots import Blot, Box, find_blots
-from noron.digits.clutter import clear_digits, is_telling, is_texture, vouched, without_clutter
+from noron.digits.blots import Blot, Box
+from noron.digits.clutter import clear_digits, is_telling, is_texture, with_ones_trusted, without_clutter
 from noron.digits.filters import shrunk
 from noron.digits.images import Grey
 from noron.digits.ink import close_crops, enlarged, plain_inks
 from noron.digits.lines import find_lines
 from noron.digits.mending import mended
-from noron.digits.paper import SMALL, WORKING_PIXELS, Sheet, even_out, has_light_paper
+from noron.digits.paper import SMALL, WORKING_PIXELS, has_light_paper
 from noron.digits.readings import Digit, Reading, digits_of
 from noron.digits.recogniser import AnyRecogniser
-from noron.digits.shadows import unshaded
 from noron.digits.signs import Numbers, Sign
 from noron.digits.singles import likeliest
-from noron.digits.specks import is_grain, with_specks_doubted
+from noron.digits.specks import areas_of, is_grain, with_specks_doubted
 from noron.digits.spelling import spell
+from noron.digits.writing import find_writing
 
 _FEW = 4
 _STREAK = 5  # An unknown mark this many times as wide as high is no word.
@@ -35,8 +35,8 @@ def read_page(grey: Grey, recogniser: AnyRecogniser) -> Reading:
     light = plain_inks(small[None])[2][0] > 0.5 if min(small.shape) <= SMALL else has_light_paper(small)
 
     def read(light_paper: bool) -> Reading:
-        blots = _writing_on(even_out(small, light_paper=light_paper), recogniser)
-        return read_blots(blots, recogniser, lambda box: enlarged(box, factor, grey))
+        blots, scale = find_writing(grey, small, factor, recogniser, light_paper=light_paper)
+        return read_blots(blots, recogniser, lambda box: enlarged(box, scale, grey))
 
     reading = read(light)
     if crop:  # A tall 1 may be only a shadow or a margin beside the writing.
@@ -60,22 +60,6 @@ def _read_crop(grey: Grey, recogniser: AnyRecogniser) -> Reading | None:
     return None
 
 
-def _writing_on(sheet: Sheet, recogniser: AnyRecogniser) -> list[Blot]:
-    """Return a sheet's blots. Wide pale patches are shadows, unless digits go with them: a felt pen is pale too."""
-    blots = vouched(find_blots(sheet), recogniser)
-    if (lit := unshaded(sheet)) is None:
-        return blots
-    others = vouched(find_blots(lit), recogniser)
-    clear = [clear_digits(found, recogniser) for found in (blots, others)]
-    before, after = map(len, clear)
-    tall, still_tall = (sum(digit.height for digit in digits) for digits in clear)
-    if still_tall < 0.8 * tall or len(others) > 3 * len(blots) + 10:  # Only scraps or grains of the strokes are left.
-        return blots
-    ink, left = (sum(len(blot) for blot in found if not blot.stray) for found in (blots, others))
-    uncovered = not ink and left > sheet.contrast.size / 100  # A large 1 is never a clear digit.
-    return others if after > before or (after == before > 0 and left < ink) or uncovered else blots
-
-
 def _telling(reading: Reading) -> int:
     return sum(digit.sure and digit.digit != 1 for digit in reading.digits)
 
@@ -91,8 +75,8 @@ def read_blots(
     if is_texture(blots, clear):
         blots = []
     tallest = 1.4 * max(blot.height for blot in clear) if len(clear) >= _FEW else math.inf
-    blots = mended(without_clutter(blots, clear), recogniser, tallest)
-    lines = [spell(line, recogniser, pen_lifts=pen_lifts) for line in find_lines(blots)]
+    blots = mended(without_clutter(with_ones_trusted(blots, clear), clear), recogniser, tallest)
+    lines = [spell(line, recogniser, pen_lifts=pen_lifts) for line in find_lines(blots, clear)]
     lines = lines if pen_lifts else with_specks_doubted(lines, blots)
     written = [sign.blot for line in lines for number in line for sign in number if not sign.mark]
     inks = {blot: blot.ink() for blot in written}
@@ -100,10 +84,11 @@ def read_blots(
     digits = dict(zip(written, found, strict=True))
     lines = _without_surroundings(lines, digits)
     signs = [(sign, number) for line in lines for number in line for sign in number if not sign.mark]
+    areas = areas_of(blots)
     for sign, number in signs:
         digit = digits[sign.blot]
-        streak = digit.digit == 1 and _may_be_a_streak(sign.blot, number, clear, blots)
-        if streak or is_grain(sign.blot, blots, len(signs)) or not _is_credible(sign, digit, proven=bool(clear)):
+        streak = digit.digit == 1 and _may_be_a_streak(sign.blot, number, clear, int(areas.sum()))
+        if streak or is_grain(sign.blot, areas, len(signs)) or not _is_credible(sign, digit, proven=bool(clear)):
             digits[sign.blot] = replace(digit, sure=False)
     text = "\n".join(
         " ".join("".join(sign.mark or str(digits[sign.blot]) for sign in number) for number in line) for line in lines
@@ -119,10 +104,10 @@ def _is_credible(sign: Sign, digit: Digit, *, proven: bool) -> bool:
     return digit.confidence >= _CERTAIN or not suspect
 
 
-def _may_be_a_streak(one: Blot, number: list[Sign], clear: list[Blot], blots: list[Blot]) -> bool:
+def _may_be_a_streak(one: Blot, number: list[Sign], clear: list[Blot], ink: int) -> bool:
     """Any edge, shadow or long comma reads as a 1, so a 1 must match the ``clear`` digits, or else stand out."""
     if not clear:
-        return one.width > 0.8 * one.height or sum(len(sign.blot) for sign in number) < 0.05 * sum(map(len, blots))
+        return one.width > 0.8 * one.height or sum(len(sign.blot) for sign in number) < 0.05 * ink
     height = median(sign.blot.height for sign in number if not sign.mark)
     return one.height < 0.55 * height or one.pen > 2.2 * max(digit.pen for digit in clear)
 

@@ -1,6 +1,6 @@
 """Telling ink from paper: which is darker, how the paper would look unwritten, and how far each pixel is from that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class Sheet:
 
 
 def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
-    """Divide a picture by its own paper, which removes tint, shadows and wide dark surroundings. Drop its rules too."""
+    """Divide a picture by its own paper, which removes tint, shadows and wide dark surroundings."""
     grey = grey if light_paper else ~grey
     if min(grey.shape) > SMALL and _roughness(grey) > 1:
         grey = smoothed(grey)
@@ -38,9 +38,12 @@ def even_out(grey: Grey, *, light_paper: bool) -> Sheet:
     everywhere, brightest = contrast[rows], contrast[rows][paper[rows] >= 0.6 * paper[rows].max()]
     # Shade has more grain than the lit paper, but a table with far more says nothing about the sheet.
     low, usual = np.minimum(np.percentile(everywhere, [10, 40]), 2 * np.percentile(brightest, [10, 40]) + 1)
-    grain = float(usual - low)
-    contrast, rules = without_rules(contrast - np.minimum(contrast, np.uint8(usual)), grain)
-    return Sheet(contrast, paper, grain, rules)
+    return Sheet(contrast - np.minimum(contrast, np.uint8(usual)), paper, float(usual - low))
+
+
+def unruled(sheet: Sheet) -> Sheet:
+    contrast, rules = without_rules(sheet.contrast, sheet.grain)
+    return replace(sheet, contrast=contrast, rules=rules)
 
 
 def has_light_paper(grey: Grey) -> bool:
