@@ -25,8 +25,9 @@ def find_writing(
     sheet = unruled(ruled)
     blots = _blots_on(sheet, recogniser)
     least = max(max(small.shape) / _WIDEST_PAGE, _LEGIBLE)
-    # A row of small digits can pass for a rule, so they are also looked for with the rules left in.
-    views = blots, find_blots(ruled) if sheet.rules else []
+    # Rules that are as dark as the ink, or leave no digit, may have been rows of small digits.
+    suspect = sheet.rules and (sheet.rules >= sheet.contrast.max() or not clear_digits(blots, recogniser))
+    views = blots, find_blots(ruled) if suspect else []
     boxes = [mark.box for marks in views for mark in marks if not mark.stray]
     heights = [height for marks in views if marks and (height := _usual_height(marks, least)) < least]
     if not (boxes and heights) and factor > _COARSEST and not clear_digits(blots, recogniser):
