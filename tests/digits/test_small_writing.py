@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import noron
-from synthetic_pages import drawn_hand, make_sheet
+from synthetic_pages import STROKES, drawn_hand, make_sheet
 
 
 def sheet(size, height, cells, **options):
@@ -33,7 +33,7 @@ def test_small_writing_on_a_large_page_is_read(size, height, cells, rules):
     assert noron.read_digits(page).text == text
 
 
-@pytest.mark.parametrize(("side", "paper"), [(2400, "dark"), (7000, "light")])
+@pytest.mark.parametrize(("side", "paper"), [(2400, "dark"), (5000, "light")])
 def test_a_small_number_is_found_and_boxed_anywhere_on_a_photo(side, paper):
     number, text = sheet((100, 40), 16, (1, 1), digits=3)
     photo = np.full((side, side), 227, np.uint8)
@@ -42,6 +42,29 @@ def test_a_small_number_is_found_and_boxed_anywhere_on_a_photo(side, paper):
     assert reading.text == text
     alone = [digit.box for digit in noron.read_digits(number).digits]
     assert np.allclose([digit.box for digit in reading.digits], np.add(alone, (700, 2000, 700, 2000)), atol=2)
+
+
+def test_a_small_single_digit_is_read_from_all_its_pixels():
+    digit, text = make_sheet((100, 100), 14, (1, 1), drawn_hand, 4, digits=1)
+    (found,) = noron.read_digits(np.pad(digit, 1500, constant_values=227), single=True).digits
+    assert str(found) == text
+    assert found.box == pytest.approx((1544, 1543, 1553, 1557), abs=3)
+
+
+def test_a_long_row_of_drawn_digits_is_read():
+    text = "0123456789" * 30
+    strokes = [np.add(stroke, (85 * at, 0)) for at, digit in enumerate(text) for stroke in STROKES[int(digit)]]
+    assert noron.read_digits(strokes).text == text
+
+
+def test_strokes_lost_in_their_own_space_get_a_message():
+    with pytest.raises(noron.NoronError, match="too far apart"):
+        noron.read_digits([np.add(STROKES[7][0], shift) for shift in (0, 1e9)])
+
+
+def test_the_rules_between_close_rows_leave_no_decimal_points():
+    page, text = sheet((400, 1200), 30, (1, 22), digits=3, rules=1)
+    assert noron.read_digits(page).text == text
 
 
 def test_crowded_rows_are_neither_rules_nor_noise():

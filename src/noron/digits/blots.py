@@ -155,10 +155,10 @@ class Blot:
 def find_blots(sheet: Sheet) -> list[Blot]:
     """Return the connected patches of ink, without the paper's grain or what shows through from its back."""
     contrast = sheet.contrast
-    grain = max(4 * sheet.grain, _FAINTEST / 2)
+    grain = _grain(sheet)
     nearby = spread(contrast, np.maximum, 2 + min(*contrast.shape, 1200) // 150)
     inked = (contrast > np.uint8(min(grain, 255))) & (contrast > nearby // 3)
-    blots, peaks = _patches(inked, contrast, max(1.7 * grain, _FAINTEST), sheet.paper)
+    blots, peaks = _patches(inked, contrast, faintest_ink(sheet), sheet.paper)
     wanted = [not _is_scenery(blot, peak, inked.shape) for blot, peak in zip(blots, peaks, strict=True)]
     blots, peaks = list(compress(blots, wanted)), peaks[wanted]
     blots = [
@@ -174,6 +174,14 @@ def find_blots(sheet: Sheet) -> list[Blot]:
             return []
         raise NoronError(f"The picture has more than {MOST_BLOTS:,} separate marks. Crop it to the numbers.")
     return kept
+
+
+def faintest_ink(sheet: Sheet) -> float:
+    return max(1.7 * _grain(sheet), _FAINTEST)
+
+
+def _grain(sheet: Sheet) -> float:
+    return max(4 * sheet.grain, _FAINTEST / 2)
 
 
 def in_rows(blots: list[Blot]) -> bool:

@@ -4,6 +4,7 @@ Paper, shadows and rules are told from ink by their size beside the picture, whi
 dozen digits across. A larger page is evened out in tiles of that size, at a resolution that suits its writing.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import product
 
@@ -20,17 +21,18 @@ _AMPLE_HEIGHT = 24  # In pixels, as is the least.
 _LEAST_HEIGHT = 12
 
 
-def close_up(grey: Grey, boxes: NDArray[np.intp], height: float, *, light_paper: bool) -> tuple[Sheet, int]:
-    """Even out the tiles round the ``boxes``, for digits of that ``height``. Also return by how much it is shrunk."""
+def close_up(grey: Grey, inked: NDArray[np.bool_], height: float, *, light_paper: bool) -> tuple[Sheet, int]:
+    """Even out a picture for digits of that ``height``, and also return by how much it is shrunk.
+
+    ``inked`` is a coarse map of the picture. The tiles in which it shows nothing are left blank.
+    """
     factor = max(int(height / _AMPLE_HEIGHT), 1)
     page, unit = reduced(grey, factor), round(max(height / factor, _LEAST_HEIGHT))
-    wanted = np.zeros(np.floor_divide(page.shape, _TILE * unit) + 1, dtype=bool)
-    for left, top, right, bottom in np.maximum(boxes // factor + [-unit, -unit, unit, unit], 0) // (_TILE * unit):
-        wanted[top : bottom + 1, left : right + 1] = True
+    zoom = max(inked.shape) / max(page.shape)
     contrast, paper, tiles = np.zeros_like(page), np.zeros_like(page), []
-    for (row, rows), (column, columns) in product(*(enumerate(_spans(side, unit)) for side in page.shape)):
-        if wanted[row, column]:
-            own, window, inner = zip(rows, columns, strict=True)
+    for rows, columns in product(*(_spans(side, unit) for side in page.shape)):
+        own, window, inner = zip(rows, columns, strict=True)
+        if inked[tuple(slice(int(span.start * zoom), math.ceil(span.stop * zoom)) for span in window)].any():
             tile = unruled(even_out(page[window], light_paper=light_paper))
             contrast[own], paper[own] = tile.contrast[inner], tile.paper[inner]
             tiles.append((tile.grain, tile.rules))

@@ -13,8 +13,9 @@ from noron.digits.strokes import BROAD_PEN, FINE_PEN, Strokes, draw, lines_of, t
 from noron.errors import NoronError
 from noron.kernels.layout import Floats
 
-_DIGIT_HEIGHT = 56  # In pixels, as are the next two.
-_LONGEST_SIDE = 2000
+_DIGIT_HEIGHT = 56  # In pixels, as are the next three.
+_LONGEST_STROKE = 2000
+_LARGEST_AREA = 200_000_000
 _MARGIN = 8
 _WIDEST_DIGIT = 1.4  # In heights.
 
@@ -38,10 +39,13 @@ def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -
         return whole
     if len(lines) > MOST_BLOTS:
         raise NoronError(f"The drawing has more than {MOST_BLOTS:,} strokes. Read it in parts.")
-    size = float(np.percentile([np.ptp(line, axis=0).max() for line in lines], 80, method="higher"))
+    sizes = [float(np.ptp(line, axis=0).max()) for line in lines]
+    size = float(np.percentile(sizes, 80, method="higher"))
     if not size:
         return Reading("", list, list, recogniser)
-    scale = min(_DIGIT_HEIGHT / size, _LONGEST_SIDE / float((most - least).max()))
+    scale = min(_DIGIT_HEIGHT / size, _LONGEST_STROKE / max(sizes))
+    if np.prod((most - least) * scale + _DIGIT_HEIGHT) > _LARGEST_AREA:
+        raise NoronError("The drawing's strokes are too far apart for their size. Read it in parts.")
     blots = [_blot((line - least) * scale + _MARGIN, pen * (_DIGIT_HEIGHT + _MARGIN)) for line in lines]
 
     def placed(box: Box) -> Box:

@@ -76,7 +76,13 @@ def _on_a_page(grey: Grey) -> Possible:
     blots = [blot for blot in blots if blot is main or not blot.stray]
     groups = huddles(blots, 0.3 * max(main.width, main.height))
     symbol = Blot.joining(next(group for group in groups if main in group))
-    return Possible(symbol.ink(), enlarged(symbol.box, factor, grey))
+    box = enlarged(symbol.box, factor, grey)
+    if factor == 1 or (size := max(symbol.width, symbol.height)) >= SMALL / 2:
+        return Possible(symbol.ink(), box)
+    # Shrinking left it too few pixels, so look again at only the paper round it.
+    left, top, right, bottom = np.maximum(box + round(2 * size * factor) * np.array([-1, -1, 1, 1]), 0).tolist()
+    ink, (x, y, x_end, y_end), _ = _on_a_page(grey[top:bottom, left:right])
+    return Possible(ink, (left + x, top + y, left + x_end, top + y_end))
 
 
 def plain_inks(greys: Grey) -> tuple[Ink, Flags, NDArray[np.float32]]:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from noron.digits.filters import closed, spread, swept
 from noron.digits.images import Grey
@@ -49,7 +50,17 @@ def without_rules(contrast: Grey, grain: float) -> tuple[Grey, float]:
     if rest.max() < 1.5 * darkest:  # A pen no darker than the rules is cut by them, at any slant.
         for angle in -1.1, -0.6, 0.6, 1.1:
             bridged = np.maximum(bridged, ~_runs(~rest, [angle], 4 * reach))
+        return _attached(np.minimum(contrast, bridged), rest > visible, visible), darkest
     return np.minimum(contrast, bridged), darkest
+
+
+def _attached(mended: Grey, ink: NDArray[np.bool_], visible: float) -> Grey:
+    """Drop the bridges that touch no ``ink``: they are pieces of the rule between two rows of a table."""
+    labels, count = ndimage.label(mended > visible)
+    kept = np.zeros(count + 1, dtype=bool)
+    kept[0] = kept[labels[ink]] = True
+    attached: Grey = mended * kept[labels]
+    return attached
 
 
 def _runs(contrast: Grey, angles: list[float], length: int) -> Grey:

@@ -1,8 +1,8 @@
 """Finding a page's ink, at a resolution that suits the writing."""
 
-import numpy as np
+import math
 
-from noron.digits.blots import Blot, find_blots, in_rows, trust, typical
+from noron.digits.blots import Blot, faintest_ink, find_blots, in_rows, trust, typical
 from noron.digits.closeups import close_up
 from noron.digits.clutter import clear_digits, vouched
 from noron.digits.filters import reduced
@@ -28,14 +28,13 @@ def find_writing(
     # Rules that are as dark as the ink, or leave no digit, may have been rows of small digits.
     suspect = sheet.rules and (sheet.rules >= sheet.contrast.max() or not clear_digits(blots, recogniser))
     views = blots, find_blots(ruled) if suspect else []
-    boxes = [mark.box for marks in views for mark in marks if not mark.stray]
-    heights = [height for marks in views if marks and (height := _usual_height(marks, least)) < least]
-    if not (boxes and heights) and factor > _COARSEST and not clear_digits(blots, recogniser):
+    heights = [height for marks in views if (height := _usual_height(marks, least)) < least]
+    if not heights and factor > _COARSEST and not clear_digits(blots, recogniser):
         return find_writing(grey, reduced(grey, _COARSEST), _COARSEST, recogniser, light_paper=light_paper)
-    if not (boxes and heights):
+    if not heights:
         return blots, factor
 
-    sheet, scale = close_up(grey, np.multiply(boxes, factor), max(heights) * factor, light_paper=light_paper)
+    sheet, scale = close_up(grey, ruled.contrast > faintest_ink(ruled), max(heights) * factor, light_paper=light_paper)
     closer = vouched(find_blots(sheet), recogniser)
     large = factor * sum(digit.height for digit in clear_digits(blots, recogniser) if digit.height >= least)
     found = scale * sum(digit.height for digit in clear_digits(closer, recogniser))
@@ -51,7 +50,9 @@ def find_writing(
 
 
 def _usual_height(blots: list[Blot], least: float) -> float:
-    """A printed table is one mark, whose size must not outvote the digits in it."""
+    """Return the height of the usual mark. A printed table is one mark, and must not outvote the digits in it."""
+    if all(blot.stray for blot in blots):
+        return math.inf
     return typical([blot.height for blot in blots], [min(trust(blot), 4 * least) for blot in blots])
 
 
