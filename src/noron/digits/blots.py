@@ -185,7 +185,7 @@ def _grain(sheet: Sheet) -> float:
 
 
 def in_rows(blots: list[Blot]) -> bool:
-    """Tell writing from dirt, however small: most marks are in line with their nearest, or have run together."""
+    """Tell writing from dirt, however small: most marks have a close neighbour in line, or have run together."""
     from scipy import spatial  # Few pages need it.
 
     boxes = np.array([blot.box for blot in blots if not blot.stray]).reshape(-1, 4)
@@ -194,7 +194,7 @@ def in_rows(blots: list[Blot]) -> bool:
     if len(boxes) > 1:
         nearest = spatial.KDTree(centres).query(centres, [2])[1][:, 0]
         across, along = np.sort(abs(centres[nearest] - centres)).T
-        lined |= across < np.minimum(0.5 * heights, 0.25 * along)
+        lined |= (across < np.minimum(0.5 * heights, 0.25 * along)) & (along < 4 * heights)
     return bool(np.count_nonzero(lined) > 0.7 * len(boxes))
 
 

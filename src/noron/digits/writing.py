@@ -41,12 +41,13 @@ def find_writing(
     if found < large or not (found or in_rows(closer) or sum(blot.stray for blot in closer) < len(closer) / 2):
         return blots, factor  # The small marks were only dirt.
     height = scale * _usual_height(closer, least)
-    if height < _LEGIBLE and in_rows(closer):
+    if height < _LEGIBLE and not large and in_rows(closer):
         raise NoronError(
             f"The writing is less than {_LEGIBLE} pixels high, which is too small to read. "
             "Photograph it from closer, or scan it at a higher resolution."
         )
-    return (closer, scale) if height < 1.5 * least * factor else (blots, factor)
+    suits = (_LEGIBLE if large else 0) <= height < 1.5 * least * factor
+    return (closer, scale) if suits else (blots, factor)
 
 
 def _usual_height(blots: list[Blot], least: float) -> float:
