@@ -62,7 +62,8 @@ def rows(found: Contributions, records: list[dict[str, Any]], top: int) -> str:
             part = _in_units(target, found.parts[row, place], "+")
             lines.append([columns[place].name, found.written(row, place) or BLANK, part])
         if rest := order[top:]:
-            lines.append([counted(len(rest), "other column"), "", _in_units(target, found.parts[row, rest].sum(), "+")])
+            part = _in_units(target, float(found.parts[row, rest].sum()), "+")
+            lines.append([counted(len(rest), "other column"), "", part])
         lines.append(["Prediction", "", _in_units(target, record["prediction"])])
         what = f"the chance that {target.name} is {record['outcome']}" if isinstance(target, Classes) else target.name
         notes = bullets([record["notes"]] if record["notes"] else [])

@@ -61,7 +61,8 @@ class _Axis:
 
     def __init__(self, values: Floats, cells: int, log: bool) -> None:
         self._log = log
-        low, high = int(np.floor(self._scaled(values.min()))), int(np.ceil(self._scaled(values.max())))
+        least, most = float(values.min()), float(values.max())
+        low, high = int(np.floor(self._scaled(least))), int(np.ceil(self._scaled(most)))
         self._low, self._step = low, (high - low) / (cells - 1)
         edges = low + self._step * (np.arange(cells + 1) - 0.5)
         self.edges = 10**edges if log else edges

@@ -44,7 +44,7 @@ def _accounted_for(target: Target, truth: Floats, bins: Integers) -> float:
     counts = np.bincount(bins)
     if isinstance(target, Classes):
         pairs, tallies = np.unique(bins * len(target.keys) + truth.astype(int), return_counts=True)
-        squares, summed = counts, np.bincount(pairs // len(target.keys), tallies**2.0)
+        squares, summed = counts.astype(float), np.bincount(pairs // len(target.keys), tallies**2.0)
         variance = 1 - ((np.bincount(truth.astype(int)) / len(truth)) ** 2).sum()
     else:
         values = (truth - target.mean) / (target.spread or 1.0)

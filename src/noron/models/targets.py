@@ -60,7 +60,8 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
 
     def decode(self, outputs: Floats) -> Floats:
         raised: Floats = np.maximum(outputs, 1e-30) ** self.sharpness
-        return raised / raised.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        raised /= raised.sum(axis=1, keepdims=True)
+        return raised
 
     def guess(self, truth: Floats | None = None) -> Floats:
         """The best answer that ignores the inputs, going by training or by some of its ``truth``."""

@@ -48,7 +48,8 @@ class Forecast:
         return replace(self, chances=self.chances.take(rows, axis=0), estimates=estimates)
 
     def likeliest(self, *, or_missing: bool = False) -> Integers:
-        return self.chances[:, : self.missing + or_missing].argmax(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        states: Integers = self.chances[:, : self.missing + or_missing].argmax(axis=1, keepdims=True)
+        return states
 
     def states_of(self, values: pl.Series) -> Integers:
         """Return the state that each value has or is the name of: Missing for a null, and -1 if it has none."""

@@ -23,7 +23,8 @@ _NORMAL_SHARES = np.array([NormalDist().cdf(deviation) for deviation in _DEVIATI
 def normal_share(deviations: Floats) -> Floats:
     """Return the share of a normal curve that lies below so many standard deviations."""
     lower_tail = np.exp(np.interp(-np.abs(deviations), _DEVIATIONS, np.log(_NORMAL_SHARES), left=-np.inf))
-    return np.where(deviations > 0, 1 - lower_tail, lower_tail)  # type: ignore[no-any-return]
+    shares: Floats = np.where(deviations > 0, 1 - lower_tail, lower_tail)
+    return shares
 
 
 class Habit(msgspec.Struct, frozen=True):
@@ -89,7 +90,7 @@ def spread(values: Floats, shares: Floats, count: int) -> Floats:
 
 def _normal_scores(counts: Integers, order: Integers) -> Floats:
     """Cut a normal curve into slices as large as the counts, in this order, and return each slice's mean."""
-    shares = counts[order] / max(1, counts[order].sum())
+    shares = counts[order] / max(1, int(counts[order].sum()))
     edges = np.interp(np.append(0, np.cumsum(shares)), _NORMAL_SHARES, _DEVIATIONS)
     scores = np.zeros(len(counts))
     scores[order] = -np.diff(np.exp(-(edges**2) / 2)) / np.sqrt(2 * np.pi) / np.maximum(shares, 1e-9)
