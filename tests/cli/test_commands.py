@@ -108,6 +108,14 @@ def test_wrong_usage_has_status_2(run, line):
     assert run(line)[:2] == (2, "")
 
 
+@pytest.mark.parametrize("line", ["--help", "digits --help"])
+def test_the_list_of_commands_cuts_no_summary_short(run, line, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    commands = run(line).out.partition("Commands:")[2]
+    assert "evaluate" in commands
+    assert "..." not in commands
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_in_the_manual_and_has_plain_help(run, name):
     section = MANUAL.partition(f"\n## noron {name}\n")[2].partition("\n## ")[0]

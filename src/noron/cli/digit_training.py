@@ -31,7 +31,7 @@ def train(
     as_json: Json = False,
     settings: ClassicOptions,
 ) -> None:
-    """Adapt the shipped model to the digits in DATA, or learn other symbols, and save the model."""
+    """Learn the handwriting in DATA, and save the model. Digits adapt the shipped one; other symbols get a new one."""
     from noron.digits.labelled import input_files
 
     if settings and not classic:

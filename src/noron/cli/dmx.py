@@ -34,7 +34,7 @@ def dmx(
         Literal["dmy", "mdy"] | None, typer.Option(help="Day first (dmy) or month (mdy).", metavar="ORDER")
     ] = None,
 ) -> None:
-    """Run SQL Server's DMX from SCRIPT, from standard input, or at a prompt."""
+    """Run SQL Server's DMX. It comes from SCRIPT, from standard input, or from a prompt."""
     sources = named_sources(source or [])
     session = noron.DmxSession(store, sources, encoding=encoding, decimal=decimal, date_order=date_order)
     if script is None and sys.stdin.isatty():

@@ -36,7 +36,7 @@ def explain(
     as_json: Json = False,
     reading: Reading,
 ) -> None:
-    """Say what matters to a saved MODEL, or why it predicts what it does for each row of DATA."""
+    """Say what matters to a saved MODEL. Given DATA, say why each of its rows gets its prediction."""
     if effect is not None and (data is not None or outcome is not None):
         raise NoronError("--effect covers all rows and outcomes, so it takes neither DATA nor --outcome.")
     if (against is not None or given) and (data is not None or effect is not None):

@@ -29,7 +29,7 @@ def export(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write a saved MODEL as one SQL query or as an ONNX file, to predict without Python."""
+    """Write a saved MODEL as one SQL query or as an ONNX file. Either predicts without Python."""
     if output:
         check_output(output, model, force=force)
     sql = None

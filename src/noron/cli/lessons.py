@@ -15,7 +15,7 @@ def lesson(
     steps: Annotated[int | None, typer.Option(help="How many steps to show in full.", min=0, metavar="N")] = None,
     as_json: Json = False,
 ) -> None:
-    """Watch a classical network learn, with the arithmetic of each step. Without a NAME, list the lessons."""
+    """Watch a classical network learn, with each step's arithmetic. Without a NAME, list the lessons."""
     from noron.cli.lesson_text import describe
     from noron.lessons import LESSONS, run_lesson
 

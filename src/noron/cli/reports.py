@@ -27,7 +27,7 @@ def report(
     force: Force = False,
     reading: Reading,
 ) -> None:
-    """Write a page that explains a saved MODEL, and how it does on any DATA."""
+    """Write a page that explains a saved MODEL. Given DATA, it also shows how the model does there."""
     output = output or unused_name(stem_for(model) if store else Path(model).stem, ".html")
     check_output(output, model, force=force)
     loaded = open_model(model, store)

@@ -41,7 +41,7 @@ def tune(
     as_json: Json = False,
     reading: Reading,
 ) -> None:
-    """Search for the network that best predicts a column of DATA, and save it. Run it again to resume."""
+    """Search for the network that best predicts a column of DATA. The winner is saved. Run it again to resume."""
     model_file = ModelFile(output, model_stem(data, reading.get("table")), force)
     model_file.check(data)
     if chart:
