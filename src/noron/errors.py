@@ -7,6 +7,13 @@ from itertools import islice
 
 OUT_OF_MEMORY = "There is not enough memory for this table. Use fewer rows or columns."
 _MOST_NAMES_LISTED = 12
+_EXTRAS = {
+    "dask": "dask[distributed]",
+    "mysql": "pymysql",
+    "onnx": "onnx",
+    "postgresql": "psycopg[binary]",
+    "sqlserver": "pymssql",
+}
 
 
 class NoronError(ValueError):
@@ -46,6 +53,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name.casefold(), spellings, n=1):
         return f"Did you mean {spellings[nearest[0]]!r}?"
     return f"The choices are {listed(spellings.values())}." if spellings else ""
+
+
+def install(extra: str) -> str:
+    """Return a sentence on getting one of noron's extras, for those who have a clone and those who do not."""
+    return f'Run pip install "{_EXTRAS[extra]}", or in a clone of noron, pip install ".[{extra}]".'
 
 
 def harmless(text: str) -> str:

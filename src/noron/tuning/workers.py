@@ -7,7 +7,7 @@ from importlib.metadata import version
 from time import monotonic, sleep
 from typing import Any, Protocol
 
-from noron.errors import NoronError
+from noron.errors import NoronError, install
 from noron.tuning.trials import Problem, Settings, Trial, attempt
 
 _CONNECTING_SECONDS, _UNSTAFFED_SECONDS, _POLLING_SECONDS = 5, 60, 0.02
@@ -97,9 +97,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise NoronError(
-            'A cluster needs the extra "dask". In your clone of noron, run: pip install ".[dask]"'
-        ) from None
+        raise NoronError(f"A cluster needs Dask. {install('dask')}") from None
     example = "such as tcp://127.0.0.1:8786"
     if not isinstance(address, str) or not address.strip():
         raise NoronError(f"The scheduler must be an address, {example}, not {address!r}.")

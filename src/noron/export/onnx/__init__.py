@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Any
 
-from noron.errors import NoronError
+from noron.errors import NoronError, install
 from noron.export.plan import plan_of
 from noron.files import PathLike, check_output, replacing
 
@@ -17,7 +17,7 @@ def to_onnx(model: Any, path: PathLike, *, force: bool = False) -> None:
     It takes ``force`` to replace a file.
     """
     if not find_spec("onnx"):
-        raise NoronError('Exporting to ONNX needs the extra "onnx". In your clone of noron, run: pip install ".[onnx]"')
+        raise NoronError(f"Exporting to ONNX needs another package. {install('onnx')}")
     from noron.export.onnx.estimators import estimator_graph
     from noron.export.onnx.tables import table_graph
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from noron.errors import DatabaseError, NoronError
+from noron.errors import DatabaseError, NoronError, install
 from noron.files import expanded, reading
 from noron.tables.origin import heartbeat
 from noron.urls import Address
@@ -67,10 +67,7 @@ def _engine(address: Address, writes: bool) -> sa.Engine:
         return sa.create_engine("sqlite://", creator=lambda: _open_file(address, writes), poolclass=sa.NullPool)
     driver = _DRIVERS[address.system]
     if not find_spec(driver.module):
-        raise DatabaseError(
-            f"{address.system} needs the driver {driver.module}, which comes with the extra {driver.extra!r}. "
-            f'In your clone of noron, run: pip install ".[{driver.extra}]"'
-        )
+        raise DatabaseError(f"{address.system} needs the driver {driver.module}. {install(driver.extra)}")
     url = sa.URL.create(
         f"{driver.dialect}+{driver.module}",
         address.user,
