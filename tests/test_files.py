@@ -21,6 +21,8 @@ def old(tmp_path, monkeypatch):
     [
         ("mark.csv", "no file 'mark.csv'. Did you mean 'marks.csv'"),
         ("~marks.csv", "Did you mean 'marks.csv'"),
+        ("marks", "Did you mean 'marks.csv'"),
+        ("marks.xlsx", "Did you mean 'marks.csv'"),
         ("a/b.csv", "no file 'a/b.csv'.$"),
         ("a.**", "no file"),
         (".", "Cannot read"),

@@ -39,7 +39,9 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
         with path.open("rb") as file:
             yield file
     except FileNotFoundError:
-        neighbours = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
+        others = sorted(path.parent.glob("*"))
+        namesakes = [other.name for other in others if other.stem == path.stem]  # Windows hides the endings.
+        neighbours = namesakes or [other.name for other in others if path.suffix and other.suffix == path.suffix]
         raise FileError(f"There is no file {str(path)!r}. {suggest(path.name, neighbours)}".strip()) from None
     except OSError as error:
         raise FileError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error

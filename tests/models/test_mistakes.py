@@ -78,3 +78,8 @@ def test_a_description_that_does_not_fit_its_networks_is_refused(school_model, p
     )
     with pytest.raises(noron.FileError, match="damaged"):
         noron.load(path)
+
+
+def test_a_misspelled_option_is_not_told_that_only_the_reading_options_exist():
+    with pytest.raises(TypeError, match=r"no option 'ignor'\. Beside the function's own, it takes 'table', "):
+        noron.train("absent.csv", target="Result", ignor="Name")

@@ -11,7 +11,7 @@ from typing import IO, TypeAlias, TypedDict, Unpack, get_args
 
 import polars as pl
 
-from noron.errors import DatabaseError, FileError, NoronError, suggest
+from noron.errors import DatabaseError, FileError, NoronError, listed
 from noron.files import PathLike, expanded, reading, scratch_errors
 from noron.tables import delimited, workbooks
 from noron.tables.column import Kind
@@ -133,7 +133,8 @@ def table_of(columns: Iterable[pl.Series], *, decimal: str | None = None, date_o
 
 def _check(options: ReadOptions) -> None:
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"There is no option {min(unknown)!r}. {suggest(min(unknown), ReadOptions.__annotations__)}")
+        reading = listed(ReadOptions.__annotations__)
+        raise TypeError(f"There is no option {min(unknown)!r}. Beside the function's own, it takes {reading}.")
     if (decimal := options.get("decimal")) not in (None, ".", ","):
         raise NoronError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     if (order := options.get("date_order")) not in (None, *get_args(DateOrder)):
