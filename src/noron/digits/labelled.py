@@ -132,7 +132,7 @@ def _from_idx(path: Path) -> Labelled:
             f"{images_file.name!r} has the shape {images.shape} and {labels_file.name!r} {labels.shape}. "
             "They must hold some pictures, and a label for each."
         )
-    inks = images * np.float32(1 / max(images.max(), 1))
+    inks = images * np.float32(1 / max(float(images.max()), 1))
     return Labelled(inks, [str(label) for label in labels.tolist()], [f"image {index}" for index in range(len(inks))])
 
 

@@ -131,11 +131,11 @@ def _corners(blot: Blot, side: int, height: float) -> Iterator[tuple[np.ndarray,
         columns = (across[low].max() - across).astype(np.intp)  # From the outside in.
         thickness = np.bincount(columns[low])
         tied = columns[low & (rise > foot * height - 2)]
-        free = min(int(_WIDEST * height), tied.min(initial=len(thickness) - 1))
+        free = min(int(_WIDEST * height), int(tied.min(initial=len(thickness) - 1)))
         if free < max(0.05 * height, 2):
             continue
         for depth in _HANGS:
-            hang = columns[low & (rise < depth * height)].max(initial=0) + 1
+            hang = int(columns[low & (rise < depth * height)].max(initial=0)) + 1
             if hang < _WIDEST * height and np.ptp(rise[low & (columns < min(free, hang))]) > 0.2 * height:
                 yield low & (columns < hang), False
         necks = thickness[: free + 1] / np.maximum.accumulate(thickness[: free + 1])

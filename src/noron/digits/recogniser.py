@@ -62,7 +62,8 @@ class Recogniser:
         """Return the small pictures that the networks are shown first (n x 32 x 32), from 0 to 1."""
         sheaf = bundle(inks)
         views = normalise(sheaf, measure(sheaf), FRAMINGS[0])
-        return views / views.max(axis=(1, 2), keepdims=True, initial=1e-12)  # type: ignore[no-any-return]
+        pictures: Floats = views / views.max(axis=(1, 2), keepdims=True, initial=1e-12)
+        return pictures
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model, with its weights in half precision. It takes ``force`` to replace anything but a model."""

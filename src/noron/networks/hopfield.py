@@ -72,7 +72,8 @@ class Memory:
     def energy(self, states: Floats) -> Floats:
         """``-s.W.s / 2 - b.s``, plus ``s.s / 2`` in the saturating form."""
         pulls = states @ self.weights - states * self.saturating
-        return -np.sum(states * (pulls / 2 + self.biases), axis=-1)  # type: ignore[no-any-return]
+        energies: Floats = -np.sum(states * (pulls / 2 + self.biases), axis=-1)
+        return energies
 
     def update(self, states: Floats, order: ArrayLike) -> Floats:
         """Return the states after the units in ``order`` have had their turn; in the saturating form, all have."""

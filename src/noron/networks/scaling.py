@@ -33,7 +33,8 @@ def as_probabilities(outputs: Floats, *, exclusive: bool) -> Floats:
         return np.clip(outputs, 0, 1)
     # A trace of the differences is kept, so that the largest output stays the likeliest class.
     chances: Floats = np.maximum(outputs, 0) + 1e-6 * np.exp(outputs - outputs.max(axis=1, keepdims=True))
-    return chances / chances.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances
 
 
 @dataclass(frozen=True)
