@@ -12,7 +12,8 @@ import numba
 import pytest
 
 import noron
-from noron.kernels.compiling import kernel
+from noron.kernels.compiling import kernel, routine
+from noron.kernels.memory import load, store, zeros
 
 pytestmark = pytest.mark.skipif(numba.config.BOUNDSCHECK, reason="Checking indices changes nothing here.")
 
@@ -62,7 +63,7 @@ def run(folder, code, cache):
 def test_the_first_process_says_that_it_compiles_and_the_second_compiles_nothing(tmp_path):
     first, second = (run(tmp_path, TRAIN_AND_PREDICT, tmp_path / "cache") for _ in range(2))
 
-    assert first[0] == "Compiling the engine for this computer. This happens once."
+    assert first[0] == "Compiling a part of the engine for this computer. Each part is compiled once."
     assert first[1:] == ["answer 2.0", "compiler set up True", "compiled 2"]
     assert second == ["answer 2.0", "compiler set up False", "compiled 0"]
 
@@ -162,3 +163,17 @@ def test_first_processes_that_write_at_once_or_are_killed_at_it_leave_a_sound_ca
         assert "[0.5, 2]" in other.communicate()[0]
 
     assert start("3, 0.75").communicate()[0] == "[6, 1.5] 0\n"
+
+
+def test_a_loop_of_unknown_length_is_compiled_once_over():
+    @routine
+    def add_rows(matrix):
+        sums = zeros(matrix)
+        for row in range(len(matrix)):
+            sums += load(matrix, row, 0)
+        store(matrix, 0, 0, sums)
+
+    add_rows.compile((numba.float32[:, ::1],))
+    (code,) = add_rows.inspect_llvm().values()
+    assert "llvm.loop.unroll.runtime.disable" in code
+    assert code.count("fadd") == 1

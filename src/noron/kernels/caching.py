@@ -22,7 +22,7 @@ from numba.core.serialize import dumps
 from noron.errors import FileError
 from noron.files import cache_folder, replacing
 
-_COMPILING = "Compiling the engine for this computer. This happens once."
+_COMPILING = "Compiling a part of the engine for this computer. Each part is compiled once."
 _NOT_KEPT = "The compiled engine cannot be saved, so it will be compiled again. Set NORON_CACHE to a writable folder."
 _UNUSABLE = OSError, FileError, RuntimeError  # RuntimeError: there is no home folder.
 

@@ -6,11 +6,18 @@ from typing import Any, TypeVar, cast
 import numba
 
 from noron.kernels.caching import KernelCache
+from noron.kernels.unrolling import RollingCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime no array is reference-counted, and code that would allocate one fails to compile.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": RollingCompiler,
+}
 
 
 def kernel(function: Function) -> Function:

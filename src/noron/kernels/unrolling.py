@@ -1,0 +1,39 @@
+"""A Numba compiler that leaves loops of unknown length rolled up.
+
+For some processors LLVM would copy each such loop eight times over. The kernels fill the registers by themselves, so
+that gains nothing, and adds a third to the wait. LLVM's own switch would also reach the user's code.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
+
+
+class _Lower(Lower):  # type: ignore[misc]
+    def post_lower(self) -> None:
+        """Give every branch the hint. LLVM heeds it on those that close a loop."""
+        super().post_lower()
+        wish = self.module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+        hint = self.module.add_metadata([wish])
+        hint.operands = hint, wish  # A loop's hints must begin with themselves.
+        for block in self.function.blocks:
+            if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
+                block.terminator.set_metadata("llvm.loop", hint)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):  # type: ignore[misc]
+    _name = "noron_lowering"
+    lowering_class = _Lower
+
+
+class RollingCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(_Lowering if step is NativeLowering else step, name) for step, name in pipeline.passes]
+        pipeline.finalize()
+        return [pipeline]
