@@ -78,17 +78,28 @@ def nonzero_bits(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return types.int64(matrix, types.intp, types.intp), emit
 
 
-@instruction
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start bringing a number into the cache, without waiting for it."""
-
+def _prefetching(matrix: Any, *, to_write: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        address = _lanes_address(context, builder, matrix, operands, LanesType(matrix.dtype, 1))
-        arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # Data to be read.
+        array, row, column = operands
+        start = _address(context, builder, matrix, array, row, *map(cgutils.intp_t, (0, 1, 0)))
+        address = builder.bitcast(builder.gep(start, [column]), cgutils.voidptr_t)
+        arguments = [address, *map(cgutils.int32_t, (int(to_write), 3, 1))]  # Data, for the nearest cache.
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
 
     return types.void(matrix, types.intp, types.intp), emit
+
+
+@instruction
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start bringing a number into the cache, without waiting for it. A column past the end does no harm."""
+    return _prefetching(matrix, to_write=False)
+
+
+@instruction
+def claim(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Likewise for one that is to be written, which waits until other cores have given up their copies."""
+    return _prefetching(matrix, to_write=True)
 
 
 def _zeroing(matrix: Any, count: int) -> Any:

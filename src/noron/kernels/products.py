@@ -6,11 +6,12 @@ The result's width is a multiple of ``LANES``.
 
 from enum import IntEnum
 
-from noron.kernels.compiling import inline, routine
+from noron.kernels.compiling import inline, pasted, routine
 from noron.kernels.lanes import Lanes, muladd
 from noron.kernels.layout import BLOCK, LANES, Floats, Integers, Workspace
 from noron.kernels.marks import add_marked_terms, block_ending_at, block_ends, mark_if_sparse
 from noron.kernels.memory import (
+    claim,
     lane_count,
     load,
     load_like,
@@ -24,9 +25,12 @@ from noron.kernels.memory import (
     window,
     zeros,
 )
+from noron.kernels.team import part
 
 TILE_ROWS = 6
 _SMALL_BYTES = 20_000  # It fits the nearest cache, beside a strip of the other factor.
+_SMALL_RESULT = 1024  # So many numbers are in the cache already.
+_DEEPEST = 256  # Terms to add in one go, so that many panels fit the cache and share each strip.
 _FULLEST_TO_SKIP = 0.68  # With more of its terms not zero, a product is quicker in tiles.
 
 
@@ -46,7 +50,17 @@ def multiply(kind: Product, a: Floats, b: Floats, result: Floats, work: Workspac
             done = _skipping_zeros(kind, a, b, result, work.room, marks)
         elif kind == Product.SET and a.strides[1] != a.itemsize and rows > lane_count(long_zeros(result)):
             rows = _turned_over(a, b, result, work)
-    _in_tiles(kind, a, b, window(result, 0, 0, rows, width), work.room, done)
+    stages = 1 if kind == Product.BACK or depth <= _DEEPEST else -(-depth // _DEEPEST)
+    for stage in range(stages):
+        top, count = part(depth, stage, stages)
+        terms, rest = b if stages == 1 else window(b, top, 0, count, width), window(result, 0, 0, rows, width)
+        _in_tiles(Product.ADD if stage else kind, _columns(a, top, count), terms, rest, work.room, done)
+
+
+@pasted
+def _columns(a: Floats, left: int, count: int) -> Floats:
+    """Unlike a window, it serves a transposed matrix too."""
+    return transposed(window(transposed(a), left, 0, count, len(a)))  # type: ignore[no-any-return]
 
 
 @routine
@@ -62,6 +76,8 @@ def _turned_over(a: Floats, b: Floats, result: Floats, work: Workspace) -> int:
         _skipping_zeros(Product.SET, transposed(b), strip, turned, work.room, marks)
         for row in range(0, span, LANES):
             for column in range(0, width, LANES):
+                for lane in range(LANES):
+                    claim(result, top + row + lane, column + 4 * LANES)
                 square = window(turned, column, row, LANES, LANES)
                 transpose_square(square, window(result, top + row, column, LANES, LANES))
     return int(rows % span)
@@ -75,14 +91,14 @@ def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: F
     """
     (rows, width), depth, zero = result.shape, a.shape[1], long_zeros(result)
     span = lane_count(zero)
-    panel = matrix_at(room, 0, BLOCK, span)
     for left in range(0, width - span + 1, span):
         strip = window(result, 0, left, rows, span)
         so_far = matrix_at(room, BLOCK * span, rows, span) if kind == Product.BACK else strip
         for stop in block_ends(depth):
             block, start = block_ending_at(stop)
+            panel = matrix_at(room, 0, padded(stop - start), span)
             _lay_out(kind, b, start, stop - start, left, panel)
-            factors = transposed(window(transposed(a), start, 0, stop - start, rows))
+            factors = _columns(a, start, stop - start)
             for row in range(rows):
                 sums = load_like(so_far, row, 0, zero) if start or kind == Product.ADD else zero
                 sums = add_marked_terms(marks[block, row], factors, row, panel, sums)
@@ -107,19 +123,21 @@ def _in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats,
     as_it_is = kind != Product.BACK and depth * width * b.itemsize <= _SMALL_BYTES
     while left < width:
         right = min(left + block, width)
-        column = left
-        while column < right and not as_it_is:
-            span = wide if column + wide <= right else LANES
-            _lay_out(kind, b, 0, depth, column, matrix_at(room, (column - left) * height, height, span))
-            column += span
+        middle = right - (right - left) % wide
+        if not as_it_is:
+            _lay_out(kind, b, 0, depth, left, matrix_at(room, 0, (middle - left) // wide * height, wide))
+            narrow = matrix_at(room, (middle - left) * height, (right - middle) // LANES * height, LANES)
+            _lay_out(kind, b, 0, depth, middle, narrow)
         for top in range(0, rows, TILE_ROWS):
             strip = window(a, top, 0, min(TILE_ROWS, rows - top), depth)
             column = left
             while column < right:
-                span = wide if column + wide <= right else LANES
+                span = wide if column < middle else LANES
                 place = (column - left) * height
                 panel = window(b, 0, column, depth, span) if as_it_is else matrix_at(room, place, depth, span)
                 tile = window(result, top, column, len(strip), span)
+                for row in range(len(tile) if rows * width > _SMALL_RESULT else 0):
+                    claim(tile, row, 0)
                 if span == wide:
                     _tile(kind, strip, panel, tile, wide_zeros(result))
                 else:
@@ -129,16 +147,21 @@ def _in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats,
 
 
 @inline
-def _lay_out(kind: Product, b: Floats, top: int, depth: int, column: int, panel: Floats) -> None:
+def _lay_out(kind: Product, b: Floats, top: int, depth: int, left: int, panels: Floats) -> None:
+    """Fill ``panels``, which lie one below another, with ``depth`` terms each, for the columns from ``left`` on."""
+    height, span = padded(depth), panels.shape[1]
+    count = len(panels) // height
     if kind == Product.BACK:
-        for lane in range(0, panel.shape[1], LANES):
-            for k in range(0, depth, LANES):
-                square = window(b, column + lane, top + k, LANES, LANES)
-                transpose_square(square, window(panel, k, lane, LANES, LANES))
-    else:
-        for k in range(depth):
-            for lane in range(0, panel.shape[1], LANES):
-                store(panel, k, lane, load(b, top + k, column + lane))
+        for panel in range(count):
+            for lane in range(0, span, LANES):
+                for k in range(0, depth, LANES):
+                    square = window(b, left + panel * span + lane, top + k, LANES, LANES)
+                    transpose_square(square, window(panels, panel * height + k, lane, LANES, LANES))
+    elif count:
+        for k in range(depth):  # Along the rows of b, so that the processor fetches ahead.
+            for panel in range(count):
+                for lane in range(0, span, LANES):
+                    store(panels, panel * height + k, lane, load(b, top + k, left + panel * span + lane))
 
 
 @inline

@@ -5,7 +5,7 @@ import math
 from noron.kernels.compiling import inline, routine
 from noron.kernels.lanes import at_least, at_most, muladd, sqrt, total
 from noron.kernels.layout import LANES, Floats, Learning, Record, Update
-from noron.kernels.memory import load, matrix_at, store, window, zeros
+from noron.kernels.memory import claim, load, matrix_at, store, window, zeros
 
 
 @inline
@@ -52,6 +52,7 @@ def update(
     kind, nesterov, momentum, beta_2, epsilon = rule.update, rule.nesterov, rule.momentum, rule.beta_2, rule.epsilon
     averaging, squares = rule.averaging, zeros(w)
     for i in range(0, count, LANES):
+        claim(w, 0, i + 16 * LANES)  # Every thread has been reading the weights.
         weight = load(w, 0, i)
         squares = muladd(weight, weight, squares)
         g = muladd(penalty, weight, load(gradients, 0, i))
