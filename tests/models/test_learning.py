@@ -160,3 +160,13 @@ def test_the_committees_memory_does_not_grow_as_rows_times_classes(monkeypatch):
         tracemalloc.stop()
 
     assert peak < 4 * rows * classes / 2
+
+
+def test_running_the_epochs_between_checkpoints_at_once_changes_nothing(last_year, monkeypatch):
+    together = noron.train(last_year.head(50), "Result")
+    monkeypatch.setattr("noron.models.members._Examiner.skip", lambda self, most: 0)
+    singly = noron.train(last_year.head(50), "Result")
+
+    assert together.description.curves == singly.description.curves
+    for one, other in zip(together.committee.networks, singly.committee.networks, strict=True):
+        np.testing.assert_array_equal(one.weights, other.weights)

@@ -118,5 +118,6 @@ class Learning(NamedTuple):
 
 
 class Epoch(NamedTuple):
-    order: Integers
+    order: Integers  # Short epochs may follow one another here, each of so many rows.
+    rows: int
     masses: NDArray[np.float64]  # The summed sample weights of each batch, if there are weights.

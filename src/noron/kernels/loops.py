@@ -49,20 +49,24 @@ def learn_rows(
     cut into shares and updated. Threads that call this with the same ``board`` divide the shares between them.
     """
     mode, rule, shares = swap_float_mode(FLUSH_TO_ZERO), learning.rules[0], len(learning.gradients)
-    first, phase = start, 0
+    first, phase, batches = start, 0, -(-epoch.rows // rule.batch)
     while first < stop:
-        batch = first // rule.batch
-        opening, closing = batch * rule.batch, min((batch + 1) * rule.batch, len(epoch.order))
+        lap, batch = first // epoch.rows, first % epoch.rows // rule.batch
+        opening = lap * epoch.rows + batch * rule.batch
+        closing = min(opening + rule.batch, (lap + 1) * epoch.rows)
         mass = epoch.masses[batch] if len(epoch.masses) else closing - opening
         if mass == 0:
             first = closing
             continue
-        step, scale, size = rule.step + batch + 1, 1 / mass, min(shares * len(work.signals), closing - first)
+        step = rule.step + lap * batches + batch + 1
+        scale, size = 1 / mass, min(shares * len(work.signals), closing - first)
 
         phase += 1
         for turn in range(shares):
             share = in_turn(me, turn, shares)
             if take(board, share, phase):
+                if first == lap * epoch.rows:  # Only the last epoch's losses are reported.
+                    learning.sums[share, 0] = learning.sums[share, 1] = 0
                 top, count = part(size, share, shares)
                 rows = epoch.order[first + top : first + top + count]
                 forward(net, samples, rows, work, step * rule.batch + first - opening + top, False)

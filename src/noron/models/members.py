@@ -107,6 +107,11 @@ class _Examiner(Monitor):
         super().__init__(network, Stops(epochs=schedule.epochs), progress=lambda done: progress(done / schedule.epochs))
         self._ahead, self._examine = list(schedule.checkpoints), examine
 
+    def skip(self, most: int) -> int:
+        skipped = min(most, self._ahead[0] - self.epochs - 1)
+        self.epochs += skipped
+        return skipped
+
     def passes_over(self, loss: float, weights: Floats) -> bool:
         if self.epochs + 1 == self._ahead[0]:
             last_chance = self._examine(self._ahead.pop(0), loss, weights)

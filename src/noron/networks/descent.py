@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.errors import NoronError
-from noron.kernels.layout import RULE, Floats, Samples, Update
+from noron.kernels.layout import RULE, Floats, Integers, Samples, Update
 from noron.networks.buffers import weight_rows
 from noron.networks.monitor import Monitor
 from noron.networks.starts import Random
@@ -94,11 +94,10 @@ class Descent:
             sweeper.net.layers["rate"] = self._layer_factors(network.architecture.sizes[:-1])
             rule["steps"] = self._steps + monitor.stops.epochs * sweeper.batches if self.schedule == "cosine" else 0
             while going:
-                if random is not None:
-                    random.shuffle(order)
+                epochs = 1 + monitor.skip(sweeper.epochs_at_once - 1)
                 rule["rate"] = self.rate / self._slowing
-                losses = sweeper.sweep(order, monitor.tick)
-                self._steps, self.seen = self._steps + sweeper.batches, self.seen + len(order)
+                losses = sweeper.sweep(_orders(order, epochs, random), monitor.tick)
+                self._steps, self.seen = self._steps + epochs * sweeper.batches, self.seen + epochs * len(order)
                 if self.schedule == "invscaling":
                     self._slowing = (self.seen + 1) ** self.power
                 loss = losses.error * self.error_scale + losses.penalty
@@ -127,3 +126,12 @@ class Descent:
             return False
         self._slowing *= 5
         return True
+
+
+def _orders(order: Integers, epochs: int, random: Random | None) -> Integers:
+    """Shuffle ``order`` in place for each epoch. Several epochs get a row each."""
+    if epochs > 1:
+        return np.array([_orders(order, 1, random).copy() for _ in range(epochs)])
+    if random is not None:
+        random.shuffle(order)
+    return order

@@ -87,6 +87,10 @@ class Monitor:
         if self.progress:
             self.progress(self.epochs + part_of_epoch)
 
+    def skip(self, most: int) -> int:
+        """Count up to ``most`` of the coming epochs as done without a look, and return how many. Here none are."""
+        return 0
+
     def passes_over(self, loss: float, weights: Floats) -> bool:
         """Say whether to go on with no record of an epoch that led to these ``weights``. Here each is recorded."""
         return False

@@ -54,6 +54,8 @@ class Sweeper:
         threads = min(free_threads(), shares) if len(self.rows) * work > _WORK_PER_TEAM else 1
         rounds = -(-self.batch // (shares * _LARGEST_CHUNK))
         self._slice = max(1, SLICE_WORK * threads // (3 * work + 20 * len(network.weights) // self.batch))
+        can_chain = self.batch > 1 and not len(samples.weights)  # Online losses and batches' masses are for one epoch.
+        self.epochs_at_once = max(1, self._slice // len(self.rows)) if can_chain else 1
         self._mates = ThreadPoolExecutor(threads, "noron")  # It starts no thread until it is given a job.
 
         net = network.net(samples)
@@ -73,19 +75,23 @@ class Sweeper:
         self._mates.shutdown()
 
     def sweep(self, order: Integers, tick: Callable[[float], None] | None = None) -> Losses:
-        """Make one epoch over ``order``, a rearrangement of ``rows``. ``tick`` hears how much of it is done."""
+        """Make one epoch over ``order``, a rearrangement of ``rows``. ``tick`` hears how much of it is done.
+
+        A matrix has an order for each of up to ``epochs_at_once``, and the losses are those of the last.
+        """
+        rows, epochs, order = order.shape[-1], order.size // order.shape[-1], order.ravel()
         weights, sums = self.samples.weights, self._learning.sums
         starts = range(0, len(order) if len(weights) else 0, self.batch)
-        epoch = Epoch(order, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
+        epoch = Epoch(order, rows, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
         sums[:] = position = 0
         learn = self._learn_online if self._is_plain_and_online() else self._learn_together
         while position < len(order):
             if position and tick:
                 tick(position / len(order))
             position = learn(epoch, position, min(position + self._slice, len(order)))
-        self.rule["step"] = int(self.rule["step"]) + self.batches
+        self.rule["step"] = int(self.rule["step"]) + epochs * self.batches
         error, penalty = map(sum, sums[:, :2].T.tolist())
-        return Losses(error / len(order), penalty / len(order))
+        return Losses(error / rows, penalty / rows)
 
     def _learn_online(self, epoch: Epoch, start: int, stop: int) -> int:
         rows, rate = epoch.order[start:stop], float(self.rule["rate"])
