@@ -11,9 +11,9 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, partial
 from importlib import import_module
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import geometric_mean
 
 import numpy as np
@@ -29,7 +29,7 @@ LEAST_MEAN = {"vs scikit-learn": 12, "vs fastest peer": 2}
 LEAST_ON_ANY_SHAPE = 1.2
 WIDE, LEAST_OF_SGEMM = 256, 0.8  # Two hidden layers of so many units make a network wide.
 
-_data = lru_cache(maxsize=1)(make_data)
+_data = cache(make_data)
 
 
 @dataclass(frozen=True, order=True)
@@ -57,18 +57,17 @@ def measure(contender: str, shape: Shape, epochs: int) -> Outcome:
 
 
 def race(shapes: list[Shape], contenders: list[str], *, repeats: int) -> Results:
-    """Return each contender's quickest fit of each shape."""
-    results = {}
+    """Return each contender's quickest fit of each shape. Repeats lie far apart, as a busy spell can last a minute."""
+    outcomes = {shape: {name: [] for name in contenders} for shape in shapes}
     with ExitStack() as stack:
         processes = {name: stack.enter_context(own_process()) for name in contenders}
-        for number, shape in enumerate(shapes, start=1):
-            print(f"{number}/{len(shapes)}  {shape}", file=sys.stderr)
-            warm_up, *rounds = (
-                {name: call(measure, name, shape, length) for name, call in processes.items()}
-                for length in [1, *[shape.epochs] * repeats]
-            )
-            results[shape] = {name: min(outcomes[name] for outcomes in rounds) for name in warm_up}
-    return results
+        for number, (_, shape) in enumerate(product(range(repeats), shapes), start=1):
+            print(f"{number}/{repeats * len(shapes)}  {shape}", file=sys.stderr)
+            for name, call in processes.items():
+                if not outcomes[shape][name]:
+                    call(measure, name, shape, 1)
+                outcomes[shape][name].append(call(measure, name, shape, shape.epochs))
+    return {shape: {name: min(fits) for name, fits in outcomes[shape].items()} for shape in shapes}
 
 
 def loss_gap(outcomes: dict[str, Outcome]) -> float:
