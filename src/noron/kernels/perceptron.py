@@ -8,15 +8,13 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
 from noron.kernels.compiling import inline, instruction, kernel, routine
 from noron.kernels.lanes import LanesType, muladd, total
 from noron.kernels.layout import LANES, Floats, Integers, Record, Records
-from noron.kernels.memory import load, store, window, zeros
+from noron.kernels.memory import load, prefetch, store, zeros
 
 Flags = NDArray[np.bool_]
 
@@ -71,7 +69,7 @@ def present_rows(
         row = order[state.position]
         if state.shuffle and inputs.shape[1] >= LANES and state.position + _AHEAD < len(order):
             for column in range(0, inputs.shape[1], LANES):
-                _prefetch(window(inputs, order[state.position + _AHEAD], column, 1, 1))
+                prefetch(inputs, order[state.position + _AHEAD], column)
         state.position += 1
         state.step += 1
         _learn(layer, inputs, targets, row, state)
@@ -194,16 +192,3 @@ def _widened(_: Any, lanes: Any) -> Any:
     """The same numbers in float64."""
     wide = LanesType(types.float64, lanes.count)
     return wide(lanes), lambda context, builder, _, operands: builder.fpext(operands[0], context.get_value_type(wide))
-
-
-@instruction
-def _prefetch(_: Any, matrix: Any) -> Any:
-    """Ask for a matrix's first number to be brought to the cache, without waiting for it."""
-
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        start = builder.bitcast(context.make_array(matrix)(context, builder, operands[0]).data, cgutils.voidptr_t)
-        arguments = [start, *map(cgutils.int32_t, (0, 3, 1))]  # To read, to keep close, and data rather than code.
-        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
-
-    return types.void(matrix), emit

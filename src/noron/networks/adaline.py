@@ -7,9 +7,9 @@ import numpy as np
 from noron.errors import DivergenceError, NoronError
 from noron.kernels.layout import Floats, Update
 from noron.networks.architecture import Architecture, Head
+from noron.networks.chance import Random
 from noron.networks.monitor import History, Monitor, Stops
 from noron.networks.network import Network
-from noron.networks.starts import Random
 from noron.networks.sweeps import Sweeper
 
 _SETTLING = 4.0, 4.0, 4.0, 4.0  # What an automatic rate is divided by, each time that patience runs out.

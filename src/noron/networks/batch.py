@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.kernels.layout import Floats, Samples
+from noron.networks.chance import Random
 from noron.networks.monitor import Monitor
-from noron.networks.starts import Random
 from noron.networks.sweeps import Sweeper
 from noron.networks.threads import one_blas_thread
 

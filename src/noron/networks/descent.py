@@ -1,6 +1,6 @@
 """Trainers that step after every batch: gradient descent with momentum, and Adam."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from noron.errors import NoronError
 from noron.kernels.layout import RULE, Floats, Integers, Samples, Update
 from noron.networks.buffers import weight_rows
+from noron.networks.chance import Random, shuffler
 from noron.networks.monitor import Monitor
-from noron.networks.starts import Random
 from noron.networks.sweeps import Sweeper
 
 _SMALLEST_ADAPTIVE_RATE = 1e-6
@@ -93,10 +93,11 @@ class Descent:
             rule["step"] = self._steps
             sweeper.net.layers["rate"] = self._layer_factors(network.architecture.sizes[:-1])
             rule["steps"] = self._steps + monitor.stops.epochs * sweeper.batches if self.schedule == "cosine" else 0
+            shuffle = None if random is None else shuffler(random)
             while going:
                 epochs = 1 + monitor.skip(sweeper.epochs_at_once - 1)
                 rule["rate"] = self.rate / self._slowing
-                losses = sweeper.sweep(_orders(order, epochs, random), monitor.tick)
+                losses = sweeper.sweep(_orders(order, epochs, shuffle), monitor.tick)
                 self._steps, self.seen = self._steps + epochs * sweeper.batches, self.seen + epochs * len(order)
                 if self.schedule == "invscaling":
                     self._slowing = (self.seen + 1) ** self.power
@@ -128,10 +129,10 @@ class Descent:
         return True
 
 
-def _orders(order: Integers, epochs: int, random: Random | None) -> Integers:
+def _orders(order: Integers, epochs: int, shuffle: Callable[[Integers], None] | None) -> Integers:
     """Shuffle ``order`` in place for each epoch. Several epochs get a row each."""
     if epochs > 1:
-        return np.array([_orders(order, 1, random).copy() for _ in range(epochs)])
-    if random is not None:
-        random.shuffle(order)
+        return np.array([_orders(order, 1, shuffle).copy() for _ in range(epochs)])
+    if shuffle:
+        shuffle(order)
     return order

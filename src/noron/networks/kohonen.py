@@ -13,7 +13,7 @@ from noron.kernels import competition
 from noron.kernels.competition import TILE, Neighbourhood, Sheet
 from noron.kernels.layout import Floats, Integers
 from noron.networks.buffers import aligned_zeros
-from noron.networks.starts import Random
+from noron.networks.chance import Random
 from noron.networks.threads import check_abandoned
 
 # Six radii out, the bell is down to 1.5e-8 of a step, and is not worth the time.

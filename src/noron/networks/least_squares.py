@@ -11,10 +11,10 @@ from noron.errors import NoronError
 from noron.kernels.jacobian import jacobian_rows
 from noron.kernels.layout import Floats, Loss, Samples
 from noron.networks.buffers import workspace
+from noron.networks.chance import Random
 from noron.networks.monitor import Monitor
 from noron.networks.network import Network
 from noron.networks.samples import densified, mass, row_numbers
-from noron.networks.starts import Random
 from noron.networks.threads import one_blas_thread
 
 MOST_WEIGHTS = 10_000  # Two square matrices of this side take 1.6 GB.

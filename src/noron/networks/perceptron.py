@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from noron.errors import DivergenceError, NoronError, counted
 from noron.kernels.layout import Floats
 from noron.kernels.perceptron import SEEDS, TRAINING, Flags, Versions, count_wrong, present_rows, weigh_rows
+from noron.networks.chance import Random
 from noron.networks.network import SLICE_WORK
 from noron.networks.samples import read_only
-from noron.networks.starts import Random
 from noron.networks.threads import check_abandoned
 
 # The textbooks' two rules make the same correction, and differ only in whether a net input of exactly 0 fires.

@@ -8,9 +8,8 @@ import numpy as np
 
 from noron.kernels.layout import Floats, Transfer
 from noron.networks.architecture import TRANSFERS, choose
+from noron.networks.chance import Random
 from noron.networks.network import Network
-
-Random = np.random.Generator | np.random.RandomState
 
 _WIDE = 25  # Inputs, beyond which weights within ±0.5 would saturate a neuron.
 

@@ -11,10 +11,10 @@ from noron.errors import NoronError, listed
 from noron.kernels.layout import Samples, Transfer, Update
 from noron.networks.architecture import TRANSFERS, Head, choose
 from noron.networks.batch import DeltaBarDelta, Lbfgs, Rprop, ScaledConjugateGradient, VariableRate
+from noron.networks.chance import Random
 from noron.networks.descent import Descent
 from noron.networks.least_squares import LevenbergMarquardt
 from noron.networks.monitor import Monitor
-from noron.networks.starts import Random
 
 
 class Trainer(Protocol):
