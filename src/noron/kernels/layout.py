@@ -59,6 +59,12 @@ class Update(IntEnum):
     ADAM = 2
 
 
+class Product(IntEnum):
+    SET = 0  # result = a @ b
+    ADD = 1  # result += a @ b
+    BACK = 2  # result *= a @ b.T
+
+
 def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
     return np.dtype([(name, np.int64) for name in integers.split()] + [(name, np.float64) for name in floats.split()])
 

@@ -2,11 +2,10 @@
 
 from noron.kernels.adjusting import adjust, adjust_directly
 from noron.kernels.compiling import kernel
-from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Samples, Workspace
+from noron.kernels.layout import Epoch, Floats, Integers, Learning, Net, Product, Samples, Workspace
 from noron.kernels.lookup import refresh_table
 from noron.kernels.memory import copy_row, matrix_at, window
 from noron.kernels.passes import backward, call_ahead, find_gradient, forward, is_readable_in_place, measure
-from noron.kernels.products import Product
 from noron.kernels.team import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
 from noron.kernels.updates import step_sizes
 

@@ -1,12 +1,12 @@
 """The forward pass and the backward pass, for as many ``rows`` of the samples as fit the workspace."""
 
 from noron.kernels.compiling import inline, pasted
-from noron.kernels.layout import BLOCK, LANES, Floats, Integers, Net, Samples, Workspace
+from noron.kernels.layout import BLOCK, LANES, Floats, Integers, Net, Product, Samples, Workspace
 from noron.kernels.lookup import look_up, lookup_gradients
 from noron.kernels.losses import compare
 from noron.kernels.memory import copy_row, fill, matrix_at, padded, prefetch, transposed, window, zero_if_finite
 from noron.kernels.narrow import add_narrow_gradient, is_narrow, weigh_narrow
-from noron.kernels.products import Product, multiply
+from noron.kernels.products import multiply
 from noron.kernels.single import weigh, weigh_back
 from noron.kernels.sparse import add_sparse_gradient, weigh_sparse
 from noron.kernels.transfer import activate, drop_out

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from noron.kernels.layout import BLOCK, HEAD, LANES, LAYER, Floats, Integers, Net, Records, Transfer, Workspace, padded
+from noron.kernels.tiles import DEEPEST
 from noron.networks.architecture import LOSSES, TRANSFERS, Architecture
 
 _CACHE_LINE = 64
-_ROOM_BYTES = 128 * 1024  # Small enough to stay in a core's second-level cache beside the other operand.
+_ROOM_BYTES = 192 * 1024  # Small enough to stay in a core's second-level cache beside the other operand.
 _WIDEST_PANEL = 32
 
 
@@ -85,6 +86,7 @@ def workspace(net: Net, rows: int) -> Workspace:
     depth = padded(max(int((layers["column"] - layers["source"]).max()), int(layers["width"][-1]), rows))
     longest = max(rows, int(layers["width"].max())) if rows > 1 else 0
     room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL, (BLOCK + longest) * 4 * _WIDEST_PANEL)
+    room += DEEPEST * LANES
     marks = np.zeros((depth + BLOCK) * (rows // BLOCK + 1), np.int64)
     noise = _noise(padded(int(layers["width"].max())), signals.dtype) if layers["dropout"].any() else signals[:0]
     deltas, panels, by_knot = (aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), net.tables.shape))

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from noron.errors import NoronError
 from noron.kernels.layout import LANES, LOOKUP, Floats, Integers, Net, Samples, Workspace, padded
 from noron.kernels.loops import predict_rows, refresh_tables
-from noron.kernels.products import TILE_ROWS
+from noron.kernels.tiles import TILE_ROWS
 from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.buffers import aligned_zeros, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, count, make_samples, mass, read_only, row_numbers
