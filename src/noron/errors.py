@@ -1,11 +1,10 @@
 """Everything a user can get wrong is one of these, with the same words in Python and on the command line."""
 
 import re
-from collections.abc import Iterable
-from difflib import get_close_matches
-from itertools import islice
 
-OUT_OF_MEMORY = "There is not enough memory for this table. Use fewer rows or columns."
+from noron.messages import Message, joined, verbatim
+from noron.messages.entries import entry_for
+
 PASSWORD_OPTION = r"(?:password|passwd|pwd)\s*="
 _NOT_OUR_EXAMPLE = r"(?!password@host)"
 _AFTER_SLASHES = rf"(?:[:/]/|:\\+)[^\s/\\:]{{0,200}}:{_NOT_OUR_EXAMPLE}(.{{1,2000}})@"
@@ -15,7 +14,6 @@ LOGIN = f"{_AFTER_SLASHES}|{_BEFORE_A_HOST}"
 _IN_PLACE_OF_A_PORT = rf"(?<=:)//[\w.%-]*:(?![0-9]+\b){_NOT_OUR_EXAMPLE}([^\s'/]+)"
 _UP_TO_A_CLOSING_QUOTE = r"""(.+?)(?=(?<!['"])['"][.,:]?(?:\s|$)|$)"""
 _PASSWORD = f"{LOGIN}|{_IN_PLACE_OF_A_PORT}|{PASSWORD_OPTION}{_UP_TO_A_CLOSING_QUOTE}"
-_MOST_NAMES_LISTED = 12
 _EXTRAS = {
     "dask": "dask[distributed]",
     "mysql": "pymysql",
@@ -26,11 +24,17 @@ _EXTRAS = {
 
 
 class NoronError(ValueError):
-    """A mistake in the input or the options. The message says what was found and what to do next."""
+    """A mistake in the input or the options. Its ``message`` says what was found and what to do next.
 
-    def __init__(self, *args: object) -> None:
-        """Messages quote what the user gave, and any argument may have been given a URL by mistake."""
-        super().__init__(*(without_passwords(arg) if isinstance(arg, str) else arg for arg in args))
+    It is given a message, or a code of the catalogue with its values, or else any text.
+    """
+
+    def __init__(self, message: str = "", /, **values: object) -> None:
+        if not isinstance(message, Message):
+            message = Message(message, **values) if values or entry_for(message) else verbatim(message)
+        # Messages quote what the user gave, and any argument may have been given a URL by mistake.
+        self.message = message if (hidden := without_passwords(message)) == message else verbatim(hidden)
+        super().__init__(str(self.message))
 
 
 class FileError(NoronError):
@@ -61,24 +65,18 @@ class DmxError(NoronError):
     """A DMX statement cannot run. ``line`` and ``column`` count from 1, and ``excerpt`` shows that spot."""
 
     def __init__(self, reason: str, line: int, column: int, excerpt: str = "") -> None:
-        super().__init__(reason, line, column, excerpt)
-        self.reason, self.line, self.column, self.excerpt = reason, line, column, excerpt
+        self.reason, self.line, self.column, self.excerpt = NoronError(reason).message, line, column, excerpt
+        place = Message("common.at-line", line=line, column=column, reason=self.reason)
+        super().__init__(joined("\n", [place, excerpt.rstrip()]) if excerpt.strip() else place)
+        self.args = self.reason, line, column, excerpt
 
     def __str__(self) -> str:
-        return f"Line {self.line}, column {self.column}: {self.reason}\n{self.excerpt}".rstrip()
+        return str(self.message)
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """Return a sentence that offers the known name nearest to ``name``, or else lists the choices."""
-    spellings = {option.casefold(): option for option in known}
-    if nearest := get_close_matches(name.casefold(), spellings, n=1):
-        return f"Did you mean {spellings[nearest[0]]!r}?"
-    return f"The choices are {listed(spellings.values())}." if spellings else ""
-
-
-def install(extra: str) -> str:
+def install(extra: str) -> Message:
     """Return a sentence on getting one of noron's extras, for those who have a clone and those who do not."""
-    return f'Run pip install "{_EXTRAS[extra]}", or in a clone of noron, pip install ".[{extra}]".'
+    return Message("common.install", package=_EXTRAS[extra], extra=extra)
 
 
 def harmless(text: str) -> str:
@@ -94,14 +92,3 @@ def without_passwords(text: str) -> str:
         return text[found.start() : start] + "*" * (end - start) + text[end : found.end()]
 
     return re.sub(_PASSWORD, starred, text, flags=re.IGNORECASE | re.MULTILINE)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(names: Iterable[object]) -> str:
-    """Quote the first few names and count the rest."""
-    rest = iter(names)
-    quoted = ", ".join(map(repr, islice(rest, _MOST_NAMES_LISTED)))
-    return f"{quoted} and {more:,} more" if (more := sum(1 for _ in rest)) else quoted

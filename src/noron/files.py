@@ -14,7 +14,8 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from noron.errors import FileError, NoronError, suggest
+from noron.errors import FileError, NoronError
+from noron.messages import suggest
 from noron.urls import file_behind, is_url
 
 PathLike = str | os.PathLike[str]

@@ -6,33 +6,46 @@ from numbers import Integral, Real
 from typing import Any
 
 from noron.errors import NoronError
+from noron.messages import Message
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done, and may raise to stop it."""
 
 
 class Allowed:
-    """The values that an option may take, in words and as a test. Join several with ``|``."""
+    """The values that an option may take, as a test and in words, which are a code or are made when needed.
 
-    def __init__(self, words: str, test: Callable[[Any], bool]) -> None:
-        self.words, self.test = words, test
+    Join several with ``|``.
+    """
+
+    def __init__(self, words: str | Callable[[], str], test: Callable[[Any], bool]) -> None:
+        self._words, self.test = words, test
+
+    @property
+    def words(self) -> str:
+        return Message(self._words) if isinstance(self._words, str) else self._words()
 
     def __or__(self, other: "Allowed") -> "Allowed":
-        return Allowed(f"{self.words}, or {other.words}", lambda value: self.test(value) or other.test(value))
+        return Allowed(
+            lambda: Message("options.either", one=self.words, other=other.words),
+            lambda value: self.test(value) or other.test(value),
+        )
 
     def check(self, **options: object) -> None:
         for name, value in options.items():
             if not self.test(value):
-                raise NoronError(f"The option {name} must be {self.words}, not {value!r}.")
+                raise NoronError("options.not-allowed", name=name, allowed=self.words, value=value)
 
 
-def number(words: str, test: Callable[[Any], bool]) -> Allowed:
-    return Allowed(f"a number {words}", lambda value: isinstance(value, Real) and test(value))
+def number(code: str, test: Callable[[Any], bool]) -> Allowed:
+    return Allowed(code, lambda value: isinstance(value, Real) and test(value))
 
 
 def whole_number(least: int, most: float = math.inf) -> Allowed:
-    words = f"a whole number from {least} {'up' if math.isinf(most) else f'to {most:,}'}"
-    return Allowed(words, lambda value: isinstance(value, Integral) and least <= int(value) <= most)
+    return Allowed(
+        lambda: Message("options.whole-from" if math.isinf(most) else "options.whole-within", least=least, most=most),
+        lambda value: isinstance(value, Integral) and least <= int(value) <= most,
+    )
 
 
 def column_names(given: str | Iterable[str] | None) -> list[str]:
@@ -49,6 +62,6 @@ def stage(progress: Progress | None, index: int, stages: int) -> Progress | None
 
 SEED = whole_number(0)
 COUNT = whole_number(1)
-POSITIVE = number("above 0", lambda value: 0 < value < math.inf)
-NOT_NEGATIVE = number("from 0 up", lambda value: 0 <= value < math.inf)
-BELOW_ONE = number("from 0 to below 1", lambda value: 0 <= value < 1)
+POSITIVE = number("options.positive", lambda value: 0 < value < math.inf)
+NOT_NEGATIVE = number("options.not-negative", lambda value: 0 <= value < math.inf)
+BELOW_ONE = number("options.below-one", lambda value: 0 <= value < 1)

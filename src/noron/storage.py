@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, reading, replacing
+from noron.messages import Message
 
 Description = TypeVar("Description")
 Model = TypeVar("Model")
@@ -37,7 +38,7 @@ class _Header(msgspec.Struct):
 
 def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None:
     """Write a model of some ``kind``, wholly or not at all."""
-    text = msgspec.json.encode(description)
+    text = msgspec.json.encode(description, enc_hook=Message.saved_form)
     envelope = msgspec.json.encode(_Envelope(FORMAT_VERSION, kind, _checksum(kind, text, arrays), msgspec.Raw(text)))
     try:
         data = safetensors.numpy.save(dict(arrays), {"noron": envelope.decode()})
@@ -76,7 +77,7 @@ def load_any(path: PathLike, kinds: Kinds[Model]) -> Model:
             kind = next(iter(kinds))
             raise FileError(f"{name} holds a model of kind {envelope.kind!r}, and a {kind} model is needed here.")
         schema, build = kinds[envelope.kind]
-        return build(msgspec.json.decode(envelope.description, type=schema), arrays)
+        return build(_decoded(envelope.description, schema), arrays)
     except FileError:
         raise
     except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError) as error:
@@ -87,6 +88,10 @@ def is_replaceable(path: PathLike) -> bool:
     """Say whether a new model may take a file's place unasked: it is empty, or is or was once a noron model."""
     with reading(path) as file:
         return not (head := file.read(_HEAD_BYTES)) or _is_marked(head)
+
+
+def _decoded(text: msgspec.Raw, schema: type[Description]) -> Description:
+    return msgspec.json.decode(text, type=schema, dec_hook=lambda _, saved: Message.restored(saved))
 
 
 def _is_marked(head: bytes) -> bool:

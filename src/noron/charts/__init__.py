@@ -8,7 +8,7 @@ from noron.charts.maps import kohonen_map
 from noron.charts.style import CONFIG
 from noron.charts.trials import trials
 from noron.charts.weights import network
-from noron.models.wording import worded
+from noron.messages import worded
 
 __all__ = [
     "CONFIG",

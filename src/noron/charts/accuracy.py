@@ -8,13 +8,13 @@ import plotly.graph_objects as go
 from noron.charts import subjects
 from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis
 from noron.errors import NoronError
+from noron.messages import digits, say
 from noron.models.columns.quantity import Quantity
 from noron.models.explain.subject import target_place
 from noron.models.model import TableModel
 from noron.models.validation.aggregates import QuantityAggregates, spaced
 from noron.models.validation.evaluation import Evaluation
 from noron.models.validation.metrics import wilson_interval
-from noron.models.wording import digits, say
 
 _MOST_CLASSES = 15
 _ROWS_FOR_A_SHARE = 20
@@ -44,13 +44,13 @@ def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = Non
         groups = np.eye(len(names))[:, shown]
         groups = np.column_stack([groups, 1 - groups.sum(axis=1)])
         counts = (groups.T @ counts @ groups).astype(int)
-        names = [*(names[index] for index in shown), say("{count:,} others", count=len(names) - len(shown))]
+        names = [*(names[index] for index in shown), say("charts.others", count=len(names) - len(shown))]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     texts = [
         [
-            say("Actually {actual}, predicted {predicted}", actual=literal(actual), predicted=literal(predicted))
+            say("charts.actually", actual=literal(actual), predicted=literal(predicted))
             + "<br>"
-            + say("Rows: {count:,} of {total:,} ({share:.0%})", count=count, total=row.sum(), share=share)
+            + say("charts.rows-of", count=count, total=row.sum(), share=share)
             for predicted, count, share in zip(names, row, row_shares, strict=True)
         ]
         for actual, row, row_shares in zip(names, counts, shares, strict=True)
@@ -70,11 +70,11 @@ def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = Non
     )
     labels = [label(name, 20) for name in names]
     return figure(
-        say("Actual and predicted {target}", target=label(classes.name)),
+        say("charts.confusion", target=label(classes.name)),
         [cells],
         height=max(300, 160 + 32 * len(names)),
-        xaxis=named_axis(labels, title=say("Predicted")),
-        yaxis=named_axis(labels, title=say("Actual"), autorange="reversed"),
+        xaxis=named_axis(labels, title=say("charts.predicted")),
+        yaxis=named_axis(labels, title=say("charts.actual"), autorange="reversed"),
     )
 
 
@@ -105,18 +105,16 @@ def calibration(model: TableModel, outcome: object = None, *, target: str | None
         marker={"size": 9, "color": POSITIVE},
         showlegend=False,
         **hover(
-            say("Given {chance:.0%} on average", chance=chance)
-            + "<br>"
-            + say("Came true for {hits:,.0f} of {count:,.0f} rows ({share:.0%})", hits=right, count=count, share=share)
+            say("charts.given", chance=chance) + "<br>" + say("charts.came-true", hits=right, count=count, share=share)
             for chance, right, count, share in zip(said, hits, rows, happened, strict=True)
         ),
     )
-    about = say("the predicted outcome") if others else label(subjects.in_words(classes, chosen))
+    about = say("charts.predicted-outcome") if others else label(subjects.in_words(classes, chosen))
     return figure(
-        say("Do the probabilities for {target} come true?", target=label(classes.name)),
-        [guide([0, 1], [0, 1], say("Exactly as often as said")), points],
-        xaxis=PERCENT | {"title": say("Probability given to {outcome}", outcome=about)},
-        yaxis=PERCENT | {"title": say("How often it came true")},
+        say("charts.calibration", target=label(classes.name)),
+        [guide([0, 1], [0, 1], say("charts.as-said")), points],
+        xaxis=PERCENT | {"title": say("charts.probability-given", outcome=about)},
+        yaxis=PERCENT | {"title": say("charts.how-often")},
         showlegend=True,
     )
 
@@ -138,7 +136,7 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     ranges = go.Scatter(
         x=plotted(x for each in bins for x in (each.predicted, each.predicted, None)),
         y=plotted(y for each in bins for y in (each.low, each.high, None)),
-        name=say("Middle 80% of the group"),
+        name=say("charts.middle"),
         mode="lines",
         line={"color": SEQUENTIAL[1], "width": 3},
         hoverinfo="skip",
@@ -146,14 +144,14 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     means = go.Scatter(
         x=plotted(each.predicted for each in bins),
         y=plotted(each.actual for each in bins),
-        name=say("Mean of a group of rows"),
+        name=say("charts.group-mean"),
         mode="markers",
         marker={"size": 9, "color": POSITIVE},
         **hover(
-            say("{count:,} rows, predicted {value} on average", count=each.rows, value=shown(each.predicted))
+            say("charts.group-predicted", count=each.rows, value=shown(each.predicted))
             + "<br>"
             + say(
-                "Actual mean {mean}, mostly {low} to {high}",
+                "charts.group-actual",
                 mean=shown(each.actual),
                 low=shown(each.low),
                 high=shown(each.high),
@@ -163,10 +161,10 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     )
     ends = plotted([bins[0].predicted, bins[-1].predicted])
     return figure(
-        say("Predicted and actual {target}", target=name),
-        [guide(ends, ends, say("Exactly right")), ranges, means],
-        xaxis={"title": say("Predicted {target}", target=name)},
-        yaxis={"title": say("Actual {target}", target=name)},
+        say("charts.scatter", target=name),
+        [guide(ends, ends, say("charts.exactly-right")), ranges, means],
+        xaxis={"title": say("charts.predicted-target", target=name)},
+        yaxis={"title": say("charts.actual-target", target=name)},
     )
 
 

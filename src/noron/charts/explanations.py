@@ -22,13 +22,12 @@ from noron.charts.style import (
     literal,
     number,
 )
+from noron.messages import digits, say
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import main_inputs
 from noron.models.columns.number import NumberInput
 from noron.models.explain.population import FEW_KNOTS
-from noron.models.explain.values import BLANK
-from noron.models.wording import digits, say
 from noron.options import COUNT
 from noron.tables.spelling import name_key
 
@@ -53,7 +52,7 @@ def importance(model: TableModel, *, most: int = 15, target: str | None = None) 
         **hover(f"{literal(name)}: {digits(value, '.1%')}" for name, value in zip(names, values, strict=True)),
     )
     return figure(
-        say("What matters for {target}", target=label(predicted.name)),
+        say("charts.importance", target=label(predicted.name)),
         [bars],
         xaxis={"visible": False, "range": [0, 1.1 * max(values) or 1]},
         **bar_rows([label(name) for name in names]),
@@ -80,13 +79,16 @@ def effect(
         chosen = subjects.outcomes(model, classes, outcome)
         series = {f"{classes.name}_probability_{name}": (name, subjects.colour_of(classes, name)) for name in chosen}
         about = label(subjects.in_words(classes, chosen[0]), 24)
-        title = say("Probability") if chosen[1:] else say("Probability of {outcome}", outcome=about)
+        title = say("charts.probability") if chosen[1:] else say("charts.probability-of", outcome=about)
         answer_axis, show = PERCENT | {"title": title}, "{:.0%}".format
     else:
         series = {f"{predicted.name}_predicted": (predicted.name, POSITIVE)}
         # An axis that hugged the curve would make a slight effect look great.
         usual = {"include": subjects.plotted(predicted, [predicted.mean + side * predicted.spread for side in (-1, 1)])}
-        answer_axis = {"title": say("Predicted {target}", target=label(predicted.name, 24)), "autorangeoptions": usual}
+        answer_axis = {
+            "title": say("charts.predicted-target", target=label(predicted.name, 24)),
+            "autorangeoptions": usual,
+        }
         show = partial(subjects.shown, predicted)
 
     ordered = frame["value"].dtype.is_numeric() or frame["value"].dtype.is_temporal()
@@ -118,7 +120,7 @@ def effect(
         layout: dict[str, Any] = {"xaxis": {"title": label(column)}, "yaxis": answer_axis}
     else:
         layout = {"xaxis": answer_axis, "barmode": "stack", **bar_rows([label(word, 20) for word in words])}
-    return figure(say("{target} by {column}", target=label(predicted.name), column=label(column)), traces, **layout)
+    return figure(say("charts.effect", target=label(predicted.name), column=label(column)), traces, **layout)
 
 
 def favors(
@@ -142,8 +144,8 @@ def favors(
     for sign, own, other in (-1, "b", "a"), (1, "a", "b"):
         side = {place: row for place, row in enumerate(rows) if (row["lift_a"] >= row["lift_b"]) == (sign > 0)}
         texts = (
-            f"{literal(row['column'])}: {literal(row['value'])}<br>{say('Score {score:.0f}', score=row['score'])}<br>"
-            f"{literal(row['favors'])}: {_chances(row, own)}<br>{say('The other')}: {_chances(row, other)}"
+            f"{literal(row['column'])}: {literal(row['value'])}<br>{say('charts.score', score=row['score'])}<br>"
+            f"{literal(row['favors'])}: {_chances(row, own)}<br>{say('charts.other')}: {_chances(row, other)}"
             for row in side.values()
         )
         if side:
@@ -155,7 +157,7 @@ def favors(
                     x=[sign * row["score"] for row in side.values()],
                     y=list(side),
                     width=0.7,
-                    name=say("Favours {outcome}", outcome=label(subjects.in_words(predicted, favoured))),
+                    name=say("charts.favours", outcome=label(subjects.in_words(predicted, favoured))),
                     orientation="h",
                     marker_color=colour,
                     **hover(texts),
@@ -165,9 +167,9 @@ def favors(
     ticks = range(-100, 101, 25 if reach > 50 else 10 if reach > 20 else 5)
     scores = {"tickvals": list(ticks), "ticktext": [str(abs(tick)) for tick in ticks], "range": [-reach, reach]}
     return figure(
-        say("What favours each outcome of {target}", target=label(predicted.name)),
+        say("charts.favours-title", target=label(predicted.name)),
         traces,
-        xaxis=scores | {"title": say("Score, out of 100"), "zeroline": True, "zerolinecolor": MUTED},
+        xaxis=scores | {"title": say("charts.score-axis"), "zeroline": True, "zerolinecolor": MUTED},
         barmode="overlay",
         showlegend=True,
         **bar_rows([f"{label(row['column'], 24)}: {label(_written(row['value']), 28)}" for row in rows]),
@@ -190,13 +192,13 @@ def _without_small_groups(effect: pl.DataFrame, model: TableModel, column: str) 
 
 
 def _chances(row: dict[str, Any], side: str) -> str:
-    return say("probability {chance:.1%}, lift {lift:.2f}", chance=row[f"probability_{side}"], lift=row[f"lift_{side}"])
+    return say("charts.chances", chance=row[f"probability_{side}"], lift=row[f"lift_{side}"])
 
 
 def _written(value: object) -> str:
     if value is None:
-        return say(BLANK)
-    return number(value) if isinstance(value, float) else str(value) or say("(empty text)")
+        return say("charts.blank")
+    return number(value) if isinstance(value, float) else str(value) or say("charts.empty-text")
 
 
 def _first(frame: pl.DataFrame, most: int) -> pl.DataFrame:

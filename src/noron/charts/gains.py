@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 from noron.charts import subjects
 from noron.charts.style import INK, MUTED, PERCENT, figure, guide, hover, label, literal, number
 from noron.errors import NoronError
+from noron.messages import say
 from noron.models import TableModel
-from noron.models.wording import say
 from noron.options import NOT_NEGATIVE
 
 
@@ -22,22 +22,22 @@ def lift(model: TableModel, outcome: object = None, *, target: str | None = None
     """
     classes, aggregates = subjects.find_classes(model, target)
     chosen = subjects.outcomes(model, classes, outcome)
-    traces = [guide([0, 1], [0, 1], say("Picking at random"))]
+    traces = [guide([0, 1], [0, 1], say("charts.random"))]
     for name in chosen:
         ranking = subjects.ranking_of(aggregates, name)
         taken, found = np.divide(ranking.rows, ranking.rows[-1]), np.divide(ranking.hits, ranking.hits[-1] or 1)
         if len(chosen) == 1:
             share = ranking.hits[-1] / ranking.rows[-1]
-            traces.append(guide([0, share, 1], [0, 1, 1], say("A perfect model"), dash="dot", color=MUTED))
+            traces.append(guide([0, share, 1], [0, 1, 1], say("charts.perfect"), dash="dot", color=MUTED))
         texts = (
             say(
-                "The likeliest {taken:.1%} of rows hold {found:.0%} of all {outcome}",
+                "charts.likeliest",
                 taken=x,
                 found=y,
                 outcome=literal(name),
             )
             + "<br>"
-            + say("Their probability: {cutoff:.1%} or more", cutoff=cut)
+            + say("charts.cutoff", cutoff=cut)
             for x, y, cut in zip(taken, found, ranking.cutoffs, strict=True)
         )
         traces.append(
@@ -47,15 +47,15 @@ def lift(model: TableModel, outcome: object = None, *, target: str | None = None
                 name=label(name, 20),
                 mode="lines",
                 line={"color": subjects.colour_of(classes, name), "width": 2.5},
-                **hover([say("No rows taken"), *texts]),
+                **hover([say("charts.none-taken"), *texts]),
             )
         )
-    about = label(subjects.in_words(classes, chosen[0])) if len(chosen) == 1 else say("the outcome")
+    about = label(subjects.in_words(classes, chosen[0])) if len(chosen) == 1 else say("charts.outcome")
     return figure(
-        say("Lift for {target}", target=label(classes.name)),
+        say("charts.lift", target=label(classes.name)),
         traces,
         xaxis=_taken_axis(),
-        yaxis=PERCENT | {"title": say("Share of {outcome} found", outcome=about)},
+        yaxis=PERCENT | {"title": say("charts.found", outcome=about)},
     )
 
 
@@ -87,34 +87,34 @@ def profit(
     NOT_NEGATIVE.check(revenue=revenue, cost=cost, fixed_cost=fixed_cost, population=population)
     taken, hits = np.array([[0, *ranking.rows], [0, *ranking.hits]]) / ranking.rows[-1]
     profits = population * (revenue * hits - cost * taken) - fixed_cost
-    rules = [say("nobody"), *(say("a probability of {cutoff:.1%} or more", cutoff=cut) for cut in ranking.cutoffs)]
+    rules = [say("charts.nobody"), *(say("charts.rule", cutoff=cut) for cut in ranking.cutoffs)]
     best, colour = int(profits.argmax()), subjects.colour_of(classes, name)
     curve = go.Scatter(
         x=taken.tolist(),
         y=profits.tolist(),
-        name=say("With the model"),
+        name=say("charts.with-model"),
         mode="lines",
         line={"color": colour, "width": 2.5},
         **hover(
-            say("Take {taken:.1%} ({rule})", taken=x, rule=rule) + f"<br>{say('Profit')} {number(y)}"
+            say("charts.take", taken=x, rule=rule) + f"<br>{say('charts.profit')} {number(y)}"
             for x, y, rule in zip(taken, profits, rules, strict=True)
         ),
     )
     peak = go.Scatter(
         x=[taken[best]],
         y=[profits[best]],
-        name=say("Best: {profit}, taking {taken:.0%}", profit=number(profits[best]), taken=taken[best]),
+        name=say("charts.best", profit=number(profits[best]), taken=taken[best]),
         mode="markers",
         marker={"size": 10, "color": INK},
         hoverinfo="skip",
     )
     return figure(
-        say("Profit from finding {outcome}", outcome=label(name)),
-        [guide([0, 1], [profits[0], profits[-1]], say("Picking at random")), curve, peak],
+        say("charts.profit-title", outcome=label(name)),
+        [guide([0, 1], [profits[0], profits[-1]], say("charts.random")), curve, peak],
         xaxis=_taken_axis(),
-        yaxis={"title": say("Profit"), "zeroline": True, "zerolinecolor": MUTED},
+        yaxis={"title": say("charts.profit"), "zeroline": True, "zerolinecolor": MUTED},
     )
 
 
 def _taken_axis() -> dict[str, object]:
-    return PERCENT | {"title": say("Share of all rows taken, likeliest first")}
+    return PERCENT | {"title": say("charts.taken")}

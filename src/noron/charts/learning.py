@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 
 from noron.charts.style import INK, MUTED, PALETTE, figure, key, label
 from noron.errors import NoronError
+from noron.messages import say
+from noron.messages.entries import entry_for
 from noron.models import TableModel
-from noron.models.wording import say
 
 _WIDE_RANGE = 100  # Errors that span more than this factor get a logarithmic axis.
 
@@ -24,7 +25,7 @@ def learning_curves(model: Any) -> go.Figure:
         traces = _of_table_model(model)
     elif hasattr(model, "loss_curve_"):
         validation = getattr(model, "validation_loss_curve_", None)
-        curves = {say("Training rows"): model.loss_curve_, say("Validation rows"): validation}
+        curves = {say("charts.training-rows"): model.loss_curve_, say("charts.validation-rows"): validation}
         traces = [
             _line(list(range(1, len(errors) + 1)), errors, name, colour, name=name)
             for (name, errors), colour in zip(curves.items(), PALETTE, strict=False)
@@ -38,10 +39,10 @@ def learning_curves(model: Any) -> go.Figure:
     committee = isinstance(model, TableModel) and model.description.curves[1:]
     epochs = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if committee else {"rangemode": "tozero"}
     return figure(
-        say("Learning curves"),
+        say("charts.learning"),
         traces,
-        xaxis={"title": say("Epoch (passes through the rows)")} | epochs,
-        yaxis={"title": say("Error")} | ({"type": "log", "exponentformat": "power", "dtick": 1} if wide else {}),
+        xaxis={"title": say("charts.epoch-axis")} | epochs,
+        yaxis={"title": say("charts.error")} | ({"type": "log", "exponentformat": "power", "dtick": 1} if wide else {}),
         showlegend=True,
     )
 
@@ -49,23 +50,26 @@ def learning_curves(model: Any) -> go.Figure:
 def _of_table_model(model: TableModel) -> list[go.Scatter]:
     traces, kept, curves = [], [], model.description.curves
     for curve, colour in zip(curves, cycle(PALETTE)):
-        name = label(say(curve.name).capitalize())
+        name = label((say(code) if entry_for(code := f"charts.curve.{curve.name}") else curve.name).capitalize())
         group = {"legendgroup": name, "name": name}
-        training = _line(curve.epochs, curve.training, say("{network}, training", network=name), colour, **group)
+        training = _line(curve.epochs, curve.training, say("charts.training", network=name), colour, **group)
         traces.append(training)
         if curve.validation:
             training.update(showlegend=False, line={"dash": "dot", "width": 1.5})
             traces.append(
-                _line(curve.epochs, curve.validation, say("{network}, validation", network=name), colour, **group)
+                _line(curve.epochs, curve.validation, say("charts.validation", network=name), colour, **group)
             )
         errors = zip(curve.epochs, curve.validation or curve.training, strict=True)
         kept += sorted(errors, key=lambda point: abs(point[0] - curve.kept))[:1]
     if any(curve.validation for curve in curves):
-        traces += [key(say("Validation rows"), color=MUTED), key(say("Training rows"), color=MUTED, dash="dot")]
+        traces += [
+            key(say("charts.validation-rows"), color=MUTED),
+            key(say("charts.training-rows"), color=MUTED, dash="dot"),
+        ]
     marks = go.Scatter(
         x=[epoch for epoch, _ in kept],
         y=[error for _, error in kept],
-        name=say("Kept"),
+        name=say("charts.kept"),
         mode="markers",
         marker={"symbol": "circle-open", "size": 10, "color": INK, "line": {"width": 2}},
         hoverinfo="skip",
@@ -79,6 +83,6 @@ def _line(epochs: list[int], errors: list[float], about: str, colour: str, **mor
         y=errors,
         mode="lines" if len(errors) > 1 else "markers",
         line={"color": colour, "width": 2},
-        hovertemplate=f"{about}<br>{say('Epoch')} %{{x}}: %{{y:.4g}}<extra></extra>",
+        hovertemplate=f"{about}<br>{say('charts.epoch')} %{{x}}: %{{y:.4g}}<extra></extra>",
         **more,
     )

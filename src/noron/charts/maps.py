@@ -11,19 +11,18 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.charts.style import FAINT, INK, PALETTE, POSITIVE, SEQUENTIAL, figure, hover, label, literal, number
 from noron.clustering.grouping import Clustering
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.forks import check_not_stranded
+from noron.messages import listed, say
 from noron.models.columns.category import category_input, commonest
 from noron.models.columns.inputs import MOST_CATEGORIES
 from noron.models.columns.number import moment
 from noron.models.privacy import Ends, are_small, is_large
-from noron.models.wording import say
 
 _SHADES, _PALEST = 16, 0.09
 _TOUCHING = 1.1  # Neighbours are 1 apart.
 _HEXAGON = [(math.sin(turn * math.pi / 3) / 3**0.5, math.cos(turn * math.pi / 3) / 3**0.5) for turn in range(7)]
 _SQUARE = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)]
-_VIEWS = {"groups": "Group", "distance": "Distance from neighbours", "rows": "Rows"}
 
 
 def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None) -> go.Figure:
@@ -60,18 +59,20 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
     if column is None:
         if (by := by or next(iter(views))) not in views:
             raise NoronError(f"This map cannot be coloured by {by!r}. Choose from {listed(views)}, or give column=.")
-        title, values = say(_VIEWS[by]), views[by]
+        title, values = say(f"charts.view.{by}"), views[by]
     elif by is None and isinstance(model, Clustering):
         title, values = column, _by_unit(model, column)
     else:
         raise NoronError("Only noron.cluster's result can be coloured by a column, and then without by=.")
 
     outline, columns = _HEXAGON if hexagonal else _SQUARE, hits.shape[1]
-    words = (say("none") if each is None else number(each) if isinstance(each, float) else each for each in values)
+    words = (
+        say("charts.none") if each is None else number(each) if isinstance(each, float) else each for each in values
+    )
     texts = (
-        say("Row {row}, column {column}", row=unit // columns + 1, column=unit % columns + 1)
+        say("charts.place", row=unit // columns + 1, column=unit % columns + 1)
         + f"<br>{literal(title)}: {literal(word)}"
-        + f"<br>{say('Rows')}: {number(count)}" * (by != "rows")
+        + f"<br>{say('charts.view.rows')}: {number(count)}" * (by != "rows")
         for unit, (word, count) in enumerate(zip(words, hits.ravel().tolist(), strict=True))
     )
     spots = go.Scatter(x=centres[:, 0].tolist(), y=centres[:, 1].tolist(), mode="markers", **hover(texts))
@@ -85,13 +86,13 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
             bar |= {"tickvals": ticks.tolist(), "ticktext": list(map(moment, ticks))}
         spots.update(marker={"color": shades.tolist(), "colorscale": [SEQUENTIAL[0], POSITIVE], "colorbar": bar})
     else:
-        tiles = list(_coloured(centres, outline, values, f"{say('Group')} " * (by == "groups")))
+        tiles = list(_coloured(centres, outline, values, f"{say('charts.view.groups')} " * (by == "groups")))
     if values.has_nulls():
         x, y = centres[values.is_null().to_numpy()].T
         cross = {"symbol": "x-thin-open", "color": FAINT}
-        tiles.append(go.Scatter(x=x, y=y, name=say("No rows"), mode="markers", marker=cross, hoverinfo="skip"))
+        tiles.append(go.Scatter(x=x, y=y, name=say("charts.no-rows"), mode="markers", marker=cross, hoverinfo="skip"))
     return figure(
-        say("Kohonen map: {colouring}", colouring=label(title)),
+        say("charts.map", colouring=label(title)),
         [*tiles, spots],
         height=480,
         xaxis={"visible": False, "constrain": "domain"},
@@ -129,7 +130,9 @@ def _by_unit(clustering: Clustering, name: str) -> pl.Series:
     column, units, people = column.filter(known), clustering.units[known], clustering.people[known]
     if column.kind == "category":
         source = category_input(column, MOST_CATEGORIES, people)
-        cells = column.values.replace_strict(source.keys, source.labels, default=say("Others"), return_dtype=pl.String)
+        cells = column.values.replace_strict(
+            source.keys, source.labels, default=say("charts.other-values"), return_dtype=pl.String
+        )
         summary = pl.col("cell").mode().min()
     else:
         values, summary = column.values.to_numpy(), pl.col("cell").mean()
@@ -172,7 +175,7 @@ def _coloured(
     for value, colour in zip(named, PALETTE, strict=False):
         yield _tiles(centres[values.eq_missing(value).to_numpy()], outline, colour, name=noun + label(value, 20))
     if (others := (~values.is_in(named)).fill_null(False)).any():
-        yield _tiles(centres[others.to_numpy()], outline, FAINT, name=say("Others"))
+        yield _tiles(centres[others.to_numpy()], outline, FAINT, name=say("charts.other-values"))
 
 
 def _tiles(centres: Floats, outline: list[tuple[float, float]], colour: str, *, name: str | None = None) -> go.Scatter:

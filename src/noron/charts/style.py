@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from noron.errors import harmless
-from noron.models.wording import digits, marks
+from noron.messages import digits, marks
 
 INK, MUTED, FAINT, GRID = "#1f2933", "#5f6b7a", "#a9b2bd", "#e8ebef"
 # Blue and orange lead, as they stay apart for most colour-blind readers.

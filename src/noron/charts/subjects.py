@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from noron.charts.style import PALETTE, number
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
+from noron.messages import listed
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.number import moment

@@ -10,11 +10,11 @@ import plotly.graph_objects as go
 from noron.arrays import Floats, Integers
 from noron.charts.style import INK, MUTED, NEGATIVE, POSITIVE, figure, hover, key, label, literal, named_axis
 from noron.charts.wiring import Wiring, wiring_of
-from noron.models.wording import digits, say
+from noron.messages import digits, say
 from noron.options import COUNT
 
 _LEVELS = 5  # Of heaviness. Lines are drawn a level at a time, since a trace has only one width.
-_COLOURS = {"Positive weight": POSITIVE, "Negative weight": NEGATIVE, "From a category": MUTED}
+_COLOURS = {"charts.weight.positive": POSITIVE, "charts.weight.negative": NEGATIVE, "charts.weight.unsigned": MUTED}
 _ALONG = 0.38  # Where on a line its weight is shown. In the middle, many lines cross.
 
 
@@ -35,12 +35,12 @@ def network(model: Any, *, most: int = 12) -> go.Figure:
     heights = [(np.arange(len(units)) - (len(units) - 1) / 2) * min(2, tallest / len(units)) for units in shown]
     names = [
         wiring.inputs,
-        *([say("Unit {number}", number=unit + 1) for unit in range(len(each))] for each in strengths[1:-1]),
+        *([say("charts.unit", number=unit + 1) for unit in range(len(each))] for each in strengths[1:-1]),
     ]
     names.append(wiring.outputs)
 
     biases = [[""] * len(wiring.inputs)]
-    biases += [["<br>" + say("Bias {bias:.3g}", bias=bias) for bias in layer] for layer in wiring.biases]
+    biases += [["<br>" + say("charts.bias", bias=bias) for bias in layer] for layer in wiring.biases]
     places = [(layer, unit) for layer, units in enumerate(shown) for unit in units]
     nodes = go.Scatter(
         x=[layer for layer, _ in places],
@@ -51,9 +51,9 @@ def network(model: Any, *, most: int = 12) -> go.Figure:
         cliponaxis=False,
         **hover(literal(names[layer][unit]) + biases[layer][unit] for layer, unit in places),
     )
-    kinds = [say("Inputs"), *[say("Hidden units")] * (len(shown) - 2), say("Outputs")]
+    kinds = [say("charts.inputs"), *[say("charts.hidden")] * (len(shown) - 2), say("charts.outputs")]
     captions = [
-        f"{kind}<br>{say('{count} of {total:,}', count=count, total=total) if count < total else count}"
+        f"{kind}<br>{say('charts.shown', count=count, total=total) if count < total else count}"
         for kind, count, total in zip(kinds, map(len, shown), map(len, names), strict=True)
     ]
     left, right = (

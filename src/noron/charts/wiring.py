@@ -8,18 +8,15 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.errors import NoronError
+from noron.messages import say
 from noron.models import TableModel
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import Input
 from noron.models.columns.targets import Target
 from noron.models.dataset import pick
-from noron.models.explain.values import BLANK
 from noron.models.recipes.base import Recipe
 from noron.models.recipes.microsoft.neurons import Neuron, neurons_of
-from noron.models.wording import say
-
-_CYCLES = {"day": "time of day", "week": "time of week", "year": "time of year"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,9 @@ def wiring_of(model: Any) -> Wiring:
     inputs = getattr(model, "feature_names_in_", [f"x{place}" for place in range(len(weights[0]))])
     count = weights[-1].shape[1]
     outputs = getattr(model, "classes_", [f"y{place}" for place in range(count)] if count > 1 else ["y"])[-count:]
-    return Wiring(say("The network"), list(map(str, inputs)), list(map(str, outputs)), weights, list(model.intercepts_))
+    return Wiring(
+        say("charts.network"), list(map(str, inputs)), list(map(str, outputs)), weights, list(model.intercepts_)
+    )
 
 
 def _of_table_model(model: TableModel) -> Wiring:
@@ -60,7 +59,7 @@ def _of_table_model(model: TableModel) -> Wiring:
     weights, biases = [matrix[1:] for matrix in matrices], [matrix[0] for matrix in matrices]
     outputs = [name for target in pick(known.targets, member.answers) for name in _outputs(target, known.recipe)]
     count = len(known.members)
-    title = say("One of the model's {count} networks", count=count) if count > 1 else say("The network")
+    title = say("charts.one-network", count=count) if count > 1 else say("charts.network")
     if known.microsoft:
         return Wiring(
             title, [_meaning(each, sources[each.place]) for each in neurons_of(sources)], outputs, weights, biases
@@ -76,19 +75,19 @@ def _of_table_model(model: TableModel) -> Wiring:
 def _discreet(source: Input, rare: set[int]) -> Input:
     if not isinstance(source, CategoryInput):
         return source
-    labels = [say("(a rare value)") if place in rare else each for place, each in enumerate(source.labels)]
+    labels = [say("charts.rare") if place in rare else each for place, each in enumerate(source.labels)]
     return msgspec.structs.replace(source, labels=labels)
 
 
 def _outputs(target: Target, recipe: Recipe) -> list[str]:
     names = [f"{target.name}: {each}" for each in target.labels] if isinstance(target, Classes) else [target.name]
-    return [*names, f"{target.name}: {say(BLANK)}"][: recipe.output_count(target)]
+    return [*names, f"{target.name}: {say('charts.blank')}"][: recipe.output_count(target)]
 
 
 def _meaning(neuron: Neuron, source: Input) -> str:
     if neuron.state is not None and isinstance(source, CategoryInput):
         return f"{source.name}: {source.labels[neuron.state]}"
-    return source.name if neuron.role == "value" else f"{source.name}: {say(BLANK)}"
+    return source.name if neuron.role == "value" else f"{source.name}: {say('charts.blank')}"
 
 
 def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
@@ -106,13 +105,13 @@ def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
 def _name(source: Input) -> str:
     if isinstance(source, CategoryInput):
         return f"{source.name}: {source.labels[1]}" if len(source.labels) == 2 else source.name
-    return f"{source.name} ({say(_CYCLES[source.cycle])})" if source.cycle else source.name
+    return f"{source.name} ({say('charts.cycle.' + source.cycle)})" if source.cycle else source.name
 
 
 def _spelled_out(source: Input) -> list[str]:
     """Name each input that a plain network has for a column."""
     values = len(source.spelled_out(np.zeros(1))) - source.had_blanks
-    blank = [f"{source.name}: {say(BLANK)}"] * source.had_blanks
+    blank = [f"{source.name}: {say('charts.blank')}"] * source.had_blanks
     if isinstance(source, CategoryInput) and values > 1:
         return [*(f"{source.name}: {each}" for each in source.labels[:values]), *blank]
     return [_name(source), *blank]

@@ -27,7 +27,8 @@ from noron.cli import (
 )
 from noron.cli.options import TABLE_HINT, check_argument
 from noron.cli.terminal import announce_compiling, tell
-from noron.errors import OUT_OF_MEMORY, DriftWarning, NoronError, SkippedRowsWarning
+from noron.errors import DriftWarning, NoronError, SkippedRowsWarning
+from noron.messages import Message
 from noron.urls import is_url
 
 
@@ -105,7 +106,7 @@ def main() -> None:
         tell(f"Error: {error}")
         sys.exit(1)
     except MemoryError:
-        tell(f"Error: {OUT_OF_MEMORY}")
+        tell(f"Error: {Message('common.out-of-memory')}")
         sys.exit(1)
     except OSError as error:  # Files raise FileError, so this is standard output.
         if os.strerror(errno.EPIPE) not in str(error):  # Else head has had enough, and Polars says so in words.

@@ -8,7 +8,7 @@ import noron
 from noron.cli.options import ROWS_OUTPUTS, Data, Force, Ignore, Into, Json, ReadingFlags, output_option, reads_a_table
 from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, progress_bar, tell
-from noron.errors import counted
+from noron.messages import counted
 
 
 @reads_a_table

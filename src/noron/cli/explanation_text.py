@@ -4,13 +4,13 @@ from typing import Any
 
 import polars as pl
 
-from noron.errors import counted, harmless
+from noron.errors import harmless
+from noron.messages import counted, decimals_for
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target
 from noron.models.explain.contributions import Contributions
 from noron.models.explain.values import BLANK
 from noron.models.summary import bullets, wrapped
-from noron.models.wording import decimals_for
 
 _BAR = 24
 _CAUTION = "These are patterns that the model found in its training rows. They need not be causes."

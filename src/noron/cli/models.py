@@ -29,7 +29,8 @@ from noron.cli.options import (
 from noron.cli.outputs import Stages, check_rows_output, model_stem, output_name, standard_output
 from noron.cli.saving import ModelFile
 from noron.cli.terminal import print_json, progress_bar, tell
-from noron.errors import NoronError, counted
+from noron.errors import NoronError
+from noron.messages import counted
 
 
 @reads_a_table

@@ -5,7 +5,8 @@ from typing import BinaryIO, cast
 
 import polars as pl
 
-from noron.errors import counted, harmless
+from noron.errors import harmless
+from noron.messages import counted
 from noron.tables.io.frames import is_simple
 
 _DIGITS = 6

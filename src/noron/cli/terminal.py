@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from noron.errors import harmless
+from noron.messages import Message
 
 
 def tell(remark: str) -> None:
@@ -18,9 +19,9 @@ def print_json(result: Any) -> None:
     import msgspec
 
     try:
-        print(msgspec.json.encode(result).decode())
+        print(msgspec.json.encode(result, enc_hook=Message.worded).decode())
     except UnicodeEncodeError:  # A file's name may hold bytes that are no text, and JSON can escape them.
-        print(json.dumps(msgspec.to_builtins(result)))
+        print(json.dumps(msgspec.to_builtins(result, enc_hook=Message.worded)))
 
 
 class _Teller(logging.Handler):

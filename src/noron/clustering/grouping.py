@@ -11,8 +11,9 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.clustering.points import make_axes, points
 from noron.clustering.portraits import Group, percent, portray
-from noron.errors import NoronError, counted
+from noron.errors import NoronError
 from noron.forks import check_not_stranded
+from noron.messages import counted
 from noron.models.columns.inputs import FEWEST_ROWS, choose_inputs
 from noron.models.predicting import EARLIER, out_of_the_way
 from noron.models.privacy import discreet_notes

@@ -18,8 +18,9 @@ from noron.dmx.filters import columns_filtered
 from noron.dmx.parser import parse_source
 from noron.dmx.store import FORMAT_VERSION, Store
 from noron.dmx.workspace import DmxWorkspace
-from noron.errors import FileError, NoronError, counted
+from noron.errors import FileError, NoronError
 from noron.files import expanded, reading, replacing
+from noron.messages import counted
 
 _MANIFEST = "noron-export.json"
 _DAMAGE = (zipfile.BadZipFile, msgspec.MsgspecError, KeyError, EOFError, RuntimeError, UnicodeError, OverflowError)

@@ -20,7 +20,8 @@ from noron.dmx.syntax import (
     Word,
     key_of,
 )
-from noron.errors import DmxError, suggest
+from noron.errors import DmxError
+from noron.messages import suggest
 
 DEEPEST_TREE = 128
 

@@ -11,7 +11,8 @@ from noron.arrays import Integers
 from noron.dmx.catalogue import Structure, title
 from noron.dmx.cells import DTYPES, UnfitCellError, typed
 from noron.dmx.syntax import key_of
-from noron.errors import ColumnError, NoronError, counted
+from noron.errors import ColumnError, NoronError
+from noron.messages import counted
 from noron.models.records import NONE, find_roles
 from noron.models.validation.split import drawn
 from noron.tables import Table, read_table

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar
 import msgspec
 
 from noron.dmx.syntax import Algorithm, MiningObject, Name, ObjectKind, key_of
-from noron.errors import suggest
+from noron.messages import suggest
 
 DataType = Literal["LONG", "DOUBLE", "TEXT", "BOOLEAN", "DATE"]
 Content = Literal["KEY", "DISCRETE", "CONTINUOUS", "DISCRETIZED"]

@@ -12,7 +12,8 @@ from itertools import pairwise
 import polars as pl
 
 from noron.dmx.file_columns import clean_column
-from noron.errors import NoronError, suggest
+from noron.errors import NoronError
+from noron.messages import suggest
 from noron.tables import Table
 from noron.tables.spelling import name_key
 

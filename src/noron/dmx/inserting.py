@@ -9,7 +9,8 @@ from noron.dmx.parser import parse_source
 from noron.dmx.queries import read_source
 from noron.dmx.training import train
 from noron.dmx.workspace import DmxWorkspace
-from noron.errors import DmxError, NoronError, counted, listed, without_passwords
+from noron.errors import DmxError, NoronError, without_passwords
+from noron.messages import counted, listed
 
 
 def insert(statement: syntax.Insert, workspace: DmxWorkspace) -> str:

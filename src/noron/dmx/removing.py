@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from noron.dmx import syntax
 from noron.dmx.catalogue import Model, bracketed, title
 from noron.dmx.workspace import DmxWorkspace
-from noron.errors import counted
+from noron.messages import counted
 
 
 def delete(statement: syntax.Delete, workspace: DmxWorkspace) -> str:

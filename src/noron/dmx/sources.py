@@ -12,8 +12,9 @@ import polars as pl
 from noron.dmx.catalogue import named
 from noron.dmx.file_queries import query_tables
 from noron.dmx.syntax import OpenQuery, key_of
-from noron.errors import DatabaseError, NoronError, suggest
+from noron.errors import DatabaseError, NoronError
 from noron.files import PathLike, reading
+from noron.messages import suggest
 from noron.tables import DateOrder, ReadOptions, Source, Table, read_table, table_of
 from noron.tables.io.excel.workbooks import sheet_names
 from noron.tables.io.origin import is_database

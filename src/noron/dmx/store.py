@@ -18,8 +18,9 @@ import polars as pl
 
 from noron.dmx.cases import Cases
 from noron.dmx.catalogue import FILE_NAME, Catalogue, Model, Structure, bracketed, named, title
-from noron.errors import FileError, NoronError, suggest
+from noron.errors import FileError, NoronError
 from noron.files import PathLike, expanded, reading, replacing
+from noron.messages import suggest
 from noron.models import TableModel, load
 from noron.urls import sqlite_uri
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from noron.errors import DmxError, NoronError
+from noron.messages import joined
 from noron.options import whole_number
 
 ObjectKind = Literal["structure", "model"]
@@ -47,9 +48,9 @@ def key_of(name: str) -> str:
 class Node:
     place: Place = field(compare=False, repr=False, kw_only=True)
 
-    def error(self, message: str) -> DmxError:
-        """Return an error that points at this part of the script."""
-        return DmxError(message, *self.place)
+    def error(self, message: str, /, **values: object) -> DmxError:
+        """Return an error that points at this part of the script. It takes what ``NoronError`` does."""
+        return DmxError(NoronError(message, **values).message, *self.place)
 
     @contextmanager
     def blamed(self, preface: str = "") -> Iterator[None]:
@@ -59,7 +60,7 @@ class Node:
         except DmxError:
             raise
         except NoronError as error:
-            raise self.error(f"{preface}{error}") from None
+            raise self.error(joined("", [preface, error.message])) from None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from noron.dmx.catalogue import Model, Structure, now, title
 from noron.dmx.declarations import declared_columns, recipe_of
 from noron.dmx.filters import columns_filtered, passes
 from noron.dmx.workspace import DmxWorkspace, Progress
-from noron.errors import NoronError, counted, listed
+from noron.errors import NoronError
+from noron.messages import counted, listed
 from noron.models import TableModel
 from noron.models.declared import train_declared
 

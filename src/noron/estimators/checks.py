@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array
 
 from noron.errors import DivergenceError, NoronError
 from noron.forks import check_not_stranded
+from noron.messages import Message
 from noron.options import Allowed, number, whole_number
 
 FLOATS = (np.float64, np.float32)
@@ -24,14 +25,19 @@ class NotFittedError(NoronError, exceptions.NotFittedError):  # type: ignore[mis
 def one_of(choices: Iterable[str]) -> Allowed:
     names = tuple(choices)
     words = ", ".join(map(repr, names))
-    return Allowed(f"one of {words}" if names[1:] else words, lambda value: isinstance(value, str) and value in names)
+    return Allowed(
+        lambda: Message("options.one-of", names=words) if names[1:] else words,
+        lambda value: isinstance(value, str) and value in names,
+    )
 
 
-SHARE = number("from 0 to 1", lambda value: 0 <= value <= 1)
-FLAG = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
-NONE = Allowed("None", lambda value: value is None)
+SHARE = number("options.share", lambda value: 0 <= value <= 1)
+FLAG = Allowed("options.flag", lambda value: isinstance(value, bool | np.bool_))
+NONE = Allowed("options.none", lambda value: value is None)
 SEED = (
-    NONE | whole_number(0, 2**32 - 1) | Allowed("a RandomState", lambda value: isinstance(value, np.random.RandomState))
+    NONE
+    | whole_number(0, 2**32 - 1)
+    | Allowed("options.random-state", lambda value: isinstance(value, np.random.RandomState))
 )
 
 

@@ -14,8 +14,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array
 
 from noron.arrays import Floats, Integers
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.estimators import checks
+from noron.messages import listed
 from noron.networks.hopfield import RULES, Memory
 from noron.networks.network import SLICE_WORK
 from noron.options import COUNT, number
@@ -23,7 +24,7 @@ from noron.options import COUNT, number
 _OPTIONS = {
     "rule": checks.one_of(RULES),
     "form": checks.one_of(["discrete", "saturating"]),
-    "binarize": checks.NONE | number("that is finite", math.isfinite),
+    "binarize": checks.NONE | number("options.finite", math.isfinite),
     "max_iter": COUNT,
     "shuffle": checks.FLAG,
     "random_state": checks.SEED,

@@ -22,7 +22,7 @@ def _one_or_two(each: Allowed) -> Allowed:
     def is_pair(value: Any) -> bool:
         return isinstance(value, tuple | list) and len(value) == 2 and all(map(each.test, value))
 
-    return each | Allowed("a pair of those", is_pair)
+    return each | Allowed("options.pair", is_pair)
 
 
 _RATE = (0.5, 0.01)
@@ -32,8 +32,8 @@ _OPTIONS = {
     "neighborhood": one_of(NEIGHBOURHOODS),
     "solver": one_of(["online", "batch"]),
     "max_iter": COUNT | NONE,
-    "learning_rate": _one_or_two(number("above 0, up to 1", lambda value: 0 < value <= 1)),
-    "radius": _one_or_two(number("from 0.001 to a million", lambda value: 1e-3 <= value <= 1e6)) | NONE,
+    "learning_rate": _one_or_two(number("options.rate", lambda value: 0 < value <= 1)),
+    "radius": _one_or_two(number("options.radius", lambda value: 1e-3 <= value <= 1e6)) | NONE,
     "n_clusters": COUNT | NONE,
     "shuffle": FLAG,
     "random_state": checks.SEED,

@@ -11,10 +11,11 @@ from sklearn.utils.multiclass import type_of_target, unique_labels
 from sklearn.utils.validation import column_or_1d
 
 from noron.arrays import Floats
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.estimators import checks
 from noron.estimators.docstrings import inherit_docs
 from noron.estimators.mlp import BaseMLP, is_stepwise
+from noron.messages import listed
 from noron.networks.architecture import Head
 from noron.networks.scaling import as_probabilities
 from noron.networks.trainers import class_head
@@ -24,7 +25,7 @@ _ALLOWED = {
     "loss": checks.one_of(["auto", "log_loss", "cross_entropy", "squared_error"]),
     "class_weight": checks.NONE
     | checks.one_of(["balanced"])
-    | Allowed("a dict", lambda value: isinstance(value, dict)),
+    | Allowed("options.dict", lambda value: isinstance(value, dict)),
 }
 
 

@@ -22,10 +22,10 @@ SCIKIT_LEARN_SOLVERS = "adam", "sgd", "lbfgs"
 
 
 def _sequence_of(allowed: Allowed) -> Allowed:
-    return Allowed("a sequence of them", lambda items: np.iterable(items) and all(map(allowed.test, items)))
+    return Allowed("options.sequence", lambda items: np.iterable(items) and all(map(allowed.test, items)))
 
 
-_ARRAYS = NONE | Allowed("a list with an array for each layer", lambda arrays: isinstance(arrays, list | tuple))
+_ARRAYS = NONE | Allowed("options.arrays", lambda arrays: isinstance(arrays, list | tuple))
 _ALLOWED = {
     "hidden_layer_sizes": COUNT | _sequence_of(COUNT),
     "activation": one_of(name for name in TRANSFERS if name != "softmax"),
@@ -48,11 +48,11 @@ _ALLOWED = {
     "beta_1": BELOW_ONE,
     "beta_2": BELOW_ONE,
     "epsilon": POSITIVE,
-    "n_iter_no_change": COUNT | number("that is infinite", lambda value: value == math.inf),
+    "n_iter_no_change": COUNT | number("options.infinite", lambda value: value == math.inf),
     "max_fun": COUNT,
     "output_activation": NONE | one_of(TRANSFERS),
     "momentum_form": one_of(["classical", "hagan"]),
-    "layer_rates": NONE | one_of(["auto"]) | Allowed("a rate for each layer", _sequence_of(NOT_NEGATIVE).test),
+    "layer_rates": NONE | one_of(["auto"]) | Allowed("options.rates", _sequence_of(NOT_NEGATIVE).test),
     "init": one_of(["auto", *INITIALISERS]),
     "initial_coefs": _ARRAYS,
     "initial_intercepts": _ARRAYS,

@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 from noron.arrays import Integers
-from noron.errors import counted
 from noron.estimators.mlp_options import SCIKIT_LEARN_SOLVERS, MLPOptions
 from noron.kernels.layout import Samples
+from noron.messages import counted
 from noron.networks.diagnosis import explained_share
 from noron.networks.monitor import Monitor
 from noron.networks.trainers import SOLVERS

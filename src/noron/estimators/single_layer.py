@@ -11,8 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from noron.arrays import Flags, Floats
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.estimators import checks
+from noron.messages import listed
 from noron.networks.perceptron import net_inputs
 from noron.options import COUNT
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.arrays import Floats
-from noron.errors import NoronError, suggest
+from noron.errors import NoronError
 from noron.lessons.batches import batch_run, race_run
 from noron.lessons.choices import RACERS, TRAINERS, TRANSFERS, settle, trainer_options
 from noron.lessons.layers import layered
@@ -19,6 +19,7 @@ from noron.lessons.steps import Lesson, Run
 from noron.lessons.supervised import descent_run, perceptron_run
 from noron.lessons.unsupervised import competition_run, recall_run
 from noron.lessons.wording import Phrase
+from noron.messages import suggest
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.hopfield import RULES
 from noron.networks.initialisers import initialise

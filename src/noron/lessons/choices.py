@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.lessons.settings import Settings
 from noron.lessons.shapes import CLOUDS, CURVES, PICTURES, TWO_CLASSES
 from noron.lessons.steps import Lesson, Vector
+from noron.messages import listed
 from noron.networks.trainers import SOLVERS
 
 TRANSFERS = "tansig", "logsig", "poslin", "silu", "gaussian", "purelin"

@@ -8,7 +8,8 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from noron.errors import NoronError, suggest
+from noron.errors import NoronError
+from noron.messages import suggest
 
 MOST_POINTS = 300
 MOST_LAYERS = 3

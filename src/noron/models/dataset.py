@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
-from noron.errors import counted
+from noron.messages import counted
 from noron.models.columns import inputs
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.marginals import Marginal

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from noron.errors import ColumnError, NoronError, counted
+from noron.errors import ColumnError, NoronError
+from noron.messages import counted
 from noron.models.columns.bucketing import Method, bucket_labels, find_buckets
 from noron.models.columns.category import CategoryInput, category_input, spelled
 from noron.models.columns.classes import MOST_CLASSES, Classes, classes_of, tally

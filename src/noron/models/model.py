@@ -13,9 +13,10 @@ import polars as pl
 
 from noron import storage, tables
 from noron.arrays import Floats
-from noron.errors import ColumnError, DriftWarning, NoronError, listed, suggest
+from noron.errors import ColumnError, DriftWarning, NoronError
 from noron.files import PathLike, check_output
 from noron.forks import check_not_stranded
+from noron.messages import listed, suggest
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import Quantity

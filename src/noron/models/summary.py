@@ -3,13 +3,13 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from noron.errors import counted, harmless
+from noron.errors import harmless
+from noron.messages import counted, decimals_for
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target
 from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Score, Scores
-from noron.models.wording import decimals_for
 
 NO_SCORE = "There is no held-out score: the rows are too few to set any aside. How it does on new rows is unknown."
 

@@ -9,7 +9,8 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
+from noron.messages import listed
 from noron.models.columns.inputs import Input
 from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, Task

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.kernels.layout import LANES, Loss, Transfer
+from noron.messages import listed
 
 Choice = TypeVar("Choice")
 

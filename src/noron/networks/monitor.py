@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.errors import DivergenceError, counted
+from noron.errors import DivergenceError
 from noron.kernels.layout import Samples
+from noron.messages import counted
 from noron.networks.network import Network
 from noron.networks.threads import check_abandoned
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.arrays import Flags, Floats
-from noron.errors import DivergenceError, NoronError, counted
+from noron.errors import DivergenceError, NoronError
 from noron.kernels.classical.perceptron import SEEDS, TRAINING, Versions, count_wrong, present_rows, weigh_rows
+from noron.messages import counted
 from noron.networks.network import SLICE_WORK
 from noron.networks.rng import Rng
 from noron.networks.samples import read_only

@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
 from noron.kernels.layout import Samples, Transfer, Update
+from noron.messages import listed
 from noron.networks.architecture import TRANSFERS, Head, choose
 from noron.networks.batch import DeltaBarDelta, Lbfgs, Rprop, ScaledConjugateGradient, VariableRate
 from noron.networks.descent import Descent

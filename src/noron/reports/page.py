@@ -11,8 +11,9 @@ from plotly.offline import get_plotlyjs
 
 from noron import charts
 from noron.charts.subjects import check_table_model
-from noron.errors import NoronError, counted, harmless
+from noron.errors import NoronError, harmless
 from noron.files import PathLike, check_output, replacing
+from noron.messages import counted
 from noron.models import TableModel
 from noron.models.summary import some
 from noron.options import Progress, stage

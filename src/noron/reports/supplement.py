@@ -8,7 +8,7 @@ import polars as pl
 
 from noron import charts
 from noron.arrays import Floats, Integers
-from noron.errors import counted
+from noron.messages import counted
 from noron.models import TableModel
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes

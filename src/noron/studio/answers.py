@@ -7,6 +7,7 @@ import polars as pl
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from noron.messages import Message
 from noron.studio.state import Studio
 
 _LARGEST_EXACT = 2**53  # In JavaScript.
@@ -33,7 +34,7 @@ Paging = Annotated[_Paging, Query()]
 
 
 class Json(Response):
-    """Takes dataclasses, arrays and Plotly figures too. A number that is not finite becomes null."""
+    """Takes messages, dataclasses, arrays and Plotly figures too. A number that is not finite becomes null."""
 
     media_type = "application/json"
 
@@ -42,6 +43,8 @@ class Json(Response):
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Message):
+        return value.worded()
     return value.to_plotly_json() if hasattr(value, "to_plotly_json") else value.tolist()
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from noron.errors import OUT_OF_MEMORY, DmxError, NoronError
+from noron.errors import DmxError, NoronError
+from noron.messages import Message
 
 FORESEEN = NoronError, MemoryError
 
@@ -17,5 +18,5 @@ def described(error: BaseException) -> dict[str, Any]:
     if isinstance(error, NoronError):
         return {"error": str(error)}
     if isinstance(error, MemoryError):
-        return {"error": OUT_OF_MEMORY}
+        return {"error": Message("common.out-of-memory")}
     return {"error": "This failed through a fault in noron. The terminal that runs the studio has the details."}

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from noron.errors import DatabaseError, FileError, listed
+from noron.errors import DatabaseError, FileError
 from noron.files import PathLike, expanded
+from noron.messages import listed
 from noron.studio.jobs import Jobs
 from noron.studio.uploads import Uploads
 from noron.urls import Address, address_of, file_behind, is_url

@@ -11,8 +11,9 @@ from typing import Any, get_args
 
 import polars as pl
 
-from noron.errors import ColumnError, NoronError, SkippedRowsWarning, suggest
+from noron.errors import ColumnError, NoronError, SkippedRowsWarning
 from noron.forks import check_not_stranded
+from noron.messages import suggest
 from noron.tables.chunks.parts import Parts
 from noron.tables.chunks.rows import Piece, Rows
 from noron.tables.column import Column, ColumnStyle, Kind

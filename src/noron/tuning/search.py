@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from noron.errors import counted
+from noron.messages import counted
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target

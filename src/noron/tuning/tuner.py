@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Unpack
 
-from noron.errors import DivergenceError, NoronError, counted, listed
+from noron.errors import DivergenceError, NoronError
+from noron.messages import counted, listed
 from noron.models.columns.targets import Task
 from noron.models.records import find_roles
 from noron.options import COUNT, POSITIVE, SEED, Progress, column_names

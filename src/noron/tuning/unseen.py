@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Integers
-from noron.errors import NoronError, counted
+from noron.errors import NoronError
+from noron.messages import counted
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import FEWEST_ROWS

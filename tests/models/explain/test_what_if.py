@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import noron
-from noron.models.wording import worded
+from noron.messages import worded
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,8 @@ import numpy as np
 
 from noron.digits.recognise.classic import CODES, GRID, ClassicRecogniser, classic_network, grids
 from noron.digits.recognise.features import Inks
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
+from noron.messages import listed
 from noron.networks.initialisers import initialise
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.trainers import make_trainer

@@ -17,8 +17,9 @@ from noron.digits.recognise.features import Inks
 from noron.digits.segment.crops import single_ink
 from noron.digits.strokes import FINE_PEN, Strokes, draw, is_drawing
 from noron.digits.train.idx import read_idx
-from noron.errors import FileError, NoronError, listed, suggest
+from noron.errors import FileError, NoronError
 from noron.files import PathLike, expanded
+from noron.messages import listed, suggest
 from noron.options import Progress
 
 LabelledSource = PathLike | tuple[Sequence[ImageSource | Strokes], Sequence[Any]]

@@ -8,7 +8,8 @@ from scipy.special import betaincinv
 
 from noron.digits.recognise import AnyRecogniser
 from noron.digits.train.datasets import LabelledInks
-from noron.errors import NoronError, harmless, listed
+from noron.errors import NoronError, harmless
+from noron.messages import listed
 from noron.options import Progress
 
 _BLOCK = 2_000  # Samples between reports of progress.

@@ -20,8 +20,9 @@ from noron.digits.train.cascade import fit_cascade
 from noron.digits.train.classic import ClassicSettings, fit_classic
 from noron.digits.train.datasets import LabelledInks, LabelledSource, read_labelled, sources
 from noron.digits.train.scores import DigitScores, score
-from noron.errors import NoronError, counted, harmless, listed
+from noron.errors import NoronError, harmless
 from noron.files import PathLike
+from noron.messages import counted, listed
 from noron.networks.monitor import Ending
 from noron.options import SEED, Progress
 

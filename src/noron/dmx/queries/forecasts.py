@@ -9,7 +9,7 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.dmx.queries.attributes import MiningAttribute
 from noron.dmx.queries.nesting import frame_of
-from noron.errors import counted, listed
+from noron.messages import counted, listed
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.marginals import Moments

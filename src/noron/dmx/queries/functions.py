@@ -14,7 +14,7 @@ from noron.dmx.queries.forecasts import Forecast
 from noron.dmx.queries.operators import kind_of
 from noron.dmx.queries.scope import Scope
 from noron.dmx.syntax import Constant, Expression, Function, Reference, Select, Star, key_of
-from noron.errors import suggest
+from noron.messages import suggest
 from noron.models.columns.classes import Classes
 from noron.models.columns.marginals import Moments
 

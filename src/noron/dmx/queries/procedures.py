@@ -18,7 +18,7 @@ from noron.dmx.queries.opening import open_cases, open_model
 from noron.dmx.syntax import Call, Constant, Name, Reference
 from noron.dmx.training import fit, model_rows
 from noron.dmx.workspace import DmxWorkspace
-from noron.errors import counted
+from noron.messages import counted
 from noron.models import TableModel
 from noron.models.validation.split import dealt
 from noron.tables import table_of

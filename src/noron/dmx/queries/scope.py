@@ -9,7 +9,8 @@ from noron.dmx.queries.nesting import frame_of, nest, unnest
 from noron.dmx.queries.operators import Calculator, kind_of
 from noron.dmx.queries.origins import Field, Origin
 from noron.dmx.syntax import Constant, Expression, Function, Item, Reference, Select, Star
-from noron.errors import DmxError, suggest
+from noron.errors import DmxError
+from noron.messages import suggest
 
 
 @dataclass(frozen=True)

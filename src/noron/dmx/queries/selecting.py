@@ -24,7 +24,7 @@ from noron.dmx.syntax import (
     SourceQuery,
 )
 from noron.dmx.workspace import DmxWorkspace
-from noron.errors import counted
+from noron.messages import counted
 from noron.tables import Table, table_of
 
 

@@ -1,6 +1,6 @@
 """A table model as one SQL query."""
 
-from noron.errors import NoronError, suggest
+from noron.errors import NoronError
 from noron.export.answers import Answer, answers, voice
 from noron.export.formulas import SECONDS_A_DAY
 from noron.export.plan import ExportPlan, plan_of
@@ -9,6 +9,7 @@ from noron.export.sql.dialects import DIALECTS, Dialect, double
 from noron.export.sql.names import fitted_names, quoted_table
 from noron.export.sql.networks import run_members
 from noron.export.sql.query import Columns, Query, StepScope, choice
+from noron.messages import suggest
 from noron.models import TableModel
 from noron.models.columns.quantity import CALENDAR
 from noron.models.model import NOTES_COLUMN

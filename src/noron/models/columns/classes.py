@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
-from noron.errors import ColumnError, listed
+from noron.errors import ColumnError
+from noron.messages import listed
 from noron.models.columns.category import commonest, states, tells_nothing
 from noron.models.columns.groupings import Existence, Grouping
 from noron.models.columns.quantity import DIGITS

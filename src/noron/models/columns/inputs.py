@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Floats, Integers
-from noron.errors import NoronError, counted
+from noron.errors import NoronError
+from noron.messages import counted
 from noron.models.columns.category import CategoryInput, category_input
 from noron.models.columns.groupings import EXISTING, Existence
 from noron.models.columns.number import NumberInput, number_input

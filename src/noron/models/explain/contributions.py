@@ -14,13 +14,13 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.forks import check_not_stranded
+from noron.messages import say
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.explain.outcomes import ClassOutcome, find_outcome
 from noron.models.explain.subject import Subject
 from noron.models.explain.values import rounded
 from noron.models.validation.row_notes import row_notes
-from noron.models.wording import say
 from noron.networks.threads import check_abandoned, map_threads
 from noron.options import Progress, stage
 from noron.tables import Table
@@ -106,24 +106,24 @@ class Contributions:
         clauses: list[str] = []
         for place in self.strongest(row)[:_REASONS]:
             if change := self._change(row, place, first=not clauses):
-                cell = f"= {value}" if (value := self.written(row, place)) else say("left blank")
+                cell = f"= {value}" if (value := self.written(row, place)) else say("charts.left-blank")
                 clauses.append(f"{self.subject.columns[place].name} {cell} {change}")
-        return "; ".join(clauses) or say("No column moves the prediction from the usual one")
+        return "; ".join(clauses) or say("charts.no-reason")
 
     def _change(self, row: int, place: int, *, first: bool) -> str | None:
         part, target = float(self.parts[row, place]), self.subject.target
         if isinstance(target, Classes):
             size = rounded(abs(part) * 100, 10)
-            what = say("the chance of {outcome}", outcome=target.labels[self.classes[row]])
-            by = say("1 point") if size == "1" else say("{size} points", size=size)
+            what = say("charts.chance-of", outcome=target.labels[self.classes[row]])
+            by = say("charts.one-point") if size == "1" else say("charts.points", size=size)
         else:
             size, what = rounded(abs(part), target.spread), target.name
-            by = say("{size} days", size=size) if target.style.kind == "date" else size
+            by = say("charts.days", size=size) if target.style.kind == "date" else size
         if size == "0":
             return None
         if part > 0:
-            return say("raises {what} by {size}", what=what, size=by) if first else say("raises it by {size}", size=by)
-        return say("lowers {what} by {size}", what=what, size=by) if first else say("lowers it by {size}", size=by)
+            return say("charts.raises", what=what, size=by) if first else say("charts.raises-it", size=by)
+        return say("charts.lowers", what=what, size=by) if first else say("charts.lowers-it", size=by)
 
 
 def split(subject: Subject, own: Floats, asked: int | None) -> tuple[int, float, Floats]:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from noron.errors import ColumnError
+from noron.messages import digits
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input
 from noron.models.columns.number import NumberInput, moment
 from noron.models.columns.quantity import CALENDAR
-from noron.models.wording import digits
 from noron.tables import Column, table_of
 from noron.tables.inference.numbers import OTHER_MARK, two_way_cells
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from noron.arrays import Floats
-from noron.errors import NoronError, listed, suggest
+from noron.errors import NoronError
+from noron.messages import listed, say, suggest
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import Quantity
 from noron.models.explain.population import normal_share, quartile_cuts
 from noron.models.explain.subject import Subject
 from noron.models.explain.values import as_source, edge
 from noron.models.trend import INTERVAL_REACH
-from noron.models.wording import say
 from noron.tables import fold, read_table
 
 
@@ -102,8 +102,7 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
 
 def _range(target: Quantity, low: float, high: float) -> RangeOutcome:
     start, end = (target.as_date(cut) or edge(cut, target.spread, target.style) for cut in (low, high))
-    below, above = (
-        ("before {high}", "{low} or later") if target.style.kind == "date" else ("below {high}", "{low} or more")
-    )
-    phrase = below if low == -math.inf else above if high == math.inf else "{low} to {high}"
+    is_date = target.style.kind == "date"
+    below, above = ("charts.before", "charts.or-later") if is_date else ("charts.below", "charts.or-more")
+    phrase = below if low == -math.inf else above if high == math.inf else "charts.range"
     return RangeOutcome(say(phrase, low=start, high=end), low, high, target)

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.errors import ColumnError, NoronError, listed, suggest
+from noron.errors import ColumnError, NoronError
+from noron.messages import listed, suggest
 from noron.models.columns.inputs import Cells, Input, knows_blanks, main_inputs
 from noron.models.columns.targets import Target
 from noron.models.explain.population import Population, spread

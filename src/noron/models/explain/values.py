@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Floats
-from noron.errors import ColumnError, NoronError, suggest
+from noron.errors import ColumnError, NoronError
+from noron.messages import decimals_for, digits, say, suggest
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.number import NumberInput, moment
 from noron.models.explain.population import FEW_KNOTS, quartile_cuts
 from noron.models.explain.subject import Setting, Subject
-from noron.models.wording import decimals_for, digits, say
 from noron.tables import ColumnStyle, Source, read_table
 
 RowsOrDict: TypeAlias = Source | Mapping[str, Any]
@@ -75,7 +75,9 @@ def ranges_of(subject: Subject, place: int) -> list[tuple[str, Setting]]:
     """Return a column's commonest categories, or its numbers in up to four ranges; then its blanks if it had any."""
     source = subject.columns[place]
     if isinstance(source, CategoryInput):
-        return [(say(BLANK) if label is None else label, setting) for label, setting in values_of(subject, place)]
+        return [
+            (say("charts.blank") if label is None else label, setting) for label, setting in values_of(subject, place)
+        ]
     knots = np.array(source.knots)
     if len(knots) <= FEW_KNOTS:
         found = [(_written(source, knot), setting) for knot, setting in _grouped(subject, place, knots, knots).items()]
@@ -84,7 +86,7 @@ def ranges_of(subject: Subject, place: int) -> list[tuple[str, Setting]]:
         labels = _range_labels(source, edges)
         groups = _grouped(subject, place, knots, np.searchsorted(edges[1:-1], knots, side="right"))
         found = [(labels[group], setting) for group, setting in groups.items()]
-    return [*found, *((say(BLANK), setting) for setting in _blanks(subject, place))]
+    return [*found, *((say("charts.blank"), setting) for setting in _blanks(subject, place))]
 
 
 def _grouped(subject: Subject, place: int, cells: Floats, keys: Any) -> dict[Any, Setting]:
@@ -110,7 +112,7 @@ def _range_labels(source: NumberInput, edges: list[float]) -> list[str]:
         ends = list(pairwise(_written(source, cut) for cut in edges))
     else:
         ends = list(pairwise(edge(cut, source.spread, source.style) for cut in edges))
-    return [low if low == high else say("{low} to {high}", low=low, high=high) for low, high in ends]
+    return [low if low == high else say("charts.range", low=low, high=high) for low, high in ends]
 
 
 def _written(source: NumberInput, value: float) -> str:

@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from noron.arrays import Floats
+from noron.messages import marks
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import Cells
 from noron.models.explain.contributions import class_number, split
 from noron.models.explain.fields import Entry, FormField, field_for, read_entry
 from noron.models.explain.subject import Subject
-from noron.models.wording import marks
 
 Typed = Mapping[str, str | None]
 

@@ -73,7 +73,7 @@ class MLP(Recipe):
     fits_tiny_tables = True
 
     def __post_init__(self) -> None:
-        sizes = Allowed("a list of layer sizes, or 0 for none", lambda value: all(map(COUNT.test, _sizes(value))))
+        sizes = Allowed("options.layers", lambda value: all(map(COUNT.test, _sizes(value))))
         rules = _RULES | {"hidden": sizes}
         for name, value in self.options.items():
             if name in rules:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from noron.arrays import Integers
-from noron.errors import NoronError, listed
+from noron.errors import NoronError
+from noron.messages import listed
 from noron.models.records.sample import Sample, codes_of
 from noron.models.records.when import When, find_when, shows_a_trend, time_like
 from noron.models.records.who import Who, aliases_of, find_who

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Floats, Integers
-from noron.errors import ColumnError, listed
+from noron.errors import ColumnError
+from noron.messages import listed
 from noron.models.records.sample import Sample
 from noron.tables import Column, ColumnStyle, Table
 from noron.tables.inference.vocabulary import Topic, says

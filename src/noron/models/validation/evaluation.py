@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Floats
-from noron.errors import ColumnError, counted, harmless
+from noron.errors import ColumnError, harmless
+from noron.messages import counted
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target, read_all

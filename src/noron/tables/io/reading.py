@@ -11,9 +11,10 @@ from typing import IO, TypeAlias, TypedDict, Unpack, get_args
 
 import polars as pl
 
-from noron.errors import DatabaseError, FileError, NoronError, listed
+from noron.errors import DatabaseError, FileError, NoronError
 from noron.files import PathLike, expanded, reading, scratch_errors
 from noron.forks import check_not_stranded
+from noron.messages import listed
 from noron.tables.chunks.rows import Rows
 from noron.tables.chunks.spill import Spill
 from noron.tables.column import Kind

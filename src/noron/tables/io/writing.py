@@ -8,9 +8,10 @@ from typing import BinaryIO
 
 import polars as pl
 
-from noron.errors import FileError, counted, listed
+from noron.errors import FileError
 from noron.files import PathLike, check_output, replacing
 from noron.forks import check_not_stranded
+from noron.messages import counted, listed
 from noron.tables.chunks.rows import Rows
 from noron.tables.inference.numbers import CURRENCY, EITHER_DIGITS
 from noron.tables.io.frames import PandasFrame, is_simple

@@ -8,7 +8,8 @@ from statistics import mode
 
 import polars as pl
 
-from noron.errors import FileError, listed
+from noron.errors import FileError
+from noron.messages import listed
 from noron.tables.chunks.parts import Parts
 from noron.tables.chunks.rows import Piece, Rows
 from noron.tables.layout import sections

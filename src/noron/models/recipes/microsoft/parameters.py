@@ -6,7 +6,8 @@ from numbers import Real
 
 import msgspec
 
-from noron.errors import NoronError, suggest
+from noron.errors import NoronError
+from noron.messages import suggest
 
 _COUNT = "a whole number from 1 up, or 0 for no limit"
 _RULES: dict[str, tuple[str, Callable[[float], bool]]] = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.errors import counted
+from noron.messages import counted
 from noron.models.columns import inputs
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.classes import Classes

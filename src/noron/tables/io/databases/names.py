@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from noron.errors import DatabaseError, listed, suggest
+from noron.errors import DatabaseError
+from noron.messages import listed, suggest
 from noron.tables.spelling import QUOTED_NAME, name_key, unquoted
 from noron.urls import Address
 

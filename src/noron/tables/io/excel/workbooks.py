@@ -12,7 +12,8 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from noron.errors import FileError, listed, suggest
+from noron.errors import FileError
+from noron.messages import listed, suggest
 from noron.tables.io.excel import ods, xls
 from noron.tables.io.excel.markup import Survey, check_strings
 from noron.tables.io.excel.sheets import Worksheet

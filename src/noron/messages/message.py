@@ -1,0 +1,112 @@
+"""A message: English text that keeps the code and the values that it was made from."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from numbers import Number
+from string import Formatter
+from typing import Any, Self
+
+from noron.messages.entries import entry_for
+from noron.messages.language import ENGLISH, current
+
+_FORMATTER = Formatter()
+_FIGURE, _JOINED, _VERBATIM = "figure", "joined", "verbatim"  # Codes that need no entry.
+
+
+class Message(str):
+    """The English of the catalogue's ``code``, with the ``values`` filled in. A ``count`` of 1 chooses the singular.
+
+    ``values`` keeps each as the English writes it, so a message that is saved holds no more than it says.
+    """
+
+    code: str
+    values: Mapping[str, str]
+
+    def __new__(cls, code: str, /, **values: object) -> Self:
+        if not (entry := entry_for(code)):
+            raise LookupError(f"The catalogue has no entry {code!r}.")
+        template = entry.one if values.get("count") == 1 else entry.other
+        fields = (field for form in (entry.other, template) for field in _parsed(form))
+        written = {name: _written(values[name], spec, conversion) for _, name, spec, conversion in fields if name}
+        return cls.of(_filled(template, written), code, written)
+
+    @classmethod
+    def of(cls, english: str, code: str, values: Mapping[str, str]) -> Self:
+        message = str.__new__(cls, english)
+        message.code, message.values = code, values
+        return message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (str(self), self.code, self.values)
+
+    def worded(self) -> str:
+        """Return the message in the current language. One saved under a code that is gone stays English."""
+        if (language := current()) is ENGLISH:
+            return str(self)
+        if self.code == _FIGURE:
+            return self.translate(str.maketrans(".,", language.marks))
+        values = {name: each.worded() if isinstance(each, Message) else each for name, each in self.values.items()}
+        if self.code == _JOINED:
+            return values.pop("separator", "").join(values.values())
+        if (entry := entry_for(self.code)) and _fields(template := language.template(entry)) <= values.keys():
+            return _filled(template, values)
+        return str(self)
+
+    def saved_form(self) -> dict[str, Any]:
+        """The English is saved too, so that it never depends on a later catalogue."""
+        return {"english": str(self), "code": self.code, "values": dict(self.values)}
+
+    @classmethod
+    def restored(cls, saved: object) -> "Message":
+        """Undo ``saved_form``, or take a sentence that was saved as plain text."""
+        match saved:
+            case str():
+                return verbatim(saved)
+            case {"english": str(english), "code": str(code), "values": dict(values)}:
+                nested = {name: each if isinstance(each, str) else cls.restored(each) for name, each in values.items()}
+                return cls.of(english, code, nested)
+        raise ValueError("This is not a saved message.")
+
+
+def say(code: str, /, **values: object) -> str:
+    """Word a message at once, for text that is made where it is shown, such as a chart's."""
+    return Message(code, **values).worded()
+
+
+def verbatim(text: str) -> Message:
+    """Text that is the same in every language, such as a name or another program's words."""
+    return Message.of(text, _VERBATIM, {})
+
+
+def figure(value: object, spec: str = "") -> Message:
+    """A number as ``format`` writes it. Each language gives it its own marks for decimals and thousands."""
+    return Message.of(format(value, spec), _FIGURE, {})
+
+
+def joined(separator: str, parts: Iterable[str]) -> Message:
+    """Like ``separator.join(parts)``, where any of them may be a message."""
+    values = {str(place): part for place, part in enumerate(parts)}
+    return Message.of(separator.join(values.values()), _JOINED, {"separator": separator, **values})
+
+
+def _written(value: object, spec: str | None, conversion: str | None) -> str:
+    if conversion:
+        return format(_FORMATTER.convert_field(value, conversion), spec or "")
+    if isinstance(value, BaseException):
+        value = getattr(value, "message", value)
+    if isinstance(value, Message) and not spec:
+        return value
+    return figure(value, spec or "") if isinstance(value, Number) else format(value, spec or "")
+
+
+@lru_cache(maxsize=4096)
+def _parsed(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(_FORMATTER.parse(template))
+
+
+def _fields(template: str) -> set[str]:
+    return {name for _, name, _, _ in _parsed(template) if name}
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    return "".join(literal + (values[name] if name else "") for literal, name, _, _ in _parsed(template))
