@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import noron
-from noron.models.columns.number import number_input
+from noron.models.columns.number import NumberInput
 from noron.models.privacy import headcounts, quantiles
 from noron.tables import read_table
 
@@ -17,7 +17,7 @@ def described(values, people=None):
     column = read_table(pl.DataFrame({"x": np.asarray(values, float)}), kinds={"x": "number"}, missing="none").column(
         "x"
     )
-    return number_input(column, column.values, np.arange(len(values)) if people is None else people)
+    return NumberInput.of(column, np.arange(len(values)) if people is None else people)
 
 
 def panel(seed):

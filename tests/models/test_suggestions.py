@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import noron
-from noron.models.columns.classes import classes_of
+from noron.models.columns.classes import Classes
 from noron.models.suggestions import likely_risk, likely_target
 
 COLUMNS = {
@@ -26,4 +26,4 @@ def test_the_likely_target_is_named_so_or_is_the_last_that_can_be_learned(names,
 @pytest.mark.parametrize(("labels", "risk"), [(["Giỏi", "Yếu", "Yếu"], "Yếu"), (["red", "red", "blue"], "blue")])
 def test_the_likely_risk_is_named_so_or_is_the_rarest(labels, risk):
     table = noron.read_table(pl.DataFrame({"T": labels}))
-    assert likely_risk(classes_of(table.column("T"), table, 10)) == risk
+    assert likely_risk(Classes.of(table.column("T"), table, None, floored=False, most_states=10)) == risk

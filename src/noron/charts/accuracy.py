@@ -9,7 +9,6 @@ from noron.charts import subjects
 from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis
 from noron.errors import NoronError
 from noron.messages import digits, say
-from noron.models.columns.quantity import Quantity
 from noron.models.explain.subject import target_place
 from noron.models.model import TableModel
 from noron.models.validation.aggregates import QuantityAggregates, spaced
@@ -129,7 +128,7 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     place, quantity = subjects.find_target(model, target)
     subjects.check_scored(model)
     aggregates = model.description.aggregates[place]
-    if not (isinstance(aggregates, QuantityAggregates) and isinstance(quantity, Quantity)):
+    if not isinstance(aggregates, QuantityAggregates):
         raise NoronError(f"This chart is for a quantity, but {quantity.name!r} has classes. Use confusion_matrix.")
     bins, name = aggregates.bins, label(quantity.name)
     plotted, shown = partial(subjects.plotted, quantity), partial(subjects.shown, quantity)

@@ -24,10 +24,7 @@ from noron.charts.style import (
 )
 from noron.messages import digits, say
 from noron.models import TableModel
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import main_inputs
-from noron.models.columns.number import NumberInput
-from noron.models.explain.population import FEW_KNOTS
 from noron.options import COUNT
 from noron.tables.spelling import name_key
 
@@ -74,7 +71,7 @@ def effect(
     frame = model.effect(column, target=predicted.name)
     answer_axis: dict[str, Any]
     show: Callable[[float], str]
-    if isinstance(predicted, Classes) or outcome is not None:
+    if predicted.labels or outcome is not None:
         classes = subjects.as_classes(predicted)
         chosen = subjects.outcomes(model, classes, outcome)
         series = {f"{classes.name}_probability_{name}": (name, subjects.colour_of(classes, name)) for name in chosen}
@@ -84,7 +81,8 @@ def effect(
     else:
         series = {f"{predicted.name}_predicted": (predicted.name, POSITIVE)}
         # An axis that hugged the curve would make a slight effect look great.
-        usual = {"include": subjects.plotted(predicted, [predicted.mean + side * predicted.spread for side in (-1, 1)])}
+        mean = float(predicted.guess())
+        usual = {"include": subjects.plotted(predicted, [mean - predicted.spread, mean + predicted.spread])}
         answer_axis = {
             "title": say("charts.predicted-target", target=label(predicted.name, 24)),
             "autorangeoptions": usual,
@@ -108,11 +106,11 @@ def effect(
             f"{literal(column)}: {literal(word)}<br>{literal(name)}: {show(answer)}"
             for word, answer in zip(words, answers, strict=True)
         )
-        if not isinstance(predicted, Classes):
+        if predicted.is_continuous:
             answers = subjects.plotted(predicted, answers)
         if ordered:
             traces.append(go.Scatter(x=values, y=answers, mode="lines", line={"color": colour, "width": 2.5}, **shared))
-        elif isinstance(predicted, Classes):
+        elif predicted.labels:
             traces.append(go.Bar(x=answers, orientation="h", marker_color=colour, **shared))
         else:  # A quantity's zero may be far away, and bars would have to start there.
             traces.append(go.Scatter(x=answers, mode="markers", marker={"color": colour, "size": 11}, **shared))
@@ -150,8 +148,8 @@ def favors(
         )
         if side:
             favoured, colour = rows[min(side)]["favors"], POSITIVE if sign > 0 else NEGATIVE
-            if isinstance(predicted, Classes) and len(predicted.labels) <= len(PALETTE):
-                colour = subjects.colour_of(predicted, favoured)
+            if 0 < len(predicted.labels) <= len(PALETTE):
+                colour = subjects.colour_of(subjects.as_classes(predicted), favoured)
             traces.append(
                 go.Bar(
                     x=[sign * row["score"] for row in side.values()],
@@ -181,12 +179,11 @@ def _without_small_groups(effect: pl.DataFrame, model: TableModel, column: str) 
     known = model.description
     place = [*map(name_key, known.columns)].index(name_key(str(column)))
     source, crowded = main_inputs(known.inputs)[place], known.population.habits[place].crowded
-    if isinstance(source, NumberInput) and len(source.knots) > FEW_KNOTS:
+    if source.range_edges:
         low, high = np.interp(crowded or [0, source.rows], range(source.rows - 1), source.table_knots)
         low, high = np.floor([low, high]) if source.style.kind == "date" else (low, high)
         return effect.filter(pl.col("value").to_physical().is_between(low, high))
-    cells = [*source.knots, np.nan] if isinstance(source, NumberInput) else range(len(source.keys) + 1)
-    *values, blank = source.positions(np.array(cells, float)).round().astype(int).tolist()
+    *values, blank = source.positions(np.append(source.grid, source.blank_cell)).round().astype(int).tolist()
     rows = pl.when(pl.col("value").is_null()).then(blank).otherwise(values[0] + pl.int_range(pl.len()))
     return effect.filter(~rows.is_in(list(known.small_groups()[source.name])))
 

@@ -8,7 +8,6 @@ from noron.messages import listed
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.number import moment
-from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target
 from noron.models.explain.subject import target_place
 from noron.models.summary import NO_SCORE
@@ -84,8 +83,8 @@ def plotted(target: Target, values: Iterable[float | None]) -> list[float | str 
     return [None if value is None else moment(value) for value in values]
 
 
-def shown(target: Quantity, value: float) -> str:
-    return target.as_date(value) or number(value)
+def shown(target: Target, value: float) -> str:
+    return target.written(value) if target.style.kind == "date" else number(value)
 
 
 def in_words(target: Target, outcome: str) -> str:

@@ -3,20 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.messages import say
 from noron.models import TableModel
-from noron.models.columns.category import CategoryInput
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import Input
 from noron.models.columns.targets import Target
 from noron.models.dataset import pick
 from noron.models.recipes.base import Recipe
-from noron.models.recipes.microsoft.neurons import Neuron, neurons_of
 
 
 @dataclass(frozen=True)
@@ -54,46 +50,30 @@ def _of_table_model(model: TableModel) -> Wiring:
         raise NoronError("This model has no network to draw.")
     members = zip(known.members, model.networks, strict=True)
     member, network = max(members, key=lambda each: (bool(each[0].architecture.hidden), each[0].blend_weight))
-    sources = [_discreet(source, rare[source.name]) for source in pick(known.inputs, member.sees)]
+    sources = pick(known.inputs, member.sees)
     matrices = network.layers()
     weights, biases = [matrix[1:] for matrix in matrices], [matrix[0] for matrix in matrices]
     outputs = [name for target in pick(known.targets, member.answers) for name in _outputs(target, known.recipe)]
     count = len(known.members)
     title = say("charts.one-network", count=count) if count > 1 else say("charts.network")
-    if known.microsoft:
-        return Wiring(
-            title, [_meaning(each, sources[each.place]) for each in neurons_of(sources)], outputs, weights, biases
-        )
+    names = [_name(sources[at], row, rare[sources[at].name]) for at, row in known.recipe.features(sources)]
     if not (tables := network.tables()):
-        return Wiring(title, [name for source in sources for name in _spelled_out(source)], outputs, weights, biases)
+        return Wiring(title, names, outputs, weights, biases)
     blocks = np.split(weights[0], np.cumsum([table.shape[1] for table in tables])[:-1])
     weights[0] = np.array([_pull(*each) for each in zip(sources, tables, blocks, strict=True)])
-    unsigned = (place for place, each in enumerate(sources) if isinstance(each, CategoryInput) and each.keys[2:])
-    return Wiring(title, list(map(_name, sources)), outputs, weights, biases, frozenset(unsigned))
-
-
-def _discreet(source: Input, rare: set[int]) -> Input:
-    if not isinstance(source, CategoryInput):
-        return source
-    labels = [say("charts.rare") if place in rare else each for place, each in enumerate(source.labels)]
-    return msgspec.structs.replace(source, labels=labels)
+    unsigned = (place for place, each in enumerate(sources) if each.labels[2:])
+    return Wiring(title, names, outputs, weights, biases, frozenset(unsigned))
 
 
 def _outputs(target: Target, recipe: Recipe) -> list[str]:
-    names = [f"{target.name}: {each}" for each in target.labels] if isinstance(target, Classes) else [target.name]
+    names = [f"{target.name}: {each}" for each in target.labels] or [target.name]
     return [*names, f"{target.name}: {say('charts.blank')}"][: recipe.output_count(target)]
 
 
-def _meaning(neuron: Neuron, source: Input) -> str:
-    if neuron.state is not None and isinstance(source, CategoryInput):
-        return f"{source.name}: {source.labels[neuron.state]}"
-    return source.name if neuron.role == "value" else f"{source.name}: {say('charts.blank')}"
-
-
 def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
-    """Return the spread of what a column adds to each unit through its look-up, negative if that falls as it rises.
+    """Return the spread of what a column adds to each unit through its embedding, negative if that falls as it rises.
 
-    For a look-up that is a straight line, this is the weight that the standardised column would have.
+    For an embedding that is a straight line, this is the weight that the standardised column would have.
     """
     shares = np.divide(source.shares, sum(source.shares) or 1.0)
     added = table[: len(shares)] @ weights
@@ -102,16 +82,11 @@ def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
     return np.where(rising, 1, -1) * np.sqrt(shares @ added**2)
 
 
-def _name(source: Input) -> str:
-    if isinstance(source, CategoryInput):
-        return f"{source.name}: {source.labels[1]}" if len(source.labels) == 2 else source.name
-    return f"{source.name} ({say('charts.cycle.' + source.cycle)})" if source.cycle else source.name
-
-
-def _spelled_out(source: Input) -> list[str]:
-    """Name each input that a plain network has for a column."""
-    values = len(source.spelled_out(np.zeros(1))) - source.had_blanks
-    blank = [f"{source.name}: {say('charts.blank')}"] * source.had_blanks
-    if isinstance(source, CategoryInput) and values > 1:
-        return [*(f"{source.name}: {each}" for each in source.labels[:values]), *blank]
-    return [_name(source), *blank]
+def _name(source: Input, row: int | None, rare: set[int]) -> str:
+    """Name the feature that flags a ``row`` of an input's embedding, or with none, the input itself."""
+    if row is None and len(source.labels) != 2:
+        return f"{source.name} ({say('charts.cycle.' + source.cycle)})" if source.cycle else source.name
+    if row == source.blank:
+        return f"{source.name}: {say('charts.blank')}"
+    row = 1 if row is None else row  # One feature for two values rises with the second.
+    return f"{source.name}: " + (say("charts.rare") if row in rare else source.labels[row])

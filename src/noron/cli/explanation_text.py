@@ -6,7 +6,6 @@ import polars as pl
 
 from noron.errors import harmless
 from noron.messages import counted, decimals_for
-from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target
 from noron.models.explain.contributions import Contributions
 from noron.models.explain.values import BLANK
@@ -44,12 +43,12 @@ def overview(
 
 
 def effect(target: Target, column: str, frame: pl.DataFrame) -> str:
-    headings = target.output_names
+    headings = target.labels or [target.name]
     cells = [
         [_value(value), f"{share:.1%}", *(_in_units(target, mean) for mean in means)]
         for value, share, *means in frame.iter_rows()
     ]
-    what = f"chance of each {target.name}" if isinstance(target, Classes) else f"predicted {target.name}"
+    what = f"chance of each {target.name}" if target.labels else f"predicted {target.name}"
     lines = _aligned([[column, "Share of rows", *headings], *cells], "<>" + ">" * len(headings))
     return "\n".join([wrapped(f"The mean {what}, if every row had this {column}:"), *lines, "", _CAUTION])
 
@@ -66,7 +65,7 @@ def rows(found: Contributions, records: list[dict[str, Any]], top: int) -> str:
             part = _in_units(target, float(found.parts[row, rest].sum()), "+")
             lines.append([counted(len(rest), "other column"), "", part])
         lines.append(["Prediction", "", _in_units(target, record["prediction"])])
-        what = f"the chance that {target.name} is {record['outcome']}" if isinstance(target, Classes) else target.name
+        what = f"the chance that {target.name} is {record['outcome']}" if target.labels else target.name
         notes = bullets([record["notes"]] if record["notes"] else [])
         blocks.append("\n".join([wrapped(f"Row {record['row']}, {what}:"), *_aligned(lines, "<<>"), *notes]))
     return "\n\n".join(blocks)
@@ -77,10 +76,10 @@ def _value(value: object) -> str:
 
 
 def _in_units(target: Target, number: float, sign: str = "") -> str:
-    if isinstance(target, Classes):
+    if target.labels:
         return f"{number:{sign}z.1%}"
-    if not sign and (date := target.as_date(number)):
-        return date
+    if not sign and target.style.kind == "date":
+        return target.written(number)
     decimals = decimals_for(target.spread)
     return f"{number:{sign}z,.{max(0, decimals)}f}" if abs(decimals) < 12 else f"{number:{sign}.4g}"
 

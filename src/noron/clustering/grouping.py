@@ -14,7 +14,8 @@ from noron.clustering.portraits import Group, percent, portray
 from noron.errors import NoronError
 from noron.forks import check_not_stranded
 from noron.messages import counted
-from noron.models.columns.inputs import FEWEST_ROWS, choose_inputs
+from noron.models.columns.inputs import FEWEST_ROWS
+from noron.models.columns.kinds import choose_inputs
 from noron.models.predicting import EARLIER, out_of_the_way
 from noron.models.privacy import discreet_notes
 from noron.models.records import NONE, find_roles

@@ -6,7 +6,6 @@ import numpy as np
 
 from noron.arrays import Flags, Floats, Integers
 from noron.errors import NoronError
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input
 from noron.models.columns.number import mean_and_spread
 from noron.tables import Column
@@ -57,13 +56,13 @@ class CategoryAxes:
     corners: Floats
 
     @classmethod
-    def of(cls, column: Column, source: CategoryInput) -> "CategoryAxes":
+    def of(cls, column: Column, source: Input) -> "CategoryAxes":
         blank, width = len(source.labels), min(len(source.labels), _MOST_MARKED)
         corners = np.eye(blank + 2, width, dtype=np.float32)
         corners[blank:] = np.divide(source.shares[:width], sum(source.shares)), np.zeros(width)
         if blank == 1:  # A column of ticks and blanks, where the blank is the other answer.
             corners = np.eye(3, 2, dtype=np.float32)
-        return cls(column, source.labels, source.read(column).astype(np.int64), corners)
+        return cls(column, [*source.labels], source.read(column).astype(np.int64), corners)
 
     @property
     def width(self) -> int:
@@ -82,7 +81,7 @@ Axes = NumberAxis | CategoryAxes
 
 def make_axes(inputs: list[Input], columns: list[Column]) -> list[Axes]:
     axes: list[Axes] = [
-        CategoryAxes.of(column, source) if isinstance(source, CategoryInput) else NumberAxis.of(column)
+        NumberAxis.of(column) if source.is_continuous else CategoryAxes.of(column, source)
         for source, column in zip(inputs, columns, strict=True)
     ]
     if (width := sum(each.width for each in axes)) > MOST_COORDINATES:

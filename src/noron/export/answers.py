@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, Generic
 
 import numpy as np
@@ -10,6 +11,7 @@ from noron.export.formulas import N, as_probabilities, as_shares, interpolated, 
 from noron.export.plan import Blend, ExportPlan, Role
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import Quantity
+from noron.models.columns.targets import Target
 from noron.models.trend import INTERVAL_REACH, Trend
 
 
@@ -23,35 +25,38 @@ class Answer(Generic[N]):
     is_date: bool = False
 
 
-def voice(blend: Blend, nets: N, say: N | float) -> N:
+def weighted(blend: Blend, nets: N, weight: N | float) -> N:
     """Return one member's part in a blend, given its last net inputs."""
-    return respond(blend.transfer, nets.part(*blend.span)) * say
+    return respond(blend.transfer, nets.part(*blend.span)) * weight
 
 
 def answers(plan: ExportPlan, blends: Mapping[tuple[Role, int], N]) -> Iterator[Answer[N]]:
-    """The twin of ``TableModel.predict_cells`` and ``TableModel.interval``."""
+    """The twin of ``TableModel.predict_cells`` and ``Target.intervals``."""
     known = plan.description
     for place, target in enumerate(known.targets):
         own = {role: blend for (role, at), blend in blends.items() if at == place}
         usual, outputs = plan.blends["usual", place], own["usual"]
-        if mapping := known.output_map:
+        if mapping := known.recipe.output_map:
             outputs = (outputs * mapping.factors[slice(*usual.span)] + mapping.offsets[slice(*usual.span)]).kept()
         weight = (1 - 1 / (own["harm"] * own["harm"] + 1)).kept() if "harm" in own else None
-        if isinstance(target, Quantity):
-            yield from _quantity(target, outputs, own, weight)
-            continue
-        if not any(usual.says.values()):
-            outputs = outputs + target.shares
-        elif mapping:
+        if target.labels and not any(usual.weights.values()):
+            outputs = outputs + target.guess().tolist()
+        elif target.labels and mapping:
             outputs = as_probabilities(outputs, exclusive=True)
-        chances = as_shares((outputs.at_least(1e-30).log() * target.sharpness).exp())
-        if weight is not None:
-            chances = chances * (1 - weight) + own["surrogate"] * weight
-        yield from _classes(target, chances.kept())
+        yield from target_answers(target, outputs, own, weight)
 
 
-def _classes(target: Classes, chances: N) -> Iterator[Answer[N]]:
-    columns = target.columns(np.eye(chances.width), as_text=False)
+@singledispatch
+def target_answers(target: Target, outputs: N, blends: Mapping[Role, N], weight: N | None) -> Iterator[Answer[N]]:
+    """The twin of ``Target.decode`` and ``Target.columns``. ``weight`` is the surrogate's, if there is one."""
+    raise NotImplementedError(type(target))
+
+
+@target_answers.register
+def _classes(target: Classes, outputs: N, blends: Mapping[Role, N], weight: N | None) -> Iterator[Answer[N]]:
+    chances = as_shares((outputs.at_least(1e-30).log() * target.sharpness).exp())
+    chances = (chances if weight is None else chances * (1 - weight) + blends["surrogate"] * weight).kept()
+    columns = target.columns(np.eye(chances.width), (), as_text=False)
     predicted, *others = (f"{target.name}_{ending}" for ending in columns)
     chosen = chances.part(0, target.choices) if target.choices < chances.width else chances
     yield Answer(predicted, chosen.reduce("ArgMax"), columns["predicted"].to_list())
@@ -59,6 +64,7 @@ def _classes(target: Classes, chances: N) -> Iterator[Answer[N]]:
     yield from map(Answer, others, values)
 
 
+@target_answers.register
 def _quantity(target: Quantity, outputs: N, blends: Mapping[Role, N], weight: N | None) -> Iterator[Answer[N]]:
     def floored(values: N) -> N:
         return values if target.floor is None else values.at_least(target.floor)

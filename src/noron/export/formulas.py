@@ -8,7 +8,8 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.kernels.layout import Transfer
-from noron.models.columns.number import CYCLE_DAYS, Cycle
+from noron.models.columns.inputs import Cycle
+from noron.models.columns.number import CYCLE_DAYS
 
 Operation = Literal["Add", "Sub", "Mul", "Div", "Max", "Min", "Less", "Exp", "Log", "Sqrt", "Floor"]
 Reduction = Literal["ReduceSum", "ReduceMax", "ArgMax"]

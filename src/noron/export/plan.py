@@ -7,6 +7,7 @@ Besides the model's own networks, the members are its surrogates, and one linear
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import singledispatch
 from itertools import accumulate, pairwise
 from typing import Any, Literal
 
@@ -20,9 +21,8 @@ from noron.forks import check_not_stranded
 from noron.kernels.layout import Transfer
 from noron.models import TableModel
 from noron.models.columns.groupings import Buckets
-from noron.models.columns.inputs import Input
-from noron.models.columns.number import Cycle, NumberInput
-from noron.models.columns.quantity import Quantity
+from noron.models.columns.inputs import Cycle, Input
+from noron.models.columns.number import NumberInput
 from noron.models.dataset import pick
 from noron.models.recipes.surrogate import Brief, Surrogate
 from noron.models.schema import Description, MemberSpec
@@ -42,7 +42,7 @@ _LARGEST = float(np.finfo(float).max)
 
 @dataclass(frozen=True)
 class Feature:
-    """A look-up table for the reading at place ``column``, or for its place in a ``cycle``.
+    """An embedding table for the reading at place ``column``, or for its place in a ``cycle``.
 
     Words go straight to their row, and have no ``segments``. For a number, each segment is a row of (low, high, place,
     climbs): from low to below high it takes the table's row at that place, or if it climbs, a line on to the next.
@@ -68,11 +68,11 @@ class ExportedNetwork:
 
 @dataclass(frozen=True)
 class Blend:
-    """The responses of a ``span`` of last units, times the ``says`` of the members at some places, summed."""
+    """The responses of a ``span`` of last units, times the blend ``weights`` of the members at some places, summed."""
 
     span: tuple[int, int]
     transfer: Transfer
-    says: dict[int, float]
+    weights: dict[int, float]
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def plan_of(model: Any) -> ExportPlan:
     columns = {reading.name: index for index, reading in enumerate(readings)}
     dtype = np.result_type(*{table.dtype for tables in draft.tables.values() for table in tables})
     features = [
-        _feature(columns[known.inputs[place].name], known.inputs[place], list(knots), np.hstack(tables, dtype=dtype))
+        _feature(known.inputs[place], columns[known.inputs[place].name], list(knots), np.hstack(tables, dtype=dtype))
         for (place, knots), tables in draft.tables.items()
     ]
     firsts = dict(zip(draft.tables, accumulate((each.table.shape[1] for each in features), initial=0), strict=False))
@@ -147,7 +147,7 @@ class _Draft:
 
     def slots(self, place: int, table: Floats, knots: list[float] | None = None) -> _Slots:
         """Add a table for an input, by default with the input's own knots, unless it is there already."""
-        key = place, tuple(getattr(self.known.inputs[place], "table_knots", ()) if knots is None else knots)
+        key = place, tuple(self.known.inputs[place].table_knots if knots is None else knots)
         tables, start = self.tables.setdefault(key, []), 0
         for other in tables:
             if np.array_equal(other, table):
@@ -171,9 +171,8 @@ class _Draft:
                 slots = [self.slots(place, *_encoding(known.inputs[place], known)) for place in spec.sees]
             member = self.member(slots, _aligned_layers(known, spec, network))
             for place, _, transfer in _heads(known, spec):
-                self.blends.setdefault(("usual", place), Blend(spans[place], transfer, {})).says[member] = (
-                    spec.blend_weight
-                )
+                blend = self.blends.setdefault(("usual", place), Blend(spans[place], transfer, {}))
+                blend.weights[member] = spec.blend_weight
         if not networks:
             nothing = self.slots(0, np.zeros((known.inputs[0].rows, 1)))
             self.member([nothing], [(np.zeros((2, spans[-1][1])), Transfer.PURELIN)])
@@ -191,7 +190,7 @@ class _Draft:
             self.blends["surrogate", place] = Blend(span, TRANSFERS[head.transfer], {member: 1.0})
         if surrogate.variance:
             member = self.member(self._gaps(brief), layers_of(surrogate.variance), for_gaps=True)
-            quantities = [place for place in brief.answers if isinstance(self.known.targets[place], Quantity)]
+            quantities = [place for place in brief.answers if self.known.targets[place].is_continuous]
             for unit, place in enumerate(quantities):
                 self.blends["variance", place] = Blend((unit, unit + 1), Transfer.EXP, {member: 1.0})
 
@@ -240,29 +239,36 @@ def _spans(sizes: list[int]) -> list[tuple[int, int]]:
     return list(pairwise(accumulate(sizes, initial=0)))
 
 
+@singledispatch
 def _encoding(source: Input, known: Description) -> tuple[Floats, list[float]]:
-    """Tabulate the inputs of a network that has no look-ups. A number's are a line between the ends where it is cut."""
-    knots, cells = [], np.arange(source.rows, dtype=float)
-    if isinstance(source, NumberInput):
-        reach = FARTHEST * (source.spread or 1.0)
-        knots = np.clip([source.mean - reach, source.mean, source.mean + reach], -_LARGEST, _LARGEST).tolist()
-        source, cells = msgspec.structs.replace(source, cycle=None), np.array([*knots, np.nan])
-    return known.recipe.encode([source], [cells]), knots
+    """Tabulate what a network without embeddings is fed for an input. Also return the table's knots."""
+    return known.recipe.encode([source], [np.arange(source.rows, dtype=float)]), []
 
 
-def _feature(column: int, source: Input, knots: list[float], table: Floats) -> Feature:
-    if isinstance(source, NumberInput):
-        places = [0, *range(len(knots))]
-        climbs = [0, *[1] * (len(knots) - 1), 0]
-        segments = np.column_stack([[-_LARGEST, *knots], [*knots, _LARGEST], places, climbs])
-        shares = [*np.pad(source.shares, int(source.reach > 0)), source.missing_share]
-        commonest = np.argmax(shares) if knots == source.table_knots else (len(knots) - 1) // 2
-        return Feature(column, source.cycle, segments, len(knots), int(commonest), table)
+@_encoding.register
+def _number_encoding(source: NumberInput, known: Description) -> tuple[Floats, list[float]]:
+    """That is a line between the ends where the number is cut."""
+    reach = FARTHEST * (source.spread or 1.0)
+    knots = np.clip([source.mean - reach, source.mean, source.mean + reach], -_LARGEST, _LARGEST).tolist()
+    return known.recipe.encode([msgspec.structs.replace(source, cycle=None)], [np.array([*knots, np.nan])]), knots
+
+
+@singledispatch
+def _feature(source: Input, column: int, knots: list[float], table: Floats) -> Feature:
     segments = np.empty((0, 4))
     if source.style.kind in ("number", "date"):
         edges = source.grouping.edges if isinstance(source.grouping, Buckets) else []
         segments = np.array([(*ends, place, 0) for place, ends in enumerate(pairwise([-_LARGEST, *edges, _LARGEST]))])
-    return Feature(column, None, segments, len(source.keys), int(np.argmax([*source.shares, source.blanks])), table)
+    return Feature(column, None, segments, source.blank, int(np.argmax([*source.shares, source.blanks])), table)
+
+
+@_feature.register
+def _number_feature(source: NumberInput, column: int, knots: list[float], table: Floats) -> Feature:
+    places, climbs = [0, *range(len(knots))], [0, *[1] * (len(knots) - 1), 0]
+    segments = np.column_stack([[-_LARGEST, *knots], [*knots, _LARGEST], places, climbs])
+    shares = [*np.pad(source.shares, int(source.reach > 0)), source.missing_share]
+    commonest = np.argmax(shares) if knots == source.table_knots else (len(knots) - 1) // 2
+    return Feature(column, source.cycle, segments, len(knots), int(commonest), table)
 
 
 def _aligned_layers(known: Description, spec: MemberSpec, network: Network) -> list[Layer]:

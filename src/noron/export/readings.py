@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import singledispatch
 from typing import Literal
 from unicodedata import normalize
 
 import polars as pl
 
 from noron.models.columns.category import CategoryInput
+from noron.models.columns.inputs import Input
 from noron.models.columns.number import NumberInput
 from noron.models.validation.row_notes import Check
 from noron.tables import Column, ColumnStyle
@@ -29,7 +31,7 @@ _MOST_ZEROS = 4  # That a DECIMAL column may put after a number.
 
 @dataclass(frozen=True)
 class Spellings:
-    """The place in a look-up table of each way to write a value, of a null, and of any other text."""
+    """The place in an embedding table of each way to write a value, of a null, and of any other text."""
 
     places: dict[str, int]
     blank: int
@@ -58,9 +60,22 @@ class CellParser:
 
 def reading_of(check: Check) -> CellParser:
     source = check.source
-    reading = CellParser(source.name, source.style, check.usual, source.oddity, check.blank)
-    if isinstance(source, NumberInput):
-        return replace(reading, scale=source.scale)
+    return parser_for(source, CellParser(source.name, source.style, check.usual, source.oddity, check.blank))
+
+
+@singledispatch
+def parser_for(source: Input, reading: CellParser) -> CellParser:
+    """The twin of ``Input.read``: complete the ``reading`` with what a kind needs."""
+    raise NotImplementedError(type(source))
+
+
+@parser_for.register
+def _number(source: NumberInput, reading: CellParser) -> CellParser:
+    return replace(reading, scale=source.scale)
+
+
+@parser_for.register
+def _category(source: CategoryInput, reading: CellParser) -> CellParser:
     if source.style.kind in ("number", "date"):
         return reading
     blank = len(source.keys)

@@ -12,7 +12,6 @@ from noron.messages import counted
 from noron.models.columns import inputs
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.marginals import Marginal
-from noron.models.columns.number import NumberInput
 from noron.models.columns.targets import Target, read_all
 from noron.models.records import Roles
 from noron.models.validation.folds import find_copies
@@ -82,8 +81,7 @@ class Dataset:
     @property
     def time_place(self) -> int | None:
         """The place among the inputs of the time, if it is one, as a number."""
-        numbers = (at for at, source in enumerate(self.inputs) if isinstance(source, NumberInput))
-        return next((at for at in numbers if self.inputs[at].name == self.time), None)
+        return next((at for at, each in enumerate(self.inputs) if each.is_continuous and each.name == self.time), None)
 
     @property
     def cells(self) -> Cells:

@@ -11,12 +11,12 @@ from noron.errors import ColumnError, NoronError
 from noron.messages import counted
 from noron.models.columns.bucketing import Method, bucket_labels, find_buckets
 from noron.models.columns.category import CategoryInput, category_input, spelled
-from noron.models.columns.classes import MOST_CLASSES, Classes, classes_of, tally
+from noron.models.columns.classes import MOST_CLASSES, Classes, tally
 from noron.models.columns.groupings import EXISTING, MISSING, Existence, Grouping, TextBuckets
 from noron.models.columns.inputs import Input
 from noron.models.columns.marginals import Marginal, Moments, States
-from noron.models.columns.number import mean_and_spread, number_input
-from noron.models.columns.quantity import quantity_of
+from noron.models.columns.number import NumberInput, mean_and_spread
+from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target
 from noron.models.dataset import TrainingSpec, rows_to_learn
 from noron.models.model import TableModel
@@ -137,7 +137,7 @@ class _Reading:
         column, values = self.column, self.column.values.filter(rows)
         if not (grouping := self.grouping if values.count() else Existence()):  # Nothing else is known of it.
             if self.is_continuous:
-                return number_input(column, values, np.arange(len(values)))
+                return NumberInput.of(column.filter(rows), np.arange(len(values)))
             return category_input(column.as_category().filter(rows), self.recipe.most_states)
         labels, counts = self._states(grouping, values)
         return CategoryInput(
@@ -162,9 +162,8 @@ class _Reading:
             return Classes(column.name, column.style, labels, labels, "String", shares, grouping=self.grouping)
         if not column.values.count():
             raise ColumnError(f"Column {column.name!r} is NULL in every training case, so there is nothing to learn.")
-        if not self.is_continuous:
-            return classes_of(column, self.table, self.recipe.most_states)
-        return quantity_of(column, floored=self.recipe.floors_quantities)
+        kind, recipe = Quantity if self.is_continuous else Classes, self.recipe
+        return kind.of(column, self.table, None, floored=recipe.floors_quantities, most_states=recipe.most_states)
 
     def marginal(self) -> Marginal:
         values = self.column.values

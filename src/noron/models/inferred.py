@@ -1,22 +1,17 @@
 """Inferring from a table's cells which rows and columns to learn from, and as what."""
 
-import msgspec
 import numpy as np
-import polars as pl
 
 from noron.arrays import Integers
 from noron.errors import NoronError
 from noron.models.columns import inputs
-from noron.models.columns.inputs import FEWEST_ROWS, Input
-from noron.models.columns.number import NumberInput
-from noron.models.columns.targets import Target, Task, choose_target
+from noron.models.columns.inputs import FEWEST_ROWS
+from noron.models.columns.kinds import choose_inputs, choose_target
+from noron.models.columns.targets import Target, Task
 from noron.models.dataset import TrainingSpec, rows_to_learn
 from noron.models.recipes.base import Recipe
 from noron.models.records import Roles
-from noron.models.validation.calibration import with_widest_margins
 from noron.tables import Table
-
-_REGULAR = 6  # Usual steps, within which the last three periods must lie.
 
 
 def infer_spec(
@@ -30,24 +25,12 @@ def infer_spec(
     targets = [_target(table, name, task, people, recipe).with_small_groups(table, shown) for name in predicted]
     rows, notes = rows_to_learn(table, targets, keep_blank=recipe.models_missing)
     candidates = [name for name in table.names if name not in predicted and name not in left_out]
-    columns, useless, unreadable = inputs.choose_inputs(
-        table, candidates, rows, people[rows.to_numpy()], recipe.most_states
-    )
+    columns, useless, unreadable = choose_inputs(table, candidates, rows, people[rows.to_numpy()], recipe.most_states)
     notes += [note for name in predicted for note in inputs.unreadable_note(table.column(name), table)] + unreadable
     notes += [note for target in targets for note in target.notes(table)]
     if roles.when:
-        columns = [_as_time(source, table, rows) if source.name == roles.when.name else source for source in columns]
+        columns = [each.as_time(table, rows) if each.name == roles.when.name else each for each in columns]
     return TrainingSpec(table, rows, people[rows.to_numpy()], columns, targets, roles, seed, notes, useless | left_out)
-
-
-def _as_time(source: Input, table: Table, rows: pl.Series) -> Input:
-    """End a time's embedding at the last period, where its trend takes over, unless that is one person's far date."""
-    if not isinstance(source, NumberInput) or len(source.knots) < 3:
-        return source
-    periods = table.column(source.name).values.filter(rows).drop_nulls().unique().sort().to_numpy()
-    is_regular = len(periods) > 2 and periods[-1] - periods[-3] <= _REGULAR * np.median(np.diff(periods))
-    end = float(periods[-1]) if is_regular and periods[-1] > source.knots[-2] else source.knots[-1]
-    return msgspec.structs.replace(source, knots=[*source.knots[:-1], end], reach=0.0)
 
 
 def _kept_from_networks(table: Table, predicted: list[str], ignored: list[str], roles: Roles) -> dict[str, str]:
@@ -70,7 +53,7 @@ def _target(table: Table, name: str, task: Task | None, people: Integers, recipe
     if (known := int((~np.isnan(target.read(table))).sum())) >= FEWEST_ROWS:
         return target
     if recipe.fits_tiny_tables and table.height < FEWEST_ROWS:
-        return with_widest_margins(target)
+        return target.without_calibration()
     how = " To fit a network to so few with no score, set it by hand, as with --hidden 4 (in Python, hidden=4)."
     raise NoronError(
         f"Only {known} rows have a value for {name!r}. Training needs at least {FEWEST_ROWS}."

@@ -1,13 +1,18 @@
 """Opening a table model's file, and checking that its networks fit its description."""
 
 from copy import copy
+from functools import reduce
+from operator import or_
+from types import GenericAlias
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from noron import storage
 from noron.errors import NoronError
 from noron.files import PathLike
-from noron.models.columns.quantity import Quantity
+from noron.models.columns import kinds
 from noron.models.dataset import pick
 from noron.models.model import TableModel
 from noron.models.recipes.surrogate import FLAG, Brief, Surrogate
@@ -25,10 +30,14 @@ def load(path: PathLike) -> TableModel:
     >>> noron.load("result.noron").target().name
     'Result'
     """
-    return storage.load(path, "table", Description, _assemble)
+    inputs, targets = reduce(or_, kinds.INPUT_KINDS), reduce(or_, kinds.TARGET_KINDS)  # Their tags tell them apart.
+    fields = [("inputs", GenericAlias(list, inputs)), ("targets", GenericAlias(list, targets))]
+    schema: Any = msgspec.defstruct("Saved", fields, bases=(Description,))
+    return storage.load(path, "table", schema, _assemble)
 
 
-def _assemble(description: Description, arrays: storage.Arrays) -> TableModel:
+def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:
+    description = Description(*msgspec.structs.astuple(saved))
     alike: dict[Architecture, Network] = {}
 
     def network(name: str, architecture: Architecture, *, single: bool) -> Network:
@@ -70,7 +79,7 @@ def _surrogate_fits(brief: Brief, known: Description) -> bool:
     if (brief.sees, brief.answers) not in {(member.sees, member.answers) for member in known.members}:
         return False
     sources, targets = pick(known.inputs, brief.sees), pick(known.targets, brief.answers)
-    quantities = sum(isinstance(target, Quantity) for target in targets)
+    quantities = sum(target.is_continuous for target in targets)
     knots = [source.rows for source in sources] + [FLAG.rows] * len(brief.flagged)
     return (
         {*brief.averaged, *brief.unseen, *brief.flagged} <= {*range(len(sources))}

@@ -18,9 +18,7 @@ from noron.files import PathLike, check_output
 from noron.forks import check_not_stranded
 from noron.messages import listed, suggest
 from noron.models.columns import inputs
-from noron.models.columns.classes import Classes
-from noron.models.columns.quantity import Quantity
-from noron.models.columns.targets import Target, by_target
+from noron.models.columns.targets import Prediction, Target, by_target
 from noron.models.dataset import TargetGroup, pick
 from noron.models.explain import effects, favors, outcomes
 from noron.models.explain.contributions import Contributions, reason_columns
@@ -30,10 +28,9 @@ from noron.models.explain.values import RowsOrDict, as_source
 from noron.models.explain.what_if import WhatIf
 from noron.models.predicting import with_predictions
 from noron.models.recipes.base import Ensemble
-from noron.models.recipes.surrogate import Prediction, Surrogate
+from noron.models.recipes.surrogate import Surrogate
 from noron.models.schema import Description
 from noron.models.summary import describe_model
-from noron.models.trend import INTERVAL_REACH
 from noron.models.validation.drift import Drift
 from noron.models.validation.evaluation import Evaluation, evaluate
 from noron.models.validation.metrics import Scores
@@ -45,6 +42,14 @@ from noron.tables import ReadOptions, Source, Table, open_table, read_table
 NOTES_COLUMN = "noron_notes"
 _OUTPUTS_AT_ONCE = 2**22  # With many classes, a batch's answers would be far larger than its cells.
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
+
+
+def with_missing(target: Target, prediction: Prediction) -> Floats:
+    """Return a column for each state, or one for the value; and last the chance of Missing."""
+    answers, missing = prediction.answers, prediction.missing
+    if target.is_existence:  # Missing is already the last of its classes.
+        return answers
+    return np.column_stack([answers if target.is_continuous else answers * (1 - missing[:, None]), missing])
 
 
 def _warn(finding: str | None = None) -> None:
@@ -122,7 +127,7 @@ class TableModel:
         Any input may be absent from the table, and is then averaged over.
         """
         found = zip(self.description.targets, self.predict_partial(read_table(source)), strict=True)
-        return [each.raw(target) for target, each in found]
+        return [with_missing(target, each) for target, each in found]
 
     def predict_partial(self, table: Table) -> list[Prediction]:
         """Return each target's prediction from whichever inputs the table has."""
@@ -153,35 +158,16 @@ class TableModel:
                 for place, prediction in zip(answers, amended, strict=True):
                     predictions[place] = prediction
         for place, target in enumerate(known.targets):
-            if isinstance(target, Quantity) and (trend := target.trend):
+            if trend := target.trend:
                 carried = trend.carried(predictions[place].answers, cells[known.place_of(trend.column)])
                 predictions[place] = replace(predictions[place], answers=target.floored(carried))
         return predictions
 
-    def interval(self, target: Quantity, cells: inputs.Cells, prediction: Prediction) -> tuple[Floats, Floats]:
-        """Return the rows' 90% intervals. ``export.answers`` has the twin of this."""
-        scale = target.noise_scale(self.description.inputs, cells)
-        low, high = target.interval(prediction.answers, scale, prediction.variance)
-        further = target.trend.margin(cells[self.description.place_of(target.trend.column)]) if target.trend else 0.0
-        return target.floored(low - further), high + further
-
-    def deviation(self, place: int, table: Table, prediction: Prediction) -> Floats:
-        """Return the standard deviation of each row's miss of a quantity. It follows whatever the interval does."""
-        known, target = self.description, self.description.targets[place]
-        assert isinstance(target, Quantity)
-        cells = inputs.read(known.inputs, table)
-        own = target.deviation * target.width(prediction.answers) * target.noise_scale(known.inputs, cells)
-        added = target.spread * np.sqrt(prediction.variance)
-        further = target.trend.margin(cells[known.place_of(target.trend.column)]) if target.trend else 0.0
-        return np.hypot(own if target.deviation else known.supports[place].residual, added) + further / INTERVAL_REACH
-
     def _columns(self, cells: inputs.Cells, *, as_text: bool) -> dict[str, pl.Series]:
         columns: dict[str, pl.Series] = {}
         for target, prediction in zip(self.description.targets, self.predict_cells(cells), strict=True):
-            if isinstance(target, Classes):
-                own = target.columns(prediction.answers, as_text=as_text)
-            else:
-                own = target.columns(prediction.answers, self.interval(target, cells, prediction))
+            intervals = target.intervals(prediction, self.description.inputs, cells)
+            own = target.columns(prediction.answers, intervals, as_text=as_text)
             columns |= {f"{target.name}_{ending}": values for ending, values in own.items()}
         return columns
 
@@ -366,12 +352,7 @@ class TableModel:
 
     @cached_property
     def _forms(self) -> list[WhatIf]:
-        return [WhatIf(subject, self._interval_of) for subject in self._subjects]
-
-    def _interval_of(self, place: int, cells: inputs.Cells) -> tuple[Floats, Floats, Floats]:
-        target, prediction = self.description.targets[place], self.predict_cells(cells)[place]
-        assert isinstance(target, Quantity)
-        return prediction.answers, *self.interval(target, cells, prediction)
+        return [WhatIf(subject, self.predict_cells) for subject in self._subjects]
 
     def _place(self, target: str | None) -> int:
         return target_place(self.description.targets, target)

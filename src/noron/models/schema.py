@@ -2,16 +2,15 @@
 
 import msgspec
 
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input, main_inputs
 from noron.models.columns.marginals import Marginal, Support
 from noron.models.columns.targets import Target
 from noron.models.explain.population import Population
 from noron.models.privacy import SMALLEST_GROUP
-from noron.models.recipes.base import Curve, Recipe
+from noron.models.recipes.base import Curve, OutputMap, Recipe
 from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft, Parameters
-from noron.models.recipes.mlp import MLP, OutputMap
+from noron.models.recipes.mlp import MLP
 from noron.models.recipes.surrogate import Brief
 from noron.models.validation.aggregates import Aggregates
 from noron.models.validation.fingerprint import Fingerprint
@@ -87,7 +86,7 @@ class Description(msgspec.Struct, frozen=True):
         """
         found = {}
         for source, habit in zip(main_inputs(self.inputs), self.population.habits, strict=True):
-            shares = source.shares if habit.small is None and isinstance(source, CategoryInput) else []
+            shares = source.shares if habit.small is None and not source.is_continuous else []
             by_rows = (place for place, share in enumerate(shares) if round(share * self.rows) < SMALLEST_GROUP)
             found[source.name] = set(habit.small or by_rows)
         return found

@@ -2,11 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from functools import singledispatch
 
 from noron.errors import harmless
-from noron.messages import counted, decimals_for
+from noron.messages import counted
 from noron.models.columns.classes import Classes
-from noron.models.columns.quantity import Quantity
+from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Score, Scores
@@ -41,15 +42,14 @@ def column_lines(used: list[str], left_out: dict[str, str], notes: list[str]) ->
 
 def score_rows(target: Target, scores: Scores) -> list[list[str]]:
     """Return a row of headings, then the network's scores and each baseline's."""
-    if isinstance(target, Classes):
-        trivial, headings = (
-            f"Always {target.labels[target.shares.index(max(target.shares))]!r}",
-            ["right", "log loss", "AUC"],
-        )
-    else:
-        trivial, headings = f"Always the mean, {level(target, target.mean)}", ["RMSE", "mean miss", "R²"]
+    trivial = f"Always {usual_answer(target)!r}" if target.labels else f"Always the mean, {usual_answer(target)}"
     rivals = {"Neural network": scores.network, "Linear model": scores.linear, trivial: scores.trivial}
-    return [["", *headings], *([name, *_cells(score)] for name, score in rivals.items() if score)]
+    return [["", *_cells(scores.network)], *([name, *_cells(each).values()] for name, each in rivals.items() if each)]
+
+
+def usual_answer(target: Target) -> str:
+    """Write the best answer that ignores the inputs."""
+    return target.labels[int(target.guess().argmax())] if target.labels else target.written(float(target.guess()))
 
 
 def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
@@ -94,37 +94,32 @@ def bullets(sentences: Sequence[str]) -> list[str]:
 
 
 def introduce(target: Target, rows: int, *, with_small: bool = True) -> str:
-    if isinstance(target, Classes):
-        listed = range(len(target.labels)) if with_small else sorted(target.large)
-        shares = some(f"{target.labels[place]} {_percent(target.shares[place])}" for place in listed)
-        kind = f"one of {len(target.labels)} classes" + f" ({shares})" * bool(shares)
-        kind = kind if target.labels[1:] else f"always {target.labels[0]!r}"
-    else:
-        kind = "a date, with misses counted in days" if target.style.kind == "date" else "a quantity"
-    return f"This model predicts {target.name}, {kind}. It learned from {rows:,} rows."
+    return f"This model predicts {target.name}, {_kind(target, with_small)}. It learned from {rows:,} rows."
+
+
+@singledispatch
+def _kind(target: Target, with_small: bool) -> str:
+    return "a date, with misses counted in days" if target.style.kind == "date" else "a quantity"
+
+
+@_kind.register
+def _classes(target: Classes, with_small: bool) -> str:
+    listed = range(len(target.labels)) if with_small else sorted(target.large)
+    shares = some(f"{target.labels[place]} {_percent(target.shares[place])}" for place in listed)
+    kind = f"one of {len(target.labels)} classes" + f" ({shares})" * bool(shares)
+    return kind if target.labels[1:] else f"always {target.labels[0]!r}"
 
 
 def _percent(share: float) -> str:
     return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
 
 
-def _cells(score: Score) -> list[str]:
+def _cells(score: Score) -> dict[str, str]:
     if isinstance(score, QuantityScore):
         r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
-        return [amount(score.rmse, score.rmse), amount(score.mae, score.rmse), r2]
-    return [f"{score.accuracy:.1%}", f"{score.log_loss:.3f}", "-" if score.auc is None else f"{score.auc:.3f}"]
-
-
-def amount(value: float, scale: float) -> str:
-    """Write a number to the precision that gives ``scale`` three digits."""
-    if not 1e-6 < scale < 1e15:
-        return f"{value:.3g}"
-    return f"{value:,.{max(0, decimals_for(scale))}f}"
-
-
-def level(target: Quantity, value: float) -> str:
-    """Write a value of a quantity, as opposed to a difference between two."""
-    return target.as_date(value) or amount(value, target.spread)
+        return {"RMSE": amount(score.rmse, score.rmse), "mean miss": amount(score.mae, score.rmse), "R²": r2}
+    auc = "-" if score.auc is None else f"{score.auc:.3f}"
+    return {"right": f"{score.accuracy:.1%}", "log loss": f"{score.log_loss:.3f}", "AUC": auc}
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

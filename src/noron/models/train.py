@@ -26,7 +26,6 @@ from noron.models.recipes.microsoft import Microsoft
 from noron.models.recipes.mlp import MLP, NetworkOptions
 from noron.models.records import find_roles
 from noron.models.schema import Description, MemberSpec
-from noron.models.validation.aggregates import aggregate
 from noron.models.validation.cautions import cautions
 from noron.models.validation.cross_validation import CrossValidation, cross_validate
 from noron.models.validation.fingerprint import Fingerprint
@@ -156,7 +155,7 @@ def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossVal
         headings={each.name: table.headings[each.name] for each in used if each.name in table.headings},
         notes=[*roles.notes(), *result.notes, *discreet_notes(table.notes, table, roles.people(table)), *spec.notes],
         scores=[each.scores for each in held_out],
-        aggregates=[aggregate(each.target, each.truth, each.answers, each.groups) for each in held_out],
+        aggregates=[each.target.aggregate(each.truth, each.answers, each.groups) for each in held_out],
         fingerprint=Fingerprint.of(spec.inputs, data.positions[answered], data.truth[answered], distinct=distinct),
         population=Population.of(spec.inputs, data.positions, data.truth, shown, doubted),
         split=result.words,
@@ -179,7 +178,7 @@ def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossVal
 def _supports(fit: Fit, held_out: dict[str, HeldOut]) -> Iterator[tuple[str, Support]]:
     """A quantity's residual is its held-out miss, or with none, its own spread."""
     for place, (target, truth) in enumerate(zip(fit.data.targets, fit.data.truth.T, strict=True)):
-        spread, scored = getattr(target, "spread", 0.0), held_out.get(target.name)
+        spread, scored = target.spread, held_out.get(target.name)
         if fit.supports:
             yield target.name, fit.supports[place]
         elif fit.data.inputs:

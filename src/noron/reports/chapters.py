@@ -1,6 +1,7 @@
 """What a report says and shows about one target."""
 
 from dataclasses import dataclass
+from functools import singledispatch
 
 import plotly.graph_objects as go
 
@@ -49,24 +50,13 @@ class Chapter:
 
 def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter:
     target = model.description.targets[place]
-    name, confusion, key = target.name, None, {}
+    name = target.name
     importance = model.importance(target=name, progress=stage(progress, 0, 2))
     ranked = importance.head(_MOST_EFFECTS).iter_rows()
     leading = [column for rank, (column, share) in enumerate(ranked) if share >= _LEAST_IMPORTANCE or not rank]
-    figures = {"importance": charts.importance(model, most=10, target=name)}
-    if not isinstance(target, Classes):
-        if model.outcomes(target=name)[1:]:
-            figures["favors"] = charts.favors(model, most=12, target=name)
-        if model.scores:
-            figures["predicted"] = charts.predicted_against_actual(model, target=name)
-    elif is_charted(target):
-        key = {outcome: colour_of(target, outcome) for outcome in outcomes(model, target, None)}
-        if target.large[1:]:
-            first, second, *_ = (target.labels[index] for index in target.large)
-            figures["favors"] = charts.favors(model, first, second, most=12, target=name)
-        if model.scores:
-            confusion = charts.confusion_matrix(model, target=name)
-            figures |= {"lift": charts.lift(model, target=name), "calibration": charts.calibration(model, target=name)}
+    own, key = _figures(target, model)
+    confusion = own.pop("confusion", None)
+    figures = {"importance": charts.importance(model, most=10, target=name)} | own
     charted = [column for column in leading if is_charted(target) and column != model.description.who]
     drawn = {column: charts.effect(model, column, target=name) for column in charted}
     effects = {column: figure for column, figure in drawn.items() if len(figure.data[0].x) > 1}
@@ -81,6 +71,31 @@ def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter
     return Chapter(name, introduction, card, len(importance), leading, figures, effects, key)
 
 
+@singledispatch
+def _figures(target: Target, model: TableModel) -> tuple[dict[str, go.Figure], dict[str, str]]:
+    """Return the charts that suit a kind of target, and the colours of any classes."""
+    name, figures = target.name, {}
+    if model.outcomes(target=name)[1:]:
+        figures["favors"] = charts.favors(model, most=12, target=name)
+    if model.scores:
+        figures["predicted"] = charts.predicted_against_actual(model, target=name)
+    return figures, {}
+
+
+@_figures.register
+def _class_figures(target: Classes, model: TableModel) -> tuple[dict[str, go.Figure], dict[str, str]]:
+    if not is_charted(target):
+        return {}, {}
+    name, figures = target.name, {}
+    if target.large[1:]:
+        first, second, *_ = (target.labels[index] for index in target.large)
+        figures["favors"] = charts.favors(model, first, second, most=12, target=name)
+    if model.scores:
+        figures["confusion"] = charts.confusion_matrix(model, target=name)
+        figures |= {"lift": charts.lift(model, target=name), "calibration": charts.calibration(model, target=name)}
+    return figures, {outcome: colour_of(target, outcome) for outcome in outcomes(model, target, None)}
+
+
 def is_charted(target: Target) -> bool:
     """Without two large classes, a chart of the outcomes would be about a small one."""
-    return not isinstance(target, Classes) or not target.small or len(target.large) > 1
+    return not target.small or len(target.labels) - len(target.small) > 1

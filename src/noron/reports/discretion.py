@@ -6,7 +6,6 @@ from dataclasses import replace
 import msgspec
 
 from noron.models import TableModel
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import main_inputs
 from noron.models.schema import Description
 
@@ -18,7 +17,7 @@ def discreet(model: TableModel) -> TableModel:
         msgspec.structs.replace(habit, small=[*range(source.rows)]) if source.name == known.who else habit
         for source, habit in zip(main_inputs(known.inputs), known.population.habits, strict=True)
     ]
-    targets = [_unnamed(each) if isinstance(each, Classes) and each.small else each for each in known.targets]
+    targets = [each.discreet() for each in known.targets]
     population = msgspec.structs.replace(known.population, habits=habits)
     if (targets, population) == (known.targets, known.population):
         return model
@@ -30,9 +29,3 @@ def notes_of(known: Description) -> list[str]:
     if known.counts_people:
         return known.notes
     return [re.sub(r", (such as|which has) .*", ".", note, flags=re.DOTALL) for note in known.notes]
-
-
-def _unnamed(target: Classes) -> Classes:
-    names = {place: f"(rare class {number})" for number, place in enumerate(target.small, start=1)}
-    labels = [names.get(place, label) for place, label in enumerate(target.labels)]
-    return msgspec.structs.replace(target, labels=labels)

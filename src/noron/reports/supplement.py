@@ -1,6 +1,7 @@
 """What a report adds about a further table: its scores or how its predictions fall, and its rows if asked."""
 
 from dataclasses import dataclass, replace
+from functools import singledispatch
 from itertools import repeat
 
 import numpy as np
@@ -16,7 +17,7 @@ from noron.models.columns.targets import Target
 from noron.models.model import NOTES_COLUMN
 from noron.models.privacy import SMALLEST_GROUP, are_small, discreet_notes, is_large
 from noron.models.records import NONE, find_roles
-from noron.models.summary import level, some
+from noron.models.summary import some
 from noron.models.validation.drift import falls_short
 from noron.models.validation.evaluation import odd_cells
 from noron.models.validation.row_notes import row_notes
@@ -68,7 +69,7 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
             target,
             scores,
             charts.confusion_matrix(evaluation, target=target.name)
-            if isinstance(target, Classes) and is_charted(target)
+            if scores.confusion and is_charted(target)
             else None,
         )
         for target, scores in zip(evaluation.targets, evaluation.scores, strict=True)
@@ -80,17 +81,21 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
     )
 
 
+@singledispatch
 def _spread(target: Target, answers: Floats, people: Integers) -> str:
-    if isinstance(target, Classes):
-        likeliest = answers.argmax(axis=1)
-        counts = np.bincount(likeliest, minlength=len(target.labels))
-        counts[[*target.small]] = 0
-        counts[are_small(likeliest, people, len(counts))] = 0
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        shares = some(f"{target.labels[place]} for {counted(int(counts[place]), 'row')}" for place in order)
-        return f"The likeliest {target.name} is {shares or 'no one class for many'}."
-    low, middle, high = (level(target, value) for value in np.quantile(answers, [0.25, 0.5, 0.75]))
+    low, middle, high = (target.written(value) for value in np.quantile(answers, [0.25, 0.5, 0.75]))
     return f"The middle prediction of {target.name} is {middle}, and half of them lie from {low} to {high}."
+
+
+@_spread.register
+def _likeliest(target: Classes, answers: Floats, people: Integers) -> str:
+    likeliest = answers.argmax(axis=1)
+    counts = np.bincount(likeliest, minlength=len(target.labels))
+    counts[[*target.small]] = 0
+    counts[are_small(likeliest, people, len(counts))] = 0
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shares = some(f"{target.labels[place]} for {counted(int(counts[place]), 'row')}" for place in order)
+    return f"The likeliest {target.name} is {shares or 'no one class for many'}."
 
 
 def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
@@ -104,12 +109,12 @@ def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
     ]
     for target in model.description.targets:
         name, predicted = target.name, predictions[f"{target.name}_predicted"]
-        if isinstance(target, Classes):
-            chances = pl.Series([f"{chance:.0%}" for chance in predictions[f"{name}_probability"]])
+        if target.labels:
+            chances = pl.Series([target.written(chance) for chance in predictions[f"{name}_probability"]])
             columns += [(f"Predicted {name}", predicted), ("Probability", chances)]
         else:
             value, low, high = (
-                pl.Series([level(target, each) for each in _as_numbers(predictions[f"{name}_{ending}"])])
+                pl.Series([target.written(each) for each in _as_numbers(predictions[f"{name}_{ending}"])])
                 for ending in ("predicted", "low", "high")
             )
             columns += [(f"Predicted {name}", value), ("90% range", low + " to " + high)]

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from noron.models.columns.classes import Classes
-from noron.models.columns.quantity import Quantity
+from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.schema import Description
-from noron.models.summary import NO_SCORE, amount, level, some
+from noron.models.summary import NO_SCORE, some, usual_answer
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 
 _POOR_RECALL = 0.495  # Any more is shown as 50%, which is not most.
@@ -24,10 +23,9 @@ class Tile:
 def tiles(target: Target, scores: Scores) -> list[Tile]:
     network, trivial = scores.network, scores.trivial
     tested = Tile(f"{scores.rows:,}", "rows tested", "Each was predicted without its answer being seen.")
-    if isinstance(target, Classes):
-        assert isinstance(network, ClassScore)
-        assert isinstance(trivial, ClassScore)
-        (low, high), usual = network.accuracy_interval, target.labels[target.shares.index(max(target.shares))]
+    usual = usual_answer(target)
+    if isinstance(network, ClassScore) and isinstance(trivial, ClassScore):
+        low, high = network.accuracy_interval
         return [
             Tile(f"{network.accuracy:.0%}", "predicted correctly", f"Expect {low:.0%} to {high:.0%} on similar rows."),
             Tile(f"{trivial.accuracy:.0%}", "without a model", f"By always answering “{usual}”."),
@@ -38,11 +36,7 @@ def tiles(target: Target, scores: Scores) -> list[Tile]:
     units = "In days." if target.style.kind == "date" else f"In the units of {target.name}."
     return [
         Tile(amount(network.mae, network.rmse), "off, on average", units),
-        Tile(
-            amount(trivial.mae, trivial.rmse),
-            "off without a model",
-            f"By always answering the mean, {level(target, target.mean)}.",
-        ),
+        Tile(amount(trivial.mae, trivial.rmse), "off without a model", f"By always answering the mean, {usual}."),
         tested,
     ]
 
@@ -53,7 +47,7 @@ def cautions(known: Description) -> list[str]:
     if not known.scores:
         return [NO_SCORE, *sentences]
     for target, scores in zip(known.targets, known.scores, strict=True):
-        if isinstance(target, Quantity):
+        if target.is_continuous:
             sentences.append(
                 f"One prediction of {target.name} can be well off. Go by the 90% range that comes with it."
             )

@@ -8,9 +8,9 @@ import polars as pl
 
 from noron.messages import counted
 from noron.models import TableModel
-from noron.models.columns.classes import Classes
+from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
-from noron.models.summary import aligned, amount, bullets, wrapped
+from noron.models.summary import aligned, bullets, wrapped
 from noron.models.validation.metrics import Scores
 from noron.tuning.trials import Hyperparameters, Trial, loss, ranked
 
@@ -55,7 +55,7 @@ class Search:
     @property
     def measure(self) -> str:
         """The name of the trials' score, of which less is better."""
-        return _measure(self.model.target())
+        return self.model.target().measure
 
     @property
     def verdict(self) -> str:
@@ -109,7 +109,7 @@ class Search:
 
 
 def describe_trial(trial: Trial, target: Target) -> str:
-    outcome = f"{_measure(target)} " * (trial.score is not None) + _outcome(trial, target)
+    outcome = f"{target.measure} " * (trial.score is not None) + _outcome(trial, target)
     return f"Trial {trial.number}: {outcome} ({_as_options(trial.settings) or 'the default committee'})"
 
 
@@ -124,10 +124,6 @@ def _as_typed(settings: Hyperparameters) -> Hyperparameters:
 
 def _as_options(settings: Hyperparameters) -> str:
     return " ".join(f"--{name} {value}" for name, value in _as_typed(settings).items())
-
-
-def _measure(target: Target) -> str:
-    return "log loss" if isinstance(target, Classes) else "RMSE"
 
 
 def _outcome(trial: Trial, target: Target) -> str:

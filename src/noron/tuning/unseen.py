@@ -11,12 +11,10 @@ from noron.arrays import Integers
 from noron.errors import NoronError
 from noron.messages import counted
 from noron.models import TableModel
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.targets import Target
 from noron.models.dataset import Dataset, TrainingSpec, read_dataset
 from noron.models.records import Roles
-from noron.models.validation.aggregates import aggregate
 from noron.models.validation.cross_validation import fit_on_folds, narrowed
 from noron.models.validation.folds import deal_folds, most_scored
 from noron.models.validation.scoring import HeldOut, score_holdout, score_out_of_fold
@@ -99,7 +97,7 @@ class SetAside:
         honest = msgspec.structs.replace(
             model.description,
             scores=[judged.scores],
-            aggregates=[aggregate(judged.target, judged.truth, judged.answers, judged.groups)],
+            aggregates=[judged.target.aggregate(judged.truth, judged.answers, judged.groups)],
             split=self.words,
         )
         return replace(model, description=honest)
@@ -111,7 +109,7 @@ class SetAside:
     def _prepared(self, settings: Hyperparameters) -> tuple[TrainingSpec, Dataset]:
         try:
             spec = _spec(self.searched, settings)
-            if isinstance(self.target, Classes):  # For their names alone, so that the scores list the model's classes.
+            if self.target.labels:  # For their names alone, so that the scores list the model's classes.
                 spec = replace(spec, targets=[self.target])
             data = read_dataset(spec)[0]
             return spec, replace(data, groups=Split.of(spec.table, spec.rows, spec.roles, data.groups, 0).groups)

@@ -12,9 +12,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import noron
+from noron.models.columns.knots import quartile_cuts
 from noron.models.explain.contributions import Contributions
 from noron.models.explain.favors import signed_scores
-from noron.models.explain.population import normal_share, quartile_cuts
+from noron.models.explain.population import normal_share
 
 INPUTS = ["Hours", "Absences", "Shift", "Noise", "Room"]
 KEEN = {"Hours": 9.5, "Absences": 0, "Shift": "Day", "Noise": 0.0, "Room": "A"}

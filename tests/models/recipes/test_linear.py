@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import noron
 from noron.models.columns import inputs
+from noron.models.columns.kinds import choose_inputs
 from noron.models.recipes.linear import design, fit, fit_linear, solver
 from noron.models.recipes.members import Schedule
 from noron.networks.architecture import Head
@@ -37,7 +38,7 @@ class Problem:
         codes = {f"k{size}": [f"v{each}" for each in self.rng.permutation(rows) % size] for size in values}
         frame = pl.DataFrame(numbers, nan_to_null=True).with_columns(pl.Series(*each) for each in codes.items())
         table = noron.read_table(frame.fill_nan(None), kinds=dict.fromkeys(codes, "category"))
-        self.inputs = inputs.choose_inputs(table, table.names, pl.Series([True] * rows), np.arange(rows))[0]
+        self.inputs = choose_inputs(table, table.names, pl.Series([True] * rows), np.arange(rows))[0]
         self.positions = inputs.positions(self.inputs, inputs.read(self.inputs, table))
         means, spreads = np.array([(each.mean, each.spread) for each in self.inputs[: numbers.shape[1]]]).T
         one_hot = [np.array(each)[:, None] == np.unique(each) for each in codes.values()]

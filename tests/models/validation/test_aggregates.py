@@ -7,7 +7,6 @@ from sklearn.metrics import roc_auc_score
 
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import Quantity
-from noron.models.validation.aggregates import aggregate
 from noron.tables import ColumnStyle
 
 
@@ -26,7 +25,7 @@ def drawn(rows, count, seed):
 def test_each_step_counts_at_least_five_rows_and_keeps_ties_together(rows, digits, seed):
     truth, answers = drawn(rows, 3, seed)
     answers = answers.round(digits)
-    ranking = aggregate(classes(3), truth, answers, np.arange(rows)).by_class["c1"]
+    ranking = classes(3).aggregate(truth, answers, np.arange(rows)).by_class["c1"]
 
     assert np.diff(ranking.rows, prepend=0).min() >= 5
     assert ranking.rows[-1] == rows
@@ -38,14 +37,14 @@ def test_each_step_counts_at_least_five_rows_and_keeps_ties_together(rows, digit
 
 def test_the_steps_are_fine_enough_to_give_back_the_auc():
     truth, answers = drawn(5000, 2, 0)
-    ranking = aggregate(classes(2), truth, answers, np.arange(5000)).by_class["c1"]
+    ranking = classes(2).aggregate(truth, answers, np.arange(5000)).by_class["c1"]
     hits, rows = np.array([[0, *ranking.hits], [0, *ranking.rows]])
     area = np.trapezoid(hits / hits[-1], (rows - hits) / (rows - hits)[-1])
     assert area == pytest.approx(roc_auc_score(truth, answers[:, 1]), abs=0.002)
 
 
 def test_a_thousand_classes_take_little_room():
-    kept = aggregate(classes(1000), *drawn(2000, 1000, 0), np.arange(2000))
+    kept = classes(1000).aggregate(*drawn(2000, 1000, 0), np.arange(2000))
     assert len(kept.by_class) == 20
     assert len(msgspec.json.encode(kept)) < 40_000
 
@@ -54,7 +53,7 @@ def test_a_thousand_classes_take_little_room():
 def test_a_quantitys_bins_follow_the_predictions_and_skip_blanks(scale):
     answers = np.random.default_rng(0).permutation(401) / 400
     truth = np.where(answers == 1, np.nan, 2 * answers)
-    bins = aggregate(Quantity("y", ColumnStyle("number"), 0, 1), truth * scale, answers * scale, np.arange(401)).bins
+    bins = Quantity("y", ColumnStyle("number"), 0, 1).aggregate(truth * scale, answers * scale, np.arange(401)).bins
     assert [each.rows for each in bins] == [20] * 20
     assert [each.actual / scale for each in bins] == pytest.approx((np.arange(20) * 20 + 9.5) / 200)
     assert all(each.low < each.actual < each.high for each in bins)
@@ -65,7 +64,7 @@ def test_each_step_and_bin_is_about_five_people(seed):
     """Each person's rows are predicted alike, so they would fill a step by themselves."""
     truth, answers = drawn(40, 2, seed)
     people = np.repeat(np.arange(40), 12)
-    ranking = aggregate(classes(2), truth[people], answers[people], people).overall
-    bins = aggregate(Quantity("y", ColumnStyle("number"), 0, 1), truth[people], answers[people, 0], people).bins
+    ranking = classes(2).aggregate(truth[people], answers[people], people).overall
+    bins = Quantity("y", ColumnStyle("number"), 0, 1).aggregate(truth[people], answers[people, 0], people).bins
     assert 5 * 12 <= np.diff(ranking.rows, prepend=0).min() < 10 * 12
     assert 3 * 12 < min(each.rows for each in bins) < 10 * 12

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import noron
-from noron.models.columns import inputs
+from noron.models.columns.kinds import choose_inputs
 from noron.models.validation.row_notes import checks_for, row_notes
 
 
@@ -49,9 +49,7 @@ def test_a_value_on_another_scale_and_a_blank_get_notes(model):
 
 def checks_of(frame):
     table = noron.read_table(frame)
-    chosen = inputs.choose_inputs(
-        table, table.names, pl.repeat(True, table.height, eager=True), np.arange(table.height)
-    )
+    chosen = choose_inputs(table, table.names, pl.repeat(True, table.height, eager=True), np.arange(table.height))
     return checks_for(chosen[0], table.height)
 
 

@@ -7,6 +7,7 @@ import pytest
 import noron
 from noron import charts
 from noron.models.columns import inputs
+from noron.models.columns.kinds import choose_inputs
 from noron.models.validation.fingerprint import Fingerprint, hash_rows
 
 RESAVED = {
@@ -100,7 +101,7 @@ def test_fresh_rows_raise_no_alarm_however_often_inputs_repeat(columns, values):
     for rows in [20, 100, 1000] * 3:
         table = noron.read_table(pl.DataFrame(rng.binomial(values - 1, 0.4, (rows + 3000, columns)) + 0.5))
         trained = np.arange(table.height) < rows
-        used, *_ = inputs.choose_inputs(table, table.names, pl.Series(trained), np.arange(trained.sum()))
+        used, *_ = choose_inputs(table, table.names, pl.Series(trained), np.arange(trained.sum()))
         positions = inputs.positions(used, inputs.read(used, table))
         old = positions[trained]
         fingerprint = Fingerprint.of(used, old, np.zeros((rows, 1)), distinct=len(np.unique(old, axis=0)))

@@ -12,7 +12,6 @@ from noron.arrays import Floats
 from noron.dmx.queries.attributes import MiningAttribute
 from noron.dmx.queries.nesting import nest
 from noron.models import TableModel
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.groupings import MISSING, Existence
 from noron.models.columns.marginals import Moments
 from noron.models.recipes.microsoft.neurons import neurons_of
@@ -124,7 +123,7 @@ def _nodes(model: TableModel, statistics: dict[str, list[_Entry]]) -> Iterator[_
     for name, neuron in inputs.items():
         source = known.inputs[neuron.place]
         entry = statistics[name_key(source.name)][-1 if neuron.role == "missing" else 0]
-        if isinstance(source, CategoryInput) and neuron.state is not None:
+        if neuron.state is not None:
             label, cases = source.labels[neuron.state], float(round(neuron.mean * known.rows))
             entry = entry._replace(attribute_value=label, support=cases, probability=neuron.mean)
         yield _neuron(NodeType.INPUT, name, layer, (), entry)

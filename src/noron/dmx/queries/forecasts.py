@@ -11,11 +11,11 @@ from noron.dmx.queries.attributes import MiningAttribute
 from noron.dmx.queries.nesting import frame_of
 from noron.messages import counted, listed
 from noron.models import TableModel
-from noron.models.columns.classes import Classes
+from noron.models.columns import inputs
 from noron.models.columns.marginals import Moments
 from noron.models.columns.quantity import Quantity
-from noron.models.columns.targets import Target
-from noron.models.recipes.surrogate import Prediction
+from noron.models.columns.targets import Prediction, Target
+from noron.models.model import with_missing
 from noron.models.validation.row_notes import row_notes
 from noron.tables import Table, table_of
 from noron.tables.spelling import name_key
@@ -61,7 +61,7 @@ class Forecast:
     def states_of(self, values: pl.Series) -> Integers:
         """Return the state that each value has or is the name of: Missing for a null, and -1 if it has none."""
         numbers = self.target.read(table_of([values.alias(self.target.name)]))
-        if isinstance(self.target, Classes) and self.target.grouping and values.dtype == pl.String:
+        if self.target.grouping and values.dtype == pl.String:
             named = values.replace_strict(self.target.labels, range(len(self.target.labels)), default=None)
             numbers = np.where(named.is_null(), numbers, named)
         return np.where(values.is_null(), self.missing, np.nan_to_num(numbers, nan=-1)).astype(np.int64)[:, None]
@@ -121,9 +121,10 @@ class Predictions:
             known.inputs[source].name for member in known.members if place in member.answers for source in member.sees
         }
         if self.height and any(name in self.given for name in seen):
-            outputs = self._predictions[place].raw(target)
+            outputs = with_missing(target, self._predictions[place])
             if isinstance(target, Quantity):
-                spreads = self.model.deviation(place, self.given, self._predictions[place])
+                cells = inputs.read(known.inputs, self.given)
+                spreads = target.deviations(self._predictions[place], known.inputs, cells, support.residual)
         else:
             overall = attribute.shares
             if isinstance(marginal, Moments):

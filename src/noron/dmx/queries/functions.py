@@ -15,7 +15,6 @@ from noron.dmx.queries.operators import kind_of
 from noron.dmx.queries.scope import Scope
 from noron.dmx.syntax import Constant, Expression, Function, Reference, Select, Star, key_of
 from noron.messages import suggest
-from noron.models.columns.classes import Classes
 from noron.models.columns.marginals import Moments
 
 _OR_MISSING = {"include_null": True, "exclude_null": False}
@@ -48,7 +47,7 @@ def known_states(forecast: Forecast, values: pl.Series, node: Expression) -> Int
     """Return the states that ``node`` names. An unknown one is Missing, unless it is a constant and so a slip."""
     if kind_of(values.dtype) in ("a table", "an opaque value"):
         raise node.error(f"A state is a single value, and this is {kind_of(values.dtype)}.")
-    if not isinstance(forecast.target, Classes):
+    if forecast.target.is_continuous:
         if values.count():
             raise node.error(f"{forecast.attribute.name!r} is continuous, so the only state to name is NULL.")
         return np.full((len(values), 1), forecast.missing)

@@ -7,8 +7,6 @@ import numpy as np
 
 from noron.arrays import Flags, Floats, Integers
 from noron.dmx.queries.forecasts import Forecast, smoothed
-from noron.models.columns.classes import Classes
-from noron.models.columns.groupings import Existence
 from noron.models.validation.metrics import QuantityScore, score_target
 
 
@@ -20,10 +18,10 @@ class Measure(NamedTuple):
 
 def measure(forecast: Forecast, truth: Floats, state: int | None, threshold: float) -> list[Measure]:
     """``truth`` is as the target reads it. A class that training never saw counts as Missing."""
-    if not isinstance(forecast.target, Classes):
+    if forecast.target.is_continuous:
         return _estimation(forecast, truth)
     states = np.where(truth < 0, forecast.missing, truth).astype(np.int64)[:, None]
-    predicted = forecast.likeliest(or_missing=isinstance(forecast.target.grouping, Existence))
+    predicted = forecast.likeliest(or_missing=forecast.target.is_existence)
     is_sure = forecast.probability(predicted) > threshold
     counts = _counts(states.ravel(), np.where(is_sure, predicted.ravel(), -1), state)
     return [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noron.export.answers import answers, voice
+from noron.export.answers import answers, weighted
 from noron.export.formulas import days_since_1970, in_cycle
 from noron.export.onnx.graph import Graph, Tensor, TensorName
 from noron.export.plan import ExportPlan, Feature
@@ -28,7 +28,8 @@ class _Cells(NamedTuple):
 
 def table_graph(plan: ExportPlan) -> Graph:
     graph = Graph()
-    while any(graph.prefix in each.name for each in (*plan.readings, *plan.description.targets)):
+    names = [each.name for each in plan.readings] + [each.name for each in plan.description.targets]
+    while any(graph.prefix in name for name in names):
         graph.prefix += "/"
     cells = [_read(graph, reading) for reading in plan.readings]
     first, *others = (_look_up(feature, cells[feature.column].value) for feature in plan.features)
@@ -38,7 +39,7 @@ def table_graph(plan: ExportPlan) -> Graph:
         taken = graph.node("Transpose", graph.node("Gather", by_slot, member.slots))
         nets.append(Tensor(graph, taken, len(member.slots), first.dtype).through(member.layers).to(np.float64))
     blends = {
-        key: reduce(add, (voice(blend, nets[member], say) for member, say in blend.says.items()))
+        key: reduce(add, (weighted(blend, nets[member], weight) for member, weight in blend.weights.items()))
         for key, blend in plan.blends.items()
     }
     for answer in answers(plan, blends):

@@ -1,7 +1,7 @@
 """A table model as one SQL query."""
 
 from noron.errors import NoronError
-from noron.export.answers import Answer, answers, voice
+from noron.export.answers import Answer, answers, weighted
 from noron.export.formulas import SECONDS_A_DAY
 from noron.export.plan import ExportPlan, plan_of
 from noron.export.sql.cells import find_places, number_rows, read_cells, write_notes
@@ -59,8 +59,8 @@ def _predictions(query: Query, plan: ExportPlan, nets: str) -> tuple[str, dict[s
     scope, units = StepScope(query), max(blend.span[1] for blend in plan.blends.values())
     last, terms = scope.of(*(f"z{unit}" for unit in range(units))), {}
     for key, blend in plan.blends.items():
-        say = choice("net", {member: double(say) for member, say in blend.says.items()}, double(0))
-        parts = voice(blend, last, scope.of(say).kept()).expressions
+        weight = choice("net", {member: double(each) for member, each in blend.weights.items()}, double(0))
+        parts = weighted(blend, last, scope.of(weight).kept()).expressions
         terms[key] = {f"{key[0]}{key[1]}_{unit}": f"SUM({part})" for unit, part in enumerate(parts)}
     sums = {name: total for own in terms.values() for name, total in own.items()}
     step = query.select("blend", sums, f"{scope.close('heads', nets, units)} GROUP BY id", carrying="id")

@@ -1,4 +1,4 @@
-"""From the user's table to a row for each cell, with its number, its note and its places in the look-up tables."""
+"""From the user's table to a row for each cell, with its number, its note and its places in the embedding tables."""
 
 import math
 import sys
@@ -123,7 +123,7 @@ def first_places(features: list[Feature]) -> list[int]:
 
 
 def find_places(query: Query, cells: str, features: list[Feature]) -> str:
-    """Return a step of (id, place, share): the rows of the look-up tables that each row takes, and how much of each."""
+    """Return a step of (id, place, share): the embeddings' rows that each row takes, and how much of each."""
     dialect, cycles, starts = query.dialect, [None, *CYCLE_DAYS], first_places(features)
     rows = [(f.column, cycles.index(f.cycle), start, f.blank) for f, start in zip(features, starts, strict=True)]
     listed = query.constants("features", "col period origin blank", rows)

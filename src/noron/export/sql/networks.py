@@ -1,7 +1,7 @@
 """All the members at once, with their weights as rows of data, so that the query's logic is as short for 24 as for one.
 
 Layers take two forms in turn. Where the inputs are rows, GROUP BY sums them into a column for each unit. Where they are
-columns, a join with a row of weights for each unit makes rows again. The first layer is multiplied into the look-up
+columns, a join with a row of weights for each unit makes rows again. The first layer is multiplied into the embedding
 tables beforehand, so that a row of the user's table only adds up one or two of their rows for each column. The
 commonest row of each table goes into the biases, so that a cell which takes it costs nothing.
 """

@@ -1,1 +1,1 @@
-"""Each kind of input and target, and how its cells are encoded for a network."""
+"""Columns as a model sees them. ``inputs`` and ``targets`` state the contracts, and ``kinds`` lists the kinds."""

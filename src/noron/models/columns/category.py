@@ -7,16 +7,18 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from noron.arrays import Flags, Floats, Integers
-from noron.models.columns.groupings import Existence, Grouping
+from noron.arrays import Floats, Integers
+from noron.models.columns.groupings import EXISTING, Existence, Grouping
+from noron.models.columns.inputs import Input
 from noron.models.privacy import FEWEST_SHARING, sharing
+from noron.networks.network import Basis
 from noron.tables import Column, ColumnStyle
 from noron.tables.spelling import NO, YES
 
 _MOST_FLAGS = 100
 
 
-class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
+class CategoryInput(Input, msgspec.Struct, frozen=True, tag="category"):
     """``keys`` match cells, commonest first, and ``labels`` are the user's spellings of them.
 
     ``variants`` are the other ways in which training wrote a key, each with its place, for exports that cannot fold.
@@ -35,30 +37,24 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
     trimmed: float = 0.0
     grouping: Grouping | None = None
 
-    @property
-    def had_blanks(self) -> bool:
-        return self.blanks > 0
+    @classmethod
+    def takes(cls, column: Column) -> bool:
+        return column.kind == "category"
 
-    @property
-    def missing_share(self) -> float:
-        return self.blanks + self.trimmed
+    @classmethod
+    def of(cls, column: Column, people: Integers, most_states: int) -> Input | None:
+        source = category_input(column, most_states, people)
+        if source.keys or not source.had_blanks:
+            return cls(*msgspec.structs.astuple(source)) if source.keys else None
+        # A remark of one's own is not kept, but that there is one may tell something.
+        return cls(
+            column.name, column.style, [EXISTING], [EXISTING], [source.trimmed], source.blanks, grouping=Existence()
+        )
 
     @property
     def is_binary(self) -> bool:
         """Whether every training row had one of two values."""
         return len(self.keys) == 2 and not self.missing_share
-
-    @property
-    def rows(self) -> int:
-        """Of its look-up table, the last two of which are for blanks and for values that are not among the keys."""
-        return len(self.keys) + 2
-
-    @property
-    def blank(self) -> int:
-        return len(self.keys)
-
-    def positions(self, cells: Floats) -> Floats:
-        return cells
 
     def spelled_out(self, cells: Floats) -> list[Any]:
         """One input of -1 or 1 for two values; otherwise a flag for each of the commonest, and for blanks."""
@@ -75,43 +71,23 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
     def oddity(self) -> str:
         return f"was {'rarely or ' * bool(self.trimmed)}never seen in training"
 
-    def is_blank(self, cells: Floats) -> Flags:
-        return np.equal(cells, self.blank)
-
-    def is_unseen(self, column: Column) -> pl.Series:
+    def is_odd(self, column: Column, usual: tuple[float, float]) -> pl.Series:
         unknown = (
             states(column, self.keys, self.grouping).is_null() if self.grouping else ~column.values.is_in(self.keys)
         )
         return unknown & column.values.is_not_null()
 
-    @property
-    def cycle(self) -> None:
-        """Only a date has any."""
+    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> str | None:
+        # New rows bring unseen values about as often as training had values that came only once (Good, 1953).
+        share, shares = (cells > len(self.keys)).mean(), np.array(self.shares)
+        expected = self.trimmed + shares[shares < 1.5 / rows].sum()
+        return f"{self.name} has unfamiliar values in {share:.0%} of the rows." if share - expected > least else None
 
-    @property
-    def blank_cell(self) -> float:
-        return self.blank
-
-    @property
-    def typical_cell(self) -> float:
-        """The commonest."""
-        return float(np.argmax(self.shares))
-
-    @property
-    def is_existence(self) -> bool:
-        """Whether all that counts is that a cell is filled in."""
-        return isinstance(self.grouping, Existence)
-
-    def is_missing(self, cells: Floats) -> Flags:
-        """Mark the blanks, and the values that are not among the keys."""
-        return cells >= self.blank
-
-    def with_blanks(self) -> "CategoryInput":
-        """Return it with room in its embedding to tell a blank from its values."""
+    def with_blanks(self) -> Input:
         return msgspec.structs.replace(self, blanks=0.5)
 
-    def rescaled(self, column: Column) -> Column:
-        return column
+    def basis(self, steps: float, spikes: float) -> Basis | None:
+        return Basis(np.array([2 * self.shares[1], -2 * self.shares[0], 0]), np.zeros(3)) if self.is_binary else None
 
 
 def states(column: Column, keys: list[str], grouping: Grouping | None) -> pl.Series:

@@ -1,7 +1,7 @@
 """Classes as a target: one-hot for a network, and its outputs as calibrated probabilities."""
 
 from itertools import compress
-from typing import Literal, cast
+from typing import Literal, Self, cast
 
 import msgspec
 import numpy as np
@@ -11,9 +11,14 @@ from noron.arrays import Flags, Floats, Integers
 from noron.errors import ColumnError
 from noron.messages import listed
 from noron.models.columns.category import commonest, states, tells_nothing
-from noron.models.columns.groupings import Existence, Grouping
+from noron.models.columns.groupings import Grouping
 from noron.models.columns.quantity import DIGITS
-from noron.models.privacy import FEWEST_SHARING, are_small, sharing
+from noron.models.columns.targets import Target, Task
+from noron.models.privacy import FEWEST_SHARING, SMALLEST_GROUP, are_small, sharing
+from noron.models.validation.aggregates import Aggregates, rank_classes
+from noron.models.validation.calibration import fit_sharpness
+from noron.models.validation.metrics import ClassJudge, Judge, row_index
+from noron.models.validation.noise import Covariates
 from noron.networks.architecture import Head
 from noron.tables import Column, ColumnStyle, Table
 
@@ -24,7 +29,7 @@ _LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64,
 LabelType = Literal["String", "Boolean", "Int64", "Float32", "Float64"]
 
 
-class Classes(msgspec.Struct, frozen=True, tag="classes"):
+class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
     """``keys`` match cells, ``labels`` are the user's spellings and ``shares`` the frequencies in training.
 
     With a ``grouping``, that decides a cell's class. The two classes of ``Existence`` are Existing and Missing.
@@ -43,6 +48,36 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
     pooled: bool = False
     small: tuple[int, ...] = ()
 
+    task = "classification"
+    measure = "log loss"
+
+    @classmethod
+    def takes(cls, column: Column, task: Task | None) -> bool:
+        return True
+
+    @classmethod
+    def of(cls, column: Column, table: Table, people: Integers | None, *, floored: bool, most_states: int) -> Self:
+        """Take a column's commonest values. Given the rows' ``people``, pool those that too few share."""
+        if (different := column.values.drop_nulls().n_unique()) > MOST_CLASSES and most_states > MOST_CLASSES:
+            raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
+        (keys, labels, counts), category, rare = tally(column, most_states), column.as_category(), 0
+        if people is not None and not tells_nothing(pl.Series(keys)):
+            if not (shared := sharing(category.values, pl.Series(keys), people) >= FEWEST_SHARING).any():
+                raise ColumnError(
+                    f"No value of column {column.name!r} is shared by {FEWEST_SHARING} people, so there are no "
+                    "classes to learn. Add rows, or choose another target."
+                )
+            rare = sum(compress(counts, ~shared)) * (different <= most_states)  # Otherwise they are Missing.
+            keys, labels, counts = [*compress(keys, shared)], [*compress(labels, shared)], [*compress(counts, shared)]
+        label_type = _label_type(labels, column.name, table)
+        if rare:
+            other = OTHER
+            while other in keys:
+                other = f"({other})"
+            keys, labels, counts = [*keys, other], [*labels, other], [*counts, rare]
+        shares = [count / sum(counts) for count in counts]
+        return cls(column.name, category.style, keys, labels, label_type, shares, pooled=bool(rare))
+
     @property
     def choices(self) -> int:
         """How many of the classes can be the prediction. A column of numbers has no way to say "other"."""
@@ -57,33 +92,8 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
     def head(self) -> Head:
         return Head(len(self.keys), "softmax", "cross_entropy")
 
-    @property
-    def task(self) -> Literal["classification"]:
-        return "classification"
-
-    @property
-    def unit(self) -> float:
-        """What an output of 1 stands for."""
-        return 1.0
-
-    @property
-    def output_names(self) -> list[str]:
-        return self.labels
-
-    @property
-    def trend(self) -> None:
-        """Probabilities are held level past the last time in training."""
-
-    @property
-    def noise(self) -> tuple[()]:
-        return ()
-
     def is_known(self, truth: Floats) -> Flags:
         return truth >= 0
-
-    def prior_outputs(self, rows: int) -> Floats:
-        """The outputs where there is no network."""
-        return np.tile(self.shares, (rows, 1))
 
     def with_small_groups(self, table: Table, people: Integers) -> "Classes":
         """Also mark the classes that are small among a table's rows. A class that none of them has shows nobody."""
@@ -91,6 +101,19 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
         numbers = classes[known].astype(np.int64)
         small = are_small(numbers, people[known], count) & (np.bincount(numbers, minlength=count) > 0)
         return msgspec.structs.replace(self, small=tuple(sorted({*self.small, *np.flatnonzero(small).tolist()})))
+
+    def discreet(self) -> Target:
+        names = {place: f"(rare class {number})" for number, place in enumerate(self.small, start=1)}
+        labels = [names.get(place, label) for place, label in enumerate(self.labels)]
+        return msgspec.structs.replace(self, labels=labels)
+
+    def cautions(self) -> list[str]:
+        if not {*self.small} - {len(self.keys) - 1 if self.pooled else None}:
+            return []
+        return [
+            f"Fewer than {SMALLEST_GROUP} people are in the rarest class of {self.name}: too few to learn or to "
+            "score. If that is a slip of the pen, correct it."
+        ]
 
     def notes(self, table: Table) -> list[str]:
         if not self.pooled:
@@ -108,7 +131,7 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
         numbers = (
             states(column, self.keys, self.grouping).fill_null(len(self.keys) - 1 if self.pooled else -1).to_numpy()
         )
-        blank = 1.0 if isinstance(self.grouping, Existence) else np.nan
+        blank = 1.0 if self.is_existence else np.nan
         return np.where(column.values.is_null().to_numpy(), blank, numbers)
 
     def encode(self, truth: Floats) -> Floats:
@@ -122,44 +145,36 @@ class Classes(msgspec.Struct, frozen=True, tag="classes"):
         return raised
 
     def guess(self, truth: Floats | None = None) -> Floats:
-        """The best answer that ignores the inputs, going by training or by some of its ``truth``."""
         if truth is None:
             return np.array(self.shares)
         counts = np.bincount(truth[truth >= 0].astype(int), minlength=len(self.keys)) + 0.5
         return counts / counts.sum()  # type: ignore[no-any-return]
 
-    def columns(self, answers: Floats, *, as_text: bool) -> dict[str, pl.Series]:
-        """Return the prediction columns, by the ending of their names. Labels have their own type unless as text."""
+    def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
         labels, chosen = pl.Series(self.labels[: self.choices]), answers[:, : self.choices]
         if not as_text:
             labels = labels == "true" if self.label_type == "Boolean" else labels.cast(_LABEL_TYPES[self.label_type])
-        chances = {f"probability_{label}": answers[:, index] for index, label in enumerate(self.labels)}
-        chances = {"probability": chosen.max(axis=1)} | chances
+        chances = {"probability": chosen.max(axis=1)} | dict(zip(self.endings, answers.T, strict=True))
         rounded = {name: pl.Series(values).round_sig_figs(DIGITS) for name, values in chances.items()}
         return {"predicted": labels.gather(chosen.argmax(axis=1))} | rounded
 
+    def written(self, answer: float) -> str:
+        return f"{answer:.0%}"
 
-def classes_of(column: Column, table: Table, most: int, people: Integers | None = None) -> Classes:
-    """Describe a column's commonest values as classes. Given the rows' ``people``, pool those that too few share."""
-    if (different := column.values.drop_nulls().n_unique()) > MOST_CLASSES and most > MOST_CLASSES:
-        raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
-    (keys, labels, counts), category, rare = tally(column, most), column.as_category(), 0
-    if people is not None and not tells_nothing(pl.Series(keys)):
-        if not (shared := sharing(category.values, pl.Series(keys), people) >= FEWEST_SHARING).any():
-            raise ColumnError(
-                f"No value of column {column.name!r} is shared by {FEWEST_SHARING} people, so there are no classes to "
-                "learn. Add rows, or choose another target."
-            )
-        rare = sum(compress(counts, ~shared)) * (different <= most)  # Beyond the most, the rest are Missing anyway.
-        keys, labels, counts = [*compress(keys, shared)], [*compress(labels, shared)], [*compress(counts, shared)]
-    label_type = _label_type(labels, column.name, table)
-    if rare:
-        other = OTHER
-        while other in keys:
-            other = f"({other})"
-        keys, labels, counts = [*keys, other], [*labels, other], [*counts, rare]
-    shares = [count / sum(counts) for count in counts]
-    return Classes(column.name, category.style, keys, labels, label_type, shares, pooled=bool(rare))
+    def judge(self, truth: Floats, answers: Floats, groups: Integers | None) -> Judge:
+        return ClassJudge(truth, groups, self.labels)
+
+    def calibrated(self, truth: Floats, outputs: Floats, rows: Covariates | None, narrowing: float) -> Target:
+        known = row_index(~np.isnan(truth))
+        return msgspec.structs.replace(self, sharpness=fit_sharpness(truth[known].astype(int), outputs[known]))
+
+    def aggregate(self, truth: Floats, answers: Floats, people: Integers) -> Aggregates:
+        return rank_classes(self.labels, self.shares, truth, answers, people)
+
+    def binned_squares(self, truth: Floats, bins: Integers) -> tuple[Floats | Integers, Floats | Integers, float]:
+        pairs, tallies = np.unique(bins * len(self.keys) + truth.astype(int), return_counts=True)
+        variance = 1 - ((np.bincount(truth.astype(int)) / len(truth)) ** 2).sum()
+        return np.bincount(bins), np.bincount(pairs // len(self.keys), tallies**2.0), variance
 
 
 def tally(column: Column, most: int) -> tuple[list[str], list[str], list[int]]:

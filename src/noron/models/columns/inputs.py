@@ -1,28 +1,164 @@
-"""The columns a model learns from, and how their cells become positions in look-up tables."""
+"""The contract of a column that a model learns from, and reading several such columns at once."""
 
-from collections.abc import Iterable, Iterator
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, repeat
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from noron.arrays import Floats, Integers
-from noron.errors import NoronError
+from noron.arrays import Flags, Floats, Integers
 from noron.messages import counted
-from noron.models.columns.category import CategoryInput, category_input
-from noron.models.columns.groupings import EXISTING, Existence
-from noron.models.columns.number import NumberInput, number_input
-from noron.models.privacy import FEWEST_SHARING
-from noron.tables import Column, Table
+from noron.models.columns.groupings import Existence, Grouping
+from noron.networks.network import Basis
+from noron.tables import Column, ColumnStyle, Table
 
 FEWEST_ROWS, MOST_CATEGORIES = 10, 10_000
 _ENOUGH_BLANKS, _ENOUGH_BLANK_SHARE = 5, 0.05
 
+Cycle = Literal["day", "week", "year"]
 Cells = list[Floats]
-"""A vector for each input: numbers as they are, NaN if blank, and categories by their row in the look-up table."""
+"""A vector for each input: numbers as they are, NaN if blank, and categories by their row in the embedding table."""
 
 
-Input = NumberInput | CategoryInput
+class Input:
+    """The contract of every kind of input. A kind is also a tagged ``msgspec.Struct``, its saved form.
+
+    A kind reads each cell as one number, and gives that a position among the ``rows`` of its embedding table.
+    What is written here suits a column of separate values, each with a row of its own, so a kind overrides the rest.
+    """
+
+    __slots__ = ()
+
+    name: str
+    style: ColumnStyle
+    shares: list[float]  # Of the training rows, for each cell of the ``grid``.
+    is_continuous = False  # Whether the rows of its embedding are in order, and a cell may lie between two.
+    labels: Sequence[str] = ()  # The user's names for its separate values.
+    grouping: Grouping | None = None
+    trimmed = 0.0  # The share of training rows whose values were too rare to be kept.
+    cycle: Cycle | None = None
+
+    @classmethod
+    @abstractmethod
+    def takes(cls, column: Column) -> bool:
+        """Say whether a column is of this kind."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, column: Column, people: Integers, most_states: int) -> "Input | None":
+        """Describe a training column, or return None if nothing in it is shared by enough of the rows' ``people``."""
+
+    def further_inputs(self, table: Table, rows: pl.Series, people: Integers) -> Iterable["Input"]:
+        """Return other views of the same cells, under the same name, going by the marked training ``rows``."""
+        return ()
+
+    def as_time(self, table: Table, rows: pl.Series) -> "Input":
+        """Return it as the column that dates the marked training ``rows``."""
+        return self
+
+    def rescaled(self, column: Column) -> Column:
+        """Return a new table's column in the units of training."""
+        return column
+
+    @abstractmethod
+    def read(self, column: Column) -> Floats:
+        """Return a column's cells."""
+
+    def positions(self, cells: Floats) -> Floats:
+        return cells
+
+    @abstractmethod
+    def spelled_out(self, cells: Floats) -> list[Any]:
+        """Return the inputs of a network that has no embeddings. If training had blanks, the last flags those."""
+
+    @property
+    def grid(self) -> Floats:
+        """The cells that stand for the column in explanations."""
+        return np.arange(len(self.shares), dtype=float)
+
+    @property
+    def range_edges(self) -> list[float]:
+        """The edges of the ranges in which it is explained, or none if that is done value by value."""
+        return []
+
+    @property
+    def typical_cell(self) -> float:
+        return float(np.argmax(self.shares))
+
+    @property
+    def table_knots(self) -> list[float]:
+        """If it is continuous, the values at the rows of its embedding table."""
+        return []
+
+    @property
+    def rows(self) -> int:
+        """Of its embedding table: for its values, for the ``blank``, and unless it is continuous, for unseen values."""
+        return self.blank + (1 if self.is_continuous else 2)
+
+    @property
+    def blank(self) -> int:
+        return len(self.table_knots or self.shares)
+
+    @property
+    def blank_cell(self) -> float:
+        return self.blank
+
+    @property
+    @abstractmethod
+    def blanks(self) -> float:
+        """Their share of the training rows."""
+
+    @property
+    def had_blanks(self) -> bool:
+        return self.blanks > 0
+
+    @property
+    def missing_share(self) -> float:
+        return self.blanks + self.trimmed
+
+    @property
+    def is_existence(self) -> bool:
+        """Whether all that counts is that a cell is filled in."""
+        return isinstance(self.grouping, Existence)
+
+    def is_blank(self, cells: Floats) -> Flags:
+        return np.equal(cells, self.blank)
+
+    def is_missing(self, cells: Floats) -> Flags:
+        """Mark the blanks, and the values that have no row of their own."""
+        return self.is_blank(cells) if self.is_continuous else cells >= self.blank
+
+    @abstractmethod
+    def with_blanks(self) -> "Input":
+        """Return it with room in its embedding to tell a blank from its values."""
+
+    @abstractmethod
+    def basis(self, steps: float, spikes: float) -> Basis | None:
+        """Return the shapes from which its embedding is learned, or None if each row is learned alone."""
+
+    def line(self, *, carried_on: bool = True) -> Floats | None:
+        """Return what a linear model is fed at each row of its embedding, or None if each has a weight of its own."""
+        return None
+
+    def usual_range(self, rows: int, numbers: int) -> tuple[float, float]:
+        """Return where ordinary new cells lie, after training on so many ``rows`` and columns of ``numbers``."""
+        return -math.inf, math.inf
+
+    @abstractmethod
+    def is_odd(self, column: Column, usual: tuple[float, float]) -> pl.Series:
+        """Mark the values that are unlike those in training."""
+
+    @property
+    @abstractmethod
+    def oddity(self) -> str:
+        """What a note says of such a value."""
+
+    @abstractmethod
+    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> str | None:
+        """Say how new cells differ from so many training ``rows``, if more than the ``least`` share of them do."""
 
 
 def knows_blanks(source: Input, rows: int) -> bool:
@@ -31,44 +167,13 @@ def knows_blanks(source: Input, rows: int) -> bool:
     return is_enough or (source.is_existence and source.had_blanks)
 
 
-def choose_inputs(
-    table: Table, names: list[str], rows: pl.Series, people: Integers, most_states: int = MOST_CATEGORIES
-) -> tuple[list[Input], dict[str, str], list[str]]:
-    """Describe the useful columns from the marked ``rows``. Give reasons for leaving out the others, and notes."""
-    inputs: list[Input] = []
-    left_out, remarks = {}, []
-    table.prepare(names)
-    for name in names:
-        column = table.column(name)
-        values = column.values.filter(rows)
-        if column.kind in ("identifier", "empty"):
-            left_out[name] = column.reason
-        elif values.n_unique() == 1:
-            left_out[name] = "it is the same in every row"
-        elif source := _input(column.filter(rows), people, most_states):
-            inputs.append(source)
-            remarks += unreadable_note(column, table)
-        else:
-            left_out[name] = f"none of its values is shared by {FEWEST_SHARING} people"
-    if not inputs:
-        reasons = "".join(f" {name!r} is left out: {reason}." for name, reason in list(left_out.items())[:5])
-        raise NoronError(f"There is no column to learn from.{reasons}")
-    return inputs, left_out, remarks
-
-
-def with_cycles(inputs: list[Input], table: Table, rows: pl.Series, people: Integers) -> list[Input]:
-    """Follow each date with its time of day, weekday and time of year, as far as the marked ``rows`` go round them."""
-    extended: list[Input] = []
-    for source in inputs:
-        extended.append(source)
-        if isinstance(source, NumberInput) and source.style.kind == "date":
-            extended += source.cycles(table.column(source.name).filter(rows), people)
-    return extended
+def with_further_inputs(inputs: list[Input], table: Table, rows: pl.Series, people: Integers) -> list[Input]:
+    return [each for source in inputs for each in (source, *source.further_inputs(table, rows, people))]
 
 
 def main_inputs(inputs: list[Input]) -> list[Input]:
     """Return one input for each column."""
-    return [source for source in inputs if not source.cycle]
+    return [next(views) for _, views in groupby(inputs, lambda source: source.name)]
 
 
 def column_for(source: Input, table: Table) -> Column:
@@ -85,13 +190,13 @@ def read(inputs: list[Input], table: Table) -> Cells:
 
 
 def read_in_turn(inputs: list[Input], table: Table) -> Iterator[Floats]:
-    """A date's further inputs follow it, and share its cells."""
+    """A column's further inputs follow its first, and share its cells."""
     for _, (source, *further) in groupby(inputs, lambda source: source.name):
         yield from repeat(source.read(column_for(source, table)), 1 + len(further))
 
 
 def positions(inputs: list[Input], cells: Iterable[Floats]) -> Floats:
-    """Return each row's positions in the look-up tables. One input's cells are looked at at a time."""
+    """Return each row's positions in the embedding tables. One input's cells are looked at at a time."""
     for index, (source, vector) in enumerate(zip(inputs, cells, strict=True)):
         if not index:
             matrix = np.empty((len(vector), len(inputs)), np.float32)
@@ -100,7 +205,7 @@ def positions(inputs: list[Input], cells: Iterable[Floats]) -> Floats:
 
 
 def spelled_out(inputs: list[Input], cells: Cells) -> Floats:
-    """Return each row as the inputs of a plain network, which has no look-ups."""
+    """Return each row as the inputs of a plain network, which has no embeddings."""
     columns = [column for source, vector in zip(inputs, cells, strict=True) for column in source.spelled_out(vector)]
     return np.stack(columns, axis=1, dtype=np.float64)
 
@@ -114,16 +219,3 @@ def unreadable_note(column: Column, table: Table) -> list[str]:
         f"In {column.name}, {counted(count, 'cell')} held no {column.kind} and counted as blank: "
         f"see row {table.row_numbers[row]}."
     ]
-
-
-def _input(column: Column, people: Integers, most_states: int) -> Input | None:
-    if column.kind != "category":
-        return number_input(column, column.values, people)
-    source = category_input(column, most_states, people)
-    if source.keys:
-        return source
-    if not source.had_blanks:
-        return None
-    # A remark of one's own is not kept, but that there is one may tell something.
-    filled = [source.trimmed]
-    return CategoryInput(column.name, column.style, [EXISTING], [EXISTING], filled, source.blanks, grouping=Existence())

@@ -2,27 +2,34 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
+from noron.models.columns.inputs import Cycle, Input
+from noron.models.columns.knots import lead, places_along, quantiles, quartile_cuts, usual_range
 from noron.models.privacy import Ends, blurred
-from noron.tables import Column, ColumnStyle
+from noron.networks.network import Basis
+from noron.tables import Column, ColumnStyle, Table
 from noron.tables.inference.per_cent import Scale, on_scale, scale_of
 
 _FEWEST_BINS, _MOST_BINS = 16, 128
 _ROWS_FOR_QUANTILES = 200_000
 _REACH = 4  # In widths of the range. Much further, and float32 would blur the positions just beyond it.
 
-Cycle = Literal["day", "week", "year"]
+_FEW_KNOTS = 4  # A number with no more is explained value by value, and not in ranges.
+_SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened.
+_REGULAR = 6  # Usual steps, within which the last three periods of a time must lie.
+
 CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
 _FEWEST_FOR_CYCLES = 50
 
 
-class NumberInput(msgspec.Struct, frozen=True, tag="number"):
+class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     """A number lies between two ``knots``, which are quantiles. Beyond the ends it counts as the nearer end.
 
     A knot that is not a value of several people is a round figure, and the ends are rounded outwards.
@@ -38,26 +45,52 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     spread: float
     missing_share: float
     cycle: Cycle | None = None
-    reach: float = 0.0  # How far beyond each end its look-up table goes on, for a linear model to carry its line.
+    reach: float = 0.0  # How far beyond each end its embedding table goes on, for a linear model to carry its line.
+
+    is_continuous = True
+    blank_cell = math.nan
+
+    @classmethod
+    def takes(cls, column: Column) -> bool:
+        return column.kind in ("number", "date")
+
+    @classmethod
+    def of(cls, column: Column, people: Integers, most_states: int = 0) -> Self:
+        values = column.values
+        known, people = values.drop_nulls().to_numpy(), people[values.is_not_null().to_numpy()]
+        ends, sample = Ends(known, people), known
+        if len(known) > _ROWS_FOR_QUANTILES:
+            drawn = np.random.default_rng(0).choice(len(known), _ROWS_FOR_QUANTILES)
+            sample, people = known[drawn], people[drawn]
+        order = np.argsort(sample)
+        distinct, counts = np.unique(sample, return_counts=True)
+        knots = quantiles(distinct, counts, int(np.clip(math.sqrt(len(values)), _FEWEST_BINS, _MOST_BINS)))
+        gaps = np.diff(
+            knots / 4, prepend=-np.inf, append=np.inf
+        )  # Rounding by less would hide little and gain nothing.
+        inside = (ends.inner[0] <= knots) & (knots <= ends.inner[1])
+        knots = blurred(knots[inside], sample[order], people[order], np.minimum(gaps[:-1], gaps[1:])[inside])
+        knots = np.unique([ends.low, *knots[(ends.low < knots) & (knots < ends.high)], ends.high]).tolist()
+        nearest = np.rint(places_along(distinct, knots)).astype(int)
+        nearest[[0, -1]] = 0, len(knots) - 1  # However far the ends were rounded, they stand for the extremes.
+        shares = np.bincount(nearest, counts, len(knots)) / len(sample)
+        mean, spread = mean_and_spread(ends.tamed(known))
+        blanks = values.null_count() / len(values)
+        reach = _REACH * (knots[-1] - knots[0]) if len(knots) > 2 and max(map(abs, knots)) < 1e300 else 0.0
+        return cls(column.name, column.style, knots, shares.tolist(), mean, spread, blanks, reach=reach)
+
+    @property
+    def grid(self) -> Floats:
+        return np.array(self.knots)
+
+    @property
+    def range_edges(self) -> list[float]:
+        is_few = len(self.knots) <= _FEW_KNOTS
+        return [] if is_few else quartile_cuts(self.mean, self.spread, self.knots[0], self.knots[-1])
 
     @property
     def table_knots(self) -> list[float]:
-        """The values at the rows of its look-up table."""
         return [self.knots[0] - self.reach, *self.knots, self.knots[-1] + self.reach] if self.reach else self.knots
-
-    @property
-    def had_blanks(self) -> bool:
-        return self.missing_share > 0
-
-    @property
-    def rows(self) -> int:
-        """Of its look-up table, the last of which is for blanks."""
-        return len(self.knots) + (3 if self.reach else 1)
-
-    @property
-    def blank(self) -> int:
-        """The row of its look-up table for blanks."""
-        return self.rows - 1
 
     @property
     def scale(self) -> Scale | None:
@@ -65,7 +98,6 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
 
     @property
     def oddity(self) -> str:
-        """What a note says of a value that is unlike those in training."""
         return f"is outside the range in training, {self.show(self.knots[0])} to {self.show(self.knots[-1])}"
 
     def is_blank(self, cells: Floats) -> Flags:
@@ -75,7 +107,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         return column.values.to_numpy()
 
     def positions(self, cells: Floats) -> Floats:
-        return _places(_in_cycle(cells, self.cycle), self.table_knots)
+        return places_along(_in_cycle(cells, self.cycle), self.table_knots)
 
     def spelled_out(self, cells: Floats) -> list[Any]:
         """The value in standard deviations, with a blank as the mean; and a flag for blanks if training had any."""
@@ -90,38 +122,74 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         return self.missing_share
 
     @property
-    def blank_cell(self) -> float:
-        return math.nan
-
-    @property
     def typical_cell(self) -> float:
         """The median."""
         return self.knots[int(np.searchsorted(np.cumsum(self.shares), sum(self.shares) / 2))]
 
-    @property
-    def is_existence(self) -> bool:
-        return False
-
-    def is_missing(self, cells: Floats) -> Flags:
-        return self.is_blank(cells)
-
-    def with_blanks(self) -> "NumberInput":
-        """Return it with room in its embedding to tell a blank from its values."""
+    def with_blanks(self) -> Input:
         return msgspec.structs.replace(self, missing_share=0.5)
 
     def rescaled(self, column: Column) -> Column:
-        """Return a new table's column in the units of training."""
         return on_scale(column, self.scale)
 
-    def cycles(self, column: Column, people: Integers) -> Iterator["NumberInput"]:
-        """Yield a date's time of day, weekday and time of year, as far as the training ``column`` goes round them."""
-        if column.values.count() < _FEWEST_FOR_CYCLES:
+    def further_inputs(self, table: Table, rows: pl.Series, people: Integers) -> Iterator[Input]:
+        """Yield a date's time of day, weekday and time of year, as far as the marked ``rows`` go round them."""
+        if (
+            self.style.kind != "date"
+            or (column := table.column(self.name).filter(rows)).values.count() < _FEWEST_FOR_CYCLES
+        ):
             return
         for cycle, length in CYCLE_DAYS.items():
             places = pl.Series(_in_cycle(column.values.to_numpy(), cycle), nan_to_null=True)
             if self.knots[-1] - self.knots[0] > 1.2 * length and places.drop_nulls().n_unique() > 1:
-                described = number_input(column, places.drop_nulls(), people[places.is_not_null().to_numpy()])
-                yield msgspec.structs.replace(described, cycle=cycle)
+                known = replace(column, values=places.drop_nulls())
+                yield msgspec.structs.replace(self.of(known, people[places.is_not_null().to_numpy()]), cycle=cycle)
+
+    def as_time(self, table: Table, rows: pl.Series) -> Input:
+        """End its embedding at the last period, where its trend takes over, unless that is one person's far date."""
+        if len(self.knots) < 3:
+            return self
+        periods = table.column(self.name).values.filter(rows).drop_nulls().unique().sort().to_numpy()
+        is_regular = len(periods) > 2 and periods[-1] - periods[-3] <= _REGULAR * np.median(np.diff(periods))
+        end = float(periods[-1]) if is_regular and periods[-1] > self.knots[-2] else self.knots[-1]
+        return msgspec.structs.replace(self, knots=[*self.knots[:-1], end], reach=0.0)
+
+    def basis(self, steps: float, spikes: float) -> Basis | None:
+        shares, line = np.array(self.shares), (self.grid - self.mean) / (self.spread or 1.0)
+        onwards = np.cumsum(shares[::-1])[::-1]
+        if len(line) <= 2:
+            return Basis(line, onwards)
+        line /= np.hypot(1, line / _SOFT_LIMIT)
+        line -= shares @ line
+        line /= math.sqrt(shares @ line**2)
+        step = steps / math.sqrt(max(len(line), 16))
+        if self.reach:  # Beyond the ends, these networks stay level.
+            line, onwards = np.pad(line, 1, "edge"), np.concatenate([onwards[:1], onwards, [0]])
+        return Basis(line, onwards, step, spikes)
+
+    def line(self, *, carried_on: bool = True) -> Floats:
+        """Return the number, in standard deviations, at each row of its embedding table. A blank is the mean."""
+        knots = np.array(self.table_knots)
+        if not carried_on:
+            knots = knots.clip(self.knots[0], self.knots[-1])
+        return np.append(((knots / 2 - self.mean / 2) / (self.spread / 2 or 1.0)).clip(-1e6, 1e6), 0)
+
+    def usual_range(self, rows: int, numbers: int) -> tuple[float, float]:
+        return usual_range(self.grid, np.array(self.shares), rows * (1 - self.missing_share), numbers)
+
+    def is_odd(self, column: Column, usual: tuple[float, float]) -> pl.Series:
+        return ~column.values.is_between(*usual)
+
+    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> str | None:
+        if (share := ((cells < usual[0]) | (cells > usual[1])).mean()) > least:
+            low, high = self.show(self.knots[0]), self.show(self.knots[-1])
+            return f"{self.name} is outside its range in training, {low} to {high}, in {share:.0%} of the rows."
+        values = cells[~self.is_blank(cells)]
+        if len(values) < len(cells) / 2 or len(self.knots) < 3:  # All of one sex or shift is an ordinary table.
+            return None
+        if abs(gap := lead(self.knots, self.shares, values)) > least:
+            return f"{self.name} is much {'lower' if gap > 0 else 'higher'} than in training."
+        return None
 
 
 def moment(days: float) -> str:
@@ -133,45 +201,6 @@ def _in_cycle(days: Floats, cycle: Cycle | None) -> Floats:
     if cycle is None:
         return days
     return np.mod(np.floor(days) if cycle == "week" else days, CYCLE_DAYS[cycle]).round(6)
-
-
-def _places(values: Floats, knots: list[float]) -> Floats:
-    """Return where each value lies along the knots, counted from 0. A blank gets the place after the last."""
-    places = np.interp(values, knots, np.arange(len(knots)))
-    lost = np.isnan(values) | np.isinf(places)  # The slope overflows between knots under 1e-308 apart.
-    places[lost] = np.searchsorted(knots, values[lost])
-    return places
-
-
-def number_input(column: Column, values: pl.Series, people: Integers) -> NumberInput:
-    known, people = values.drop_nulls().to_numpy(), people[values.is_not_null().to_numpy()]
-    ends, sample = Ends(known, people), known
-    if len(known) > _ROWS_FOR_QUANTILES:
-        drawn = np.random.default_rng(0).choice(len(known), _ROWS_FOR_QUANTILES)
-        sample, people = known[drawn], people[drawn]
-    order = np.argsort(sample)
-    distinct, counts = np.unique(sample, return_counts=True)
-    knots = _quantiles(distinct, counts, int(np.clip(math.sqrt(len(values)), _FEWEST_BINS, _MOST_BINS)))
-    gaps = np.diff(knots / 4, prepend=-np.inf, append=np.inf)  # Rounding by less would hide little and gain nothing.
-    inside = (ends.inner[0] <= knots) & (knots <= ends.inner[1])
-    knots = blurred(knots[inside], sample[order], people[order], np.minimum(gaps[:-1], gaps[1:])[inside])
-    knots = np.unique([ends.low, *knots[(ends.low < knots) & (knots < ends.high)], ends.high]).tolist()
-    nearest = np.rint(_places(distinct, knots)).astype(int)
-    nearest[[0, -1]] = 0, len(knots) - 1  # However far the ends were rounded, they stand for the extremes.
-    shares = np.bincount(nearest, counts, len(knots)) / len(sample)
-    mean, spread = mean_and_spread(ends.tamed(known))
-    blanks = values.null_count() / len(values)
-    reach = _REACH * (knots[-1] - knots[0]) if len(knots) > 2 and max(map(abs, knots)) < 1e300 else 0.0
-    return NumberInput(column.name, column.style, knots, shares.tolist(), mean, spread, blanks, reach=reach)
-
-
-def _quantiles(distinct: Floats, counts: Integers, bins: int) -> Floats:
-    if len(distinct) <= bins + 1:
-        return distinct
-    # A value that fills many bins, such as zero, gets one; and the thin ends get extra, lest one outlier rule them.
-    levels = np.cumsum(np.minimum(counts, max(1, np.sort(counts)[:-3].sum() / bins)))
-    cuts = np.concatenate([np.arange(1, bins), [0.1, 0.35, bins - 0.35, bins - 0.1]]) / bins
-    return np.unique(distinct[np.searchsorted(levels, cuts * levels[-1])])
 
 
 def mean_and_spread(values: Floats) -> tuple[float, float]:

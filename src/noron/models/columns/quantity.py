@@ -1,17 +1,23 @@
 """A number or a date as a target: standardised for a network, and its output as a value with an interval."""
 
 import math
-from typing import Literal
+from statistics import NormalDist
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from noron.arrays import Flags, Floats, Integers
+from noron.arrays import Floats, Integers
 from noron.errors import ColumnError
+from noron.messages import decimals_for
 from noron.models.columns.inputs import Cells, Input
-from noron.models.columns.number import Cycle, mean_and_spread, moment
+from noron.models.columns.number import mean_and_spread, moment
+from noron.models.columns.targets import Prediction, Target, Task
 from noron.models.trend import INTERVAL_REACH, Trend
+from noron.models.validation.aggregates import Aggregates, QuantityAggregates, bin_values
+from noron.models.validation.calibration import COVERAGE, fit_margins
+from noron.models.validation.metrics import Judge, QuantityJudge, row_index
+from noron.models.validation.noise import Covariates, NoiseFactor, fit_noise
 from noron.networks.architecture import Head
 from noron.tables import Column, ColumnStyle, Table
 from noron.tables.inference.dates import moments_of
@@ -22,18 +28,7 @@ CALENDAR = -719_162, 2_932_896
 _DAYS_APART = 3
 
 
-class NoiseFactor(msgspec.Struct, frozen=True):
-    """The ``logs`` of how many times as large a miss is, for each row of one input's look-up table."""
-
-    column: str
-    cycle: Cycle | None
-    logs: list[float]
-
-    def place(self, inputs: list[Input]) -> int:
-        return [(each.name, each.cycle) for each in inputs].index((self.column, self.cycle))
-
-
-class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
+class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
     """The network learns ``(value - mean) / spread``. Predictions are at least ``floor``, if there is one.
 
     Where the prediction is at one of the ``levels``, the 90% interval reaches so far ``below`` and ``above`` it,
@@ -54,6 +49,28 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
     deviation: float = 0.0
     """The held-out misses' root mean square, in widths of their own intervals. Format 1 did not measure it."""
 
+    task = "regression"
+    measure = "RMSE"
+    is_continuous = True
+
+    @classmethod
+    def takes(cls, column: Column, task: Task | None) -> bool:
+        """Unless a task is named, it takes more than two values to make a quantity."""
+        is_wanted = task == "regression" or (task is None and column.values.drop_nulls().n_unique() > 2)
+        return column.kind in ("number", "date") and is_wanted
+
+    @classmethod
+    def of(cls, column: Column, table: Table, people: Integers | None, *, floored: bool, most_states: int) -> Target:
+        """If ``floored``, numbers that were never negative, such as prices and counts, are predicted so."""
+        known = column.values.drop_nulls().to_numpy()
+        if abs(largest := known[np.abs(known).argmax()]) > _LARGEST:
+            raise ColumnError(
+                f"Column {column.name!r} has {largest:g}, and a target must stay within ±{_LARGEST:g}. "
+                "If that stands for a missing value, leave the cell empty."
+            )
+        floor = 0.0 if floored and column.kind == "number" and known.min() >= 0 else None
+        return cls(column.name, column.style, *mean_and_spread(known), floor)
+
     @property
     def head(self) -> Head:
         return Head(1)
@@ -62,32 +79,6 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
     def decimals(self) -> int:
         """To which predictions are rounded."""
         return max(0, DIGITS - math.floor(math.log10(self.spread or abs(self.mean) or 1.0)))
-
-    @property
-    def task(self) -> Literal["regression"]:
-        return "regression"
-
-    @property
-    def unit(self) -> float:
-        """What an output of 1 stands for."""
-        return self.spread
-
-    @property
-    def output_names(self) -> list[str]:
-        return [self.name]
-
-    def is_known(self, truth: Floats) -> Flags:
-        return ~np.isnan(truth)
-
-    def prior_outputs(self, rows: int) -> Floats:
-        """The outputs where there is no network: the mean."""
-        return np.zeros((rows, 1))
-
-    def with_small_groups(self, table: Table, people: Integers) -> "Quantity":
-        return self
-
-    def notes(self, table: Table) -> list[str]:
-        return []
 
     def read(self, table: Table) -> Floats:
         return table.column(self.name, self.style).values.to_numpy()
@@ -98,14 +89,20 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
     def decode(self, outputs: Floats) -> Floats:
         return self.floored(outputs[:, 0].astype(float) * self.spread + self.mean)
 
+    def as_outputs(self, answers: Floats) -> Floats:
+        return self.encode(answers)
+
     def guess(self, truth: Floats | None = None) -> Floats:
         return np.array(self.mean if truth is None else mean_and_spread(truth[~np.isnan(truth)])[0])
 
-    def columns(self, answers: Floats, interval: tuple[Floats, Floats]) -> dict[str, pl.Series]:
-        values = zip(("predicted", "low", "high"), (answers, *interval), strict=True)
+    def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
+        values = zip(("predicted", "low", "high"), (answers, *intervals), strict=True)
         if self.style.kind == "date":
             return {name: as_moments(column) for name, column in values}
         return {name: pl.Series(column).round(self.decimals) for name, column in values}
+
+    def written(self, answer: float) -> str:
+        return self.as_date(answer) or amount(answer, self.spread)
 
     def as_date(self, value: float) -> str | None:
         """Write a value of a date target: to the day, unless the dates lie close together. Otherwise return None."""
@@ -135,22 +132,64 @@ class Quantity(msgspec.Struct, frozen=True, tag="quantity"):
         )
         return self.floored(answers - below), answers + above
 
+    def intervals(self, prediction: Prediction, inputs: list[Input], cells: Cells) -> tuple[Floats, ...]:
+        """``export.answers`` has the twin of this."""
+        low, high = self.interval(prediction.answers, self.noise_scale(inputs, cells), prediction.variance)
+        further = self._trend_margin(inputs, cells)
+        return self.floored(low - further), high + further
+
+    def deviations(self, prediction: Prediction, inputs: list[Input], cells: Cells, residual: float) -> Floats:
+        """Return the standard deviation of each row's miss, which follows its interval, or else the ``residual``."""
+        own = self.deviation * self.width(prediction.answers) * self.noise_scale(inputs, cells)
+        added = self.spread * np.sqrt(prediction.variance)
+        return np.hypot(own if self.deviation else residual, added) + self._trend_margin(inputs, cells) / INTERVAL_REACH
+
+    def _trend_margin(self, inputs: list[Input], cells: Cells) -> Floats | float:
+        return self.trend.margin(cells[[each.name for each in inputs].index(self.trend.column)]) if self.trend else 0.0
+
+    def judge(self, truth: Floats, answers: Floats, groups: Integers | None) -> Judge:
+        return QuantityJudge(truth, groups, float(np.abs([truth, answers]).max()) or 1.0)
+
+    def calibrated(self, truth: Floats, outputs: Floats, rows: Covariates | None, narrowing: float) -> Target:
+        """Fit the margins. Given the ``rows``' inputs, they also follow any that tell how noisy a row is."""
+        if not self.spread:
+            return self
+        answers = self.decode(outputs[known := row_index(~np.isnan(truth))])
+        misses = truth[known] - answers
+        even = msgspec.structs.replace(self, **fit_margins(misses, answers, self.spread, narrowing))
+        if rows is None or not (widths := even.width(answers)).all():
+            return even
+        noise, scales = fit_noise(rows.only(known), np.abs(misses) / widths)
+        if not noise:
+            return even
+        return msgspec.structs.replace(
+            self, noise=noise, **fit_margins(misses / scales, answers, self.spread, narrowing)
+        )
+
+    def without_calibration(self) -> Target:
+        """With no held-out misses to go by, the interval is as wide as if the inputs told nothing."""
+        margin = (NormalDist().inv_cdf(0.5 + COVERAGE / 2) * self.spread,)
+        return msgspec.structs.replace(self, below=margin, above=margin)
+
+    def aggregate(self, truth: Floats, answers: Floats, people: Integers) -> Aggregates:
+        known = self.is_known(truth)
+        return QuantityAggregates(bin_values(truth[known], answers[known], people[known]))
+
+    def binned_squares(self, truth: Floats, bins: Integers) -> tuple[Floats | Integers, Floats | Integers, float]:
+        values = (truth - self.mean) / (self.spread or 1.0)
+        return np.bincount(bins, values**2), np.bincount(bins, values) ** 2, float(values.var())
+
     def floored(self, values: Floats) -> Floats:
         return values if self.floor is None else np.maximum(values, self.floor)
+
+
+def amount(value: float, scale: float) -> str:
+    """Write a number to the precision that gives ``scale`` three digits."""
+    if not 1e-6 < scale < 1e15:
+        return f"{value:.3g}"
+    return f"{value:,.{max(0, decimals_for(scale))}f}"
 
 
 def as_moments(days: Floats) -> pl.Series:
     """Return days since 1970 as moments, to the second, within the years 1 to 9999."""
     return moments_of(pl.Series(days.clip(*CALENDAR)), to_the="second")
-
-
-def quantity_of(column: Column, *, floored: bool) -> Quantity:
-    """If ``floored``, numbers that were never negative, such as prices and counts, are predicted so."""
-    known = column.values.drop_nulls().to_numpy()
-    if abs(largest := known[np.abs(known).argmax()]) > _LARGEST:
-        raise ColumnError(
-            f"Column {column.name!r} has {largest:g}, and a target must stay within ±{_LARGEST:g}. "
-            "If that stands for a missing value, leave the cell empty."
-        )
-    floor = 0.0 if floored and column.kind == "number" and known.min() >= 0 else None
-    return Quantity(column.name, column.style, *mean_and_spread(known), floor)

@@ -1,19 +1,163 @@
-"""The column to predict: classes or a quantity, as a network's targets and back."""
+"""The contract of a column to predict, and several such columns as a network's targets and back."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
-from noron.arrays import Floats, Integers
-from noron.errors import ColumnError, NoronError
-from noron.models.columns.classes import Classes, classes_of
-from noron.models.columns.quantity import Quantity, quantity_of
-from noron.tables import ColumnStyle, Table
+from noron.arrays import Flags, Floats, Integers
+from noron.models.columns.groupings import Existence, Grouping
+from noron.models.columns.inputs import Cells, Input
+from noron.models.trend import Trend
+from noron.models.validation.aggregates import Aggregates
+from noron.models.validation.metrics import Judge
+from noron.models.validation.noise import Covariates, NoiseFactor
+from noron.networks.architecture import Head
+from noron.tables import Column, ColumnStyle, Table
 
 Task = Literal["classification", "regression"]
 
 
-Target = Classes | Quantity
+@dataclass(frozen=True)
+class Prediction:
+    """One target's probabilities or values, its chance of being Missing, and the ``variance`` that gaps add to it.
+
+    That is in squared standard deviations of the target.
+    """
+
+    answers: Floats
+    missing: Floats
+    variance: Floats
+
+
+class Target:
+    """The contract of every kind of target. A kind is also a tagged ``msgspec.Struct``, its saved form.
+
+    A kind reads each cell as one number, its *truth*. A network gives *outputs*, and the kind decodes those as
+    *answers*: a probability for each of its ``labels``, or if it ``is_continuous`` one value, which has an interval.
+    """
+
+    __slots__ = ()
+
+    name: str
+    style: ColumnStyle
+    task: Task
+    measure: str  # The name of the loss that a search lowers.
+    is_continuous = False
+    labels: Sequence[str] = ()
+    small: tuple[int, ...] = ()  # The places of the labels that too few people have for a report to show them.
+    grouping: Grouping | None = None
+    spread = 0.0
+    trend: Trend | None = None  # With none, answers are held level past the last time in training.
+    noise: tuple[NoiseFactor, ...] = ()
+
+    @classmethod
+    @abstractmethod
+    def takes(cls, column: Column, task: Task | None) -> bool:
+        """Say whether a column is of this kind, given any ``task`` that the user named."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, column: Column, table: Table, people: Integers | None, *, floored: bool, most_states: int) -> "Target":
+        """Describe a training column, within a recipe's ``floors_quantities`` and ``most_states``."""
+
+    def with_small_groups(self, table: Table, people: Integers) -> "Target":
+        return self
+
+    def discreet(self) -> "Target":
+        """Return it with no name for what is ``small``."""
+        return self
+
+    def notes(self, table: Table) -> list[str]:
+        return []
+
+    def cautions(self) -> list[str]:
+        return []
+
+    @property
+    @abstractmethod
+    def head(self) -> Head:
+        """Its output units and their loss."""
+
+    @property
+    def unit(self) -> float:
+        """What an output of 1 stands for."""
+        return self.spread if self.is_continuous else 1.0
+
+    @property
+    def is_existence(self) -> bool:
+        """Whether its classes are Existing and Missing."""
+        return isinstance(self.grouping, Existence)
+
+    @abstractmethod
+    def read(self, table: Table) -> Floats:
+        """Return each row's truth: NaN if blank, and otherwise what ``is_known`` if training could have had it."""
+
+    def is_known(self, truth: Floats) -> Flags:
+        return ~np.isnan(truth)
+
+    @abstractmethod
+    def encode(self, truth: Floats) -> Floats:
+        """Return the outputs that a network should give."""
+
+    @abstractmethod
+    def decode(self, outputs: Floats) -> Floats:
+        """Return the answers."""
+
+    def as_outputs(self, answers: Floats) -> Floats:
+        """Return what a surrogate is taught, so that it gives these answers."""
+        return answers
+
+    def floored(self, values: Floats) -> Floats:
+        return values
+
+    @abstractmethod
+    def guess(self, truth: Floats | None = None) -> Floats:
+        """Return the best answer that ignores the inputs, going by training or by some of its ``truth``."""
+
+    def prior_outputs(self, rows: int) -> Floats:
+        """Return the outputs where there is no network."""
+        return self.as_outputs(np.repeat(self.guess()[None], rows, axis=0))
+
+    def intervals(self, prediction: Prediction, inputs: list[Input], cells: Cells) -> tuple[Floats, ...]:
+        """Return the low and high ends of the rows' 90% intervals, if it has any."""
+        return ()
+
+    @property
+    def endings(self) -> list[str]:
+        """For each column of answers, how its name ends."""
+        return [f"probability_{label}" for label in self.labels] or ["predicted"]
+
+    @abstractmethod
+    def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
+        """Return the prediction columns, by the ending of their names. Labels have their own type unless as text."""
+
+    @abstractmethod
+    def written(self, answer: float) -> str:
+        """Write a probability or a value for a reader."""
+
+    @abstractmethod
+    def judge(self, truth: Floats, answers: Floats, groups: Integers | None) -> Judge:
+        """Return what scores such answers."""
+
+    @abstractmethod
+    def calibrated(self, truth: Floats, outputs: Floats, rows: Covariates | None, narrowing: float) -> "Target":
+        """Return it fitted to held-out ``rows``, some with a truth. New misses are ``narrowing`` times theirs."""
+
+    def without_calibration(self) -> "Target":
+        """Return it for a table too small to hold any rows out."""
+        return self
+
+    @abstractmethod
+    def aggregate(self, truth: Floats, answers: Floats, people: Integers) -> Aggregates:
+        """Sum up, for charts, the held-out rows whose truth is known."""
+
+    @abstractmethod
+    def binned_squares(self, truth: Floats, bins: Integers) -> tuple[Floats | Integers, Floats | Integers, float]:
+        """Return each bin's sum of squared outputs wanted and the square of their sum; and the variance of all."""
 
 
 def read_all(targets: list[Target], table: Table) -> Floats:
@@ -42,34 +186,3 @@ def by_target(targets: list[Target], outputs: Floats) -> list[Floats]:
 def decode_all(targets: list[Target], outputs: Floats) -> list[Floats]:
     """Turn a network's outputs into each target's probabilities or values."""
     return [target.decode(part) for target, part in zip(targets, by_target(targets, outputs), strict=True)]
-
-
-def choose_target(
-    table: Table, name: str, task: Task | None, people: Integers, *, floored: bool, dates: bool, most_states: int
-) -> Target:
-    """Describe the column to predict. Without a ``task``, numbers of more than two values are a quantity.
-
-    So are ``dates``, if they are allowed.
-    """
-    if task not in (None, "classification", "regression"):
-        raise NoronError(f"The task must be 'classification' or 'regression', not {task!r}.")
-    column = table.column(name)
-    if column.kind == "identifier":  # Counting numbers look like an id, yet can be predicted.
-        as_number = table.column(name, ColumnStyle("number"))
-        if task != "classification" and as_number.unreadable.count() > 0:
-            raise ColumnError(f"Column {column.name!r} cannot be predicted: {column.reason}. Choose another target.")
-        column = column if task == "classification" else as_number
-    elif task == "regression" and column.kind == "category":
-        column = table.column(name, ColumnStyle("number"))
-        if column.unreadable.count():
-            example = column.unreadable.drop_nulls()[0]
-            raise ColumnError(f"Regression needs numbers, but column {column.name!r} holds {example!r}.")
-    if column.kind == "date" and task != "classification" and not dates:
-        raise ColumnError(f"Column {column.name!r} holds dates. Predict a number of days instead.")
-    known = column.values.drop_nulls()
-    if (different := known.n_unique()) < 2:
-        found = f"only the value {column.cells.filter(column.values.is_not_null())[0]!r}" if different else "no values"
-        raise ColumnError(f"Column {column.name!r} has {found}, so there is nothing to learn. Choose another target.")
-    if column.kind in ("number", "date") and (task == "regression" or (task is None and different > 2)):
-        return quantity_of(column, floored=floored)
-    return classes_of(column, table, most_states, people)

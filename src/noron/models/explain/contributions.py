@@ -16,7 +16,6 @@ from noron.errors import NoronError
 from noron.forks import check_not_stranded
 from noron.messages import say
 from noron.models.columns import inputs
-from noron.models.columns.classes import Classes
 from noron.models.explain.outcomes import ClassOutcome, find_outcome
 from noron.models.explain.subject import Subject
 from noron.models.explain.values import rounded
@@ -67,7 +66,7 @@ class Contributions:
                 name = f"noron_{name}"
             return values.alias(name)
 
-        outcome = [own("outcome", pl.Series(target.labels).gather(self.classes))] if isinstance(target, Classes) else []
+        outcome = [own("outcome", pl.Series(target.labels).gather(self.classes))] if target.labels else []
         prediction = own("prediction", pl.Series(self.baselines + self.parts.sum(axis=1)))
         parts = map(pl.Series, names, self.parts.T)
         return pl.DataFrame([*outcome, own("baseline", pl.Series(self.baselines)), *parts, prediction])
@@ -81,7 +80,7 @@ class Contributions:
         return [
             {
                 "row": int(self.table.row_numbers[row]),
-                "outcome": target.labels[self.classes[row]] if isinstance(target, Classes) else None,
+                "outcome": target.labels[self.classes[row]] if target.labels else None,
                 "baseline": float(self.baselines[row]),
                 "contributions": {names[place]: float(parts[place]) for place in self.strongest(row)},
                 "prediction": float(self.baselines[row] + parts.sum()),
@@ -112,7 +111,7 @@ class Contributions:
 
     def _change(self, row: int, place: int, *, first: bool) -> str | None:
         part, target = float(self.parts[row, place]), self.subject.target
-        if isinstance(target, Classes):
+        if target.labels:
             size = rounded(abs(part) * 100, 10)
             what = say("charts.chance-of", outcome=target.labels[self.classes[row]])
             by = say("charts.one-point") if size == "1" else say("charts.points", size=size)
@@ -146,6 +145,6 @@ def reason_columns(subjects: list[Subject], table: Table, progress: Progress | N
 def class_number(subject: Subject, outcome: object) -> int | None:
     if outcome is None:
         return None
-    if isinstance(subject.target, Classes) and isinstance(found := find_outcome(subject, outcome), ClassOutcome):
+    if subject.target.labels and isinstance(found := find_outcome(subject, outcome), ClassOutcome):
         return found.number
     raise NoronError(f"{subject.target.name} is a quantity, and is explained in its own units. Leave the outcome out.")

@@ -3,10 +3,8 @@
 import numpy as np
 import polars as pl
 
-from noron.models.columns.category import CategoryInput
-from noron.models.columns.classes import Classes
 from noron.models.explain.subject import Subject
-from noron.models.explain.values import values_of
+from noron.models.explain.values import settings_of, value_names
 from noron.options import Progress
 
 
@@ -24,12 +22,10 @@ def importance(subject: Subject, progress: Progress | None) -> pl.DataFrame:
 def effect(subject: Subject, column: str) -> pl.DataFrame:
     """Give every row each value in turn, and average the answers: partial dependence (Friedman, 2001)."""
     place, target = subject.place(column), subject.target
-    values, settings = zip(*values_of(subject, place), strict=True)
+    names = value_names(subject.columns[place])
+    values, settings = zip(*settings_of(subject, place, names.to_physical().to_list(), None), strict=True)
     means = subject.with_each(subject.typical_rows(uses=len(settings), most=512), settings).mean(axis=1)
-    source = subject.columns[place]
-    dtype = pl.String if isinstance(source, CategoryInput) else pl.Date if source.style.kind == "date" else pl.Float64
-    endings = [f"probability_{label}" for label in target.labels] if isinstance(target, Classes) else ["predicted"]
     return pl.DataFrame(
-        {"value": pl.Series(values).cast(dtype), "share": [float(setting.shares.sum()) for setting in settings]}
-        | {f"{target.name}_{ending}": mean for ending, mean in zip(endings, means.T, strict=True)}
+        {"value": pl.Series(values).cast(names.dtype), "share": [float(setting.shares.sum()) for setting in settings]}
+        | {f"{target.name}_{ending}": mean for ending, mean in zip(target.endings, means.T, strict=True)}
     )

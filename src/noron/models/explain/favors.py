@@ -8,7 +8,6 @@ import polars as pl
 
 from noron.arrays import Floats
 from noron.errors import NoronError
-from noron.models.columns.classes import Classes
 from noron.models.explain.outcomes import outcome_pair
 from noron.models.explain.population import spread
 from noron.models.explain.subject import Setting, Subject
@@ -32,8 +31,8 @@ def favors(
     typical = subject.answers(rows).mean(axis=0)
 
     def chances(answers: Floats) -> Floats:
-        if isinstance(target, Classes):  # The synthetic rows' classes are reweighted to their shares in training.
-            weighted = np.maximum(answers.mean(axis=-2, keepdims=True), _LEAST) * target.shares
+        if target.labels:  # The synthetic rows' classes are reweighted to their shares in training.
+            weighted = np.maximum(answers.mean(axis=-2, keepdims=True), _LEAST) * target.guess()
             weighted /= np.maximum(typical, _LEAST)
             answers = weighted / weighted.sum(axis=-1, keepdims=True)
         return np.array([outcome.probability(answers).mean(axis=-1) for outcome in pair]).clip(_LEAST, 1)

@@ -1,7 +1,9 @@
 """A column as a field of a form: what it offers, and what is made of the text that a person types there."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Literal
 
 import numpy as np
@@ -9,7 +11,6 @@ import polars as pl
 
 from noron.errors import ColumnError
 from noron.messages import digits
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input
 from noron.models.columns.number import NumberInput, moment
 from noron.models.columns.quantity import CALENDAR
@@ -47,38 +48,51 @@ class Entry:
     oddity: Literal["unreadable", "unseen", "outside", "blank"] | None = None
 
 
+@singledispatch
 def field_for(source: Input) -> FormField:
-    if isinstance(source, CategoryInput):
-        return FormField(source.name, "category", source.labels[int(source.typical_cell)], source.labels)
+    return FormField(source.name, "category", source.labels[int(source.typical_cell)], [*source.labels])
+
+
+@field_for.register
+def _number_field(source: NumberInput) -> FormField:
     typical, values = _plainly(source, source.typical_cell), [_plainly(source, knot) for knot in source.knots]
     if source.style.kind != "date":
         return FormField(source.name, "number", typical, values, source.style.unit)
     return FormField(source.name, "date" if _is_whole(source) else "moment", typical, values)
 
 
+@singledispatch
 def read_entry(source: Input, text: str | None, decimal: str) -> Entry:
     """Read text as a table's cell is read. ``decimal`` is the mark that the person is used to."""
-    if isinstance(source, CategoryInput) and text is not None and text in source.labels:
+    if text is not None and text in source.labels:
         return Entry(place := source.labels.index(text), text, place)
-    blank, text = source.blank_cell, (text or "").strip()
-    if isinstance(source, NumberInput) and (value := _at_sight(source, text)) is not None:
-        is_code = value in source.style.missing_codes
-        return Entry(blank, oddity=None if source.had_blanks else "blank") if is_code else _number_entry(source, value)
-    try:
-        column = _column(source, text, decimal)
-    except ColumnError:  # An infinite number.
-        return Entry(blank, oddity="unreadable")
-    if column.unreadable.count():
-        return Entry(blank, oddity="unreadable")
-    if column.values[0] is None:
-        return Entry(blank, oddity=None if source.had_blanks else "blank")
-    cell = float(source.read(column)[0])
-    if isinstance(source, CategoryInput):
-        return Entry(cell, source.labels[int(cell)], int(cell)) if cell < blank else Entry(cell, oddity="unseen")
+    if isinstance(cell := _cell(source, (text or "").strip(), decimal), Entry):
+        return cell
+    return Entry(cell, source.labels[int(cell)], int(cell)) if cell < source.blank else Entry(cell, oddity="unseen")
+
+
+@read_entry.register
+def _read_number(source: NumberInput, text: str | None, decimal: str) -> Entry:
+    if (value := _at_sight(source, text := (text or "").strip())) is not None:
+        return _blank(source) if value in source.style.missing_codes else _number_entry(source, value)
+    if isinstance(cell := _cell(source, text, decimal), Entry):
+        return cell
     if len(two_way_cells(pl.Series([text]))):  # Among incomes 1.200 is over a thousand; among grades, 7,250 is not.
         other = _column(source, text, OTHER_MARK[decimal]).values[0]
         cell = min(cell, other, key=lambda value: _strangeness(source, value))
     return _number_entry(source, cell)
+
+
+def _cell(source: Input, text: str, decimal: str) -> float | Entry:
+    """Return the text's cell, or the whole entry if that is blank or unreadable."""
+    with suppress(ColumnError):  # An infinite number.
+        if not (column := _column(source, text, decimal)).unreadable.count():
+            return _blank(source) if column.values[0] is None else float(source.read(column)[0])
+    return Entry(source.blank_cell, oddity="unreadable")
+
+
+def _blank(source: Input) -> Entry:
+    return Entry(source.blank_cell, oddity=None if source.had_blanks else "blank")
 
 
 def _at_sight(source: NumberInput, text: str) -> float | None:

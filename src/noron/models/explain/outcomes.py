@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import singledispatch
 from itertools import pairwise
 from typing import Any
 
@@ -11,9 +12,10 @@ import numpy as np
 from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.messages import listed, say, suggest
-from noron.models.columns.classes import Classes
+from noron.models.columns.knots import quartile_cuts
 from noron.models.columns.quantity import Quantity
-from noron.models.explain.population import normal_share, quartile_cuts
+from noron.models.columns.targets import Target
+from noron.models.explain.population import normal_share
 from noron.models.explain.subject import Subject
 from noron.models.explain.values import as_source, edge
 from noron.models.trend import INTERVAL_REACH
@@ -28,6 +30,12 @@ class ClassOutcome:
     def probability(self, answers: Floats) -> Floats:
         return answers[..., self.number]
 
+    def holds(self, truth: float) -> bool:
+        return self.number == truth
+
+    def rival(self, choices: list["Outcome"]) -> "Outcome":
+        return choices[choices[0] == self]
+
 
 @dataclass(frozen=True)
 class RangeOutcome:
@@ -41,6 +49,12 @@ class RangeOutcome:
     def probability(self, answers: Floats) -> Floats:
         return self._share_below(self.high, answers[..., 0]) - self._share_below(self.low, answers[..., 0])
 
+    def holds(self, truth: float) -> bool:
+        return self.low <= truth < self.high
+
+    def rival(self, choices: list["Outcome"]) -> "Outcome":
+        return choices[-1 if self.low / 2 + self.high / 2 > self.target.mean else 0]
+
     def _share_below(self, limit: float, predictions: Floats) -> Floats:
         reach = np.abs(np.where(limit < predictions, *self.target.interval(predictions)) - predictions)
         return normal_share((limit - predictions) / np.maximum(reach, 1e-6 * self.target.spread) * INTERVAL_REACH)
@@ -51,13 +65,20 @@ Outcome = ClassOutcome | RangeOutcome
 
 def outcomes(subject: Subject) -> list[Outcome]:
     """Return the classes, commonest first, or a quantity's ranges, highest first."""
-    target = subject.target
-    if isinstance(target, Classes):
-        order = np.argsort(np.negative(target.shares), kind="stable").tolist()
-        return [ClassOutcome(target.labels[number], number) for number in order]
+    return _outcomes(subject.target, subject.description.population.extremes[subject.index])
+
+
+@singledispatch
+def _outcomes(target: Target, extremes: tuple[float, float]) -> list[Outcome]:
+    order = np.argsort(-target.guess(), kind="stable").tolist()
+    return [ClassOutcome(target.labels[number], number) for number in order]
+
+
+@_outcomes.register
+def _ranges(target: Quantity, extremes: tuple[float, float]) -> list[Outcome]:
     if not target.spread:
         return [_range(target, target.mean, math.inf)]
-    _, *cuts, _ = quartile_cuts(target.mean, target.spread, *subject.description.population.extremes[subject.index])
+    _, *cuts, _ = quartile_cuts(target.mean, target.spread, *extremes)
     return [_range(target, *edges) for edges in reversed([*pairwise([-math.inf, *cuts, math.inf])])]
 
 
@@ -65,15 +86,9 @@ def outcome_pair(subject: Subject, a: object, b: object) -> tuple[Outcome, Outco
     """Find two outcomes. One that is not named is the commonest other class, or the farthest range."""
     if len(choices := outcomes(subject)) < 2:
         raise NoronError(f"{subject.target.name} had only one value in training, so there are no outcomes to compare.")
-
-    def rival(taken: Outcome) -> Outcome:
-        if isinstance(taken, RangeOutcome) and isinstance(subject.target, Quantity):
-            return choices[-1 if taken.low / 2 + taken.high / 2 > subject.target.mean else 0]
-        return choices[choices[0] == taken]
-
     first, second = (None if named is None else find_outcome(subject, named) for named in (a, b))
-    first = first or (rival(second) if second else choices[0])
-    second = second or rival(first)
+    first = first or (second.rival(choices) if second else choices[0])
+    second = second or first.rival(choices)
     if first == second:
         others = listed(choice.label for choice in choices if choice != first)
         raise NoronError(f"Both outcomes are {first.label!r}. Compare it with another: {others}.")
@@ -95,7 +110,7 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
         raise NoronError(f"A range of {target.name} is two numbers, the lower first, not {named!r}.")
     value = target.read(read_table(as_source({target.name: [str(named)]})))[0]
     for choice in choices:
-        if choice.number == value if isinstance(choice, ClassOutcome) else choice.low <= value < choice.high:
+        if choice.holds(value):
             return choice
     raise NoronError(f"{target.name} has no outcome {named!r}. {suggest(str(named), labels)}")
 

@@ -10,13 +10,9 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input, main_inputs
-from noron.models.columns.number import NumberInput
 from noron.models.privacy import Ends, are_small, crowded
 
-FEW_KNOTS = 4  # A number with no more is explained value by value, and not in ranges.
-_QUARTILE = 0.6745  # Of a normal curve, in standard deviations.
 _ROWS_MEASURED = 2000
 _MOST_FACTORS = 16
 _ROWS_PER_FACTOR = 10  # With more factors, a small table's rows could be worked out from them.
@@ -35,7 +31,7 @@ def normal_share(deviations: Floats) -> Floats:
 class Habit(msgspec.Struct, frozen=True):
     """One column's share of ``blanks``, its ``loadings`` on the factors, and for a category its values' ``order``.
 
-    ``small`` has the rows of its look-up table whose value, or range of numbers, too few people had to be shown.
+    ``small`` has the rows of its embedding table whose value, or range of numbers, too few people had to be shown.
     For a number, ``crowded`` has the first and last rows that enough people reach.
     """
 
@@ -65,11 +61,11 @@ class Population(msgspec.Struct, frozen=True):
             column, blank = positions[:, places[source.name]], source.blank
             levels = np.rint(column[rows]).astype(np.intp)
             counts, order = np.bincount(levels, minlength=blank + 2), np.arange(blank)
-            if isinstance(source, CategoryInput):  # It has no order of its own, so it borrows the target's.
+            if not source.is_continuous:  # It has no order of its own, so it borrows the target's.
                 leans = np.bincount(levels, lean - lean.mean(), blank + 2) / (counts + 1)
                 order = np.argsort(leans[: blank + 1], kind="stable")
             blanks.append(float((column == blank).mean()) if source.had_blanks else 0.0)
-            orders.append(order.tolist() if isinstance(source, CategoryInput) else [])
+            orders.append([] if source.is_continuous else order.tolist())
             own = np.arange(len(people)) if source.name == doubted else people
             smalls.append(_small_rows(source, column, own))
             crowds.append(_crowded_rows(source, levels[levels != blank], own[rows][levels != blank]))
@@ -87,15 +83,13 @@ class Population(msgspec.Struct, frozen=True):
         heights += own * random.standard_normal(heights.shape)
         cells = np.full(heights.shape, np.nan)
         for row, source, habit, height in zip(cells, columns, self.habits, heights, strict=True):
-            if isinstance(source, CategoryInput):
-                order = [*habit.order, len(source.keys) + 1]
+            if habit.order:
+                order = [*habit.order, source.blank + 1]
                 shares = np.array([*source.shares, habit.blanks, source.trimmed])[order]
                 row[height.argsort()] = spread(np.array(order, float), shares, count)
             else:
                 known = random.permutation(count)[round(habit.blanks * count) :]
-                row[known[height[known].argsort()]] = spread(
-                    np.array(source.knots), np.array(source.shares), len(known)
-                )
+                row[known[height[known].argsort()]] = spread(source.grid, np.array(source.shares), len(known))
         return cells
 
 
@@ -106,17 +100,10 @@ def spread(values: Floats, shares: Floats, count: int) -> Floats:
     return chosen
 
 
-def quartile_cuts(mean: float, spread: float, least: float, greatest: float) -> list[float]:
-    """Return the edges of up to four ranges, which would be equally common on a normal curve."""
-    cuts = (mean + steps * _QUARTILE * spread for steps in (-1, 0, 1))
-    return [least, *(cut for cut in cuts if least < cut < greatest), greatest]
-
-
 def _small_rows(source: Input, positions: Floats, people: Integers) -> list[int]:
     rows = np.arange(source.rows)
-    if isinstance(source, NumberInput) and len(source.knots) > FEW_KNOTS:
-        _, *cuts, _ = quartile_cuts(source.mean, source.spread, source.knots[0], source.knots[-1])
-        starts = np.append(source.positions(np.array(cuts)), rows[-1]).astype(positions.dtype)
+    if edges := source.range_edges:
+        starts = np.append(source.positions(np.array(edges[1:-1])), rows[-1]).astype(positions.dtype)
         groups, rows = (np.searchsorted(starts, each, side="right") for each in (positions, rows))
     else:
         groups = np.rint(positions).astype(np.int32)
@@ -124,7 +111,7 @@ def _small_rows(source: Input, positions: Floats, people: Integers) -> list[int]
 
 
 def _crowded_rows(source: Input, rows: Integers, people: Integers) -> tuple[int, int] | None:
-    if not (isinstance(source, NumberInput) and len(source.knots) > FEW_KNOTS and len(rows)):
+    if not (source.range_edges and len(rows)):
         return None
     low, high = crowded(rows.astype(float), people)
     return int(low), int(high)

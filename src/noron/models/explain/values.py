@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from itertools import pairwise
+from functools import singledispatch
+from itertools import groupby, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from noron.arrays import Floats
 from noron.errors import ColumnError, NoronError
 from noron.messages import decimals_for, digits, say, suggest
-from noron.models.columns.category import CategoryInput
+from noron.models.columns.inputs import Input
 from noron.models.columns.number import NumberInput, moment
-from noron.models.explain.population import FEW_KNOTS, quartile_cuts
 from noron.models.explain.subject import Setting, Subject
 from noron.tables import ColumnStyle, Source, read_table
 
@@ -36,12 +35,12 @@ def as_source(rows: RowsOrDict) -> Source:
 def read_cell(subject: Subject, place: int, value: object) -> float:
     """Read one value as a table's cell would be read. Unlike there, an unknown one is a mistake."""
     source = subject.columns[place]
-    if isinstance(source, CategoryInput) and source.grouping and value in source.labels:
+    if source.grouping and value in source.labels:
         return source.labels.index(str(value))
     table = read_table(as_source({source.name: [None if value == BLANK else value]}))
     column = table.column(source.name, source.style)
     cell = float(source.read(column)[0])
-    if isinstance(source, CategoryInput) and (cell > len(source.keys) or column.unreadable.count()):
+    if not source.is_continuous and (cell > source.blank or column.unreadable.count()):
         raise ColumnError(f"Column {source.name!r} had no {value!r} in training. {suggest(str(value), source.labels)}")
     if column.unreadable.count():
         raise ColumnError(f"Column {source.name!r} takes a {source.style.kind}, not {value!r}.")
@@ -58,48 +57,45 @@ def edge(value: float, spread: float, style: ColumnStyle) -> str:
     return f"{rounded(100 * value, 100 * spread)}%" if style.unit == "%" else rounded(value, spread)
 
 
-def values_of(subject: Subject, place: int) -> list[tuple[Any, Setting]]:
-    """Return a column's commonest categories, its quantiles, or their days; then None if training had blanks."""
-    source = subject.columns[place]
-    if isinstance(source, CategoryInput):
-        codes = np.arange(min(MOST_VALUES, len(source.keys)))
-        found = list(zip(source.labels, _grouped(subject, place, codes.astype(float), codes).values(), strict=False))
-    else:
-        knots = np.array(source.knots)
-        keys = np.floor(knots).astype(np.int64) if source.style.kind == "date" else knots
-        found = list(_grouped(subject, place, knots, keys).items())
-    return [*found, *((None, setting) for setting in _blanks(subject, place))]
+@singledispatch
+def value_names(source: Input) -> pl.Series:
+    """Return the user's value for each cell of an input's grid, or for the first of them."""
+    return pl.Series(source.labels[:MOST_VALUES], dtype=pl.String)
+
+
+@value_names.register
+def _number_values(source: NumberInput) -> pl.Series:
+    is_date = source.style.kind == "date"
+    return pl.Series(np.floor(source.grid).astype(np.int64)).cast(pl.Date) if is_date else pl.Series(source.grid)
+
+
+@singledispatch
+def range_names(source: Input) -> list[str]:
+    """Like ``value_names``, but as text, and a number's cells fall into up to four ranges."""
+    return value_names(source).to_list()
+
+
+@range_names.register
+def _number_ranges(source: NumberInput) -> list[str]:
+    if not (edges := source.range_edges):
+        return [_written(source, knot) for knot in source.knots]
+    labels = _range_labels(source, edges)
+    return [labels[group] for group in np.searchsorted(edges[1:-1], source.knots, side="right")]
 
 
 def ranges_of(subject: Subject, place: int) -> list[tuple[str, Setting]]:
     """Return a column's commonest categories, or its numbers in up to four ranges; then its blanks if it had any."""
-    source = subject.columns[place]
-    if isinstance(source, CategoryInput):
-        return [
-            (say("charts.blank") if label is None else label, setting) for label, setting in values_of(subject, place)
-        ]
-    knots = np.array(source.knots)
-    if len(knots) <= FEW_KNOTS:
-        found = [(_written(source, knot), setting) for knot, setting in _grouped(subject, place, knots, knots).items()]
-    else:
-        edges = quartile_cuts(source.mean, source.spread, source.knots[0], source.knots[-1])
-        labels = _range_labels(source, edges)
-        groups = _grouped(subject, place, knots, np.searchsorted(edges[1:-1], knots, side="right"))
-        found = [(labels[group], setting) for group, setting in groups.items()]
-    return [*found, *((say("charts.blank"), setting) for setting in _blanks(subject, place))]
+    return settings_of(subject, place, range_names(subject.columns[place]), say("charts.blank"))
 
 
-def _grouped(subject: Subject, place: int, cells: Floats, keys: Any) -> dict[Any, Setting]:
-    source = subject.columns[place]
-    shares = np.array(source.shares[: len(cells)])
-    if isinstance(source, NumberInput):  # Its shares are of the cells that were not blank.
-        shares *= 1 - subject.population.habits[place].blanks
-    return {key: Setting(place, cells[keys == key], shares[keys == key]) for key in np.unique(keys).tolist()}
-
-
-def _blanks(subject: Subject, place: int) -> list[Setting]:
-    source, share = subject.columns[place], subject.population.habits[place].blanks
-    return [Setting(place, np.array([source.blank_cell], float), np.array([share]))] if share else []
+def settings_of(subject: Subject, place: int, names: list[Any], blank: Any) -> list[tuple[Any, Setting]]:
+    """Gather the cells of a column's grid by their ``names``. If training had blanks, those follow as ``blank``."""
+    source, blanks = subject.columns[place], subject.population.habits[place].blanks
+    # A continuous input's shares are of the cells that were not blank.
+    cells, shares = source.grid, np.array(source.shares) * (1 - blanks if source.is_continuous else 1)
+    runs = ((name, [*run]) for name, run in groupby(range(len(names)), names.__getitem__))
+    found = [(name, Setting(place, cells[run], shares[run])) for name, run in runs]
+    return found + [(blank, Setting(place, np.array([source.blank_cell], float), np.array([blanks])))] * bool(blanks)
 
 
 def _range_labels(source: NumberInput, edges: list[float]) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.messages import marks
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import Cells
+from noron.models.columns.targets import Prediction
 from noron.models.explain.contributions import class_number, split
 from noron.models.explain.fields import Entry, FormField, field_for, read_entry
 from noron.models.explain.subject import Subject
@@ -43,8 +43,7 @@ class WhatIf:
     """Made by ``TableModel.what_if``. ``typed`` gives some columns' text; every other column has its typical value."""
 
     subject: Subject
-    with_interval: Callable[[int, Cells], tuple[Floats, Floats, Floats]]
-    """Gives the values of the quantity at some place among the targets, and their intervals' ends."""
+    predict: Callable[[Cells], list[Prediction]]
 
     @property
     def extremes(self) -> tuple[float, float]:
@@ -57,21 +56,19 @@ class WhatIf:
     def forecast(self, typed: Typed) -> WhatIfForecast:
         cells, entries = self._read(typed)
         subject, target = self.subject, self.subject.target
-        if isinstance(target, Classes):
-            answer = subject.answers(cells[:, None])[0]
-            likeliest = np.argsort(-answer, kind="stable")
-            return WhatIfForecast(
-                {target.labels[place]: float(answer[place]) for place in likeliest}, None, None, entries
-            )
-        value, low, high = self.with_interval(subject.index, subject.cells(cells[:, None]))
-        return WhatIfForecast(None, value.item(), (low.item(), high.item()), entries)
+        prediction = self.predict(fed := subject.cells(cells[:, None]))[subject.index]
+        answer = prediction.answers[0]
+        if ends := target.intervals(prediction, subject.description.inputs, fed):
+            return WhatIfForecast(None, answer.item(), (ends[0].item(), ends[1].item()), entries)
+        likeliest = np.argsort(-answer, kind="stable")
+        return WhatIfForecast({target.labels[place]: float(answer[place]) for place in likeliest}, None, None, entries)
 
     def reasons(self, typed: Typed, outcome: object = None) -> Reasons:
         """Explain a quantity, or the probability of the ``outcome``, which by default is the likeliest class."""
         subject, target = self.subject, self.subject.target
         number, baseline, parts = split(subject, self._read(typed)[0], class_number(subject, outcome))
         strongest = {subject.names[place]: float(parts[place]) for place in np.argsort(-np.abs(parts), kind="stable")}
-        return Reasons(target.labels[number] if isinstance(target, Classes) else None, baseline, strongest)
+        return Reasons(target.labels[number] if target.labels else None, baseline, strongest)
 
     @cached_property
     def _typical(self) -> Floats:

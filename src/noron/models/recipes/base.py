@@ -13,11 +13,12 @@ from noron.arrays import Floats
 from noron.models.columns import inputs
 from noron.models.columns.inputs import MOST_CATEGORIES, Cells, Input
 from noron.models.columns.marginals import Support
-from noron.models.columns.targets import Target
+from noron.models.columns.targets import Target, by_target
 from noron.models.dataset import Dataset, TargetGroup, TrainingSpec
 from noron.models.validation.folds import Folds
 from noron.networks.architecture import Architecture, Head
 from noron.networks.network import Network
+from noron.networks.scaling import as_probabilities
 from noron.options import Progress
 
 
@@ -32,6 +33,17 @@ class Curve(msgspec.Struct, frozen=True):
 
 
 Watch = Callable[[Curve], None]
+
+
+class OutputMap(msgspec.Struct, frozen=True):
+    """Each output times its factor plus its offset is a class's share of 1, or a quantity in standard deviations."""
+
+    factors: list[float]
+    offsets: list[float]
+
+    def apply(self, targets: list[Target], outputs: Floats) -> Floats:
+        parts = zip(targets, by_target(targets, outputs * self.factors + self.offsets), strict=True)
+        return np.hstack([own if each.is_continuous else as_probabilities(own, exclusive=True) for each, own in parts])
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,7 @@ class Recipe(ABC):
     floors_quantities = False  # Whether a quantity that was never negative is never predicted so.
     predicts_dates = False
     fits_tiny_tables = False  # Whether it will fit, with no score, a table that is too small for one.
+    output_map: OutputMap | None = None  # Follows the networks, in ``predict`` and in exports alike.
 
     @property
     def most_states(self) -> int:
@@ -102,7 +115,7 @@ class Recipe(ABC):
 
     def prepare(self, spec: TrainingSpec) -> TrainingSpec:
         """Add or remove columns before any are read. Unless overridden, dates gain inputs for their cycles."""
-        return replace(spec, inputs=inputs.with_cycles(spec.inputs, spec.table, spec.rows, spec.people))
+        return replace(spec, inputs=inputs.with_further_inputs(spec.inputs, spec.table, spec.rows, spec.people))
 
     @abstractmethod
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
@@ -112,12 +125,18 @@ class Recipe(ABC):
     def encode(self, sources: list[Input], cells: Cells) -> Floats:
         """Return the features that the networks are fed, a row for each row of cells."""
 
+    def features(self, sources: list[Input]) -> list[tuple[int, int | None]]:
+        """For each feature, return its input's place, and the row of that input's embedding which it flags, if any."""
+        return [(place, None) for place in range(len(sources))]
+
     def predict(
         self, ensemble: Ensemble, sources: list[Input], targets: list[Target], cells: Cells
     ) -> tuple[Floats, Floats]:
         """Return the outputs, and each target's chance of being Missing."""
         outputs = ensemble.predict(self.encode(sources, cells))
-        return outputs, np.zeros((len(outputs), len(targets)))
+        return self.output_map.apply(targets, outputs) if self.output_map else outputs, np.zeros(
+            (len(outputs), len(targets))
+        )
 
     def saved_form(self) -> dict[str, Any]:
         """Return the fields of the model's description from which ``Description.recipe`` makes this recipe again."""

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from noron.arrays import Floats
-from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target, by_target
 from noron.models.validation.folds import Folds
 from noron.networks.network import Network
@@ -32,7 +31,7 @@ def blend(targets: list[Target], components: list[Floats], wanted: Floats, folds
         ]
     )
     # Among classes each counts by its least error, or a hard target would drown an easy one.
-    shared = [isinstance(target, Classes) for target in targets]
+    shared = [not _is_scalable(target) for target in targets]
     emphases = 1 / (grams[shared].sum(axis=1).diagonal(axis1=1, axis2=2).min(axis=1) + 1)
     grams[shared] = np.tensordot(emphases, grams[shared], 1)
     for blended, gram, *own in zip(by_target(targets, outputs), grams, *by_kind, strict=True):
@@ -51,14 +50,18 @@ def blend(targets: list[Target], components: list[Floats], wanted: Floats, folds
 
 def scaled(targets: list[Target], weights: Floats, networks: list[Network]) -> tuple[float, list[Network]]:
     """Return one weight for a kind, and networks with each quantity's output scaled to its own of the ``weights``."""
-    of_classes = [weight for target, weight in zip(targets, weights, strict=True) if isinstance(target, Classes)]
+    of_classes = [weight for target, weight in zip(targets, weights, strict=True) if not _is_scalable(target)]
     common = max(float(of_classes[0]), _FAINT) if of_classes else float(weights.mean())
-    factors = [1 if isinstance(target, Classes) else own / common for target, own in zip(targets, weights, strict=True)]
+    factors = [own / common if _is_scalable(target) else 1 for target, own in zip(targets, weights, strict=True)]
     networks = [*map(copy, networks)]
     for network in networks if any(factor != 1 for factor in factors) else []:
         *hidden, last = network.layers()
         network.set_matrices([*hidden, last * np.repeat(factors, [target.head.units for target in targets])])
     return common, networks
+
+
+def _is_scalable(target: Target) -> bool:
+    return target.head.transfer == "purelin"
 
 
 def _excess_errors(outputs: Floats, rivals: Floats, wanted: Floats) -> Floats:

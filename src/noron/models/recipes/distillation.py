@@ -7,9 +7,7 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input, knows_blanks
-from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target, by_target, decode_all
 from noron.models.dataset import Dataset, TargetGroup, pick
 from noron.models.model import TableModel
@@ -70,7 +68,7 @@ class _Teacher:
         else:
             outputs, missing = self.ensemble.predict(matrix), np.zeros((1, len(self.targets)))
         found = zip(self.targets, decode_all(self.targets, outputs), strict=True)
-        return np.hstack([each.encode(own) if isinstance(each, Quantity) else own for each, own in found]), missing
+        return np.hstack([each.as_outputs(own) for each, own in found]), missing
 
     def shifts(self, matrix: Floats, inputs_of: Gaps) -> Floats:
         """Return each target's mean squared change when a column is blanked, given the marks of each one's inputs.
@@ -119,7 +117,7 @@ def _distil(
     _train(network, fed[:count], wanted[rows[:count]], _EPOCHS, _RATE, random, check)
     network = network.without_bases()
     # To Microsoft's network an unseen value is Missing too, and is as strange unless rare values taught it that state.
-    alike = [at for at, each in enumerate(sources) if isinstance(each, CategoryInput) and not each.trimmed]
+    alike = [at for at, each in enumerate(sources) if not (each.is_continuous or each.trimmed)]
     alike = alike if teacher.recipe.models_missing else []
     for table in pick(network.embedding_weights(), alike):
         table[-1] = table[-2]
@@ -131,7 +129,7 @@ def _distil(
         inputs_of / inputs_of.sum(1, keepdims=True)
     )
     variance = None
-    if any(are_quantities := [isinstance(target, Quantity) for target in targets]):
+    if any(are_quantities := [target.is_continuous for target in targets]):
         last = slice(-_MOST_MISSES, None)
         squares = _squares(targets, network.predict(fed[last]) - wanted[rows[last]])[:, are_quantities]
         # The rows that it was taught are many and show the pattern of its misses. Those held out show their true size.

@@ -13,19 +13,17 @@ from numpy.typing import NDArray
 
 from noron.arrays import Floats, Integers
 from noron.kernels.layout import LANES, Samples, Update
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input
 from noron.networks.architecture import Architecture, Embedding, Head, Layer
 from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
-from noron.networks.network import Basis, Network
+from noron.networks.network import Network
 from noron.options import Progress
 
 _VALUES_PER_NUMBER = 6
 _CHECKPOINTS = 24
 _PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
 _LEAST_GAIN = 1e-9
-_SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened.
 
 adam = partial(Descent, update=Update.ADAM, beta_2=0.95, schedule="cosine", warm_up=0.03, shared=False)
 """The trainer of every embedding network."""
@@ -144,7 +142,9 @@ class MemberTemplate:
     def of(cls, kind: MemberKind, inputs: list[Input], heads: tuple[Head, ...]) -> "MemberTemplate":
         """A number begins with a small line and no steps, and a category with nothing for blanks or unseen values."""
         embeddings = tuple(Embedding(each.rows, _size(each)) for each in inputs)
-        network = Network(Architecture(embeddings, kind.hidden, heads), bases=[_basis(each, kind) for each in inputs])
+        network = Network(
+            Architecture(embeddings, kind.hidden, heads), bases=[each.basis(kind.steps, kind.spikes) for each in inputs]
+        )
         by_embedding = zip(network.embedding_weights(np.arange(len(network.weights))), network.bases, strict=True)
         places = [own[0] if basis else own[:-2].ravel() for own, basis in by_embedding]
         spreads = np.repeat([kind.start if basis else kind.start / 2 for basis in network.bases], [*map(len, places)])
@@ -213,24 +213,5 @@ def train_member(
 
 def _size(source: Input) -> int:
     """A column of n values needs no more than n - 1 numbers to tell them apart."""
-    most = LANES if isinstance(source, CategoryInput) else _VALUES_PER_NUMBER
+    most = _VALUES_PER_NUMBER if source.is_continuous else LANES
     return min(most, max(1, len(source.shares) - 1 + (source.missing_share > 0)))
-
-
-def _basis(source: Input, kind: MemberKind) -> Basis | None:
-    shares = np.array(source.shares)
-    if isinstance(source, CategoryInput):
-        if not source.is_binary:
-            return None
-        return Basis(np.array([2 * shares[1], -2 * shares[0], 0]), np.zeros(3))
-    line = (np.array(source.knots) - source.mean) / (source.spread or 1.0)
-    onwards = np.cumsum(shares[::-1])[::-1]
-    if len(line) <= 2:
-        return Basis(line, onwards)
-    line /= np.hypot(1, line / _SOFT_LIMIT)
-    line -= shares @ line
-    line /= math.sqrt(shares @ line**2)
-    step = kind.steps / math.sqrt(max(len(line), 16))
-    if source.reach:  # Beyond the ends, these networks stay level.
-        line, onwards = np.pad(line, 1, "edge"), np.concatenate([onwards[:1], onwards, [0]])
-    return Basis(line, onwards, step, kind.spikes)

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
-import msgspec
 import numpy as np
 
 from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.kernels.layout import Loss
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import FEWEST_ROWS, Cells, Input, spelled_out
 from noron.models.columns.targets import Target, by_target, encode_all
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
+from noron.models.recipes.base import Fit, OutputMap, Recipe, Watch
 from noron.models.recipes.single_network import check_size, fit_single_network
 from noron.models.validation.folds import Folds
 from noron.networks.architecture import LOSSES, Architecture, Head, Layer, choose
@@ -23,7 +21,7 @@ from noron.networks.diagnosis import check_no_runaway, noise_floor
 from noron.networks.initialisers import initialise, initialise_over_ranges
 from noron.networks.monitor import History, Monitor, Stops, rms_error
 from noron.networks.network import Network
-from noron.networks.scaling import as_probabilities, easy_reach, reach
+from noron.networks.scaling import easy_reach, reach
 from noron.networks.trainers import SOLVERS, class_head, make_trainer
 from noron.options import BELOW_ONE, COUNT, NOT_NEGATIVE, POSITIVE, Allowed, Progress
 
@@ -45,22 +43,6 @@ class NetworkOptions(TypedDict, total=False):
     batch: int | None
     epochs: int | None
     goal: float | None
-
-
-class OutputMap(msgspec.Struct, frozen=True):
-    """Each output times its factor plus its offset is a class's share of 1, or a quantity in standard deviations."""
-
-    factors: list[float]
-    offsets: list[float]
-
-    def apply(self, targets: list[Target], outputs: Floats) -> Floats:
-        parts = by_target(targets, outputs * self.factors + self.offsets)
-        return np.hstack(
-            [
-                as_probabilities(part, exclusive=True) if isinstance(target, Classes) else part
-                for target, part in zip(targets, parts, strict=True)
-            ]
-        )
 
 
 @dataclass(frozen=True)
@@ -142,11 +124,13 @@ class MLP(Recipe):
     def encode(self, sources: list[Input], cells: Cells) -> Floats:
         return spelled_out(sources, cells)
 
-    def predict(
-        self, ensemble: Ensemble, sources: list[Input], targets: list[Target], cells: Cells
-    ) -> tuple[Floats, Floats]:
-        outputs, missing = super().predict(ensemble, sources, targets, cells)
-        return self.output_map.apply(targets, outputs) if self.output_map else outputs, missing
+    def features(self, sources: list[Input]) -> list[tuple[int, int | None]]:
+        found: list[tuple[int, int | None]] = []
+        for place, source in enumerate(sources):
+            count = len(source.spelled_out(np.zeros(1))) - source.had_blanks
+            found += [(place, row if count > 1 else None) for row in range(count)]
+            found += [(place, source.blank)] * source.had_blanks
+        return found
 
     def saved_form(self) -> dict[str, Any]:
         return {"output_map": self.output_map}
@@ -169,14 +153,15 @@ def _outputs(
     transfer, loss = given.get("output_activation"), given.get("loss")
     kind = choose("loss", loss, LOSSES) if loss else None
     for target, values in zip(targets, by_target(targets, wanted), strict=True):
-        if isinstance(target, Classes):
-            head = class_head(len(target.keys), transfer or "softmax", loss, solver)
+        if target.head.transfer == "softmax":
+            head = class_head(target.head.units, transfer or "softmax", loss, solver)
             factor, offset = (0.5, 0.5) if reach(head.transfer) == (-1, 1) else (1.0, 0.0)
         elif kind == Loss.CROSS_ENTROPY or transfer == "softmax":
             raise NoronError(f"Softmax and cross-entropy are for classes, but {target.name!r} is a quantity.")
         elif kind == Loss.POISSON:
             head = Head(1, transfer or "exp", "poisson")
-            factor, offset = target.mean / target.spread, -target.mean / target.spread
+            factor = float(target.guess()) / target.spread
+            offset = -factor
             if np.nanmin(values) - offset < -1e-6 * abs(offset):
                 raise NoronError(f"The Poisson loss is for counts, but {target.name!r} has negative values.")
         else:

@@ -13,11 +13,9 @@ import numpy as np
 
 from noron.arrays import Flags, Floats
 from noron.models.columns import inputs
-from noron.models.columns.groupings import Existence
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.number import NumberInput
-from noron.models.columns.quantity import Quantity
-from noron.models.columns.targets import Target, by_target
+from noron.models.columns.targets import Prediction, Target, by_target
 from noron.networks.architecture import Architecture
 from noron.networks.network import Network
 from noron.tables import ColumnStyle
@@ -47,26 +45,6 @@ class Brief(msgspec.Struct, frozen=True):
     missing: list[float]
     architecture: Architecture
     variance: Architecture | None
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """One target's probabilities or values, its chance of being Missing, and the ``variance`` that gaps add to it.
-
-    That is in squared standard deviations of the target.
-    """
-
-    answers: Floats
-    missing: Floats
-    variance: Floats
-
-    def raw(self, target: Target) -> Floats:
-        """Return a column for each state, or one for the value; and last the chance of Missing."""
-        if isinstance(target, Quantity):
-            return np.column_stack([self.answers, self.missing])
-        if isinstance(target.grouping, Existence):  # Missing is already the last of its classes.
-            return self.answers
-        return np.column_stack([self.answers * (1 - self.missing[:, None]), self.missing])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +78,7 @@ class Surrogate:
         nothing = np.zeros(len(fed))
         return [
             Prediction(target.decode(outputs), nothing + missing, next(squares))
-            if isinstance(target, Quantity)
+            if target.is_continuous
             else Prediction(outputs, nothing + missing, nothing)
             for target, outputs, missing in found
         ]

@@ -7,8 +7,6 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Flags, Floats, Integers
-from noron.models.columns.classes import Classes
-from noron.models.columns.targets import Target
 from noron.models.privacy import SMALLEST_GROUP, merged, quantiles
 
 MOST_RANKED = 20
@@ -53,17 +51,16 @@ class QuantityAggregates(msgspec.Struct, frozen=True, tag="quantity"):
 Aggregates = ClassAggregates | QuantityAggregates
 
 
-def aggregate(target: Target, truth: Floats, answers: Floats, people: Integers) -> Aggregates:
-    """Sum up the rows whose truth is known."""
+def rank_classes(
+    labels: list[str], shares: list[float], truth: Floats, answers: Floats, people: Integers
+) -> ClassAggregates:
     known = np.flatnonzero(~np.isnan(truth))
     truth, people = truth[known], people[known]
-    if not isinstance(target, Classes):
-        return QuantityAggregates(_bins(truth, answers[known], people))
-    commonest = np.sort(np.argsort(np.negative(target.shares), kind="stable")[:MOST_RANKED])
+    commonest = np.sort(np.argsort(np.negative(shares), kind="stable")[:MOST_RANKED])
     predicted = answers.argmax(axis=1)[known]
     return ClassAggregates(
         _rank(answers[known, predicted], predicted == truth, people),
-        {target.labels[index]: _rank(answers[known, index], truth == index, people) for index in commonest},
+        {labels[index]: _rank(answers[known, index], truth == index, people) for index in commonest},
     )
 
 
@@ -88,7 +85,7 @@ def _rank(probabilities: Floats, came_true: Flags, people: Integers) -> Ranking:
     return Ranking(cutoffs.astype(float).round(4).tolist(), rows.tolist(), hits.tolist(), expected.round(3).tolist())
 
 
-def _bins(truth: Floats, answers: Floats, people: Integers) -> list[Bin]:
+def bin_values(truth: Floats, answers: Floats, people: Integers) -> list[Bin]:
     count = int(np.clip(len(truth) // _ROWS_FOR_A_BIN, 1 + (len(truth) >= 2 * SMALLEST_GROUP), _MOST_BINS))
     order, parts = np.argsort(answers), np.arange(len(truth)) * count // len(truth)
     starts = np.searchsorted(parts, merged(parts, people[order], count)[:-1], side="right")

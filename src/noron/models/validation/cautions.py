@@ -3,10 +3,8 @@
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import FEWEST_ROWS, Input
 from noron.models.columns.targets import Target
-from noron.models.privacy import SMALLEST_GROUP
 
 _GIVING_AWAY = 0.75  # The share of the target's variation that one column must account for.
 _ROWS_EXAMINED = 20_000
@@ -22,11 +20,7 @@ def cautions(
         return sentences
     if len(rows) < _FEW_ROWS:
         sentences.append(f"With only {len(rows)} rows, the model and its scores are rough.")
-    if isinstance(target, Classes) and {*target.small} - {len(target.keys) - 1 if target.pooled else None}:
-        sentences.append(
-            f"Fewer than {SMALLEST_GROUP} people are in the rarest class of {target.name}: too few to learn or to "
-            "score. If that is a slip of the pen, correct it."
-        )
+    sentences += target.cautions()
     rows = rows[:: 1 + len(rows) // _ROWS_EXAMINED]
     rows = rows[np.unique(groups[rows], return_index=True)[1]]  # A row's copies would vouch for it.
     telling = {
@@ -36,7 +30,7 @@ def cautions(
         and (share := _accounted_for(target, truth[rows], np.rint(2 * places).astype(int))) >= _GIVING_AWAY
     }
     for name in sorted(telling, key=lambda name: -telling[name])[:3]:
-        sentences.append(  # noqa: PERF401
+        sentences.append(
             f"{name} alone nearly gives {target.name} away ({telling[name]:.0%} of its variation): a possible leak. "
             "If it is not known at the time of predicting, the scores flatter the model; ignore it and train again."
         )
@@ -46,13 +40,7 @@ def cautions(
 def _accounted_for(target: Target, truth: Floats, bins: Integers) -> float:
     """The share of the target's variance that goes when each row is predicted by the other rows in its bin."""
     counts = np.bincount(bins)
-    if isinstance(target, Classes):
-        pairs, tallies = np.unique(bins * len(target.keys) + truth.astype(int), return_counts=True)
-        squares, summed = counts.astype(float), np.bincount(pairs // len(target.keys), tallies**2.0)
-        variance = 1 - ((np.bincount(truth.astype(int)) / len(truth)) ** 2).sum()
-    else:
-        values = (truth - target.mean) / (target.spread or 1.0)
-        squares, summed, variance = np.bincount(bins, values**2), np.bincount(bins, values) ** 2, values.var()
+    squares, summed, variance = target.binned_squares(truth, bins)
     shared = counts > 1
     within = (squares[shared] - summed[shared] / counts[shared]) * (counts[shared] / (counts[shared] - 1)) ** 2
     return float(1 - (within.sum() / variance + (counts == 1).sum()) / len(truth)) if variance else 0.0

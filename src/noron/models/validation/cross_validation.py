@@ -7,12 +7,11 @@ import msgspec
 import numpy as np
 
 from noron.errors import ColumnError
-from noron.models.columns.quantity import Quantity
+from noron.models.columns.quantity import Quantity, amount
 from noron.models.dataset import Dataset, TargetGroup, TrainingSpec
 from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
 from noron.models.recipes.ensemble import fit_baseline
 from noron.models.records import NONE, Roles
-from noron.models.summary import amount
 from noron.models.trend import INTERVAL_REACH
 from noron.models.validation.backtest import are_later_harder, reaching, with_range_for_time
 from noron.models.validation.folds import Folds, deal_folds, most_scored

@@ -6,9 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from noron.arrays import Floats
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import FEWEST_ROWS, Cells
-from noron.models.columns.number import NumberInput
 from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 from noron.models.validation.row_notes import Check
@@ -54,27 +52,12 @@ class Drift:
         return " ".join(["This table is unlike the training rows, so its predictions may be well off.", *sentences])
 
     def _change(self, check: Check, cells: Floats, least: float) -> str | None:
-        source, is_blank = check.source, check.source.is_blank(cells)
-        if (share := is_blank.mean()) - source.missing_share > least:
+        source = check.source
+        if (share := source.is_blank(cells).mean()) - source.missing_share > least:
             return f"{source.name} is blank or unreadable in {share:.0%} of the rows."
-        if isinstance(source, CategoryInput):
-            # New rows bring unseen values about as often as training had values that came only once (Good, 1953).
-            share, shares = (cells > len(source.keys)).mean(), np.array(source.shares)
-            expected = source.trimmed + shares[shares < 1.5 / self._training_rows].sum()
-            return (
-                f"{source.name} has unfamiliar values in {share:.0%} of the rows." if share - expected > least else None
-            )
-        if source.style.kind == "date" or source.name == self._time:  # New rows are later than the old by nature.
-            return None
-        if (share := ((cells < check.usual[0]) | (cells > check.usual[1])).mean()) > least:
-            low, high = source.show(source.knots[0]), source.show(source.knots[-1])
-            return f"{source.name} is outside its range in training, {low} to {high}, in {share:.0%} of the rows."
-        values = cells[~is_blank]
-        if len(values) < len(cells) / 2 or len(source.knots) < 3:  # All of one sex or shift is an ordinary table.
-            return None
-        if abs(lead := _lead(source, values)) > least:
-            return f"{source.name} is much {'lower' if lead > 0 else 'higher'} than in training."
-        return None
+        if source.is_continuous and (source.style.kind == "date" or source.name == self._time):
+            return None  # New rows are later than the old by nature.
+        return source.drift(cells, check.usual, self._training_rows, least)
 
 
 def falls_short(new: Scores, promised: Scores) -> bool:
@@ -85,11 +68,3 @@ def falls_short(new: Scores, promised: Scores) -> bool:
         case QuantityScore(rmse_interval=(best, _)), QuantityScore(rmse_interval=(_, most)):
             return best > most
     return False
-
-
-def _lead(source: NumberInput, values: Floats) -> float:
-    """Return the largest gap between the values' and training's shares up to a knot: Kolmogorov's distance, signed."""
-    nearest = np.rint(np.interp(values, source.knots, range(len(source.knots))))
-    counts = np.bincount(nearest.clip(0, len(source.knots) - 1).astype(np.intp), minlength=len(source.knots))
-    gaps = np.cumsum(counts / len(values) - source.shares)
-    return float(gaps[np.abs(gaps).argmax()])

@@ -11,7 +11,6 @@ from noron.arrays import Floats
 from noron.errors import ColumnError, harmless
 from noron.messages import counted
 from noron.models.columns import inputs
-from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target, read_all
 from noron.models.records import Roles, Who
 from noron.models.schema import Description
@@ -104,7 +103,7 @@ def evaluate(known: Description, answer: Callable[[inputs.Cells], list[Floats]],
     groups = Roles(who).groups(table)[answered][fresh] if who else None
     scores = [score_target(*each, groups=groups) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
     for target, column in zip(known.targets, truth[fresh].T, strict=True):
-        if isinstance(target, Classes) and (strange := int((column < 0).sum())):
+        if strange := int((~target.is_known(column) & ~np.isnan(column)).sum()):
             notes.append(
                 f"{target.name} has a class never seen in training in {counted(strange, 'row')}, scored as wrong."
             )

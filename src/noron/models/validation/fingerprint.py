@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from noron.arrays import Flags, Floats
 from noron.models.columns.inputs import Input
-from noron.models.columns.number import NumberInput
 
 Hashes = NDArray[np.uint64]
 
@@ -55,7 +54,7 @@ class Fingerprint:
     def of(cls, inputs: list[Input], positions: Floats, truth: Floats, *, distinct: int) -> "Fingerprint":
         """``distinct`` is the number of different rows among the ``positions``."""
         for grain in _GRAINS:
-            grains = [grain if _is_continuous(source) else 1.0 for source in inputs]
+            grains = [grain if each.is_continuous and len(each.shares) > 1 / _GRAINS[0] else 1.0 for each in inputs]
             hashes = hash_rows(positions, np.array(grains))
             counts = np.unique(hashes, return_counts=True)[1]
             if len(counts) >= 0.99 * distinct:
@@ -94,10 +93,6 @@ class Fingerprint:
 
     def _bits(self) -> Flags:
         return np.unpackbits(np.frombuffer(self.marks, np.uint8)).astype(bool)
-
-
-def _is_continuous(source: Input) -> bool:
-    return isinstance(source, NumberInput) and len(source.knots) > 1 / _GRAINS[0]
 
 
 def _total(hashes: Hashes, truth: Floats) -> int:

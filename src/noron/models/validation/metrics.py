@@ -4,15 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.arrays import Flags, Floats, Integers
-from noron.models.columns.classes import Classes
-from noron.models.columns.targets import Target
+
+if TYPE_CHECKING:
+    from noron.models.columns.targets import Target
 
 _Z = 1.96  # For 95% intervals.
 _LEAST_PROBABILITY = 1e-7
@@ -56,7 +57,7 @@ class Scores(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class _Judge(ABC):
+class Judge(ABC):
     """Scores answers against one ``truth``. Rows within ``groups`` are not independent evidence."""
 
     truth: Floats
@@ -105,7 +106,7 @@ class _Judge(ABC):
 
 
 @dataclass(frozen=True)
-class _ClassJudge(_Judge):
+class ClassJudge(Judge):
     labels: list[str]
     trivial_answer = "commonest class"
 
@@ -144,7 +145,7 @@ class _ClassJudge(_Judge):
 
 
 @dataclass(frozen=True)
-class _QuantityJudge(_Judge):
+class QuantityJudge(Judge):
     scale: float  # Of the misses, taken out first lest their squares overflow.
     trivial_answer = "mean"
 
@@ -181,7 +182,7 @@ class _QuantityJudge(_Judge):
 
 
 def score_target(
-    target: Target,
+    target: "Target",
     truth: Floats,
     answers: Floats,
     linear: Floats | None = None,
@@ -193,8 +194,8 @@ def score_target(
     """Score the rows whose truth is known. ``guess`` is the trivial answer, if not the one from all of training."""
     known = row_index(~np.isnan(truth))
     answers, linear = answers[known], None if linear is None else linear[known]
-    judge = _judge(
-        target, truth[known], answers, None if groups is None else np.unique(groups[known], return_inverse=True)[1]
+    judge = target.judge(
+        truth[known], answers, None if groups is None else np.unique(groups[known], return_inverse=True)[1]
     )
     trivial = np.broadcast_to(target.guess() if guess is None else guess, answers.shape)
     scores = Scores(
@@ -208,12 +209,12 @@ def score_target(
     return judge.detailed(scores, answers)
 
 
-def further_gain(target: Target, truth: Floats, blend: Floats, voices: Iterable[tuple[float, Floats]]) -> float:
+def further_gain(target: "Target", truth: Floats, blend: Floats, parts: Iterable[tuple[float, Floats]]) -> float:
     """Estimate what share of a held-out blend's loss the whole ensemble, which is six times as large, is spared."""
     known = row_index(~np.isnan(truth))
-    judge = _judge(target, truth[known], blend[known], None)
+    judge = target.judge(truth[known], blend[known], None)
     together = judge.losses(blend[known]).mean()
-    alone = sum(say * judge.losses(answers[known]).mean() for say, answers in voices)
+    alone = sum(weight * judge.losses(answers[known]).mean() for weight, answers in parts)
     return float(np.clip(_FURTHER_GAIN * (alone / together - 1), 0, 0.3)) if together else 0.0
 
 
@@ -222,13 +223,7 @@ def row_index(marked: ArrayLike) -> Flags | slice:
     return slice(None) if np.all(marked) else np.asarray(marked)
 
 
-def _judge(target: Target, truth: Floats, answers: Floats, groups: Integers | None) -> _Judge:
-    if isinstance(target, Classes):
-        return _ClassJudge(truth, groups, target.labels)
-    return _QuantityJudge(truth, groups, float(np.abs([truth, answers]).max()) or 1.0)
-
-
-def _verdict(judge: _Judge, answers: Floats, linear: Floats | None, trivial: Floats) -> str:
+def _verdict(judge: Judge, answers: Floats, linear: Floats | None, trivial: Floats) -> str:
     guessing = f"always answering the {judge.trivial_answer}"
     own, guessed = judge.fine_losses(answers), judge.fine_losses(trivial)
     if not (judge.is_clearly_less(own, guessed) or judge.mostly_beats(answers)):

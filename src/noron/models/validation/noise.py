@@ -6,20 +6,29 @@ fitted to, by a clear margin, so where the noise is even there are none.
 
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from noron.arrays import Flags, Floats, Integers
-from noron.models.columns.category import CategoryInput
-from noron.models.columns.inputs import Input
-from noron.models.columns.number import NumberInput
-from noron.models.columns.quantity import NoiseFactor
+from noron.models.columns.inputs import Cycle, Input
 
 _FOLDS, _FEWEST_ROWS = 5, 60
 _MOST_STEPS, _CANDIDATES, _ROWS_SCREENED = 8, 6, 4000
 _BANDWIDTHS = np.array([0.02, 0.05, 0.12, 0.3])  # As shares of the rows.
-_PRIOR_ROWS = {NumberInput: 1.0, CategoryInput: 15.0}  # Imagined rows with the usual miss, added to every estimate.
+_PRIOR_ROWS, _SMOOTH_PRIOR_ROWS = 15.0, 1.0  # Imagined rows with the usual miss, added to every estimate.
 _LARGEST_MISS = 8.0  # Times the usual one. A wild row should not widen its neighbours' intervals.
 _STANDARD_ERRORS = 2.0
+
+
+class NoiseFactor(msgspec.Struct, frozen=True):
+    """The ``logs`` of how many times as large a miss is, for each row of one input's embedding table."""
+
+    column: str
+    cycle: Cycle | None
+    logs: list[float]
+
+    def place(self, inputs: list[Input]) -> int:
+        return [(each.name, each.cycle) for each in inputs].index((self.column, self.cycle))
 
 
 @dataclass(frozen=True)
@@ -78,16 +87,16 @@ class _Step:
 
     @classmethod
     def of(cls, source: Input, positions: Floats, folds: Integers, ratios: Floats) -> "_Step":
-        levels, size, prior = np.rint(positions).astype(np.intp), source.rows, _PRIOR_ROWS[type(source)]
+        levels, size = np.rint(positions).astype(np.intp), source.rows
         counts, sums = (
             np.bincount(folds * size + levels, weights, _FOLDS * size).reshape(_FOLDS, size)
             for weights in (None, ratios)
         )
-        kernels = _kernels(counts.sum(axis=0)) if isinstance(source, NumberInput) else None
+        kernels = _kernels(counts.sum(axis=0)) if source.is_continuous else None
 
         def pooled(totals: Floats | Integers) -> Floats:
             others = totals.sum(axis=0) - np.vstack([totals, np.zeros(size)])
-            return (others[None] if kernels is None else others @ kernels) + prior  # type: ignore[no-any-return]
+            return np.asarray(others[None] + _PRIOR_ROWS if kernels is None else others @ kernels + _SMOOTH_PRIOR_ROWS)
 
         tables = np.log(pooled(sums) / pooled(counts))
         gains = (sums * (1 - np.exp(-tables[:, :-1])) - counts * tables[:, :-1]).sum(axis=(1, 2))

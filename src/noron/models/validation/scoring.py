@@ -2,19 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.classes import Classes
-from noron.models.columns.number import NumberInput
-from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target, by_target, decode_all
 from noron.models.dataset import Dataset
 from noron.models.recipes.base import Fit
 from noron.models.trend import Trend
-from noron.models.validation.calibration import calibrated
 from noron.models.validation.folds import most_scored
 from noron.models.validation.metrics import QuantityScore, Scores, further_gain, score_target
 from noron.models.validation.noise import Covariates
@@ -52,13 +47,13 @@ def score_out_of_fold(fit: Fit) -> list[HeldOut]:
         parts = ((weight, target.decode(by_target(targets, part)[index])) for weight, part in blended)
         answers = target.decode(outputs)
         gain = further_gain(target, truth, answers, parts)
-        if isinstance(target, Classes):  # Calibrating a quantity sets only its intervals.
+        if not target.is_continuous:  # Calibrating a quantity sets only its intervals.
             for fold in range(len(fit.folds)):
                 own = fold_of == fold
                 answers[own] = _calibrated(fit, target, truth[~own], outputs[~own]).decode(outputs[own])
         linear = target.decode(by_target(targets, fit.baseline.out_of_fold)[index]) if fit.baseline else None
         scores = score_target(target, truth, answers, linear, groups=fit.data.groups[rows], gain=gain)
-        covariates = None if isinstance(target, Classes) else _covariates(fit.data).only(rows)
+        covariates = _covariates(fit.data).only(rows) if target.is_continuous else None
         calibrated_target = _calibrated(fit, target, truth, outputs, covariates, gain)
         results.append(HeldOut(calibrated_target, truth, answers, scores, fit.data.groups[rows]))
     return results
@@ -82,7 +77,7 @@ def score_holdout(fit: Fit, on_folds: list[HeldOut], later: Dataset) -> list[Hel
     for index, (target, earlier) in enumerate(zip(targets, on_folds, strict=True)):
         truth, answers = later.truth[:, index], earlier.target.decode(outputs[index])
         wander = 0.0
-        if (trend := trends[index]) and isinstance(target, Quantity) and (place := later.time_place) is not None:
+        if (trend := trends[index]) and (place := later.time_place) is not None:
             answers = target.floored(trend.carried(answers, later.read(place)))
             wander = trend.wander_to_cover(later.read(place), truth - answers, earlier.residual)
         guess, linear = target.guess(fit.data.truth[:, index]), baselines[index] if baselines else None
@@ -95,14 +90,14 @@ def score_holdout(fit: Fit, on_folds: list[HeldOut], later: Dataset) -> list[Hel
 def fit_trends(fit: Fit, end: float = math.inf) -> list[Trend | None]:
     """Return how each quantity moves with time, as of the ``end`` or of the end of the time's embedding."""
     data, place = fit.data, fit.data.time_place
-    if place is None or not fit.recipe.has_embeddings or all(isinstance(each, Classes) for each in data.targets):
+    if place is None or not fit.recipe.has_embeddings or not any(each.is_continuous for each in data.targets):
         return [None] * len(data.targets)
-    time = cast(NumberInput, data.inputs[place])
+    time = data.inputs[place]
     sample = data.only(np.random.default_rng(0).permutation(len(data.truth))[:_ROWS_FOR_A_TREND])
-    times, end = sample.read(place), min(end, time.knots[-1])
+    times, end = sample.read(place), min(end, float(time.grid[-1]))
     at_the_end = _outputs_at(fit, sample, place, np.full(len(times), end))
     return [
-        Trend.of(time.name, times, truth, target.decode(outputs), end) if isinstance(target, Quantity) else None
+        Trend.of(time.name, times, truth, target.decode(outputs), end) if target.is_continuous else None
         for target, outputs, truth in zip(data.targets, at_the_end, sample.truth.T, strict=True)
     ]
 
@@ -132,9 +127,9 @@ def _outputs_for(fit: Fit, rows: Dataset) -> Floats:
 def _calibrated(
     fit: Fit, target: Target, truth: Floats, outputs: Floats, rows: Covariates | None = None, gain: float = 0.0
 ) -> Target:
-    if isinstance(target, Classes) and target in fit.uncalibrated:
+    if (target in fit.uncalibrated and not target.is_continuous) or np.isnan(truth).all():
         return target
-    return calibrated(target, truth, outputs, rows, narrowing=math.sqrt(1 - gain))
+    return target.calibrated(truth, outputs, rows, math.sqrt(1 - gain))
 
 
 def _covariates(data: Dataset) -> Covariates:

@@ -3,7 +3,6 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from noron.models.columns.classes import Classes
 from noron.studio.answers import Json
 from noron.studio.cards import TheModel
 from noron.studio.language import WORDED
@@ -47,7 +46,7 @@ def form(loaded: TheModel, target: str | None = None) -> Json:
     what_if, predicted = loaded.what_if(target=target), loaded.target(target)
     fields = {field.name: field for field in what_if.fields()}
     about: dict[str, object] = {"name": predicted.name}
-    if isinstance(predicted, Classes):
+    if predicted.labels:
         about["classes"] = predicted.labels
     else:
         style = predicted.style

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from noron.arrays import Floats, Integers
 from noron.kernels.layout import LANES
 from noron.models.columns.inputs import Input
-from noron.models.columns.number import NumberInput
 from noron.models.validation.folds import Folds
 from noron.networks.threads import check_abandoned
 
@@ -23,12 +22,9 @@ _MOST_WEIGHTS = 1 << 16
 _BLOCK_CELLS, _FEWEST_IN_BLOCK = 1 << 18, 64
 
 
-def line(source: NumberInput, *, carried_on: bool = True) -> Floats:
-    """Return the number, in standard deviations, at each row of its embedding table. A blank is the mean."""
-    knots = np.array(source.table_knots)
-    if not carried_on:
-        knots = knots.clip(source.knots[0], source.knots[-1])
-    return np.append(((knots / 2 - source.mean / 2) / (source.spread / 2 or 1.0)).clip(-1e6, 1e6), 0)
+def lines_of(inputs: list[Input], *, carried_on: bool = True) -> dict[int, Floats]:
+    """Return the ``line`` of each input that has one, by its place."""
+    return {place: line for place, each in enumerate(inputs) if (line := each.line(carried_on=carried_on)) is not None}
 
 
 class Design:
@@ -41,7 +37,7 @@ class Design:
 
     def __init__(self, inputs: list[Input], positions: Floats, outputs: int) -> None:
         self.inputs, self.positions = inputs, positions
-        lines = {place: line(each) for place, each in enumerate(inputs) if isinstance(each, NumberInput)}
+        lines = lines_of(inputs)
         self.numbers, self.flagged = [*lines], [place for place in lines if inputs[place].had_blanks]
         categories = [place for place in range(len(inputs)) if place not in lines]
         self.counts = {place: np.bincount(positions[:, place].astype(np.intp)) for place in categories}

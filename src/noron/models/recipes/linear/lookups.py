@@ -8,8 +8,7 @@ import numpy as np
 
 from noron.arrays import Floats, Integers
 from noron.kernels.layout import LANES
-from noron.models.columns.number import NumberInput
-from noron.models.recipes.linear.design import SIGNS, Design, line
+from noron.models.recipes.linear.design import SIGNS, Design, lines_of
 from noron.models.recipes.linear.objective import Objective
 from noron.networks.architecture import Architecture, Embedding, Head, Layer
 from noron.networks.network import Network
@@ -108,10 +107,8 @@ def _numbers(design: Design, dense: Floats, sample: Integers) -> dict[int, Facto
     carried_on = _cancel_out(dense[:, :count].mean(axis=0), design.dense(sample)[1 : 1 + count])
     flags = {place: count + index for index, place in enumerate(design.flagged)}
     by_place = {}
-    for index, place in enumerate(design.numbers):
-        source = design.inputs[place]
-        assert isinstance(source, NumberInput)
-        table, features = line(source, carried_on=carried_on)[:, None], [index]
+    for index, (place, line) in enumerate(lines_of(design.inputs, carried_on=carried_on).items()):
+        table, features = line[:, None], [index]
         if place in flags:
             table, features = np.column_stack([table, np.arange(len(table)) == len(table) - 1]), [index, flags[place]]
         by_place[place] = table[None].repeat(len(dense), axis=0), dense[:, features]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noron.arrays import Floats
-from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Cells, Input
+from noron.models.columns.number import NumberInput
 
 FARTHEST = 1e6  # Standard deviations, beyond which a number counts as no larger.
 
@@ -33,11 +33,10 @@ def neurons_of(inputs: list[Input]) -> list[Neuron]:
     """Return a neuron for each number or state, and after a column's others, one for Missing if training had that."""
     neurons = []
     for place, source in enumerate(inputs):
-        if isinstance(source, CategoryInput):
-            shares = enumerate(source.shares)
-            neurons += [_flag(place, state, share) for state, share in shares if share]
-        else:
+        if isinstance(source, NumberInput):
             neurons.append(Neuron(place, "value", None, source.mean, source.spread))
+        else:
+            neurons += [_flag(place, state, share) for state, share in enumerate(source.shares) if share]
         if source.missing_share:
             neurons.append(_flag(place, None, source.missing_share))
     return neurons

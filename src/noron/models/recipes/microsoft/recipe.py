@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.classes import Classes
-from noron.models.columns.groupings import Existence
 from noron.models.columns.inputs import MOST_CATEGORIES, Cells, Input
 from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, by_target, encode_all
@@ -81,10 +79,10 @@ class Microsoft(Recipe):
             f"{final.history.reason}"
         )
         supports = [Support(fitted)] * len(targets)
-        if not all(isinstance(target, Classes) for target in targets):  # Only a quantity has a residual.
+        if any(target.spread for target in targets):  # Only a quantity has a residual.
             misses = by_target(targets, outputs(final.network, np.arange(len(truth))) - encode_all(targets, truth))
             supports = [
-                Support(fitted, 0.0 if isinstance(target, Classes) else target.spread * math.sqrt(np.nanmean(own**2)))
+                Support(fitted, target.spread and target.spread * math.sqrt(np.nanmean(own**2)))
                 for target, own in zip(targets, misses, strict=True)
             ]
         return replace(fit, method=method, uncalibrated=targets, supports=supports)
@@ -104,11 +102,14 @@ class Microsoft(Recipe):
         for target, own in zip(targets, np.split(raw, ends[:-1], axis=1), strict=True):
             known, rest = np.split(own, [target.head.units], axis=1)
             missing.append(rest.sum(axis=1))
-            if isinstance(target, Classes):
+            if not target.is_continuous:
                 known = known + 1e-300
                 known /= known.sum(axis=1, keepdims=True)
             outputs.append(known)
         return np.hstack(outputs), np.column_stack(missing)
+
+    def features(self, sources: list[Input]) -> list[tuple[int, int | None]]:
+        return [(n.place, sources[n.place].blank if n.role == "missing" else n.state) for n in neurons_of(sources)]
 
     def saved_form(self) -> dict[str, Any]:
         return {"microsoft": self.parameters}
@@ -119,8 +120,8 @@ class Microsoft(Recipe):
 
     def heads(self, target: Target) -> tuple[Head, ...]:
         """Missing is one more state of a discrete target, and a neuron of its own beside a continuous one."""
-        if isinstance(target, Classes):
-            return (Head(len(target.keys) + _needs_missing(target), "softmax", "cross_entropy"),)
+        if not target.is_continuous:
+            return (Head(target.head.units + (not target.is_existence), "softmax", "cross_entropy"),)
         return target.head, Head(1, "logsig", "cross_entropy")
 
     def _architecture(self, inputs: list[Input], targets: list[Target]) -> Architecture:
@@ -154,10 +155,6 @@ def _split(rows: int, parameters: Parameters) -> tuple[int, int]:
     return held_out, min(rows - held_out, parameters.sample_size or rows)
 
 
-def _needs_missing(target: Classes) -> bool:
-    return not isinstance(target.grouping, Existence)
-
-
 def _is_never_missing(target: Target, truth: Floats) -> bool:
     """Say whether a target's last output, which stands for Missing, is never wanted."""
     return not _with_missing(target, np.unique(truth))[:, -1].any()
@@ -165,7 +162,7 @@ def _is_never_missing(target: Target, truth: Floats) -> bool:
 
 def _with_missing(target: Target, truth: Floats) -> Floats:
     encoded = target.encode(truth)
-    if not isinstance(target, Classes):
+    if target.is_continuous:
         return np.hstack([encoded, np.isnan(encoded)])
     states = np.nan_to_num(encoded)
-    return np.column_stack([states, 1 - states.sum(axis=1)]) if _needs_missing(target) else states
+    return states if target.is_existence else np.column_stack([states, 1 - states.sum(axis=1)])

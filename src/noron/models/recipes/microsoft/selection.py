@@ -9,8 +9,6 @@ import numpy as np
 from noron.arrays import Floats, Integers
 from noron.messages import counted
 from noron.models.columns import inputs
-from noron.models.columns.category import CategoryInput
-from noron.models.columns.classes import Classes
 from noron.models.dataset import TrainingSpec
 from noron.models.recipes.microsoft.parameters import Parameters
 
@@ -42,12 +40,11 @@ def select_features(spec: TrainingSpec, parameters: Parameters) -> TrainingSpec:
     if len(spec.inputs) <= most_inputs and len(spec.targets) <= most_targets:
         return spec
     sources = [
-        Attribute.of(source.name, cells, discrete=isinstance(source, CategoryInput))
+        Attribute.of(source.name, cells, discrete=not source.is_continuous)
         for source, cells in zip(spec.inputs, inputs.read(spec.inputs, spec.table), strict=True)
     ]
     targets = [
-        Attribute.of(target.name, target.read(spec.table), discrete=isinstance(target, Classes))
-        for target in spec.targets
+        Attribute.of(target.name, target.read(spec.table), discrete=not target.is_continuous) for target in spec.targets
     ]
     unused = rejects(sources, targets, most_inputs, as_inputs=True)
     dropped = rejects(targets, sources, most_targets, as_inputs=False)

@@ -1,0 +1,71 @@
+"""The table of kinds, which chooses one for each column and names those that a model's file may hold."""
+
+import polars as pl
+
+from noron.arrays import Integers
+from noron.errors import ColumnError, NoronError
+from noron.models.columns.category import CategoryInput
+from noron.models.columns.classes import Classes
+from noron.models.columns.inputs import MOST_CATEGORIES, Input, unreadable_note
+from noron.models.columns.number import NumberInput
+from noron.models.columns.quantity import Quantity
+from noron.models.columns.targets import Target, Task
+from noron.models.privacy import FEWEST_SHARING
+from noron.tables import ColumnStyle, Table
+
+# A column goes to the first kind that takes it, so a narrower kind stands before a wider one.
+INPUT_KINDS: list[type[Input]] = [NumberInput, CategoryInput]
+TARGET_KINDS: list[type[Target]] = [Quantity, Classes]
+
+
+def choose_inputs(
+    table: Table, names: list[str], rows: pl.Series, people: Integers, most_states: int = MOST_CATEGORIES
+) -> tuple[list[Input], dict[str, str], list[str]]:
+    """Describe the useful columns from the marked ``rows``. Give reasons for leaving out the others, and notes."""
+    inputs: list[Input] = []
+    left_out, remarks = {}, []
+    table.prepare(names)
+    for name in names:
+        column = table.column(name)
+        if not (kind := next((kind for kind in INPUT_KINDS if kind.takes(column)), None)):
+            left_out[name] = column.reason
+        elif column.values.filter(rows).n_unique() == 1:
+            left_out[name] = "it is the same in every row"
+        elif source := kind.of(column.filter(rows), people, most_states):
+            inputs.append(source)
+            remarks += unreadable_note(column, table)
+        else:
+            left_out[name] = f"none of its values is shared by {FEWEST_SHARING} people"
+    if not inputs:
+        reasons = "".join(f" {name!r} is left out: {reason}." for name, reason in list(left_out.items())[:5])
+        raise NoronError(f"There is no column to learn from.{reasons}")
+    return inputs, left_out, remarks
+
+
+def choose_target(
+    table: Table, name: str, task: Task | None, people: Integers, *, floored: bool, dates: bool, most_states: int
+) -> Target:
+    """Describe the column to predict. Without a ``task``, numbers of more than two values are a quantity.
+
+    So are ``dates``, if they are allowed.
+    """
+    if task not in (None, "classification", "regression"):
+        raise NoronError(f"The task must be 'classification' or 'regression', not {task!r}.")
+    column = table.column(name)
+    if column.kind == "identifier":  # Counting numbers look like an id, yet can be predicted.
+        as_number = table.column(name, ColumnStyle("number"))
+        if task != "classification" and as_number.unreadable.count() > 0:
+            raise ColumnError(f"Column {column.name!r} cannot be predicted: {column.reason}. Choose another target.")
+        column = column if task == "classification" else as_number
+    elif task == "regression" and column.kind == "category":
+        column = table.column(name, ColumnStyle("number"))
+        if column.unreadable.count():
+            example = column.unreadable.drop_nulls()[0]
+            raise ColumnError(f"Regression needs numbers, but column {column.name!r} holds {example!r}.")
+    if column.kind == "date" and task != "classification" and not dates:
+        raise ColumnError(f"Column {column.name!r} holds dates. Predict a number of days instead.")
+    if (different := column.values.drop_nulls().n_unique()) < 2:
+        found = f"only the value {column.cells.filter(column.values.is_not_null())[0]!r}" if different else "no values"
+        raise ColumnError(f"Column {column.name!r} has {found}, so there is nothing to learn. Choose another target.")
+    kind = next(kind for kind in TARGET_KINDS if kind.takes(column, task))
+    return kind.of(column, table, people, floored=floored, most_states=most_states)
