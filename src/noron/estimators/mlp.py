@@ -141,7 +141,7 @@ class BaseMLP(MLPOptions, MLPWeights):
             monitor.interrupt()
             warnings.warn("Training interrupted by user.", stacklevel=4)
         except DivergenceError as error:
-            history.reason = str(error)
+            history.reason = error.message
             del self._trainer  # Its moments are spoiled, and partial_fit must be free to take a lower rate.
             raise
         finally:

@@ -59,8 +59,7 @@ class LeastMeanSquares:
                 # Patience would take a growing error for the end of learning, long before it overflowed.
                 if rule["rate"] > 2 * safe and not error <= ceiling:
                     raise DivergenceError(
-                        f"Training diverged in epoch {monitor.epochs + 1:,}: a rate of {self.rate:g} is too high "
-                        f"for these inputs. Any rate below {2 * safe:.3g} is safe."
+                        "stopping.rate-too-high", epoch=monitor.epochs + 1, rate=self.rate, safe=2 * safe
                     )
                 going = monitor.record(error, on_plateau=settle)
         return network.matrices()[0].T.copy(), monitor.history
@@ -90,5 +89,5 @@ class LeastMeanSquares:
         with np.errstate(over="ignore"):
             longest = float(np.einsum("ij,ij->i", inputs, inputs).max()) + self.bias
         if not np.isfinite(longest):
-            raise NoronError("The inputs are too large to square. Scale them to about -1..1.")
+            raise NoronError("networks.too-large-to-square")
         return 1 / (longest or 1)

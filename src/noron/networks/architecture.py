@@ -26,7 +26,7 @@ _OUTPUTS_FOR = {Loss.CROSS_ENTROPY: (Transfer.SOFTMAX, Transfer.LOGSIG), Loss.PO
 def choose(what: str, name: str, choices: Mapping[str, Choice]) -> Choice:
     """Look a name up, and list the valid ones if it is not there."""
     if name not in choices:
-        raise NoronError(f"There is no {what} {name!r}. Choose from {', '.join(map(repr, choices))}.")
+        raise NoronError(f"networks.no-such-{what}", name=name, names=", ".join(map(repr, choices)))
     return choices[name]
 
 
@@ -40,11 +40,11 @@ class Layer:
 
     def __post_init__(self) -> None:
         if self.units < 1:
-            raise NoronError(f"A layer needs at least one unit, not {self.units}.")
+            raise NoronError("networks.no-units", units=self.units)
         if not 0 <= self.dropout < 1:
-            raise NoronError(f"Dropout is a share from 0 to below 1, not {self.dropout}.")
-        if choose("transfer function", self.transfer, TRANSFERS) == Transfer.SOFTMAX:
-            raise NoronError("Softmax turns a layer into probabilities, so it can only be the output layer's.")
+            raise NoronError("networks.dropout", dropout=self.dropout)
+        if choose("transfer", self.transfer, TRANSFERS) == Transfer.SOFTMAX:
+            raise NoronError("networks.hidden-softmax")
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,12 @@ class Head:
 
     def __post_init__(self) -> None:
         if self.units < 1:
-            raise NoronError(f"A network needs at least one output, not {self.units}.")
-        transfer = choose("transfer function", self.transfer, TRANSFERS)
+            raise NoronError("networks.no-outputs", units=self.units)
+        transfer = choose("transfer", self.transfer, TRANSFERS)
         fitting = _OUTPUTS_FOR.get(choose("loss", self.loss, LOSSES), (transfer,))
         if transfer not in fitting:
             names = listed(option.name.lower() for option in fitting)
-            raise NoronError(f"The loss {self.loss!r} needs one of the outputs {names}, not {self.transfer!r}.")
+            raise NoronError("networks.loss-needs-output", loss=self.loss, names=names, transfer=self.transfer)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Embedding:
 
     def __post_init__(self) -> None:
         if self.knots < 1 or not 1 <= self.size <= LANES:
-            raise NoronError(f"A look-up needs a knot and 1 to {LANES} values, not {self.knots} and {self.size}.")
+            raise NoronError("networks.embedding-size", most=LANES, knots=self.knots, size=self.size)
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Architecture:
 
     def __post_init__(self) -> None:
         if self.columns < 1 or not self.heads:
-            raise NoronError("A network needs at least one input and one output.")
+            raise NoronError("networks.empty")
 
     @property
     def embeddings(self) -> tuple[Embedding, ...]:

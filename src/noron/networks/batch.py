@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from noron.arrays import Floats
 from noron.kernels.layout import Samples
+from noron.messages import Message
 from noron.networks.monitor import Monitor
 from noron.networks.rng import Rng
 from noron.networks.sweeps import Sweeper
@@ -169,6 +170,6 @@ class Lbfgs(BatchTrainer):
             if not monitor.epochs and not monitor.record(float(result.fun), flat=result.success):
                 return
             if result.nfev > self.most_evaluations:
-                monitor.end("limit", f"the loss had been worked out over {self.most_evaluations:,} times")
+                monitor.end("limit", Message("stopping.evaluations", most=self.most_evaluations))
             else:
-                monitor.end("minimum", "the loss had stopped falling")
+                monitor.end("minimum", Message("stopping.not-falling"))

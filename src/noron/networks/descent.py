@@ -84,7 +84,7 @@ class Descent:
         average[:] = network.weights
         if self._moments is not None:
             if self._moments.shape != moments.shape:
-                raise NoronError("This trainer has been used on another network. Make a new one.")
+                raise NoronError("networks.trainer-reused")
             moments[:] = self._moments
         self._moments = moments
         with Sweeper(network, samples, rows, batch=self.batch, moments=moments, shared=self.shared) as sweeper:
@@ -120,7 +120,7 @@ class Descent:
         if isinstance(self.layer_rates, str):
             return factors / np.sqrt(inputs)  # type: ignore[no-any-return]
         if len(self.layer_rates) != len(inputs):
-            raise NoronError(f"There are {len(inputs)} layers of weights, but {len(self.layer_rates)} layer rates.")
+            raise NoronError("networks.layer-rates", layers=len(inputs), rates=len(self.layer_rates))
         return factors * np.divide(self.layer_rates, self.rate)  # type: ignore[no-any-return]
 
     def _slow_down(self) -> bool:

@@ -40,7 +40,4 @@ def check_no_runaway(monitor: Monitor, samples: Samples, rows: Integers) -> None
     if last <= _RUNAWAY * first and (peak <= _RUNAWAY**2 * first or explained_share(network, samples, rows) > 0.01):
         return
     network.restore(monitor.first_weights)
-    raise DivergenceError(
-        f"Training diverged: the loss rose from {first:.3g} to {max(peak, last):.3g}. "
-        "Lower the learning rate, or scale the inputs and targets to about -1..1."
-    )
+    raise DivergenceError("stopping.loss-rose", first=first, peak=max(peak, last))

@@ -19,10 +19,7 @@ def group_units(training: Training, X: Floats, counts: Sequence[int]) -> dict[in
     """
     occupied, hits, means = training.matches.means(X)
     if max(counts) > len(occupied):
-        raise NoronError(
-            f"The samples fall on only {len(occupied)} of the map's units, too few for {max(counts)} groups. "
-            "Ask for fewer."
-        )
+        raise NoronError("networks.too-many-groups", units=len(occupied), groups=max(counts))
     groupings = {}
     for count, merged in _ward(means, hits, counts).items():
         groups = _polished(means, hits, merged)

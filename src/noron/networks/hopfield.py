@@ -48,19 +48,13 @@ class Memory:
 
     def __post_init__(self) -> None:
         if self.biases.ndim != 1 or self.weights.shape != 2 * self.biases.shape:
-            raise NoronError(
-                "A Hopfield network needs a square matrix of weights and a bias for each row, "
-                f"not the shapes {self.weights.shape} and {self.biases.shape}."
-            )
+            raise NoronError("networks.hopfield-shapes", weights=self.weights.shape, biases=self.biases.shape)
 
     @classmethod
     def storing(cls, patterns: Floats, *, rule: str = "hebb", saturating: bool = False) -> "Memory":
         units = patterns.shape[1]
         if units > MOST_UNITS:
-            raise NoronError(
-                f"The patterns have {units:,} cells, and a Hopfield network joins every pair. "
-                f"Shrink them to {MOST_UNITS:,} cells or fewer."
-            )
+            raise NoronError("networks.hopfield-too-large", units=units, most=MOST_UNITS)
         weights = RULES[rule](patterns)
         # A saturating unit must feed itself, or the state would fade. Both forms then rest at the same patterns.
         np.fill_diagonal(weights, saturating)

@@ -46,7 +46,7 @@ INITIALISERS: dict[str, Callable[[int, int, Transfer, bool, Rng], Floats]] = {
 
 def initialise(network: Network, rng: Rng, scheme: str = "glorot") -> None:
     """Draw all the layers' weights. The output layer is drawn as suits the layer before it."""
-    draw, hidden = choose("way to start", scheme, INITIALISERS), network.architecture.hidden
+    draw, hidden = choose("initialiser", scheme, INITIALISERS), network.architecture.hidden
     transfers = [TRANSFERS[layer.transfer] for layer in (*hidden, *hidden[-1:])] or [Transfer.PURELIN]
     shapes = enumerate(pairwise(network.architecture.sizes))
     network.set_matrices([draw(*shape, transfers[index], index == len(hidden), rng) for index, shape in shapes])

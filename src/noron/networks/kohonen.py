@@ -42,7 +42,7 @@ class Lattice:
 
     def __post_init__(self) -> None:
         if self.units > MOST_UNITS:
-            raise NoronError(f"A map may have {MOST_UNITS:,} units, but {self.rows:,} by {self.columns:,} is more.")
+            raise NoronError("networks.map-too-large", most=MOST_UNITS, rows=self.rows, columns=self.columns)
 
     @classmethod
     def suiting(cls, samples: int, *, hexagonal: bool = False, longest_side: int = 40) -> "Lattice":
@@ -237,10 +237,10 @@ class _Tiled:
     def accepted(self, X: Floats) -> Floats:
         """Return samples as the kernels take them, unless their squared distances could overflow."""
         if X.ndim != 2 or X.shape[1] != self.inputs or not X.size:
-            raise NoronError(f"The map takes rows of {self.inputs} numbers, but got an array of shape {X.shape}.")
+            raise NoronError("networks.map-input-shape", inputs=self.inputs, shape=X.shape)
         limit = math.sqrt(np.finfo(self.dtype).max / self.inputs) / 2
         if not (size := float(max(X.max(), -X.min()))) < limit:
-            raise NoronError(f"A value of size {size:g} is too large for a map in {self.dtype}. Scale the inputs.")
+            raise NoronError("networks.map-overflow", size=size, dtype=self.dtype)
         return np.require(X, self.dtype, ["C", "A", "W"])
 
     def slices(self, count: int) -> Iterator[slice]:

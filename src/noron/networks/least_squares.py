@@ -11,6 +11,7 @@ from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.kernels.layout import Loss, Samples
 from noron.kernels.mlp.jacobian import jacobian_rows
+from noron.messages import Message
 from noron.networks.buffers import workspace
 from noron.networks.evidence import Evidence
 from noron.networks.monitor import Monitor
@@ -34,12 +35,9 @@ class _NormalEquations:
         self.size = network.architecture.weight_count
         network.check_trainable()
         if (network.net(samples).heads["loss"] != Loss.SQUARED_ERROR).any() or network.bases:
-            raise NoronError("The solvers 'lm' and 'bayes' minimise the squared error. Use that loss, or 'scg'.")
+            raise NoronError("networks.needs-squared-error")
         if self.size > MOST_WEIGHTS:
-            raise NoronError(
-                f"The solvers 'lm' and 'bayes' would need {16e-9 * self.size**2:,.1f} GB of memory for this network's "
-                f"{self.size:,} weights, and take at most {MOST_WEIGHTS:,}. Use 'scg' or 'adam', or fewer units."
-            )
+            raise NoronError("networks.too-many-weights", gb=1.6e-08 * self.size**2, size=self.size, most=MOST_WEIGHTS)
         self.rows = row_numbers(samples, rows)
         self.scaled = Preconditioned(network, samples, self.rows, as_given=as_given)
         network, samples = self.scaled.network, self.scaled.samples
@@ -131,7 +129,7 @@ class LevenbergMarquardt:
                 if not monitor.record(error * equations.scaled.unit**2 / (2 * equations.mass), flat=flat):
                     return
                 if stuck:
-                    monitor.end("minimum", "no step, however damped, lowered the error")
+                    monitor.end("minimum", Message("stopping.no-step"))
                     return
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from noron.arrays import Floats, Integers
 from noron.errors import DivergenceError
 from noron.kernels.layout import Samples
-from noron.messages import counted
+from noron.messages import Message, counted, sentences, verbatim
 from noron.networks.network import Network
 from noron.networks.threads import check_abandoned
 
@@ -57,7 +57,7 @@ class History:
     best_weights: Floats | None = None
     stale: int = 0
     ending: Ending | None = None
-    reason: str = ""
+    reason: Message = field(default_factory=lambda: verbatim(""))
 
     @property
     def is_level(self) -> bool:
@@ -132,57 +132,49 @@ class Monitor:
             history.best_weights = self.network.weights.copy() if self.validate else None
         self.tick()
         if self.stops.goal is not None and self.distance and self.distance() <= self.stops.goal:
-            return self.end("goal", f"the root-mean-square error had reached the goal of {self.stops.goal:g}")
+            return self.end("goal", Message("stopping.goal", goal=self.stops.goal))
         if flat:
-            return self.end("minimum", "the gradient had vanished")
+            return self.end("minimum", Message("stopping.flat"))
         if loss > self.stops.noise_floor and self.epochs > _LEVEL_EPOCHS and history.is_level:
-            return self.end("level", "the training loss had levelled off")
+            return self.end("level", Message("stopping.level"))
         if self._still >= self.stops.still_epochs:
-            return self.end(
-                "still", f"no weight had moved by {self.stops.least_change:g} for {counted(self._still, 'epoch')}"
-            )
+            return self.end("still", Message("stopping.still", change=self.stops.least_change, count=self._still))
         if history.stale >= self.stops.patience:
             if not (on_plateau and on_plateau()):
-                what = "validation error" if self.validate else "training loss"
-                margin = f" by more than {self.stops.tolerance:g}" if self.stops.tolerance else ""
-                return self.end(
-                    "patience", f"the {what} had not improved{margin} for {counted(history.stale, 'epoch')}"
-                )
+                what = Message("stopping.validation-error" if self.validate else "stopping.training-loss")
+                code = "stopping.little-better" if self.stops.tolerance else "stopping.no-better"
+                return self.end("patience", Message(code, what=what, margin=self.stops.tolerance, count=history.stale))
             history.stale = 0
-        return self.epochs < self.stops.epochs or self.end("limit", "that was the limit")
+        return self.epochs < self.stops.epochs or self.end("limit", Message("stopping.limit"))
 
-    def end(self, ending: Ending, cause: str) -> bool:
+    def end(self, ending: Ending, cause: Message) -> bool:
         """Close the run with its cause in words, and return False."""
         history = self.history
         history.ending = ending
-        history.reason = f"Stopped after {counted(self.epochs, 'epoch')}: {cause}."
+        history.reason = Message("stopping.stopped", epochs=counted(self.epochs, "epoch"), cause=cause)
         if self.validate and history.best_weights is not None:
             self.network.restore(history.best_weights)
-            history.reason += f" The weights kept are those of epoch {history.best_epoch:,}, which validated best."
+            history.reason = sentences(history.reason, Message("stopping.best-kept", epoch=history.best_epoch))
         return False
 
     def explain_missed_goal(self) -> None:
         """If the run has ended short of its goal, add to its reason by how much, and what to change."""
         history = self.history
         if self.stops.goal is not None and self.distance and history.ending != "goal":
-            advice = "Allow more epochs" if history.ending == "limit" and not history.is_level else "Add hidden units"
-            history.reason += (
-                f" The goal of {self.stops.goal:g} was missed: the root-mean-square error is {self.distance():.3g}. "
-                f"{advice}, try another solver or seed, or raise the goal."
-            )
+            cut_short = history.ending == "limit" and not history.is_level
+            missed = Message("stopping.goal-missed", goal=self.stops.goal, error=self.distance())
+            advice = Message("stopping.more-epochs" if cut_short else "stopping.more-units")
+            history.reason = sentences(history.reason, missed, advice)
 
     def interrupt(self) -> None:
         """Close the run at the last whole epoch, since a trainer may have been trying out other weights."""
         self.network.restore(self._last_good)
-        self.end("interrupted", "it was interrupted")
+        self.end("interrupted", Message("stopping.interrupted"))
 
     def _check_finite(self, loss: float) -> None:
         if not (math.isfinite(loss) and np.isfinite(self.network.weights).all()):
             self.network.restore(self._last_good)
-            raise DivergenceError(
-                f"Training diverged in epoch {self.epochs:,}: the loss or the weights became non-finite. "
-                "Lower the learning rate, or scale the inputs and targets to about -1..1."
-            )
+            raise DivergenceError("stopping.not-finite", epoch=self.epochs)
         np.copyto(self._last_good, self.network.weights)
 
 

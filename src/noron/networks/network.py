@@ -65,7 +65,7 @@ class Network:
             terms, gains = (basis.terms, (basis.step, basis.spike)) if basis else (embedding.knots, (0.0, 0.0))
             if basis:
                 if len(basis.line) != embedding.knots - 1:
-                    raise NoronError(f"A look-up of {embedding.knots} knots cannot have a line of {len(basis.line)}.")
+                    raise NoronError("networks.embedding-line", knots=embedding.knots, count=len(basis.line))
                 shapes[first : first + len(basis.line)] = np.column_stack([basis.line, basis.onwards])
             embeddings[index] = embedding.knots, first, terms, start, not basis, column, embedding.size, *gains
             first, start, column = first + embedding.knots, start + terms * LANES, column + embedding.size
@@ -125,7 +125,7 @@ class Network:
         """Set every layer's biases and weights, each given as (1 + inputs) x units."""
         shapes = [(inputs + 1, units) for inputs, units in pairwise(self.architecture.sizes)]
         if (given := [np.shape(matrix) for matrix in matrices]) != shapes:
-            raise NoronError(f"With their biases as a first row, the layers' weights must be {shapes}, not {given}.")
+            raise NoronError("networks.weight-shapes", shapes=shapes, given=given)
         *hidden, output = self.matrices()
         for matrix, values in zip(hidden, matrices, strict=False):
             matrix[:] = values
@@ -150,7 +150,7 @@ class Network:
 
     def set_parameters(self, parameters: ArrayLike) -> None:
         if np.shape(parameters) != self.live.shape:
-            raise NoronError(f"The network has {len(self.live)} weights, not {np.size(parameters)}.")
+            raise NoronError("networks.weight-count", count=len(self.live), given=np.size(parameters))
         self.weights[self.live] = parameters
         self.refresh()
 
@@ -163,10 +163,7 @@ class Network:
     def check_trainable(self) -> None:
         groups: tuple[Layer | Head, ...] = (*self.architecture.hidden, *self.architecture.heads)
         if jumping := [group.transfer for group in groups if TRANSFERS[group.transfer] in WITHOUT_SLOPE]:
-            raise NoronError(
-                f"The transfer function {jumping[0]!r} has no derivative: its output only jumps, so back-propagation "
-                "cannot tell which way to move a weight. Use 'logsig' or 'tansig', or train a Perceptron."
-            )
+            raise NoronError("networks.no-derivative", transfer=jumping[0])
 
     def samples(self, inputs: Inputs, targets: ArrayLike | None = None, weights: ArrayLike | None = None) -> Samples:
         return make_samples(self.architecture, self.dtype, inputs, targets, weights)
@@ -175,14 +172,14 @@ class Network:
         """Take a column of targets for each head, with classes by their numbers. Least squares cannot use these."""
         samples = self.samples(inputs)
         if np.shape(targets) != (needed := (count(samples), len(self.architecture.heads))):
-            raise NoronError(f"The targets have the shape {np.shape(targets)}, but the network needs {needed}.")
+            raise NoronError("networks.target-shape", shape=np.shape(targets), needed=needed)
         return samples._replace(targets=read_only(targets, self.dtype))
 
     def net(self, samples: Samples) -> Net:
         """The network as the kernels see it, when given these samples."""
         inputs_fit = len(samples.starts) or samples.dense.shape[1] == self.architecture.columns
         if not inputs_fit or samples.targets.shape[1] not in (0, self.outputs, len(self.architecture.heads)):
-            raise NoronError("These samples were made for another network.")
+            raise NoronError("networks.foreign-samples")
         if not len(samples.starts):
             return self._net
         layers, heads = without_input_signals(self._plan.layers, self._plan.heads)

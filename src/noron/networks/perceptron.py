@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from noron.arrays import Flags, Floats
 from noron.errors import DivergenceError, NoronError
 from noron.kernels.classical.perceptron import SEEDS, TRAINING, Versions, count_wrong, present_rows, weigh_rows
-from noron.messages import counted
+from noron.messages import Message, counted, sentences
 from noron.networks.network import SLICE_WORK
 from noron.networks.rng import Rng
 from noron.networks.samples import read_only
@@ -28,7 +28,7 @@ class Outcome:
     weights: Floats
     mistakes: list[int]
     wrong: int
-    reason: str
+    reason: Message
 
     @property
     def separated(self) -> bool:
@@ -79,7 +79,7 @@ class PerceptronRule:
         rows, wanted = _fitting(layer.current, inputs), read_only(targets, np.bool_)
         if not len(rows) or wanted.shape != (len(rows), len(layer.current)):
             raise NoronError(
-                f"{len(rows)} samples for {len(layer.current)} neurons cannot have {wanted.shape} targets."
+                "networks.perceptron-targets", rows=len(rows), units=len(layer.current), shape=wanted.shape
             )
         states = np.zeros(1, TRAINING)
         state = states[0]
@@ -97,22 +97,20 @@ class PerceptronRule:
             finished = present_rows(layer, rows, wanted, order, states, _rows_per_slice(layer.current), room)
             mistakes += curve[:finished].tolist()
             if state["overflowed"] or not np.isfinite(layer.current).all():
-                raise DivergenceError("The perceptron's sums overflowed. Scale the inputs to about -1..1.")
+                raise DivergenceError("stopping.overflow")
 
-        stopped = f"Stopped after {counted(len(mistakes), 'epoch')}"
+        taken = counted(len(mistakes), "epoch")
         if mistakes[-1] == 0:
-            return Outcome(layer.current, mistakes, 0, f"{stopped}: the classes are separated.")
+            return Outcome(layer.current, mistakes, 0, Message("stopping.separated", epochs=taken))
         counts = [count_wrong(layer, rows[block], wanted[block], states) for block in _slices(layer.current, rows)]
         current_wrong, candidate_wrong = map(sum, zip(*counts, strict=True))
         finalists = [(current_wrong, layer.current)]
         if self.pocket:
             finalists += [(candidate_wrong, layer.candidate), (int(state["pocket_wrong"]), layer.pocket)]
         wrong, weights = min(finalists, key=lambda finalist: finalist[0])
-        doubt = ", so the classes may not be linearly separable" if wrong else ""
-        kept = "best weights, kept in the pocket," if self.pocket else "last weights"
-        reason = (
-            f"{stopped}: that was the limit, and no epoch had passed without a mistake{doubt}. "
-            f"The {kept} get {wrong:,} of {len(rows):,} samples wrong."
+        reason = sentences(
+            Message("stopping.inseparable" if wrong else "stopping.no-clean-epoch", epochs=taken),
+            Message("stopping.pocket-wrong" if self.pocket else "stopping.last-wrong", wrong=wrong, count=len(rows)),
         )
         return Outcome(weights, mistakes, wrong, reason)
 
@@ -130,7 +128,7 @@ def net_inputs(weights: ArrayLike, inputs: ArrayLike) -> Floats:
 def _fitting(weights: Floats, inputs: ArrayLike) -> Floats:
     rows: Floats = read_only(inputs, np.float32 if np.asarray(inputs).dtype == np.float32 else np.float64)
     if rows.ndim != 2 or not len(weights) or weights.shape[1:] != (1 + rows.shape[1],):
-        raise NoronError(f"Weights of the shape {weights.shape}, biases first, cannot weigh inputs of {rows.shape}.")
+        raise NoronError("networks.perceptron-weights", weights=weights.shape, inputs=rows.shape)
     return rows
 
 

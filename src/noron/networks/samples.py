@@ -35,11 +35,11 @@ def make_samples(
     """Bundle inputs, targets (a column per output, NaN where unknown) and sample weights for a network."""
     shape, no_vector, no_matrix = np.shape(inputs), _NO_VECTOR[dtype], _NO_MATRIX[dtype]
     if len(shape) != 2 or shape[1] != architecture.columns:
-        raise NoronError(f"The network takes rows of {architecture.columns} inputs, but these have the shape {shape}.")
+        raise NoronError("networks.input-shape", columns=architecture.columns, shape=shape)
     if targets is not None and np.shape(targets) != (needed := (shape[0], architecture.sizes[-1])):
-        raise NoronError(f"The targets have the shape {np.shape(targets)}, but the network needs {needed}.")
+        raise NoronError("networks.target-shape", shape=np.shape(targets), needed=needed)
     if weights is not None and np.shape(weights) != shape[:1]:
-        raise NoronError(f"The sample weights have the shape {np.shape(weights)}, but there are {shape[0]} samples.")
+        raise NoronError("networks.sample-weights", shape=np.shape(weights), count=shape[0])
     answers = no_matrix if targets is None else read_only(targets, dtype)
     masses = no_vector if weights is None else read_only(weights, dtype)
     if hasattr(inputs, "tocsr") and not architecture.embeddings:
@@ -51,7 +51,7 @@ def make_samples(
     if architecture.embeddings and len(dense):
         last_knots = [embedding.knots - 1 for embedding in architecture.embeddings]
         if not (dense.min() >= 0 and (dense.max(axis=0) <= last_knots).all()):
-            raise NoronError("An input lies outside its look-up table.")
+            raise NoronError("networks.outside-embedding")
     return Samples(dense, _NO_INTEGERS, _NO_INTEGERS, no_vector, answers, masses)
 
 
@@ -77,9 +77,9 @@ def row_numbers(samples: Samples, rows: ArrayLike | None) -> Integers:
         return np.arange(count(samples), dtype=np.int64)
     chosen = np.asarray(rows)
     if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "iu"):
-        raise NoronError(f"Rows are chosen by a list of whole numbers, not by {chosen.dtype} of shape {chosen.shape}.")
+        raise NoronError("networks.row-numbers", dtype=chosen.dtype, shape=chosen.shape)
     if len(chosen) and not 0 <= chosen.min() <= chosen.max() < count(samples):
-        raise NoronError(f"A row number lies outside the {count(samples)} samples.")
+        raise NoronError("networks.no-such-row", count=count(samples))
     return chosen.astype(np.int64)
 
 

@@ -88,7 +88,7 @@ class Scaling:
     def _checked(self, values: ArrayLike) -> Floats:
         array = np.asarray(values)
         if len(self.centre) > 1 and array.shape[-1:] != self.centre.shape:
-            raise NoronError(f"The scaling is for rows of {len(self.centre)} numbers, not for the shape {array.shape}.")
+            raise NoronError("networks.scaling-shape", count=len(self.centre), shape=array.shape)
         return array.astype(np.float64) if array.dtype == object else array
 
 

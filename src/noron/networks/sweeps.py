@@ -47,7 +47,7 @@ class Sweeper:
         network.check_trainable()
         self.network, self.samples, self.rows = network, samples, row_numbers(samples, rows)
         if not len(self.rows) or not len(samples.targets):
-            raise NoronError("Training needs at least one sample, with its targets.")
+            raise NoronError("networks.no-samples")
         self.batch = min(batch or len(self.rows), len(self.rows))
         self.batches = -(-len(self.rows) // self.batch)
         work = network.work_per_sample(samples)

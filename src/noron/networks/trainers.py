@@ -72,7 +72,7 @@ def make_trainer(name: str, *, spelling: Mapping[str, str] = {}, **options: Any)
     if unheeded := [option for option in options if option not in solver.options]:
         takers = listed(other for other, entry in SOLVERS.items() if unheeded[0] in entry.options)
         option = spelling.get(unheeded[0], unheeded[0])
-        raise NoronError(f"The solver {name!r} cannot honour {option}. Leave that out, or use one of {takers}.")
+        raise NoronError("networks.option-unheeded", name=name, option=option, takers=takers)
     if "beta_1" in options:
         options["momentum"] = options.pop("beta_1")
     return solver.make(**options)
@@ -80,6 +80,6 @@ def make_trainer(name: str, *, spelling: Mapping[str, str] = {}, **options: Any)
 
 def class_head(units: int, transfer: str, loss: str | None, solver: str) -> Head:
     """Outputs for classes. Unless told, the loss is cross-entropy wherever the outputs and the solver allow it."""
-    probable = choose("transfer function", transfer, TRANSFERS) in (Transfer.SOFTMAX, Transfer.LOGSIG)
+    probable = choose("transfer", transfer, TRANSFERS) in (Transfer.SOFTMAX, Transfer.LOGSIG)
     usual = "cross_entropy" if probable and not choose("solver", solver, SOLVERS).least_squares else "squared_error"
     return Head(units, transfer, loss or usual)
