@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from noron.errors import FileError, NoronError
-from noron.messages import suggest
+from noron.messages import Message, sentences, suggest
 from noron.urls import file_behind, is_url
 
 PathLike = str | os.PathLike[str]
@@ -28,7 +28,7 @@ _OPEN_FILES = Path("/proc/self/fd")
 def expanded(path: PathLike) -> Path:
     """Put the home folder in place of ``~``. Unlike pathlib's way, this leaves a name such as ``~old.csv`` alone."""
     if is_url(path):
-        raise FileError("A URL was given where a file's path is needed. Check the order of the arguments.")
+        raise FileError("files.url-for-path")
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -43,9 +43,10 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
         others = sorted(path.parent.glob("*"))
         namesakes = [other.name for other in others if other.stem == path.stem]  # Windows hides the endings.
         neighbours = namesakes or [other.name for other in others if path.suffix and other.suffix == path.suffix]
-        raise FileError(f"There is no file {str(path)!r}. {suggest(path.name, neighbours)}".strip()) from None
+        absent = Message("files.absent", path=str(path))
+        raise FileError(sentences(absent, suggest(path.name, neighbours))) from None
     except OSError as error:
-        raise FileError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error
+        raise FileError("files.cannot-read", path=str(path), cause=error.strerror or error) from error
 
 
 def check_output(
@@ -61,11 +62,9 @@ def check_output(
     for source in filter(None, map(file_behind, inputs)):
         with suppress(OSError):  # Reading the input will say what is wrong with it.
             if final.samefile(expanded(source)):
-                raise FileError(f"{name} is this command's own input. Choose another name for the output.")
+                raise FileError("files.own-input", name=name)
     if not (force or replaceable(final)):
-        raise FileError(
-            f"{name} already exists. Choose another name, or replace it with --force (in Python, force=True)."
-        )
+        raise FileError("files.exists", name=name)
 
 
 def unused_name(stem: str, suffix: str) -> Path:
@@ -124,8 +123,7 @@ def scratch_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = "Set TMPDIR to a folder that has room."
-        raise FileError(f"Cannot write a temporary file: {error.strerror}. {advice}") from error
+        raise FileError("files.no-scratch", cause=error.strerror) from error
 
 
 def _new_draft(folder: Path) -> Path:
@@ -156,13 +154,13 @@ def _destination(path: PathLike) -> Path:
     except OSError as error:
         raise _cannot_write(path, error.strerror) from error
     if not stat.S_ISREG(mode):
-        raise _cannot_write(path, "it is a folder or a device. Give the name of a file")
+        raise _cannot_write(path, Message("files.not-a-file"))
     if not mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
-        raise _cannot_write(path, "it is read-only")
+        raise _cannot_write(path, Message("files.read-only"))
     if not final.parent.is_dir():
-        raise _cannot_write(path, f"there is no folder {str(final.parent)!r}")
+        raise _cannot_write(path, Message("files.no-folder", folder=str(final.parent)))
     if not os.access(final.parent, os.W_OK):
-        raise _cannot_write(path, "you may not write in its folder")
+        raise _cannot_write(path, Message("files.folder-forbidden"))
     return final
 
 
@@ -174,4 +172,4 @@ def _system_failure(error: Exception) -> object:
 
 
 def _cannot_write(path: PathLike, cause: object) -> FileError:
-    return FileError(f"Cannot write {os.fspath(path)!r}: {cause}.")
+    return FileError("files.cannot-write", path=os.fspath(path), cause=cause)

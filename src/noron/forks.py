@@ -16,11 +16,7 @@ _LONGEST_THREAD_NAME = 15
 def check_not_stranded() -> None:
     """Raise an error where Polars would hang. Only Linux can tell, and only there has fork been Python's default."""
     if _is_stranded(os.getpid()):
-        raise NoronError(
-            "This process was forked after its parent had used Polars, which noron reads tables with, and Polars "
-            'would wait for ever here. Start the workers with "spawn" or "forkserver", as in '
-            'multiprocessing.get_context("spawn").Pool(), or use threads.'
-        )
+        raise NoronError("reading.forked")
 
 
 @cache

@@ -43,10 +43,7 @@ def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None
     try:
         data = safetensors.numpy.save(dict(arrays), {"noron": envelope.decode()})
     except safetensors.SafetensorError as error:
-        raise FileError(
-            "The model's description, with every category's values, is over the 100 MB that its file can hold. "
-            "Leave out the columns that have the most or the longest values."
-        ) from error
+        raise FileError("files.model-too-large") from error
     with replacing(path) as file:
         file.write(data)
 
@@ -61,27 +58,25 @@ def load_any(path: PathLike, kinds: Kinds[Model]) -> Model:
     name = repr(os.fspath(path))
     with reading(path) as file:
         if not _is_marked(data := file.read(_HEAD_BYTES)):
-            raise FileError(f"{name} is not a noron model. Give a file that 'noron train' saved.")
+            raise FileError("files.not-a-model", name=name)
         data += file.read()
     try:
         arrays = safetensors.numpy.load(data)
         header = data[_LENGTH_BYTES : _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES], "little")]
         envelope = msgspec.json.decode(msgspec.json.decode(header, type=_Header).metadata["noron"], type=_Envelope)
         if envelope.format_version > FORMAT_VERSION:
-            raise FileError(
-                f"{name} was saved by a newer noron (format {envelope.format_version}). Upgrade to open it."
-            )
+            raise FileError("files.newer-model", name=name, version=envelope.format_version)
         if envelope.sha256 != _checksum(envelope.kind, bytes(envelope.description), arrays):
-            raise NoronError("The checksum does not match.")
+            raise NoronError("files.wrong-checksum")
         if envelope.kind not in kinds:
             kind = next(iter(kinds))
-            raise FileError(f"{name} holds a model of kind {envelope.kind!r}, and a {kind} model is needed here.")
+            raise FileError("files.other-model", name=name, kind=envelope.kind, wanted=kind)
         schema, build = kinds[envelope.kind]
         return build(_decoded(envelope.description, schema), arrays)
     except FileError:
         raise
     except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError) as error:
-        raise FileError(f"The model {name} is cut short or damaged. Copy it again, or train it anew.") from error
+        raise FileError("files.damaged-model", name=name) from error
 
 
 def is_replaceable(path: PathLike) -> bool:

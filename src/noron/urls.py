@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from noron.errors import LOGIN, PASSWORD_OPTION, DatabaseError, NoronError
+from noron.messages import Message
 
 _SYSTEMS = {
     "sqlite": "SQLite",
@@ -28,10 +29,6 @@ _SURELY_A_URL = "|".join(
         rf"(?:[?&;]|=[^=]*\s)\s*{PASSWORD_OPTION}|^{PASSWORD_OPTION}.*[;\s]\w+=",
     ]
 )
-_FORM = (
-    "Write it as postgresql://user:password@host:5432/database (or mysql://, mssql://), or as sqlite:///file.db. "
-    "In a password, write @ as %40, / as %2F, ? as %3F, # as %23, & as %26, [ as %5B, ] as %5D and % as %25."
-)
 
 
 @dataclass(frozen=True)
@@ -47,9 +44,14 @@ class Address:
     options: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
-    def __str__(self) -> str:
+    @property
+    def title(self) -> Message:
+        """What to call the database in a message."""
         name = os.path.basename(self.database) if self.system == "SQLite" else self.database  # noqa: PTH119
-        return f"the {self.system} database {name!r}" if name else f"the {self.system} database"
+        return Message("databases.named" if name else "databases.unnamed", system=self.system, name=name)
+
+    def __str__(self) -> str:
+        return str(self.title)
 
     def censored(self, text: str) -> str:
         """Blank out of a driver's message whatever may be a password or a part of one."""
@@ -68,7 +70,7 @@ def is_url(source: object) -> bool:
 def check_not_a_url(text: str, option: str) -> None:
     """Refuse a database's URL or connection string as the value of an option that would show it, or keep it."""
     if re.search(_SURELY_A_URL, text, re.IGNORECASE):
-        raise NoronError(f"A database URL was given for {option}, which takes none. Check the order of the arguments.")
+        raise NoronError("databases.misplaced-url", option=option)
 
 
 def address_of(source: str | os.PathLike[str]) -> Address:
@@ -81,12 +83,12 @@ def address_of(source: str | os.PathLike[str]) -> Address:
         path = unquote(rest.partition("?")[0])
         if path.startswith("/") and path[1:] and "\0" not in path and not is_url(path[1:]):
             return Address(system, path[1:])
-        raise DatabaseError("A SQLite URL is sqlite:///file.db, or sqlite:////folder/file.db for a full path.")
+        raise DatabaseError("databases.bad-sqlite-url")
     if system and (address := _on_a_server(system, rest)):
         return address
     if scheme.lower() in ("http", "https", "ftp", "s3"):
-        raise DatabaseError("noron does not download or upload files. Give the path of a file on this computer.")
-    raise DatabaseError(f"The database URL cannot be understood, and is not shown as it may hold a password. {_FORM}")
+        raise DatabaseError("databases.web-address")
+    raise DatabaseError("databases.bad-url")
 
 
 def file_behind(source: str | os.PathLike[str]) -> str | None:

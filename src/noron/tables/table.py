@@ -13,7 +13,7 @@ import polars as pl
 
 from noron.errors import ColumnError, NoronError, SkippedRowsWarning
 from noron.forks import check_not_stranded
-from noron.messages import suggest
+from noron.messages import Message, joined, sentences, suggest, verbatim
 from noron.tables.chunks.parts import Parts
 from noron.tables.chunks.rows import Piece, Rows
 from noron.tables.column import Column, ColumnStyle, Kind
@@ -85,9 +85,9 @@ class Table:
         return self.rows.numbers.whole()
 
     @property
-    def title(self) -> str:
+    def title(self) -> Message:
         """What to call the table at the start of a message."""
-        return repr(self.path.name) if self.path else "The table"
+        return verbatim(repr(self.path.name)) if self.path else Message("reading.the-table")
 
     @property
     def names(self) -> list[str]:
@@ -137,7 +137,7 @@ class Table:
     def find(self, name: str) -> str:
         """Return the table's own spelling of a name, ignoring letter case, spacing and how accents are stored."""
         if name not in self:
-            raise ColumnError(f"{self.title} has no column {name!r}. {suggest(name, self.names)}")
+            raise ColumnError("reading.no-column", table=self.title, name=name, advice=suggest(name, self.names))
         return self._names[name_key(name)]
 
     def known_as(self, headings: Mapping[str, Heading]) -> "Table":
@@ -153,7 +153,7 @@ class Table:
     def warn_of_skips(self) -> None:
         """Tell the caller of a public function about rows that were not taken for data, as the command line would."""
         if self.skips:
-            warnings.warn(f"{self.title}: {' '.join(self.skips)}", SkippedRowsWarning, stacklevel=3)
+            warnings.warn(joined(": ", [self.title, sentences(*self.skips)]), SkippedRowsWarning, stacklevel=3)
 
     def column(self, name: str, like: ColumnStyle | None = None) -> Column:
         """Return a typed column. With ``like``, it is read as that kind, whatever its cells look like."""
@@ -285,5 +285,5 @@ def _as_type(text: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 def _checked(kind: Kind) -> Kind:
     if kind not in get_args(Kind):
-        raise NoronError(f"There is no kind of column called {kind!r}. {suggest(str(kind), get_args(Kind))}")
+        raise NoronError("reading.bad-kind", kind=kind, advice=suggest(str(kind), get_args(Kind)))
     return kind

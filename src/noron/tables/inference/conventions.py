@@ -13,6 +13,7 @@ from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 import polars as pl
 
 from noron.errors import ColumnError
+from noron.messages import Message
 from noron.tables.chunks.parts import Parts
 from noron.tables.chunks.rows import Rows
 from noron.tables.column import ColumnStyle
@@ -194,10 +195,7 @@ class Conventions:
             guess = f"Took the point as the decimal mark in column {name!r}"
             self.quote(f"{guess}, which has {cell!r}.", Quotation(f"{guess}.", name))
             return "."
-        raise ColumnError(
-            f"{self.describe(name, cell)}, where {written!r} could mark decimals or thousands, and nothing else "
-            "in the table tells which. Give the decimal mark: --decimal . or --decimal , (in Python, decimal=)."
-        )
+        raise ColumnError("reading.which-decimal", cell=self.describe(name, cell), mark=written)
 
     @remembered
     def settle_order(self, name: str, like: ColumnStyle) -> DateOrder | None:
@@ -209,10 +207,7 @@ class Conventions:
             return self.table_order or "dmy"
         if order := self.table_order or like.date_order:
             return order
-        raise ColumnError(
-            f"{self.describe(name, cell)}, where either the day or the month could come first, and nothing "
-            "else in the table tells which. Give --date-order dmy or --date-order mdy (in Python, date_order=)."
-        )
+        raise ColumnError("reading.which-date-order", cell=self.describe(name, cell))
 
     def plain_type(self, text: Parts) -> pl.DataType:
         """Return the type of number that some of the table's text can be without loss, or else String."""
@@ -228,10 +223,10 @@ class Conventions:
         is_sure = mark == "." or (not mark and self.separator == ",") or text.map(two_way_cells).first() is None
         return pl.Float64() if is_sure and not loses_decimals(text) else pl.String()
 
-    def describe(self, name: str, cell: str | float) -> str:
+    def describe(self, name: str, cell: str | float) -> Message:
         """Begin a sentence about the first cell of a column that holds this."""
         rows, _ = self.rows.parted(lambda piece: simplified(piece.column(name)).eq_missing(cell))
-        return f"Column {name!r} has {cell!r} in row {rows.numbers.first()}"
+        return Message("reading.cell", name=name, cell=cell, row=rows.numbers.first())
 
     def _text(self, name: str) -> Parts:
         column = self.rows.column(name)

@@ -152,10 +152,8 @@ def _finish_numbers(draft: _Draft, like: ColumnStyle, conventions: Conventions) 
             values = _read_numbers(cells, ",", style.unit, conventions)
     largest = max(cast(float, values.max() or 0), -cast(float, values.min() or 0))
     if math.isinf(largest):
-        raise ColumnError(
-            f"{conventions.describe(cells.name, cells.filter(values.is_infinite())[0])}, and nothing can be learnt "
-            "from an infinite number. Correct that cell, or leave it empty to have it treated as missing."
-        )
+        infinite = cells.filter(values.is_infinite())[0]
+        raise ColumnError("reading.infinite", cell=conventions.describe(cells.name, infinite))
     is_large = largest >= 1000
     if _are_whole(values) == is_large:
         style = replace(style, lone_mark="thousands" if is_large else "decimal")

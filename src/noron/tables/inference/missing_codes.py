@@ -142,6 +142,6 @@ def given_codes(option: MissingOption | None) -> dict[str, Codes]:
             codes = []
         listed = list(codes) if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
         if not all(isinstance(code, Real) and not isinstance(code, bool) and math.isfinite(code) for code in listed):
-            raise NoronError(f"Missing-value codes are numbers, such as [-200, 9999], or 'none'; not {codes!r}.")
+            raise NoronError("reading.bad-missing-codes", codes=codes)
         given[name] = tuple(sorted(set(map(float, listed))))
     return given

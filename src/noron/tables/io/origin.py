@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from noron.files import PathLike, expanded, reading
+from noron.messages import Message
 from noron.urls import is_url
 
 _SQLITE_START = b"SQLite format 3\0"
@@ -18,7 +19,7 @@ heartbeat: ContextVar[Callable[[], None]] = ContextVar("heartbeat", default=lamb
 class DatabaseOrigin:
     """Where in a database some rows came from."""
 
-    description: str
+    description: Message
     database: str
     """The same for one database, however it was reached."""
     tables: frozenset[str]

@@ -40,7 +40,7 @@ def parquet_rows(file: IO[bytes], name: str, spill: Spill) -> tuple[list[str], R
         try:
             check_repeated_text(sum(map(_long_text, cells)) - _MOST_PACKING * size)
         except FileError as error:
-            raise FileError(f"Cannot read {name!r}. {error}") from None
+            raise FileError("reading.failed", name=name, reason=error) from None
         return pl.DataFrame([*map(pl.Series.alias, cells, places)])
 
     step = 1 + (spill.cells_at_once // max(1, len(schema)) if spill.bounded else height)
@@ -77,6 +77,4 @@ def _damage_reported(name: str) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise FileError(
-            f"Cannot read {name!r}. It is a Parquet file that is cut short or damaged. Copy or export it again."
-        ) from error
+        raise FileError("reading.damaged-parquet", name=name) from error

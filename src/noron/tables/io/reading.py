@@ -14,7 +14,7 @@ import polars as pl
 from noron.errors import DatabaseError, FileError, NoronError
 from noron.files import PathLike, expanded, reading, scratch_errors
 from noron.forks import check_not_stranded
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.tables.chunks.rows import Rows
 from noron.tables.chunks.spill import Spill
 from noron.tables.column import Kind
@@ -157,11 +157,11 @@ def _check(options: ReadOptions) -> None:
         reading = listed(ReadOptions.__annotations__)
         raise TypeError(f"There is no option {min(unknown)!r}. Beside the function's own, it takes {reading}.")
     if (decimal := options.get("decimal")) not in (None, ".", ","):
-        raise NoronError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+        raise NoronError("reading.bad-decimal", decimal=decimal)
     if (order := options.get("date_order")) not in (None, *get_args(DateOrder)):
-        raise NoronError(f"The date order must be 'dmy' (day first) or 'mdy' (month first), not {order!r}.")
+        raise NoronError("reading.bad-date-order", order=order)
     if (row := options.get("header_row") or 0) < 0:
-        raise NoronError(f"The header row counts from 1, with 0 for no header, so it cannot be {row}.")
+        raise NoronError("reading.bad-header-row", row=row)
 
 
 def _table(source: Source, expected: set[str], options: ReadOptions, spill: Spill) -> Table:
@@ -183,15 +183,15 @@ def _table(source: Source, expected: set[str], options: ReadOptions, spill: Spil
         layout = _from_columns(pandas_columns(source))
         kinds = {**dict.fromkeys(compress(layout.rows.names, pandas_categories(source)), "category"), **kinds}
     else:
-        raise NoronError(f"A table must be a path or a Polars or pandas frame, not {type(source).__name__}.")
+        raise NoronError("reading.bad-source", type=type(source).__name__)
 
     rows = layout.rows
     if not origin and (table, query) != (None, None):
-        raise NoronError("--table and --query (in Python, table= and query=) are for a database, and this is not one.")
+        raise NoronError("databases.not-one")
     if not rows.height:
         if origin:
-            raise DatabaseError(f"There are no rows in {origin.description}.")
-        raise FileError(f"{repr(os.fspath(path)) if path else 'The table'} has no rows of data.")
+            raise DatabaseError("databases.no-rows", source=origin.description)
+        raise FileError("reading.no-rows", table=repr(os.fspath(path)) if path else Message("reading.the-table"))
     is_long_parquet = path and not saved and rows.height > _LONG_PARQUET
     if not (len(rows.pieces) > 1 if spill.bounded else is_long_parquet):
         rows = rows.in_memory()
@@ -244,7 +244,7 @@ def _blamed_on(name: str) -> Iterator[None]:
     try:
         yield
     except FileError as error:
-        raise FileError(f"Cannot read {name!r}. {error}") from error
+        raise FileError("reading.failed", name=name, reason=error) from error
 
 
 def _start(file: IO[bytes]) -> bytes:
@@ -267,12 +267,10 @@ def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
         with gzip.open(file) as unpacked:
             while block := unpacked.read(_BLOCK):
                 if unpacked.tell() > max(_ALWAYS_UNPACKED, _MOST_PACKING * file.tell()):
-                    raise FileError(
-                        f"It unpacks to over {_MOST_PACKING} times its size. Unpack it first if you trust it."
-                    )
+                    raise FileError("reading.overpacked", most=_MOST_PACKING)
                 yield block
     except (EOFError, OSError, zlib.error) as error:
-        raise FileError("It is a gzip file that is cut short or damaged. Copy it again.") from error
+        raise FileError("reading.damaged-gzip") from error
 
 
 def _from_columns(columns: list[pl.Series]) -> Layout:

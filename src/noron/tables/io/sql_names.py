@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from noron.messages import Message
+
 
 @dataclass(frozen=True)
 class NameLimit:
@@ -23,11 +25,11 @@ class NameLimit:
             short = f"{spelled[:kept]}~{number}~{spelled[-kept:]}"
         return short
 
-    def columns(self, names: list[str], system: str) -> tuple[list[str], list[str]]:
+    def columns(self, names: list[str], system: str) -> tuple[list[str], list[Message]]:
         """Return the names as they must be, and a notice for each that changed."""
         fitted = [self.fitted(name, number) for number, name in enumerate(names, 1)]
         changes = ((name, short) for name, short in zip(names, fitted, strict=True) if name != short)
-        return fitted, [f"In {system} the column {name!r} must be called {short!r}." for name, short in changes]
+        return fitted, [Message("databases.renamed", system=system, name=name, to=short) for name, short in changes]
 
 
 NAME_LIMITS = {

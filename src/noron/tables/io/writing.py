@@ -11,7 +11,7 @@ import polars as pl
 from noron.errors import FileError
 from noron.files import PathLike, check_output, replacing
 from noron.forks import check_not_stranded
-from noron.messages import counted, listed
+from noron.messages import Message, counted, listed
 from noron.tables.chunks.rows import Rows
 from noron.tables.inference.numbers import CURRENCY, EITHER_DIGITS
 from noron.tables.io.frames import PandasFrame, is_simple
@@ -36,7 +36,7 @@ def check_destination(destination: PathLike, *inputs: PathLike, into: str | None
         return check_target(destination, into, force=force)
     check_output(destination, *inputs, force=force)
     if Path(destination).suffix.lower() not in _SUFFIXES:
-        raise FileError(f"Cannot write {os.fspath(destination)!r}: the name must end in one of {listed(_SUFFIXES)}.")
+        raise FileError("files.unknown-suffix", path=os.fspath(destination), suffixes=listed(_SUFFIXES))
     return None
 
 
@@ -53,7 +53,7 @@ def write_table(
     force: bool = False,
     like: Table | None = None,
     progress: Callable[[float], None] = lambda share: None,
-) -> list[str]:
+) -> list[Message]:
     """Write a frame, wholly or not at all, and return notices for the user.
 
     Parameters
@@ -91,7 +91,7 @@ def write_table(
         if suffix == ".xlsx":
             from noron.tables.io.excel.xlsx import write_xlsx
 
-            _refuse(rows, lambda dtype: not is_simple(dtype), "A sheet")
+            _refuse(rows, lambda dtype: not is_simple(dtype), Message("files.a-sheet"))
             write_xlsx(whole, file, like, progress)
             return []
         if suffix != ".parquet":
@@ -122,11 +122,11 @@ def _is_for_a_database(destination: PathLike, into: str | None) -> bool:
     if is_database(destination) or Path(destination).suffix.lower() in _SQLITE_SUFFIXES:
         return True
     if into is not None:
-        raise FileError(f"--into (in Python, into=) is for a database, and {os.fspath(destination)!r} is not one.")
+        raise FileError("files.into-a-file", path=os.fspath(destination))
     return False
 
 
-def _write_text(rows: Rows, file: BinaryIO, like: Table | None, *, suffix: str | None) -> list[str]:
+def _write_text(rows: Rows, file: BinaryIO, like: Table | None, *, suffix: str | None) -> list[Message]:
     dialect = like.dialect if like and like.dialect else CsvDialect()
     decimal_comma = bool(like and like.dialect and like.decimal == ",")
     separator = "\t" if suffix == ".tsv" else dialect.separator
@@ -159,10 +159,7 @@ def _write_text(rows: Rows, file: BinaryIO, like: Table | None, *, suffix: str |
         return count
 
     guarded = in_names + write(marked=dialect.encoding != "utf-8")
-    if not guarded:
-        return []
-    cells = counted(guarded, "cell")
-    return [f"Put an apostrophe before {cells} that a spreadsheet would run as a formula. xlsx and Parquet need none."]
+    return [Message("files.guarded-formulas", cells=counted(guarded, "cell"))] if guarded else []
 
 
 def _for_a_spreadsheet(frame: pl.DataFrame) -> pl.DataFrame:
@@ -178,7 +175,7 @@ def _for_a_spreadsheet(frame: pl.DataFrame) -> pl.DataFrame:
 def _refuse(rows: Rows, is_unfit: Callable[[pl.DataType], bool], form: str) -> None:
     for name, dtype in rows.schema.items():
         if is_unfit(dtype):
-            raise FileError(f"{form} cannot hold column {name!r}, of type {dtype}. Leave it out.")
+            raise FileError("files.unfit-column", form=form, name=name, dtype=dtype)
 
 
 def _has_accents(column: pl.Series) -> bool:

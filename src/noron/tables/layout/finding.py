@@ -78,7 +78,7 @@ def find_layout(
     layout = Layout(grid)
     layout.skip_where(partial(_all_cells, are_blank, grid.names))
     if not layout.rows.height:
-        raise FileError("It is empty.")
+        raise FileError("reading.empty")
 
     if header_row is None:
         first = preamble(layout.rows)
@@ -87,7 +87,7 @@ def find_layout(
     elif header_row == 0 or any(header_row in numbers for numbers in layout.rows.numbers):
         start, has_header = layout.rows.count_before(header_row), header_row > 0
     else:
-        raise FileError(f"Row {header_row} is blank or past the end, so it cannot be the header.")
+        raise FileError("reading.blank-header-row", row=header_row)
 
     if has_header:
         header, titles, width = _take_header(layout, start, merges)
@@ -205,9 +205,7 @@ def _check_widths(layout: Layout, width: int, *, last_named: int) -> None:
     for name, piece in product(layout.rows.names[width:], layout.rows.pieces):
         if len(places := (~are_blank(piece.column(name))).arg_true()):
             raise FileError(
-                f"Row {piece.numbers()[places[0]]} has {piece.column(WIDTH)[places[0]]} cells, but the table has "
-                f"{width} columns. Put quotes around any cell that holds the separator, or give --separator or "
-                "--header-row."
+                "reading.long-row", row=piece.numbers()[places[0]], cells=piece.column(WIDTH)[places[0]], width=width
             )
     short, _ = layout.rows.parted(lambda piece: piece.column(WIDTH) < last_named)
     if short.height:

@@ -101,22 +101,19 @@ def rows_of(grids: Iterable[Grid], spill: Spill) -> Rows:
         pieces.append(replace(piece, numbers=spill.keep(grid.numbers)) if has_gaps else piece)
         width = max(width, grid.cells.width)
     if not pieces:
-        raise FileError("It is empty.")
+        raise FileError("reading.empty")
     return Rows({str(place): pl.String() for place in range(width)}, pieces, spill)
 
 
 def check_width(width: int) -> None:
     if width > MOST_COLUMNS:
-        raise FileError(f"The table has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Leave some out.")
+        raise FileError("reading.too-wide", width=width, most=MOST_COLUMNS)
 
 
 def check_repeated_text(size: int) -> None:
     """Workbooks and Parquet files store a text once for all the cells that hold it, but each cell must be read."""
     if size > MOST_REPEATED_TEXT:
-        raise FileError(
-            f"Its cells repeat long text, to over the limit of {MOST_REPEATED_TEXT // 2**20} MB. "
-            "Shorten that text, or delete its column."
-        )
+        raise FileError("reading.repeated-text", most=MOST_REPEATED_TEXT // 2**20)
 
 
 def _check_cell_lengths(cells: pl.DataFrame) -> None:
@@ -127,4 +124,4 @@ def _check_cell_lengths(cells: pl.DataFrame) -> None:
 
 
 def overlong_cell() -> FileError:
-    return FileError(f"A cell is longer than the limit of {LONGEST_CELL:,} characters. Shorten or remove it.")
+    return FileError("reading.long-cell", most=LONGEST_CELL)

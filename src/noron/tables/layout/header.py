@@ -82,10 +82,7 @@ def _check_direction(rows: Sequence[Row], at: int, expected: Collection[str]) ->
     are_data = len({*cells}) <= len(cells) / 2 or (all(map(is_value, cells)) and not _are_in_order(cells))
     are_alike = all(is_word(row[0]) and filled(row) > 0.75 * len(cells) for row in above)
     if are_data and are_alike and any(map(is_value, above[-1])):
-        raise FileError(
-            f"{label!r} labels a row and not a column, so the table seems to run across. Turn it so that each record "
-            "is a row: copy it, and paste it with Transpose. If that row is the header, give --header-row."
-        )
+        raise FileError("reading.runs-across", label=label)
 
 
 def _count_names(row: Row) -> float:

@@ -55,7 +55,7 @@ class Lines:
         start = self._text.read(min(_FIRST_CHUNK + 2 * len(self._chunk), _CHUNK))
         end = self._text.readline(_LONGEST_LINE + 1)
         if len(start) - max(start.rfind("\n"), start.rfind("\r")) - 1 + len(end) > _LONGEST_LINE:
-            raise FileError(f"A line is longer than the limit of {_LONGEST_LINE:,} characters. Is it a table?")
+            raise FileError("reading.long-line", most=_LONGEST_LINE)
         self._chunk = start + end
         self._rest = io.StringIO(self._chunk, newline="")
         self.size += len(self._chunk)

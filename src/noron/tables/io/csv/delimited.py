@@ -48,7 +48,7 @@ def read_grid(
         separator = _checked(separator) if separator else _find_separator(sample, expected)
         grid = split(text, separator)
     except UnicodeError:
-        raise FileError(f"It is not all {encoding or 'readable'} text. Give its encoding with --encoding.") from None
+        raise FileError("reading.wrong-encoding" if encoding else "reading.not-text", encoding=encoding) from None
     except csv.Error:  # The csv module has a limit of its own, a little above ours.
         raise overlong_cell() from None
     line_end = "\r\n" if sample and sample[0].endswith("\r\n") else "\n"
@@ -74,11 +74,11 @@ def _encoding(file: IO[bytes], given: str | None) -> str:
     late = islice(dropwhile(bytes.isascii, blocks), 2) if start.isascii() else ()
     encoding = given or encoding_of(b"".join([start, *late]))
     if not encoding or re.match(_DOCUMENT, start, re.IGNORECASE):
-        raise FileError("It is not a table in CSV, workbook or Parquet form. Save or export the table as CSV or xlsx.")
+        raise FileError("reading.not-a-table")
     try:
         "".encode(encoding)  # Unlike looking it up, this refuses a codec that is not for text.
     except LookupError:
-        raise NoronError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
+        raise NoronError("reading.bad-encoding", encoding=encoding) from None
     return codecs.lookup(encoding).name.replace("ascii", "utf-8")
 
 
@@ -97,7 +97,7 @@ def _sample(text: Text) -> list[str]:
 def _checked(separator: str) -> str:
     separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise NoronError(f"The separator must be one character, such as ';', or 'tab', not {separator!r}.")
+        raise NoronError("reading.bad-separator", separator=separator)
     return separator
 
 

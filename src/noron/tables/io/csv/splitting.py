@@ -183,7 +183,7 @@ def _split_any(text: Text, separator: str) -> Iterator[Grid]:
             widest_row = numbers[lengths.index(widest)]
         height += len(rows)
         if widest * height > 10 * lines.size + 10**7:
-            raise FileError(f"Row {widest_row} has {widest:,} cells, far more than the other rows.")
+            raise FileError("reading.wide-row", row=widest_row, cells=widest)
         columns = zip_longest(*rows)
         cells = pl.DataFrame([pl.Series(str(place), column, pl.String) for place, column in enumerate(columns)])
         cells = cells.select(pl.all().replace("", None))
@@ -224,4 +224,4 @@ def _records(lines: Lines, separator: str, numbers: list[int], *, skip_spaces: b
     except csv.Error:
         if len(held) == 1:
             raise
-        raise FileError(f'A quote (") opens in row {number} and is not closed. Close it or remove it.') from None
+        raise FileError("reading.open-quote", row=number) from None

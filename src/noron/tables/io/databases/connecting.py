@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from noron.errors import DatabaseError, NoronError, install
 from noron.files import expanded, reading
+from noron.messages import Message, sentences
 from noron.tables.io.origin import heartbeat
 from noron.urls import Address, sqlite_uri
 
@@ -36,10 +37,10 @@ _DRIVERS = {
 
 def transact(address: Address, work: Callable[[sa.Connection], _Result], *, writes: bool = False) -> _Result:
     """Run ``work`` in a transaction. If it ``writes``, that is committed; else it is read-only and rolled back."""
-    failure, advice = "Cannot connect to", " Check the URL, and that the server is running." * bool(address.host)
+    failure, may_be_down = "databases.cannot-connect", bool(address.host)
     try:
         with _engine(address, writes).connect() as connection:
-            failure, advice = "Cannot write to" if writes else "Cannot read from", ""
+            failure, may_be_down = "databases.cannot-write" if writes else "databases.cannot-read", False
             if address.system == "SQLite":  # Python's driver begins no transaction before DROP or CREATE.
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
             elif not writes and (read_only := _DRIVERS[address.system].read_only):
@@ -58,8 +59,9 @@ def transact(address: Address, work: Callable[[sa.Connection], _Result], *, writ
     finally:
         if writes and address.system == "SQLite":
             _undo_unfinished_write(expanded(address.database))
+    advice = Message("databases.check-server") if may_be_down else ""
     # Raised out here, the error has no link to the driver's own.
-    raise DatabaseError(f"{failure} {address}: {words}.{advice}")
+    raise DatabaseError(sentences(Message(failure, database=address.title, cause=words), advice))
 
 
 def _engine(address: Address, writes: bool) -> sa.Engine:
@@ -67,7 +69,9 @@ def _engine(address: Address, writes: bool) -> sa.Engine:
         return sa.create_engine("sqlite://", creator=lambda: _open_file(address, writes), poolclass=sa.NullPool)
     driver = _DRIVERS[address.system]
     if not find_spec(driver.module):
-        raise DatabaseError(f"{address.system} needs the driver {driver.module}. {install(driver.extra)}")
+        raise DatabaseError(
+            "databases.no-driver", system=address.system, driver=driver.module, advice=install(driver.extra)
+        )
     url = sa.URL.create(
         f"{driver.dialect}+{driver.module}",
         address.user,

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from noron.errors import DatabaseError
 from noron.files import PathLike
+from noron.messages import Message
 from noron.tables.chunks.rows import Piece, Rows, fetching
 from noron.tables.chunks.spill import Spill
 from noron.tables.io.databases import lineage
@@ -38,19 +39,19 @@ def fetch_rows(
     address = address_of(source)
     if query is not None:
         if table is not None:
-            raise DatabaseError("Give --table or --query (in Python, table= or query=), not both.")
+            raise DatabaseError("databases.table-and-query")
         check_query(query, address.system)
 
     def read(connection: sa.Connection) -> tuple[list[str], Rows, DatabaseOrigin]:
         if query is None:
             place = find_table(sa.inspect(connection), address, table)
-            sql, what = _select_all(connection, place), f"table {str(place)!r}"
+            sql, what = _select_all(connection, place), Message("databases.table", name=str(place))
         else:
-            sql, what = query, "the query's result"
+            sql, what = query, Message("databases.result")
         headings, rows = _result(connection, sql, spill)
         tables = lineage.tables_read(connection, sql)
-        origin = DatabaseOrigin(f"{what} from {address}", lineage.identity(connection, address), frozenset(tables))
-        return headings, rows, origin
+        description = Message("databases.origin", what=what, database=address.title)
+        return headings, rows, DatabaseOrigin(description, lineage.identity(connection, address), frozenset(tables))
 
     return transact(address, read)
 

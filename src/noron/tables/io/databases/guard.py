@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from noron.errors import DatabaseError
+from noron.messages import Message
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _LINE_COMMENT = r"--[^\r\n]*"
@@ -39,8 +40,7 @@ def check_query(query: str, system: str) -> None:
     elif system == "SQL Server":
         action = _tsql_action(list(_tsql_tokens(query)))
     if action or not (system == "SQL Server" or re.match(_READS, query, _FLAGS)):
-        cause = f", since it has {action}" if action else ""
-        raise DatabaseError(f"A query must be one SELECT statement that only reads. This one was not run{cause}.")
+        raise DatabaseError("databases.query-acts" if action else "databases.not-a-query", action=action)
 
 
 def _tsql_tokens(query: str) -> Iterator[str]:
@@ -49,7 +49,7 @@ def _tsql_tokens(query: str) -> Iterator[str]:
     while token := _TSQL_TOKEN.search(query, place):
         place = token.end()
         if token[0] == "[":
-            raise DatabaseError("The query has a [ that is never closed, and was not run.")
+            raise DatabaseError("databases.open-bracket")
         if token[0] == "/*":
             depth = 1  # Comments nest.
             while depth and (mark := _COMMENT_MARK.search(query, place)):
@@ -64,9 +64,9 @@ def _tsql_action(tokens: list[str]) -> str | None:
     if found := _TSQL_ACTION.search(f"{text} "):
         return found[0]
     if not re.match(r"[( ]*(?:SELECT|WITH) ", text):
-        return "no SELECT at its start"
+        return Message("databases.no-select")
     depth = selects = 0
     for before, token in zip(["", *tokens], tokens, strict=False):
         depth += (token == "(") - (token == ")")
         selects += token == "SELECT" and not depth and before not in _SET_OPERATORS
-    return "a second statement" if selects > 1 or ";" in text else None
+    return Message("databases.second-statement") if selects > 1 or ";" in text else None

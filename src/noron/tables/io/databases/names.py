@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from noron.errors import DatabaseError
-from noron.messages import listed, suggest
+from noron.messages import Message, listed, suggest
 from noron.tables.spelling import QUOTED_NAME, name_key, unquoted
 from noron.urls import Address
 
@@ -55,12 +55,10 @@ def find_table(catalogue: sa.Inspector, address: Address, text: str | None) -> Q
         if len(found := _matches(name, names_in(catalogue, schema))) == 1:
             return QualifiedName(schema, found[0])
     known = all_names(catalogue)
-    if text is not None:
-        raise DatabaseError(f"There is no table {text!r} in {address}. {suggest(text, known) or 'It has no tables.'}")
-    raise DatabaseError(
-        f"Say what to read from {address}, with --table NAME or --query SQL (in Python, table= or query=). "
-        + (f"Its tables are {listed(known)}." if known else "It has no tables.")
-    )
+    choices = Message("databases.its-tables" if known else "databases.no-tables", names=listed(known))
+    if text is None:
+        raise DatabaseError("databases.which-table", database=address.title, advice=choices)
+    raise DatabaseError("databases.no-table", name=text, database=address.title, advice=suggest(text, known) or choices)
 
 
 def _matches(name: str, known: list[str]) -> list[str]:

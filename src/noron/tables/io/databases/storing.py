@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from noron.errors import DatabaseError
 from noron.files import PathLike, check_output, expanded
+from noron.messages import Message
 from noron.tables.chunks.rows import Rows
 from noron.tables.io.databases import lineage
 from noron.tables.io.databases.connecting import transact
@@ -30,7 +31,7 @@ def check_target(destination: PathLike, into: str | None, *, force: bool) -> Non
 
 def store(
     rows: Rows, destination: PathLike, into: str | None, *, force: bool, origin: DatabaseOrigin | None
-) -> list[str]:
+) -> list[Message]:
     """Write rows as the table ``into``, which is never one that ``origin`` read. Return notices for the user."""
     address, name = address_of(destination), _given(into)
     names, notices = NAME_LIMITS[address.system].columns(rows.names, address.system)
@@ -49,13 +50,13 @@ def store(
     finally:
         if new_file and new_file.exists() and not new_file.stat().st_size:
             new_file.unlink()
-    return [f"Made a new SQLite file, {address.database}", *notices] if new_file else notices
+    return [Message("databases.made-file", path=address.database), *notices] if new_file else notices
 
 
 def _given(into: str | None) -> str:
     if not into or into.isspace():
-        raise DatabaseError("Name the table to write, with --into TABLE (in Python, into=).")
-    check_not_a_url(into, "--into (in Python, into=)")
+        raise DatabaseError("databases.no-destination")
+    check_not_a_url(into, Message("databases.into-option"))
     return into
 
 
@@ -74,23 +75,21 @@ def _target(
     catalogue = sa.inspect(connection)
     place = place_of(catalogue, into)
     if (allowed := NAME_LIMITS[address.system].fitted(place.name)) != place.name:
-        raise DatabaseError(f"{address.system} cannot call a table {place.name!r}. Choose a name such as {allowed!r}.")
+        raise DatabaseError("databases.bad-name", system=address.system, name=place.name, allowed=allowed)
     names = names_in(catalogue, place.schema)
     if address.system == "SQLite":  # It ignores the case of ASCII letters, and of no others.
         same = (name for name in names if name.encode().lower() == place.name.encode().lower())
         place = QualifiedName(place.schema, next(same, place.name))
     if place.name not in names:
         return place, False
-    subject = f"{str(place)!r} in {address}"
+    table = Message("databases.table-in", name=str(place), database=address.title)
     is_read = origin and lineage.table_key(connection, place) in origin.tables
     if origin and is_read and origin.database == lineage.identity(connection, address):
-        raise DatabaseError(f"Table {subject} is this command's own input. Choose another name for the output.")
+        raise DatabaseError("databases.own-input", table=table)
     if place.name not in catalogue.get_table_names(place.schema):
-        raise DatabaseError(f"{subject} is a view. Choose another name for the output.")
+        raise DatabaseError("databases.view", table=table)
     if not force:
-        raise DatabaseError(
-            f"Table {subject} already exists. Choose another name, or replace it with --force (in Python, force=True)."
-        )
+        raise DatabaseError("databases.exists", table=table)
     return place, True
 
 

@@ -126,5 +126,5 @@ def storable(column: pl.Series, *, fits: bool) -> tuple[pl.Series, sa.types.Type
     if dtype == pl.Binary:
         return column, sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
     if dtype.is_nested() or dtype == pl.Object:
-        raise DatabaseError(f"A database table cannot hold column {column.name!r}, of type {dtype}. Leave it out.")
+        raise DatabaseError("databases.unfit-column", name=column.name, dtype=dtype)
     return column.cast(pl.String), sa.Text().with_variant(mysql.LONGTEXT(), "mysql").with_variant(sa.Unicode(), "mssql")

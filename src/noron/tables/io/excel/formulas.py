@@ -30,10 +30,7 @@ class Formula(NamedTuple):
     text: str
 
     def error(self) -> FileError:
-        return FileError(
-            f"Cell {letters_of(self.column)}{self.row + 1} has a formula that was saved without its result. "
-            "Open the workbook in a spreadsheet program and save it again. In LibreOffice, first press Ctrl+Shift+F9."
-        )
+        return FileError("workbooks.no-result", column=letters_of(self.column), row=self.row + 1)
 
     def spans_rows(self) -> bool:
         """Say whether it takes a range of several rows, as a total does."""

@@ -81,11 +81,7 @@ class Misdated:
         cause = f"Column {name!r} has dates such as {self.cell!r} among its numbers. A spreadsheet may have made them"
         if self.are_few:
             return f"{cause} from marks such as 2.5. They count as blank."
-        raise ColumnError(
-            f"{cause} from marks such as 2.5, but it is not clear which marks. Format the column as numbers and type "
-            "them again. Or, if 2.5 became 2 May, try --date-order dmy; if 5 February, --date-order mdy (in Python, "
-            "date_order=)."
-        )
+        raise ColumnError("reading.which-marks", name=name, cell=self.cell)
 
     def note_without_cells(self, name: str) -> str:
         if self.marks:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from noron.errors import FileError
+from noron.messages import Message
 from noron.tables.io.excel.formulas import Formulas
 from noron.tables.layout.grid import MOST_REPEATED_TEXT, Merge, NumberFormat, check_repeated_text, check_width
 
@@ -55,20 +56,14 @@ class Budget:
         self._filled += filled
         most = min(MOST_CELLS, MOST_BLANKS + (1 + BLANKS_PER_CELL) * self._filled)
         if self._cells > most:
-            others = "" if rows * columns > most else " and those of other sheets"
-            sparse = "" if most == MOST_CELLS else " where so few are filled"
-            raise FileError(
-                f"Sheet {sheet!r} uses {rows:,} rows and {columns:,} columns, and the limit{sparse} is {most:,} cells, "
-                f"blank ones{others} included. Delete any rows and columns outside the table, or save it as CSV."
-            )
+            limit = Message("workbooks.limit" if most == MOST_CELLS else "workbooks.sparse-limit", most=most)
+            code = "workbooks.large-sheet" if rows * columns > most else "workbooks.large-sheets"
+            raise FileError(code, name=sheet, rows=rows, columns=columns, limit=limit)
 
     def add_repeats(self, cells: int) -> None:
         self._repeats += cells
         if self._repeats > MOST_REPEATS:
-            raise FileError(
-                f"Over {MOST_REPEATS:,} of its cells only repeat the one before, which is the limit. "
-                "Delete any rows and columns that were filled in outside the table, or save it as CSV."
-            )
+            raise FileError("workbooks.too-many-repeats", most=MOST_REPEATS)
 
     def waives(self, most_text: int) -> bool:
         """Say whether text that is at most so many bytes need not be counted."""

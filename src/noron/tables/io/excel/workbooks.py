@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from noron.errors import FileError
-from noron.messages import listed, suggest
+from noron.messages import Message, listed, suggest
 from noron.tables.io.excel import ods, xls
 from noron.tables.io.excel.markup import Survey, check_strings
 from noron.tables.io.excel.sheets import Worksheet
@@ -42,7 +42,7 @@ _DAMAGE = (
 def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str]) -> tuple[Worksheet, str]:
     """Return the sheet that is ``wanted`` or else has the ``expected`` names, and a sentence that says which it is."""
     if not data.startswith(_ZIP) and "EncryptedPackage".encode("utf-16-le") in data:
-        raise FileError("It is locked with a password. Open it and save a copy without one.")
+        raise FileError("workbooks.locked")
     try:
         shown, load = _open(data)
         visible = [name for name, is_shown in shown.items() if is_shown]
@@ -50,10 +50,7 @@ def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str])
     except FileError:
         raise
     except _DAMAGE as error:
-        raise FileError(
-            "It is cut short, damaged, locked with a password, or not a workbook. Open it and save it again as xlsx, "
-            "with no password."
-        ) from error
+        raise FileError("workbooks.damaged") from error
     name = _choose(tabs, expected)
     others = [other for other in shown if other != name]
     note = f"Read sheet {name!r} of a workbook" + (f", and not {listed(others)}." if others else ".")
@@ -122,12 +119,9 @@ def _checked_archive(data: bytes) -> tuple[ZipFile, int]:
     """Return a zipped workbook, and its size unpacked."""
     archive = ZipFile(io.BytesIO(data))
     if not {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
-        raise FileError("It is a zip archive but no xlsx or ods workbook. Unpack it, or save the table as xlsx or CSV.")
+        raise FileError("workbooks.other-zip")
     if (size := sum(part.file_size for part in archive.infolist())) > _MOST_UNPACKED:
-        raise FileError(
-            f"It unpacks to {size / 2**20:,.0f} MB, and the limit is {_MOST_UNPACKED // 2**20:,} MB. "
-            "Save the table as CSV."
-        )
+        raise FileError("workbooks.too-large", size=size / 2**20, most=_MOST_UNPACKED // 2**20)
     return archive, size
 
 
@@ -137,8 +131,8 @@ def _named(wanted: str | int, names: list[str], shown: list[str]) -> str:
     by_place = {str(place): name for place, name in enumerate(shown, 1)}
     choices = by_place | by_name if isinstance(wanted, str) else by_name | by_place
     if (key := name_key(str(wanted))) not in choices:
-        advice = f"Sheets count from 1: {listed(shown)}." if key.isdigit() else suggest(key, names)
-        raise FileError(f"It has no sheet {wanted!r}. {advice}")
+        advice = Message("workbooks.sheet-numbers", names=listed(shown)) if key.isdigit() else suggest(key, names)
+        raise FileError("workbooks.no-sheet", name=wanted, advice=advice)
     return choices[key]
 
 
@@ -148,12 +142,12 @@ def _choose(sheets: dict[str, Tab], expected: Collection[str]) -> str:
     if not found:
         if lacking := [formula for tab in sheets.values() for formula in tab.markup.formulas.lacking]:
             raise lacking[0].error()
-        raise FileError("It is empty." if len(sheets) == 1 else "Its visible sheets are empty.")
+        raise FileError("reading.empty" if len(sheets) == 1 else "workbooks.empty-sheets")
     most = max(found.values())
     sizes = {name: sheets[name].markup.size for name in found if found[name] >= 0.75 * most}
     rivals = [name for name, size in sizes.items() if most > 1 or size > max(sizes.values()) / 4]
     if len(rivals) > 1:
-        raise FileError(f"The table could be on any of sheets {listed(rivals)}. Give --sheet (in Python, sheet=).")
+        raise FileError("workbooks.which-sheet", names=listed(rivals))
     return rivals[0]
 
 

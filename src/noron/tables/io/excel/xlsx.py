@@ -27,7 +27,6 @@ _ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _MEASURED_ROWS = 200
 _REPORTED_CELLS = 20_000
 _NARROWEST, _WIDEST = 12, 60
-_INSTEAD = "Write a .csv or .parquet file instead."
 
 
 def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None, progress: Callable[[float], None]) -> None:
@@ -59,19 +58,17 @@ def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None, progress: Callabl
 
 
 def _check_size(rows: Rows) -> None:
-    for count, most, what in (rows.height, _MOST_ROWS, "rows"), (len(rows.names), _MOST_COLUMNS, "columns"):
-        if count > most:
-            raise FileError(f"The table has {count:,} {what}, and a sheet holds {most:,}. {_INSTEAD}")
+    if rows.height > _MOST_ROWS:
+        raise FileError("workbooks.too-many-rows", count=rows.height, most=_MOST_ROWS)
+    if len(rows.names) > _MOST_COLUMNS:
+        raise FileError("workbooks.too-many-columns", count=len(rows.names), most=_MOST_COLUMNS)
 
 
 def _check_lengths(frame: pl.DataFrame) -> None:
     for column in frame.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)):
         # Excel counts a character beyond the first 65,536, such as an emoji, as two.
         if ((column.str.len_chars() + column.str.count_matches(r"[^\x00-\uffff]")) > _LONGEST_TEXT).any():
-            raise FileError(
-                f"Column {column.name!r} has text longer than the {_LONGEST_TEXT:,} characters that a cell of a sheet "
-                f"holds. {_INSTEAD}"
-            )
+            raise FileError("workbooks.long-text", name=column.name, most=_LONGEST_TEXT)
 
 
 def _as_stored(column: pl.Series, place: int, like: Table | None) -> tuple[Sequence[Any] | pl.Series, Any]:
