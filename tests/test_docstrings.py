@@ -1,4 +1,4 @@
-"""Every public function and class shows an example, and the examples run."""
+"""Every public function and class, and each method of a table model, shows an example, and the examples run."""
 
 import doctest
 import inspect
@@ -16,7 +16,12 @@ PUBLIC = {
     for name, public in NAMES.items()
     if callable(public)
     and not (inspect.isclass(public) and issubclass(public, Exception))
-    and not public.__module__.startswith(("noron.digits", "noron.models.wording"))  # The digits have their own test.
+    and not public.__module__.startswith(("noron.digits", "noron.messages"))  # The digits have their own test.
+}
+PUBLIC |= {
+    f"TableModel.{name}": method
+    for name, method in inspect.getmembers(noron.TableModel, inspect.isfunction)
+    if not name.startswith("_")
 }
 ROWS = pl.DataFrame(make_rows(120, seed=0))
 

@@ -21,7 +21,7 @@ _ALONG = 0.38  # Where on a line its weight is shown. In the middle, many lines 
 def network(model: Any, *, most: int = 12) -> go.Figure:
     """Draw a table model or a fitted MLP estimator, with up to ``most`` units a layer: those with the largest weights.
 
-    Of a committee, one network is drawn, and each column's look-up is summed up as one weight to each unit.
+    Of a committee, one network is drawn, and each column's embedding is summed up as one weight to each unit.
 
     Examples
     --------

@@ -21,7 +21,7 @@ from noron.forks import check_not_stranded
 from noron.kernels.layout import Transfer
 from noron.models import TableModel
 from noron.models.columns.groupings import Buckets
-from noron.models.columns.inputs import Cycle, Input
+from noron.models.columns.inputs import Cycle, Input, places_by_column
 from noron.models.columns.number import NumberInput
 from noron.models.dataset import pick
 from noron.models.recipes.surrogate import Brief, Surrogate
@@ -210,7 +210,8 @@ class _Draft:
             if trend := target.trend:
                 knots = [trend.end, trend.end + FARTHEST * trend.period]
                 periods = np.array([[0], [FARTHEST], [0]], np.float32)
-                sums.append(("beyond", [place], [self.slots(known.place_of(trend.column), periods, knots)], [1.0]))
+                time = places_by_column(known.inputs)[trend.column][0]
+                sums.append(("beyond", [place], [self.slots(time, periods, knots)], [1.0]))
         if not sums:
             return
         units = np.repeat(np.eye(len(sums)), [len(weights) for *_, weights in sums], axis=0)

@@ -83,7 +83,18 @@ class TableModel:
         return describe_model(self.description)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what printing the model says, as plain data."""
+        """Return what printing the model says, as plain data.
+
+        Returns
+        -------
+        dict
+            With ``rows``, ``scores``, ``cautions``, ``method``, ``used``, ``left_out`` and ``notes``.
+
+        Examples
+        --------
+        >>> model.to_dict()["rows"]
+        120
+        """
         known = self.description
         return {
             "rows": known.rows,
@@ -96,7 +107,25 @@ class TableModel:
         }
 
     def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
-        """Read a table that has the columns this model needs, in any order and among any others."""
+        """Read a table that has the columns this model needs, in any order and among any others.
+
+        Parameters
+        ----------
+        source
+            A file's path, a database URL, or a Polars or pandas frame.
+        options
+            Those of ``read_table``.
+
+        Returns
+        -------
+        Table
+            Wholly in memory.
+
+        Examples
+        --------
+        >>> model.read("students.csv").height
+        120
+        """
         with self.open(source, batched=False, **options) as table:
             return table.in_memory()
 
@@ -104,7 +133,29 @@ class TableModel:
     def open(
         self, source: Source, *, batched: bool = True, progress: Progress | None = None, **options: Unpack[ReadOptions]
     ) -> Iterator[Table]:
-        """Open the table that ``read`` would give, for ``predicted_rows``. If it is long, it stays on disk."""
+        """Open the table that ``read`` would give, for ``predicted_rows``. If it is long, it stays on disk.
+
+        Parameters
+        ----------
+        source
+            A file's path, a database URL, or a Polars or pandas frame.
+        batched
+            Whether a long table may be read in pieces.
+        progress
+            Is called with the share of the work done.
+        options
+            Those of ``read_table``.
+
+        Returns
+        -------
+        context manager of Table
+
+        Examples
+        --------
+        >>> with model.open("students.csv") as table:
+        ...     table.height
+        120
+        """
         predicted = [target.name for target in self.description.targets]
         needed = [name for name in self.description.columns if name not in predicted]
         names = [*needed, *predicted]
@@ -118,26 +169,91 @@ class TableModel:
             yield table
 
     def answer(self, cells: inputs.Cells) -> list[Floats]:
-        """Return each target's probabilities or values for cells that have already been read."""
+        """Return each target's probabilities or values for cells that have already been read.
+
+        Parameters
+        ----------
+        cells
+            A vector for each of the description's inputs.
+
+        Returns
+        -------
+        list of ndarray
+            Shaped (rows, classes), or (rows,) for a quantity.
+
+        Examples
+        --------
+        >>> from noron.models.columns.inputs import read
+        >>> cells = read(model.description.inputs, model.read("students.csv"))
+        >>> len(model.answer(cells)[0])
+        120
+        """
         return [each.answers for each in self.predict_cells(cells)]
 
     def raw_outputs(self, source: Source) -> list[Floats]:
-        """Return for each target a column for each state, or one for the value; and last the chance of Missing.
+        """Return each target's answers with the chance of Missing, as SQL Server reports them.
 
-        Any input may be absent from the table, and is then averaged over.
+        Parameters
+        ----------
+        source
+            A table. Any input may be absent from it, and is then averaged over.
+
+        Returns
+        -------
+        list of ndarray
+            A column for each state, or one for the value; and last the chance of Missing.
+
+        Examples
+        --------
+        >>> len(model.raw_outputs("students.csv")[0])
+        120
         """
         found = zip(self.description.targets, self.predict_partial(read_table(source)), strict=True)
         return [with_missing(target, each) for target, each in found]
 
     def predict_partial(self, table: Table) -> list[Prediction]:
-        """Return each target's prediction from whichever inputs the table has."""
+        """Return each target's prediction from whichever inputs the table has.
+
+        Parameters
+        ----------
+        table
+            From ``read_table``.
+
+        Returns
+        -------
+        list of Prediction
+
+        Examples
+        --------
+        >>> len(model.predict_partial(noron.read_table("students.csv"))[0].answers)
+        120
+        """
         known = self.description
         return self.predict_cells(
             inputs.read(known.inputs, table), {name for name in known.columns if name not in table}
         )
 
     def predict_cells(self, cells: inputs.Cells, left_out: Collection[str] = ()) -> list[Prediction]:
-        """Return each target's prediction. Every answer that the model gives comes from here."""
+        """Return each target's prediction. Every answer that the model gives comes from here.
+
+        Parameters
+        ----------
+        cells
+            A vector for each of the description's inputs.
+        left_out
+            Columns that were not given at all, as opposed to blank.
+
+        Returns
+        -------
+        list of Prediction
+
+        Examples
+        --------
+        >>> from noron.models.columns.inputs import read
+        >>> cells = read(model.description.inputs, model.read("students.csv"))
+        >>> len(model.predict_cells(cells)[0].answers)
+        120
+        """
         known, rows = self.description, len(cells[0])
         found: dict[int, tuple[Floats, Floats]] = {}
         for group, ensemble in self.ensembles.items():
@@ -159,7 +275,9 @@ class TableModel:
                     predictions[place] = prediction
         for place, target in enumerate(known.targets):
             if trend := target.trend:
-                carried = trend.carried(predictions[place].answers, cells[known.place_of(trend.column)])
+                carried = trend.carried(
+                    predictions[place].answers, cells[inputs.places_by_column(known.inputs)[trend.column][0]]
+                )
                 predictions[place] = replace(predictions[place], answers=target.floored(carried))
         return predictions
 
@@ -200,10 +318,30 @@ class TableModel:
         progress: Progress | None = None,
         **options: Unpack[ReadOptions],
     ) -> pl.DataFrame:
-        """Return the table's own columns, then the predictions and ``noron_notes``, row for row.
+        """Predict every row of a table.
 
-        A text file's columns of plain numbers come back as numbers; with ``as_text``, exactly as they were written.
-        With ``reasons``, each row also gets its three strongest in words; ``progress`` follows that slower work.
+        Parameters
+        ----------
+        source
+            A file's path, a database URL, or a Polars or pandas frame.
+        as_text
+            Return a text file's columns exactly as they were written. Otherwise plain numbers come back as numbers.
+        reasons
+            Also give each row its three strongest reasons in words, which is slower.
+        progress
+            Is called with the share of the work done.
+        options
+            Those of ``read_table``.
+
+        Returns
+        -------
+        DataFrame
+            The table's own columns, then the predictions and ``noron_notes``, row for row.
+
+        Examples
+        --------
+        >>> model.predict("students.csv").select("Result_predicted", "Result_probability").shape
+        (120, 2)
         """
         table = self.read(source, **options)
         table.warn_of_skips()
@@ -221,9 +359,26 @@ class TableModel:
         progress: Progress | None = None,
         alert: Callable[[str], None] | None = None,
     ) -> tables.Rows:
-        """Return what ``predict`` does, to be given to ``write_table`` while the table is open.
+        """Predict a table that may be too long for memory.
 
-        ``alert`` is told what ``drift`` would find, which saves reading a long table twice.
+        Parameters
+        ----------
+        table
+            From ``read`` or ``open``.
+        as_text, reasons, progress
+            As for ``predict``.
+        alert
+            Is told what ``drift`` would find, which saves reading a long table twice.
+
+        Returns
+        -------
+        Rows
+            What ``predict`` returns, to be given to ``write_table`` while the table is open.
+
+        Examples
+        --------
+        >>> with model.open("students.csv") as table:
+        ...     notes = noron.write_table(model.predicted_rows(table), "predicted.csv")
         """
         known = self.description
         drift = Drift(known, self.checks, table.height)
@@ -244,7 +399,23 @@ class TableModel:
         return predicted
 
     def drift(self, table: Table) -> str | None:
-        """Say how a table as a whole is unlike the training rows, or return None if it is not."""
+        """Say how a table as a whole is unlike the training rows.
+
+        Parameters
+        ----------
+        table
+            From ``read`` or ``open``.
+
+        Returns
+        -------
+        str or None
+            None if it is like them.
+
+        Examples
+        --------
+        >>> model.drift(model.read("students.csv")) is None
+        True
+        """
         drift = Drift(self.description, self.checks, table.height)
         for batch in table.batches():
             drift.add(inputs.read(self.description.inputs, batch))
@@ -256,24 +427,93 @@ class TableModel:
         return dict.fromkeys(self.description.columns, 0.0) | dict(pl.concat(frames).sort("importance").iter_rows())
 
     def evaluate(self, source: Source, **options: Unpack[ReadOptions]) -> Evaluation:
-        """Score the model on a table that has the answers. Rows that it knows from training never count."""
+        """Score the model on a table that has the answers. Rows that it knows from training never count.
+
+        Parameters
+        ----------
+        source
+            A file's path, a database URL, or a Polars or pandas frame.
+        options
+            Those of ``read_table``.
+
+        Returns
+        -------
+        Evaluation
+            Print it, or read its ``scores``.
+
+        Examples
+        --------
+        >>> model.evaluate("students.csv").scores_of
+        'training table'
+        """
         evaluation = self.evaluation_of(self.read(source, **options))
         _warn(evaluation.drift)
         return evaluation
 
     def evaluation_of(self, table: Table) -> Evaluation:
-        """Return what ``evaluate`` does, without a warning."""
+        """Return what ``evaluate`` does, without a warning.
+
+        Parameters
+        ----------
+        table
+            From ``read`` or ``open``.
+
+        Returns
+        -------
+        Evaluation
+
+        Examples
+        --------
+        >>> model.evaluation_of(model.read("students.csv")).held_out
+        True
+        """
         return replace(evaluate(self.description, self.answer, table), drift=self.drift(table))
 
     def importance(self, *, target: str | None = None, progress: Progress | None = None) -> pl.DataFrame:
-        """Return each ``column`` with its ``importance``, a share of 1, strongest first."""
+        """Measure how much the predictions depend on each column.
+
+        Parameters
+        ----------
+        target
+            The target to ask about, if the model has several.
+        progress
+            Is called with the share of the work done.
+
+        Returns
+        -------
+        DataFrame
+            Each ``column`` with its ``importance``, a share of 1, strongest first.
+
+        Examples
+        --------
+        >>> model.importance()["column"][0]
+        'Midterm mark'
+        """
         subject = self._subject(target)
         if progress or subject not in self._importances:
             self._importances[subject] = effects.importance(subject, progress)
         return self._importances[subject].clone()
 
     def effect(self, column: str, *, target: str | None = None) -> pl.DataFrame:
-        """Return each ``value`` of a column, its ``share`` of the training rows, and the mean prediction with it."""
+        """Show how the prediction changes with one column.
+
+        Parameters
+        ----------
+        column
+            Its name.
+        target
+            The target to ask about, if the model has several.
+
+        Returns
+        -------
+        DataFrame
+            Each ``value``, its ``share`` of the training rows, and the mean prediction with it.
+
+        Examples
+        --------
+        >>> model.effect("Absences").columns[:2]
+        ['value', 'share']
+        """
         return effects.effect(self._subject(target), column)
 
     def explain(
@@ -285,10 +525,30 @@ class TableModel:
         progress: Progress | None = None,
         **options: Unpack[ReadOptions],
     ) -> pl.DataFrame:
-        """Split each row's ``prediction`` into a ``baseline`` and a contribution from each column.
+        """Split each row's prediction into a baseline and a contribution from each column.
 
-        ``rows`` is a table, or a dict for one row. For classes, the prediction is the probability of ``outcome``,
-        which by default is the row's likeliest class.
+        Parameters
+        ----------
+        rows
+            A table, or a dict for one row.
+        outcome
+            The class whose probability is explained. By default, each row's likeliest.
+        target
+            The target to ask about, if the model has several.
+        progress
+            Is called with the share of the work done.
+        options
+            Those of ``read_table``.
+
+        Returns
+        -------
+        DataFrame
+            Any ``outcome``, the ``baseline``, a column for each contribution, and their sum, the ``prediction``.
+
+        Examples
+        --------
+        >>> model.explain(pl.read_csv("students.csv").head(2))["prediction"].len()
+        2
         """
         table = self.read(as_source(rows), **options)
         table.warn_of_skips()
@@ -298,11 +558,41 @@ class TableModel:
     def contributions(
         self, rows: RowsOrDict, outcome: object = None, *, target: str | None = None, progress: Progress | None = None
     ) -> Contributions:
-        """Return what ``explain`` finds, to be had as a ``frame()``, ``to_dicts()`` or each row's ``reasons(row)``."""
+        """Return what ``explain`` finds, in a form that can also be put into words.
+
+        Parameters
+        ----------
+        rows, outcome, target, progress
+            As for ``explain``.
+
+        Returns
+        -------
+        Contributions
+            With ``frame()``, ``to_dicts()`` and each row's ``reasons(row)``.
+
+        Examples
+        --------
+        >>> words = model.contributions(pl.read_csv("students.csv").head(2)).reasons(0)
+        """
         return Contributions.of(self._subject(target), self.read(as_source(rows)), outcome, progress)
 
     def what_if(self, *, target: str | None = None) -> WhatIf:
-        """Return a form for one made-up row: its ``fields()``, and for typed values a ``forecast`` and ``reasons``."""
+        """Return a form for one made-up row.
+
+        Parameters
+        ----------
+        target
+            The target to ask about, if the model has several.
+
+        Returns
+        -------
+        WhatIf
+            With its ``fields()``, and for typed values a ``forecast`` and ``reasons``.
+
+        Examples
+        --------
+        >>> chances = model.what_if().forecast({"Absences": "12"}).probabilities
+        """
         return self._forms[self._place(target)]
 
     def favors(
@@ -314,24 +604,110 @@ class TableModel:
         target: str | None = None,
         progress: Progress | None = None,
     ) -> pl.DataFrame:
-        """Rank the columns' values by how far they favour outcome ``a`` or ``b``, with the ``given`` values fixed."""
+        """Rank the columns' values by how far they favour one outcome or another.
+
+        Parameters
+        ----------
+        a, b
+            Classes, or ranges of a quantity. One that is not named is the commonest other class, or the farthest range.
+        given
+            Values to hold fixed, by column.
+        target
+            The target to ask about, if the model has several.
+        progress
+            Is called with the share of the work done.
+
+        Returns
+        -------
+        DataFrame
+            Each ``column`` and ``value``, the outcome that it ``favors``, its ``score`` out of 100, and each
+            outcome's probability and lift.
+
+        Examples
+        --------
+        >>> model.favors(given={"Shift": "Tối"})["score"][0]
+        100.0
+        """
         return favors.favors(self._subject(target), a, b, given, progress)
 
     def conditions(self, *, target: str | None = None) -> dict[str, list[str]]:
-        """Return each column's values and ranges as ``favors`` names them. Any of them may be ``given``."""
+        """List what may be ``given`` to ``favors``.
+
+        Parameters
+        ----------
+        target
+            The target to ask about, if the model has several.
+
+        Returns
+        -------
+        dict
+            Each column's values and ranges, as ``favors`` names them.
+
+        Examples
+        --------
+        >>> "Tối" in model.conditions()["Shift"]
+        True
+        """
         return favors.conditions(self._subject(target))
 
     def outcomes(self, *, target: str | None = None) -> list[str]:
-        """Return what ``favors`` can compare: the classes, commonest first, or a quantity's ranges, highest first."""
+        """List what ``favors`` can compare.
+
+        Parameters
+        ----------
+        target
+            The target to ask about, if the model has several.
+
+        Returns
+        -------
+        list of str
+            The classes, commonest first, or a quantity's ranges, highest first.
+
+        Examples
+        --------
+        >>> sorted(model.outcomes()) == sorted(model.target().labels)
+        True
+        """
         return [outcome.label for outcome in outcomes.outcomes(self._subject(target))]
 
     def outcome_pair(self, a: object = None, b: object = None, *, target: str | None = None) -> tuple[str, str]:
-        """Return the names of the two outcomes that ``favors(a, b)`` compares."""
+        """Return the names of the two outcomes that ``favors(a, b)`` compares.
+
+        Parameters
+        ----------
+        a, b, target
+            As for ``favors``.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> model.outcome_pair() == tuple(model.outcomes()[:2])
+        True
+        """
         first, second = outcomes.outcome_pair(self._subject(target), a, b)
         return first.label, second.label
 
     def target(self, name: str | None = None) -> Target:
-        """Return the target of that name, or the only one."""
+        """Return one of the columns that the model predicts.
+
+        Parameters
+        ----------
+        name
+            Needed only if it has several.
+
+        Returns
+        -------
+        Target
+            With its ``name``, its ``task`` and any ``labels``.
+
+        Examples
+        --------
+        >>> model.target().task
+        'classification'
+        """
         return self._subject(name).target
 
     @cached_property
@@ -362,7 +738,19 @@ class TableModel:
         return self._subjects[self._place(target)]
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write the model to one file, wholly or not at all. It takes ``force`` to replace anything but a model."""
+        """Write the model to one file, wholly or not at all.
+
+        Parameters
+        ----------
+        path
+            By custom it ends in ``.noron``.
+        force
+            Replace a file even if it is not a model.
+
+        Examples
+        --------
+        >>> model.save("result.noron")
+        """
         if not self.scores and not self.description.recipe.always_cross_validates:
             raise NoronError("This model was trained without scores, so it cannot be saved.")
         check_output(path, force=force, replaceable=storage.is_replaceable)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from noron.models.columns.inputs import Input, main_inputs
+from noron.models.columns.inputs import Input, main_inputs, places_by_column
 from noron.models.columns.marginals import Marginal, Support
 from noron.models.columns.targets import Target
 from noron.models.explain.population import Population
@@ -65,14 +65,10 @@ class Description(msgspec.Struct, frozen=True):
             return Microsoft(self.microsoft)
         return MLP(output_map=self.output_map) if self.output_map else EmbeddingEnsemble()
 
-    def place_of(self, column: str) -> int:
-        """Return the place of a column's first input. A date has further ones, for its cycles."""
-        return [source.name for source in self.inputs].index(column)
-
     @property
     def columns(self) -> list[str]:
         """The names of the columns that the model learned from."""
-        return [source.name for source in main_inputs(self.inputs)]
+        return list(places_by_column(self.inputs))
 
     @property
     def counts_people(self) -> bool:

@@ -171,9 +171,14 @@ def with_further_inputs(inputs: list[Input], table: Table, rows: pl.Series, peop
     return [each for source in inputs for each in (source, *source.further_inputs(table, rows, people))]
 
 
+def places_by_column(inputs: list[Input]) -> dict[str, list[int]]:
+    """Return the places of each column's inputs: its main one, then any further ones."""
+    return {name: [*places] for name, places in groupby(range(len(inputs)), lambda place: inputs[place].name)}
+
+
 def main_inputs(inputs: list[Input]) -> list[Input]:
     """Return one input for each column."""
-    return [next(views) for _, views in groupby(inputs, lambda source: source.name)]
+    return [inputs[places[0]] for places in places_by_column(inputs).values()]
 
 
 def column_for(source: Input, table: Table) -> Column:

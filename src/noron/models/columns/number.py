@@ -65,9 +65,7 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
         order = np.argsort(sample)
         distinct, counts = np.unique(sample, return_counts=True)
         knots = quantiles(distinct, counts, int(np.clip(math.sqrt(len(values)), _FEWEST_BINS, _MOST_BINS)))
-        gaps = np.diff(
-            knots / 4, prepend=-np.inf, append=np.inf
-        )  # Rounding by less would hide little and gain nothing.
+        gaps = np.diff(knots / 4, prepend=-np.inf, append=np.inf)  # Rounding by less would hide little, for no gain.
         inside = (ends.inner[0] <= knots) & (knots <= ends.inner[1])
         knots = blurred(knots[inside], sample[order], people[order], np.minimum(gaps[:-1], gaps[1:])[inside])
         knots = np.unique([ends.low, *knots[(ends.low < knots) & (knots < ends.high)], ends.high]).tolist()
@@ -134,10 +132,8 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
 
     def further_inputs(self, table: Table, rows: pl.Series, people: Integers) -> Iterator[Input]:
         """Yield a date's time of day, weekday and time of year, as far as the marked ``rows`` go round them."""
-        if (
-            self.style.kind != "date"
-            or (column := table.column(self.name).filter(rows)).values.count() < _FEWEST_FOR_CYCLES
-        ):
+        column = table.column(self.name).filter(rows) if self.style.kind == "date" else None
+        if column is None or column.values.count() < _FEWEST_FOR_CYCLES:
             return
         for cycle, length in CYCLE_DAYS.items():
             places = pl.Series(_in_cycle(column.values.to_numpy(), cycle), nan_to_null=True)

@@ -10,7 +10,7 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.errors import ColumnError
 from noron.messages import decimals_for
-from noron.models.columns.inputs import Cells, Input
+from noron.models.columns.inputs import Cells, Input, places_by_column
 from noron.models.columns.number import mean_and_spread, moment
 from noron.models.columns.targets import Prediction, Target, Task
 from noron.models.trend import INTERVAL_REACH, Trend
@@ -75,11 +75,6 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
     def head(self) -> Head:
         return Head(1)
 
-    @property
-    def decimals(self) -> int:
-        """To which predictions are rounded."""
-        return max(0, DIGITS - math.floor(math.log10(self.spread or abs(self.mean) or 1.0)))
-
     def read(self, table: Table) -> Floats:
         return table.column(self.name, self.style).values.to_numpy()
 
@@ -99,7 +94,8 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
         values = zip(("predicted", "low", "high"), (answers, *intervals), strict=True)
         if self.style.kind == "date":
             return {name: as_moments(column) for name, column in values}
-        return {name: pl.Series(column).round(self.decimals) for name, column in values}
+        decimals = max(0, DIGITS - math.floor(math.log10(self.spread or abs(self.mean) or 1.0)))
+        return {name: pl.Series(column).round(decimals) for name, column in values}
 
     def written(self, answer: float) -> str:
         return self.as_date(answer) or amount(answer, self.spread)
@@ -145,7 +141,7 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
         return np.hypot(own if self.deviation else residual, added) + self._trend_margin(inputs, cells) / INTERVAL_REACH
 
     def _trend_margin(self, inputs: list[Input], cells: Cells) -> Floats | float:
-        return self.trend.margin(cells[[each.name for each in inputs].index(self.trend.column)]) if self.trend else 0.0
+        return self.trend.margin(cells[places_by_column(inputs)[self.trend.column][0]]) if self.trend else 0.0
 
     def judge(self, truth: Floats, answers: Floats, groups: Integers | None) -> Judge:
         return QuantityJudge(truth, groups, float(np.abs([truth, answers]).max()) or 1.0)

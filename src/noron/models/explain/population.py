@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.inputs import Input, main_inputs
+from noron.models.columns.inputs import Input, places_by_column
 from noron.models.privacy import Ends, are_small, crowded
 
 _ROWS_MEASURED = 2000
@@ -54,11 +54,10 @@ class Population(msgspec.Struct, frozen=True):
     ) -> "Population":
         """If the ``people`` come from a ``doubted`` column, which may be a category, its own values go by rows."""
         rows = np.random.default_rng(0).choice(len(positions), min(len(positions), _ROWS_MEASURED), replace=False)
-        places = {source.name: place for place, source in reversed(list(enumerate(inputs)))}
         lean = np.nan_to_num(truth[rows, 0] / (np.nanmax(np.abs(truth[:, 0])) or 1.0))
         blanks, orders, scores, smalls, crowds = [], [], [], [], []
-        for source in main_inputs(inputs):
-            column, blank = positions[:, places[source.name]], source.blank
+        for place, *_ in places_by_column(inputs).values():
+            source, column, blank = inputs[place], positions[:, place], inputs[place].blank
             levels = np.rint(column[rows]).astype(np.intp)
             counts, order = np.bincount(levels, minlength=blank + 2), np.arange(blank)
             if not source.is_continuous:  # It has no order of its own, so it borrows the target's.

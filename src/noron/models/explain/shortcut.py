@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.inputs import Input
+from noron.models.columns.inputs import Input, places_by_column
 from noron.models.columns.targets import Target, by_target
 from noron.models.recipes.base import Ensemble
 from noron.networks.network import Network
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 2**13
 class _Halves:
     """A network cut in two at its first sums."""
 
-    table: Floats  # All the look-up tables, one below another.
+    table: Floats  # All the embedding tables, one below another.
     firsts: Integers  # Where each begins.
     weights: Floats  # Shaped (inputs, numbers looked up, units).
     biases: Floats
@@ -92,10 +92,8 @@ class Shortcut:
             yield terms[:count]
 
     def _answers(self, sums: Iterable[Floats]) -> Floats:
-        voices = zip(self._halves, self.ensemble.blend_weights, sums, strict=True)
-        outputs = sum(
-            halves.rest.predict(own.reshape(-1, own.shape[-1])) * np.float64(say) for halves, say, own in voices
-        )
+        members = zip(self._halves, self.ensemble.blend_weights, sums, strict=True)
+        outputs = sum(net.rest.predict(own.reshape(-1, own.shape[-1])) * np.float64(w) for net, w, own in members)
         return self.targets[self.index].decode(by_target(self.targets, np.asarray(outputs))[self.index])
 
     @cached_property
@@ -104,8 +102,4 @@ class Shortcut:
 
     @cached_property
     def _feeds(self) -> list[list[int]]:
-        """Each column's inputs. A date has several."""
-        feeds: dict[str, list[int]] = {}
-        for place, source in enumerate(self.inputs):
-            feeds.setdefault(source.name, []).append(place)
-        return list(feeds.values())
+        return list(places_by_column(self.inputs).values())

@@ -2,7 +2,6 @@
 
 import math
 
-import msgspec
 import numpy as np
 
 from noron.arrays import Floats, Integers
@@ -64,24 +63,10 @@ def are_later_harder(data: Dataset, later: Holdout, seed: int, progress: Progres
 
 def with_range_for_time(later: Scores, anytime: Scores) -> Scores:
     """Widen the range of a score on later rows. The periods to come may differ from the past more, or not at all."""
-    ours, theirs = later.network, anytime.network
-    if isinstance(ours, ClassScore) and isinstance(theirs, ClassScore):
-        low, high = ours.accuracy_interval
-        excess = max(theirs.accuracy - ours.accuracy, 0)
-        ours = msgspec.structs.replace(ours, accuracy_interval=(max(low - excess, 0), min(high + excess, 1)))
-    elif isinstance(ours, QuantityScore) and isinstance(theirs, QuantityScore) and ours.rmse:
-        low, high = ours.rmse_interval
-        share = max(1 - (theirs.rmse / ours.rmse) ** 2, 0)
-        ends = min(low, theirs.rmse_interval[0]), high * math.sqrt(1 + (_WORSE_NEXT_TIME - 1) * share)
-        ours = msgspec.structs.replace(ours, rmse_interval=ends)
-    return msgspec.structs.replace(later, network=ours)
-
-
-def reaching(scores: Scores, rmse: float) -> Scores:
-    """Widen the range of a quantity's score so far that it holds this ``rmse``."""
-    if not isinstance(score := scores.network, QuantityScore):
-        return scores
-    low, high = score.rmse_interval
-    return msgspec.structs.replace(
-        scores, network=msgspec.structs.replace(score, rmse_interval=(low, max(high, float(rmse))))
-    )
+    match later.network, anytime.network:
+        case ClassScore(accuracy=ours, accuracy_interval=(low, high)), ClassScore(accuracy=theirs) if theirs > ours:
+            return later.widened(max(low - (theirs - ours), 0), min(high + (theirs - ours), 1))
+        case QuantityScore(rmse=ours, rmse_interval=(_, high)), QuantityScore() as other if ours:
+            share = max(1 - (other.rmse / ours) ** 2, 0)
+            return later.widened(other.rmse_interval[0], high * math.sqrt(1 + (_WORSE_NEXT_TIME - 1) * share))
+    return later

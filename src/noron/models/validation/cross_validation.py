@@ -13,9 +13,9 @@ from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
 from noron.models.recipes.ensemble import fit_baseline
 from noron.models.records import NONE, Roles
 from noron.models.trend import INTERVAL_REACH
-from noron.models.validation.backtest import are_later_harder, reaching, with_range_for_time
+from noron.models.validation.backtest import are_later_harder, with_range_for_time
 from noron.models.validation.folds import Folds, deal_folds, most_scored
-from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
+from noron.models.validation.metrics import ClassScore, Scores
 from noron.models.validation.scoring import HeldOut, fit_trends, score_holdout, score_out_of_fold
 from noron.models.validation.split import Holdout, Split
 from noron.options import Progress, stage
@@ -144,19 +144,16 @@ def _with_trends(whole: Fit, judged: list[HeldOut], holdout: Holdout | None) -> 
             if (place := whole.data.time_place) is not None and (is_later or trend.wander):
                 ahead = _AHEAD * (trend.end - np.nanmin(whole.data.read(place)))
                 margins = trend.margin(trend.end + ahead * np.linspace(0, 1, 9)) * _TO_95
-                each = replace(each, scores=reaching(each.scores, math.sqrt(anytime.residual**2 + (margins**2).mean())))
+                worst = math.sqrt(anytime.residual**2 + (margins**2).mean())
+                each = replace(each, scores=each.scores.widened(high=worst))
         carried.append(each)
     return carried
 
 
 def _with_worse_end(own: HeldOut, other: HeldOut) -> HeldOut:
-    score = own.scores.network
-    match score, other.scores.network:
-        case ClassScore(accuracy_interval=(low, high)), ClassScore(accuracy_interval=(least, _)):
-            score = msgspec.structs.replace(score, accuracy_interval=(min(low, least), high))
-        case _, QuantityScore(rmse_interval=(_, most)):
-            return replace(own, scores=reaching(own.scores, most))
-    return replace(own, scores=msgspec.structs.replace(own.scores, network=score))
+    if isinstance(score := other.scores.network, ClassScore):
+        return replace(own, scores=own.scores.widened(low=score.accuracy_interval[0]))
+    return replace(own, scores=own.scores.widened(high=score.rmse_interval[1]))
 
 
 def _notes(lead: _Scoring, roles: Roles) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from noron.arrays import Floats
-from noron.models.columns.inputs import FEWEST_ROWS, Cells
+from noron.models.columns.inputs import FEWEST_ROWS, Cells, places_by_column
 from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 from noron.models.validation.row_notes import Check
@@ -21,9 +21,8 @@ class Drift:
     """Is given a table of so many ``rows`` batch by batch, and keeps a sample that the batches' sizes do not change."""
 
     def __init__(self, known: Description, checks: list[Check], rows: int) -> None:
-        places = {source.name: place for place, source in reversed(list(enumerate(known.inputs)))}
-        targets = {target.name for target in known.targets}
-        self._checks = {places[each.source.name]: each for each in checks if each.source.name not in targets}
+        places, targets = places_by_column(known.inputs), {target.name for target in known.targets}
+        self._checks = {places[each.source.name][0]: each for each in checks if each.source.name not in targets}
         self._training_rows, self._passed, self._batches = known.rows, 0, list[list[Floats]]()
         self._sampled, self._time = np.arange(0), known.time
         if rows >= FEWEST_ROWS:

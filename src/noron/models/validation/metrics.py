@@ -55,6 +55,13 @@ class Scores(msgspec.Struct, frozen=True):
     recall: dict[str, float | None] | None = None
     confusion: list[list[int]] | None = None
 
+    def widened(self, low: float = math.inf, high: float = -math.inf) -> "Scores":
+        """Stretch the range of the network's accuracy or RMSE so far that it reaches ``low`` and ``high``."""
+        name = "accuracy_interval" if isinstance(self.network, ClassScore) else "rmse_interval"
+        least, most = getattr(self.network, name)
+        network = msgspec.structs.replace(self.network, **{name: (min(least, low), max(most, high))})
+        return msgspec.structs.replace(self, network=network)
+
 
 @dataclass(frozen=True)
 class Judge(ABC):
