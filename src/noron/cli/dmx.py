@@ -50,12 +50,12 @@ def dmx(
 
 
 def _text_of(file: BinaryIO) -> str:
-    from noron.dmx.parser import LONGEST_SCRIPT, TOO_LONG
+    from noron.dmx.parser import LONGEST_SCRIPT
     from noron.tables.io.csv.delimited import encoding_of
 
     data = file.read(4 * LONGEST_SCRIPT)  # No character takes more bytes.
     if file.read(1):
-        raise FileError(TOO_LONG)
+        raise FileError("dmxsyntax.long-script", most=LONGEST_SCRIPT)
     try:
         return data.decode(encoding_of(data) or "utf-8")
     except UnicodeError:

@@ -20,7 +20,7 @@ from noron.dmx.store import FORMAT_VERSION, Store
 from noron.dmx.workspace import DmxWorkspace
 from noron.errors import FileError, NoronError
 from noron.files import expanded, reading, replacing
-from noron.messages import counted
+from noron.messages import Message, counted
 
 _MANIFEST = "noron-export.json"
 _DAMAGE = (zipfile.BadZipFile, msgspec.MsgspecError, KeyError, EOFError, RuntimeError, UnicodeError, OverflowError)
@@ -32,11 +32,11 @@ class _Version(msgspec.Struct):
 
 class _Manifest(_Version):
     catalogue: Catalogue
-    sources: dict[str, str | None] = {}
+    sources: dict[str, Message | None] = {}
     """The sources that the structures were filled from, each in words."""
 
 
-def export(statement: syntax.Export, workspace: DmxWorkspace) -> str:
+def export(statement: syntax.Export, workspace: DmxWorkspace) -> Message:
     catalogue, chosen = workspace.catalogue, Catalogue()
     for subject in map(catalogue.subject, statement.subjects):
         along = [catalogue.structure_of(subject)] if isinstance(subject, Model) else catalogue.models_of(subject)
@@ -46,17 +46,15 @@ def export(statement: syntax.Export, workspace: DmxWorkspace) -> str:
     manifest = _Manifest(FORMAT_VERSION, chosen, {name: workspace.sources.describe(name) for name in names})
     path = _path(statement.file, workspace)
     if os.path.isfile(path) and not _is_superseded(path, chosen):  # noqa: PTH113  It raises for no name.
-        raise FileError(
-            f"{statement.file!r} already exists, and is not an earlier export of the same objects. Choose another name."
-        )
+        raise FileError("dmx.export-exists", file=statement.file)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
+        archive.writestr(_MANIFEST, msgspec.json.encode(manifest, enc_hook=Message.saved_form))
         for name in sorted(chosen.files()):
             archive.writestr(name, workspace.store.contents(name))
-    return f"Exported {_counts(chosen)} to {statement.file!r}."
+    return Message("dmx.exported", counts=_counts(chosen), file=statement.file)
 
 
-def import_(statement: syntax.Import, workspace: DmxWorkspace) -> str:
+def import_(statement: syntax.Import, workspace: DmxWorkspace) -> Message:
     catalogue, store = workspace.catalogue, workspace.store
     with _opened(_path(statement.file, workspace)) as (manifest, archive):
         copies = {name: store.add(archive.read(name), Path(name).suffix) for name in manifest.catalogue.files()}
@@ -65,7 +63,7 @@ def import_(statement: syntax.Import, workspace: DmxWorkspace) -> str:
         [replace(each, file=copies.get(each.file or "")) for each in manifest.catalogue.models],
     )
     if not _is_sound(arrivals, store):
-        raise FileError(f"{statement.file!r} is damaged: its parts do not agree. EXPORT it again.")
+        raise FileError("dmx.archive-inconsistent", file=statement.file)
     for structure in arrivals.structures:
         present = named(structure.name, catalogue.structures)
         if not present or catalogue.is_abandoned(present):
@@ -76,31 +74,32 @@ def import_(statement: syntax.Import, workspace: DmxWorkspace) -> str:
         if catalogue.holds("model", model.name):
             raise _clash(model)
         catalogue.put(model)
-    workspace.notes.extend(f"The source {name!r} was {what or 'not known'}." for name, what in manifest.sources.items())
-    return f"Imported {_counts(arrivals)} from {statement.file!r}."
+    for name, what in manifest.sources.items():
+        workspace.notes.append(Message("dmx.source-was" if what else "dmx.source-unknown", name=name, what=what))
+    return Message("dmx.imported", counts=_counts(arrivals), file=statement.file)
 
 
 def _path(name: str, workspace: DmxWorkspace) -> Path:
     folder = workspace.folder
     path = Path(os.path.realpath(folder / name if folder else expanded(name)))
     if folder and not path.is_relative_to(folder):
-        raise FileError(f"{name!r} is outside the folder {str(folder)!r}. Name a file inside it.")
+        raise FileError("dmx.outside-folder", name=name, folder=str(folder))
     if workspace.store.owns(path):
-        raise FileError(f"{name!r} is part of the store. Choose another name.")
+        raise FileError("dmx.part-of-store", name=name)
     return path
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[_Manifest, zipfile.ZipFile]]:
-    unfit = FileError(f"{path.name!r} is damaged, or EXPORT did not write it. SQL Server's own files cannot be read.")
+    unfit = FileError("dmx.not-an-archive", name=path.name)
     try:
         with reading(path) as file, zipfile.ZipFile(file) as archive:
             if sum(part.file_size for part in archive.infolist()) > path.stat().st_size:
                 raise unfit
             text = archive.read(_MANIFEST)
             if (version := msgspec.json.decode(text, type=_Version).format_version) > FORMAT_VERSION:
-                raise FileError(f"{path.name!r} is of a newer noron (format {version}). Upgrade to open it.")
-            yield msgspec.json.decode(text, type=_Manifest), archive
+                raise FileError("dmx.newer-archive", name=path.name, version=version)
+            yield msgspec.json.decode(text, type=_Manifest, dec_hook=lambda _, saved: Message.restored(saved)), archive
     except _DAMAGE:
         raise unfit from None
 
@@ -176,8 +175,9 @@ def _source_of(structure: Structure) -> str | None:
 
 
 def _clash(entry: Structure | Model) -> NoronError:
-    return NoronError(f"There is already a {title(entry)}. DROP it first, or import into another store.")
+    return NoronError("dmx.import-clash", title=title(entry))
 
 
-def _counts(catalogue: Catalogue) -> str:
-    return f"{counted(len(catalogue.structures), 'structure')} and {counted(len(catalogue.models), 'model')}"
+def _counts(catalogue: Catalogue) -> Message:
+    structures, models = counted(len(catalogue.structures), "structure"), counted(len(catalogue.models), "model")
+    return Message("dmx.counts", structures=structures, models=models)

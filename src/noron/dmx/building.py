@@ -21,7 +21,7 @@ from noron.dmx.syntax import (
     key_of,
 )
 from noron.errors import DmxError
-from noron.messages import suggest
+from noron.messages import Message, suggest
 
 DEEPEST_TREE = 128
 
@@ -57,7 +57,7 @@ class Builder:
         meta = tree.meta
         at = None if meta.empty else _Span(Place(meta.line, meta.column), meta.start_pos, meta.end_pos)
         if at and depth > DEEPEST_TREE:
-            raise DmxError(f"Operators and functions may be nested {DEEPEST_TREE} deep at most.", *at.place)
+            raise DmxError(Message("dmxsyntax.deep-expression", most=DEEPEST_TREE), *at.place)
         children = [self.build(child, depth + 1) if isinstance(child, Tree) else child for child in tree.children]
         return getattr(self, tree.data)(at, *children)
 
@@ -72,7 +72,7 @@ class Builder:
     def name(self, at: _Span, token: Token) -> Name:
         name = Name(token[1:-1].replace("]]", "]") if token.type == "BRACKETED" else str(token), place=at.place)
         if not name.text.strip() or len(name.text) > LONGEST_NAME:
-            raise name.error(f"A name must have 1 to {LONGEST_NAME} characters, not all of them spaces.")
+            raise name.error("dmxsyntax.name-length", most=LONGEST_NAME)
         return name
 
     # Definitions
@@ -88,7 +88,7 @@ class Builder:
 
     def select_into(self, at: _Span, head: _Head, *parts: Any) -> syntax.SelectInto:
         if head[1:] != (None, None, None, (Star(None, place=at.place),)):
-            raise DmxError("SELECT INTO copies a whole model. Write SELECT * INTO.", *at.place)
+            raise DmxError(Message("dmxsyntax.select-into"), *at.place)
         return self.copy(at, *parts)
 
     def copy(self, at: _Span, *parts: Any) -> syntax.SelectInto:
@@ -109,7 +109,7 @@ class Builder:
     def using(self, at: _Span, name: Name, parameters: Any, options: tuple[Word | _Written, ...]) -> syntax.Using:
         algorithms = {key_of(algorithm): algorithm for algorithm in get_args(syntax.Algorithm)}
         if name.key not in algorithms:
-            raise name.error(f"The algorithm {name.text} is not supported. noron has {', '.join(algorithms.values())}.")
+            raise name.error("dmxsyntax.algorithm", name=name.text, known=", ".join(algorithms.values()))
         condition, text = next((option for option in options if isinstance(option, _Written)), (None, None))
         drillthrough = any(isinstance(option, Word) for option in options)
         return syntax.Using(algorithms[name.key], parameters, drillthrough, condition, text, place=at.place)
@@ -121,7 +121,7 @@ class Builder:
 
     def insert(self, at: _Span, subject: Any, part: Name | None, columns: Any, source: _Written | None) -> Any:
         if part:
-            raise part.error(f"INSERT INTO ... .{part.text} is not supported. Insert whole cases.")
+            raise part.error("dmxsyntax.insert-part", part=part.text)
         return syntax.Insert(subject, columns or (), *(source or (None, "")), place=at.place)
 
     def skip(self, _: _Span) -> None:
@@ -129,7 +129,7 @@ class Builder:
 
     def delete(self, at: _Span, subject: syntax.MiningObject, part: Name | None) -> syntax.Delete:
         if part and part.key not in ("content", "cases"):
-            raise part.error(f"DELETE cannot empty {part.text!r}. {suggest(part.text, ['CONTENT', 'CASES'])}")
+            raise part.error("dmxsyntax.delete-part", part=part.text, advice=suggest(part.text, ["CONTENT", "CASES"]))
         return syntax.Delete(subject, part, place=at.place)
 
     def drop(self, at: _Span, kind: syntax.ObjectKind, name: Name) -> syntax.Drop:
@@ -171,7 +171,7 @@ class Builder:
 
     def join(self, at: _Span, natural: Word | None, source: _Written, alias: Name | None, on: Any) -> syntax.Join:
         if natural and on:
-            raise on.error("NATURAL pairs columns by their names, so it takes no ON. Leave one of the two out.")
+            raise on.error("dmxsyntax.natural-with-on")
         return syntax.Join(natural is not None, source.node, alias, tuple(_pairs(on)) if on else (), place=at.place)
 
     def source(self, at: _Span, source: syntax.SourceQuery) -> _Written:
@@ -184,11 +184,11 @@ class Builder:
         for head in heads:
             stars = [item for item in head.items if isinstance(item, Star)]
             if needs_from := head.flattened or head.distinct or head.top or next(iter(stars), None):
-                raise needs_from.error("A SELECT without FROM lists values and nothing else, as in SELECT 9 AS Age.")
+                raise needs_from.error("dmxsyntax.select-without-from")
         return syntax.Singleton(tuple(cast(tuple[Item, ...], head.items) for head in heads), place=at.place)
 
     def nested_rows(self, at: _Span, _: syntax.Singleton) -> None:
-        raise DmxError(f"A SELECT without FROM makes a nested table here. {syntax.NESTED_TABLES}", *at.place)
+        raise DmxError(Message("dmxsyntax.nested-select"), *at.place)
 
     def call(self, at: _Span, procedure: Reference, arguments: tuple[Expression, ...]) -> syntax.Call:
         return syntax.Call(procedure.parts[-1], arguments, place=at.place)
@@ -234,7 +234,7 @@ class Builder:
 
     def literal_number(self, at: _Span, token: Token) -> Constant:
         if math.isinf(number := float(token)):
-            raise DmxError("This number is too large: the limit is about 1.8e308.", *at.place)
+            raise DmxError(Message("dmxsyntax.huge-number"), *at.place)
         whole = int(token.lstrip("0") or "0") if token.isdigit() else None
         return Constant(whole if whole is not None and whole < 2**63 else number, place=at.place)
 
@@ -251,4 +251,4 @@ def _pairs(condition: Expression) -> list[tuple[Reference, Reference]]:
             return [pair for operand in operands for pair in _pairs(operand)]
         case syntax.Comparison(Reference() as left, "=", Reference() as right):
             return [(left, right)]
-    raise condition.error("ON pairs a column of the model with one of the source, as in m.Age = t.age AND ...")
+    raise condition.error("dmxsyntax.on-pairs")

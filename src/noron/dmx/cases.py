@@ -40,27 +40,23 @@ def no_rows(structure: Structure) -> pl.DataFrame:
 def cases_from(table: Table, places: Mapping[str, int], structure: Structure) -> Cases:
     """Make cases of a source. ``places`` says where in it each column is; one that it lacks is NULL."""
     if not table.height:
-        raise NoronError("The source has no rows, so there is nothing to insert.")
+        raise NoronError("dmx.empty-source")
     headings, filled = table.names, []
     for name, place in places.items():
         column = structure.by_name[name]
         try:
             cells = typed(table, headings[place], column.type)
         except UnfitCellError as error:
-            advice = "Correct that cell, change the type, or check the order: columns are bound by position."
-            raise ColumnError(f"{name!r} is {column.type}, but {error}. {advice}") from None
+            raise ColumnError("dmx.wrong-type", name=name, type=column.type, error=error) from None
         if cells.has_nulls() and (column.not_null or column.content == "KEY"):
-            rule, row = "a KEY" if column.content == "KEY" else "NOT NULL", cells.is_null().arg_true()[0] + 1
-            raise ColumnError(f"{name!r} is {rule}, but it is NULL in row {row:,} of the source. Fill in that cell.")
+            row = cells.is_null().arg_true()[0] + 1
+            raise ColumnError("dmx.null-key" if column.content == "KEY" else "dmx.null-cell", name=name, row=row)
         filled.append(cells.alias(name))
     rows = no_rows(structure).clear(table.height).with_columns(filled)
     keys = pl.DataFrame([rows[column.name].alias(str(place)) for place, column in enumerate(structure.keys)])
     if len(repeats := keys.is_duplicated().arg_true()):
         key, names = ", ".join(map(repr, keys.row(repeats[0]))), ", ".join(repr(key.name) for key in structure.keys)
-        raise ColumnError(
-            f"The key {names} must tell the cases apart, but {key}, in row {repeats[0] + 1:,} of the source, comes "
-            "again later. Remove the repeats, or make more columns KEY."
-        )
+        raise ColumnError("dmx.repeated-key", names=names, key=key, row=repeats[0] + 1)
     return Cases(rows, _held_out(rows, keys, structure))
 
 
@@ -76,10 +72,7 @@ def _held_out(rows: pl.DataFrame, keys: pl.DataFrame, structure: Structure) -> p
     limits = [structure.holdout_cases, None if percent is None else round(total * percent / 100)]
     count = min((limit for limit in limits if limit is not None), default=0)
     if count >= total:
-        raise NoronError(
-            f"The HOLDOUT of the {title(structure)} takes all of its {counted(total, 'case')}, and leaves none to "
-            "train on. Hold out fewer, or insert more."
-        )
+        raise NoronError("dmx.holdout-takes-all", title=title(structure), cases=counted(total, "case"))
     by_key = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
     random = np.random.default_rng(structure.holdout_seed % 2**64 or seed_of(structure.name))
     is_test = np.zeros(total, bool)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar
 import msgspec
 
 from noron.dmx.syntax import Algorithm, MiningObject, Name, ObjectKind, key_of
-from noron.messages import suggest
+from noron.messages import Message, sentences, suggest
 
 DataType = Literal["LONG", "DOUBLE", "TEXT", "BOOLEAN", "DATE"]
 Content = Literal["KEY", "DISCRETE", "CONTINUOUS", "DISCRETIZED"]
@@ -63,7 +63,7 @@ class Structure(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def find_column(self) -> Callable[[Name], StructureColumn]:
-        return finder(self.columns, f"The {title(self)} has no column")
+        return finder(self.columns, "dmx.no-column", title=title(self))
 
 
 class ModelColumn(msgspec.Struct, frozen=True):
@@ -101,10 +101,10 @@ class Catalogue(msgspec.Struct):
     models: list[Model] = []
 
     def structure(self, name: Name) -> Structure:
-        return find(name, self.structures, "There is no mining structure")
+        return find(name, self.structures, "dmx.no-structure")
 
     def model(self, name: Name) -> Model:
-        return find(name, self.models, "There is no mining model")
+        return find(name, self.models, "dmx.no-model")
 
     def structure_of(self, model: Model) -> Structure:
         return next(structure for structure in self.structures if structure.name == model.structure)
@@ -124,11 +124,9 @@ class Catalogue(msgspec.Struct):
         if subject.kind:
             return self.model(name) if subject.kind == "model" else self.structure(name)
         if self.holds("model", name.text) and self.holds("structure", name.text):
-            raise name.error(
-                f"{name.text!r} is both a structure and a model. Write MINING STRUCTURE or MINING MODEL before it."
-            )
+            raise name.error("dmx.ambiguous-name", name=name.text)
         either: list[Structure | Model] = [*self.structures, *self.models]
-        return find(name, either, "There is no mining structure or model")
+        return find(name, either, "dmx.no-object")
 
     def put(self, entry: Structure | Model) -> None:
         """Add an entry, or replace the one of its kind and name."""
@@ -147,9 +145,9 @@ def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def title(entry: Structure | Model) -> str:
+def title(entry: Structure | Model) -> Message:
     """Return what to call an entry in a sentence."""
-    return f"mining {'model' if isinstance(entry, Model) else 'structure'} {entry.name!r}"
+    return Message("dmx.model" if isinstance(entry, Model) else "dmx.structure", name=entry.name)
 
 
 def bracketed(name: str) -> str:
@@ -170,8 +168,8 @@ def named(name: str, among: Iterable[_Named]) -> _Named | None:
     return next((one for one in among if key_of(one.name) == key), None)
 
 
-def finder(among: Iterable[_Named], lack: str) -> Callable[[Name], _Named]:
-    """Return what looks a name up, or fails with ``lack`` ("'Term' has no column"), the name, and the nearest one."""
+def finder(among: Iterable[_Named], lack: str, **values: object) -> Callable[[Name], _Named]:
+    """Return what looks a name up, or fails with the message whose code is ``lack``, and offers the nearest name."""
     known: dict[str, _Named] = {}
     for one in among:
         known.setdefault(key_of(one.name), one)
@@ -179,11 +177,11 @@ def finder(among: Iterable[_Named], lack: str) -> Callable[[Name], _Named]:
     def look_up(name: Name) -> _Named:
         if name.key not in known:
             nearest = suggest(name.text, [one.name for one in known.values()])
-            raise name.error(f"{lack} {name.text!r}. {nearest}".strip())
+            raise name.error(sentences(Message(lack, name=name.text, **values), nearest))
         return known[name.key]
 
     return look_up
 
 
-def find(name: Name, among: Iterable[_Named], lack: str) -> _Named:
-    return finder(among, lack)(name)
+def find(name: Name, among: Iterable[_Named], lack: str, **values: object) -> _Named:
+    return finder(among, lack, **values)(name)

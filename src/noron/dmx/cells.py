@@ -7,6 +7,7 @@ import polars as pl
 
 from noron.dmx.catalogue import DataType
 from noron.errors import ColumnError
+from noron.messages import Message
 from noron.tables import ColumnStyle, Table
 from noron.tables.inference.dates import DateOrder, moments_of, read_dates
 from noron.tables.inference.numbers import EXACT_WHOLE, read_integers, whole_if_possible
@@ -20,20 +21,19 @@ DTYPES: dict[DataType, tuple[type[pl.DataType], ...]] = {
     "DATE": (pl.Date, pl.Datetime),
 }
 _DAY_FIRST = re.compile(r" *(?:1[3-9]|[23][0-9])[-/.][0-9]{1,2}[-/.]")
-_WANTED = {"LONG": "a whole number", "DOUBLE": "a number", "BOOLEAN": "true or false", "DATE": "a date"}
 
 
 class UnfitCellError(ColumnError):
     def __init__(self, name: str, cell: object, row: int, type: DataType) -> None:
-        self.wanted = _WANTED[type]
-        super().__init__(f"the source's column {name!r} has {cell!r} in row {row:,}, which is not {self.wanted}")
+        self.wanted = Message(f"dmx.type.{type.lower()}")
+        super().__init__("dmx.unfit-cell", name=name, cell=cell, row=row, wanted=self.wanted)
 
 
 def typed(table: Table, name: str, type: DataType) -> pl.Series:
     """Return a column as a DMX type, or fail at the first cell that would lose something."""
     cells = table.cells[name]
     if not is_simple(cells.dtype):
-        raise ColumnError(f"The source's column {name!r} holds {cells.dtype}, not single values. SKIP it.")
+        raise ColumnError("dmx.nested-column", name=name, dtype=cells.dtype)
     if not cells.count():
         return pl.Series(dtype=DTYPES[type][0]).clear(len(cells))
     if type == "TEXT":

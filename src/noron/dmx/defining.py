@@ -23,6 +23,7 @@ from noron.dmx.filters import check_filter
 from noron.dmx.syntax import LONGEST_NAME, ColumnDefinition, Name, Word
 from noron.dmx.training import train
 from noron.dmx.workspace import DmxWorkspace
+from noron.messages import Message, sentences
 from noron.models.recipes.microsoft import Parameters
 from noron.tables.spelling import name_key
 
@@ -31,79 +32,80 @@ _CONTENTS = {*get_args(Content), "ORDERED", "CYCLICAL"}
 _USAGES = {"PREDICT", "PREDICT_ONLY"}
 
 
-def create_structure(statement: syntax.CreateStructure, workspace: DmxWorkspace) -> str:
+def create_structure(statement: syntax.CreateStructure, workspace: DmxWorkspace) -> Message:
     _check_unused("structure", statement.name, workspace.catalogue)
     for definition in statement.columns:
         if word := _one_of(_USAGES | {"MODEL_EXISTENCE_ONLY"}, definition):
-            raise word.error(f"{word.text} belongs to a model's column. Move it to ADD MINING MODEL.")
+            raise word.error("dmx.model-word", word=word.text)
     structure = _structure(statement.name, statement.columns)
     for limit in statement.holdout:
         if limit is not statement.holdout[0] and limit.unit == statement.holdout[0].unit:
-            raise limit.error("Of two HOLDOUT limits, one is in PERCENT and the other in CASES.")
+            raise limit.error("dmx.holdout-units")
         if limit.unit == "CASES":
             structure = replace(structure, holdout_cases=limit.amount.whole_number("CASES"))
         elif 0 <= (percent := limit.amount.number or 0) < 100:
             structure = replace(structure, holdout_percent=percent)
         else:
-            raise limit.error(f"A HOLDOUT takes from 0 to below 100 PERCENT, not {percent}.")
+            raise limit.error("dmx.holdout-percent", percent=percent)
     if statement.seed:
         structure = replace(structure, holdout_seed=statement.seed.whole_number("REPEATABLE"))
     workspace.catalogue.put(structure)
-    return f"Created the {title(structure)}."
+    return Message("dmx.created", title=title(structure))
 
 
-def create_model(statement: syntax.CreateModel, workspace: DmxWorkspace) -> str:
+def create_model(statement: syntax.CreateModel, workspace: DmxWorkspace) -> Message:
     catalogue = workspace.catalogue
     _check_unused("model", statement.name, catalogue)
     name = Name(f"{statement.name.text}_structure", place=statement.name.place)
     if len(name.text) > LONGEST_NAME:
-        raise name.error(f"With '_structure' after it, this name would pass {LONGEST_NAME} characters. Shorten it.")
+        raise name.error("dmx.structure-name-too-long", most=LONGEST_NAME)
     earlier = named(name.text, catalogue.structures)
     if not (earlier and catalogue.is_abandoned(earlier)):
         _check_unused("structure", name, catalogue)
     catalogue.put(structure := replace(_structure(name, statement.columns), implicit=True))
     columns = _model_columns(statement.name, statement.columns, structure)
     catalogue.put(model := _model(statement.name, structure, columns, statement.using))
-    return f"Created the {title(model)} and its structure {structure.name!r}."
+    return Message("dmx.created-both", title=title(model), structure=structure.name)
 
 
-def add_model(statement: syntax.AddModel, workspace: DmxWorkspace) -> str:
+def add_model(statement: syntax.AddModel, workspace: DmxWorkspace) -> Message:
     structure = workspace.catalogue.structure(statement.structure)
     _check_unused("model", statement.name, workspace.catalogue)
     columns = _model_columns(statement.name, statement.columns, structure)
     workspace.catalogue.put(model := _model(statement.name, structure, columns, statement.using))
-    return f"Added the {title(model)} to {structure.name!r}."
+    return Message("dmx.added", title=title(model), structure=structure.name)
 
 
-def select_into(statement: syntax.SelectInto, workspace: DmxWorkspace) -> str:
+def select_into(statement: syntax.SelectInto, workspace: DmxWorkspace) -> Message:
     catalogue = workspace.catalogue
     original = catalogue.model(statement.original)
     structure = catalogue.structure_of(original)
     _check_unused("model", statement.name, catalogue)
     model = _model(statement.name, structure, original.columns, statement.using)
     catalogue.put(model := replace(model, filter=model.filter or original.filter))
-    done = f"Copied {original.name!r} as the {title(model)}."
-    return f"{done} {train(model, structure, workspace.store.cases(structure), workspace)}" if original.file else done
+    done = Message("dmx.copied", original=original.name, title=title(model))
+    return sentences(
+        done, train(model, structure, workspace.store.cases(structure), workspace) if original.file else ""
+    )
 
 
 def _check_unused(kind: syntax.ObjectKind, name: Name, catalogue: Catalogue) -> None:
     if catalogue.holds(kind, name.text):
-        removal = f"DROP MINING {kind.upper()} {bracketed(name.text)}"
-        raise name.error(f"There is already a mining {kind} {name.text!r}. Choose another name, or first {removal}.")
+        raise name.error(f"dmx.taken.{kind}", name=name.text, bracketed=bracketed(name.text))
 
 
 def _structure(name: Name, definitions: Sequence[ColumnDefinition]) -> Structure:
     _check_distinct(definition.name for definition in definitions)
     structure = Structure(name.text, tuple(map(_structure_column, definitions)), now())
     if not structure.keys:
-        raise name.error("A structure needs a KEY column to tell its cases apart, such as [Id] LONG KEY.")
+        raise name.error("dmx.no-key")
     return structure
 
 
 def _structure_column(definition: ColumnDefinition) -> StructureColumn:
     name = definition.name.text
     if not (word := _one_of(_CONTENTS, definition)):
-        raise definition.error(f"Say after its type whether {name!r} is KEY, DISCRETE, CONTINUOUS or DISCRETIZED.")
+        raise definition.error("dmx.no-content-type", name=name)
     content = word.text if word.text in get_args(Content) else "DISCRETE"
     words: tuple[Any, ...] = (
         definition.words[0].text,
@@ -129,20 +131,20 @@ def _model_columns(
         source = structure.find_column(definition.name)
         usage: Any = _one_of(_USAGES, definition)
         if usage and source.name in keys:
-            raise definition.error(f"{source.name!r} is a KEY, so it cannot be predicted.")
+            raise definition.error("dmx.key-predicted", name=source.name)
         if _says("NOT NULL", definition) and not source.not_null:
-            raise definition.error("NOT NULL belongs to the structure's column. Move it to CREATE MINING STRUCTURE.")
+            raise definition.error("dmx.structure-word")
         alias, flag = definition.alias, _says("MODEL_EXISTENCE_ONLY", definition)
         columns.append(
             ModelColumn(alias.text if alias else source.name, source.name, usage.text if usage else "INPUT", flag)
         )
     if lacking := sorted(keys - {column.source for column in columns}):
-        raise name.error(f"A model must list its structure's keys. Add {', '.join(map(bracketed, lacking))}.")
+        raise name.error("dmx.keys-unlisted", keys=", ".join(map(bracketed, lacking)))
     usages = [column.usage for column in columns if column.source not in keys]
     if not _USAGES.intersection(usages):
-        raise name.error("A model needs a column to predict. Mark one as PREDICT or PREDICT_ONLY.")
+        raise name.error("dmx.no-target")
     if len(usages) == 1 or set(usages) == {"PREDICT_ONLY"}:
-        raise name.error("A model needs a column to learn from, besides its key and what it predicts.")
+        raise name.error("dmx.no-input")
     return tuple(columns)
 
 
@@ -158,13 +160,13 @@ def _model(name: Name, structure: Structure, columns: tuple[ModelColumn, ...], u
 def _parameters(using: syntax.Using) -> dict[str, int | float]:
     if using.algorithm == "Noron":
         if using.parameters:
-            raise using.parameters[0][0].error("The algorithm Noron takes no parameters: it needs no tuning.")
+            raise using.parameters[0][0].error("dmx.no-parameters")
         return {}
     lacks = {"HIDDEN_NODE_RATIO"} if using.algorithm == "Microsoft_Logistic_Regression" else set()
     _check_distinct(name for name, _ in using.parameters)
     for name, constant in using.parameters:
         if name.text.upper() in lacks:
-            raise name.error(f"{using.algorithm} has no hidden layer, and so no {name.text.upper()}.")
+            raise name.error("dmx.no-hidden-layer", algorithm=using.algorithm, name=name.text.upper())
         with name.blamed():
             Parameters.of({name.text: constant.value})
     every = Parameters.of({name.text: constant.value for name, constant in using.parameters}).to_dict()
@@ -178,9 +180,7 @@ def _says(text: str, definition: ColumnDefinition) -> bool:
 def _one_of(rivals: set[str], definition: ColumnDefinition) -> Word | None:
     words = [word for word in definition.words if word.text in rivals]
     if len(words) > 1:
-        raise words[1].error(
-            f"{definition.name.text!r} is already {words[0].text}, so it cannot be {words[1].text} too."
-        )
+        raise words[1].error("dmx.conflicting-words", name=definition.name.text, one=words[0].text, other=words[1].text)
     return words[0] if words else None
 
 
@@ -189,7 +189,7 @@ def _check_distinct(names: Iterable[Name]) -> None:
     seen: set[str] = set()
     for name in names:
         if (key := name_key(name.text)) in seen:
-            raise name.error(f"{name.text!r} is listed twice. To use a column twice in a model, name one with AS.")
+            raise name.error("dmx.defined-twice", name=name.text)
         if len(seen) == MOST_COLUMNS:
-            raise name.error(f"A structure or model may have {MOST_COLUMNS:,} columns at most.")
+            raise name.error("dmx.too-many-columns", most=MOST_COLUMNS)
         seen.add(key)

@@ -66,9 +66,9 @@ def query_tables(sql: str, read: Callable[[str, set[str]], Table]) -> list[pl.Se
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0].partition(" at Line:")[0]
     if lacking := re.search(r"""(?:find column|no column named) ["'](.*?)["'](?:;| found|$)""", cause):
-        raise NoronError(f"There is no column {lacking[1]!r}. {suggest(lacking[1], spellings.values())}")
-    advice = " 'noron inspect' shows which columns were read as text, and why." * ("string with numeric" in cause)
-    raise NoronError(f"{cause[:1].upper()}{cause[1:].rstrip('.')}.{advice}")
+        raise NoronError("dmxsource.no-column", name=lacking[1], advice=suggest(lacking[1], spellings.values()))
+    code = "dmxsource.text-as-number" if "string with numeric" in cause else "dmxsource.cause"
+    raise NoronError(code, cause=cause[:1].upper() + cause[1:].rstrip("."))
 
 
 def _tokens(sql: str) -> list[str]:
@@ -76,11 +76,11 @@ def _tokens(sql: str) -> list[str]:
     while tokens[-1:] == [";"]:
         tokens.pop()
     if ";" in tokens or next((token for token in tokens if token != "("), "").upper() not in ("SELECT", "WITH"):
-        raise NoronError("A query must be one SELECT statement that only reads.")
+        raise NoronError("dmxsource.not-a-select")
     if unclosed := next((token for token in tokens if token in "'\"`["), None):
-        raise NoronError(f"It has a {unclosed} that is never closed.")
+        raise NoronError("dmxsource.unclosed", mark=unclosed)
     if len(tokens) > MOST_TOKENS or len([*filter(_OPERATOR.fullmatch, tokens)]) > MOST_OPERATORS:
-        raise NoronError(f"A query on a file may have {MOST_TOKENS:,} words and {MOST_OPERATORS:,} operators at most.")
+        raise NoronError("dmxsource.too-long", words=MOST_TOKENS, operators=MOST_OPERATORS)
     return [token.removeprefix("N") if token.endswith("'") else token for token in tokens]
 
 
@@ -95,7 +95,7 @@ def _in_plain_sql(tokens: list[str]) -> tuple[list[str], list[str]]:
         wants_table = level.in_from and before in ("FROM", "JOIN", "APPLY", ",", "(")
         reads += word == "SELECT" or (level.in_from and word in ("JOIN", ","))
         if reads > MOST_TABLES:
-            raise NoronError(f"A query on a file may have {MOST_TABLES} SELECTs and joins at most.")
+            raise NoronError("dmxsource.too-many-tables", most=MOST_TABLES)
         if word == "TOP" and before in ("SELECT", "DISTINCT") and (count := _take_count(ahead)):
             level.limit = ["LIMIT", count]
             continue
@@ -106,13 +106,13 @@ def _in_plain_sql(tokens: list[str]) -> tuple[list[str], list[str]]:
         elif word in _AFTER_TABLES or word in ("WITH", "VALUES"):
             level.in_from = False
             if level.limit and word in ("UNION", "EXCEPT", "INTERSECT"):
-                raise NoronError(f"Put a SELECT TOP in parentheses before {word}.")
+                raise NoronError("dmxsource.top-in-union", word=word)
         elif wants_table and not (token.isidentifier() and name_key(token) in own_queries and ahead[-1:] != ["("]):
             while ahead[-1:] == ["."] and len(ahead) > 1:  # As in School.dbo.Students, or School..Students.
                 del ahead[-1 - (ahead[-2] == ".") :]
                 token = ahead.pop() if ahead else token
             if ahead[-1:] == ["("] or not (name := _name(token)):
-                raise NoronError(f"FROM must name a table of this source, not {token}.")
+                raise NoronError("dmxsource.not-a-table", token=token)
             tables.setdefault(name_key(name), name)
             token = f'"table {list(tables).index(name_key(name))}"'
         elif word == "JOIN" or (word == "FROM" and level.opener not in _FUNCTIONS_WITH_FROM):

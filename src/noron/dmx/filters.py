@@ -62,7 +62,7 @@ class _Filter:
             case syntax.Comparison(syntax.Constant() as constant, sign, syntax.Reference() as reference):
                 mirrored = sign if sign == "<>" else sign.translate(str.maketrans("<>", "><"))
                 return self._compare(self._column(reference), mirrored, constant)
-        raise condition.error("A FILTER compares columns with constants, as in Age < 30, and does no arithmetic.")
+        raise condition.error("dmx.filter-form")
 
     def _column(self, reference: syntax.Reference) -> StructureColumn:
         column = self.structure.find_column(syntax.Name(str(reference), place=reference.place))
@@ -72,9 +72,9 @@ class _Filter:
     def _compare(self, column: StructureColumn, sign: str, constant: syntax.Constant) -> pl.Series:
         is_ordered = column.content == "CONTINUOUS" or (column.content == "KEY" and column.type != "TEXT")
         if sign not in ("=", "<>") and not is_ordered:
-            raise constant.error(f"{sign} needs a CONTINUOUS column, and {column.name!r} is {column.content}.")
+            raise constant.error("dmx.filter-order", sign=sign, column=column.name, content=column.content)
         if constant.value is None:
-            raise constant.error("Nothing compares with NULL. Write IS NULL or IS NOT NULL.")
+            raise constant.error("dmx.filter-null")
         values, grouping = self._values(column)
         if column.type == "TEXT" and isinstance(constant.value, str):  # A FILTER may list thousands.
             wanted = pl.Series([fold(constant.value)])
@@ -105,10 +105,10 @@ def _as_cell(constant: syntax.Constant, column: StructureColumn) -> pl.Series:
         return typed(table_of([cell]), "value", column.type)
     except UnfitCellError as error:
         raise constant.error(
-            f"{column.name!r} is {column.type}, and {constant.spelling} is not {error.wanted}."
+            "dmx.filter-type", column=column.name, type=column.type, value=constant.spelling, wanted=error.wanted
         ) from None
     except ColumnError:
-        raise constant.error(f"{constant.spelling} reads two ways. Write a number without quotes.") from None
+        raise constant.error("dmx.filter-ambiguous", value=constant.spelling) from None
 
 
 def _comparable(cells: pl.Series, column: StructureColumn) -> pl.Series:

@@ -10,10 +10,10 @@ from noron.dmx.queries import read_source
 from noron.dmx.training import train
 from noron.dmx.workspace import DmxWorkspace
 from noron.errors import DmxError, NoronError, without_passwords
-from noron.messages import counted, listed
+from noron.messages import Message, counted, listed, sentences
 
 
-def insert(statement: syntax.Insert, workspace: DmxWorkspace) -> str:
+def insert(statement: syntax.Insert, workspace: DmxWorkspace) -> Message:
     catalogue = workspace.catalogue
     subject = catalogue.subject(statement.subject)
     structure = catalogue.structure_of(subject) if isinstance(subject, Model) else subject
@@ -34,22 +34,21 @@ def insert(statement: syntax.Insert, workspace: DmxWorkspace) -> str:
             cases = _read(statement.source, binding, structure, workspace)
         if not others:  # They may have been trained on what are now test cases.
             catalogue.put(replace(structure, cases_file=workspace.store.add_cases(cases)))
-        held = f", and held out {cases.is_test.sum():,} of them for testing" * cases.is_test.any()
-        said = [f"Read {counted(cases.rows.height, 'case')} into {structure.name!r}{held}."]
+        held, read = cases.is_test.sum(), counted(cases.rows.height, "case")
+        said = [Message("dmx.read-and-held" if held else "dmx.read", cases=read, name=structure.name, held=held)]
     said += [train(model, structure, cases, workspace) for model in models]
-    return " ".join(said) or f"The {title(structure)} has no model that is not trained."
+    return sentences(*said) or Message("dmx.nothing-to-train", title=title(structure))
 
 
 def _check_untrained(subject: Structure | Model, structure: Structure, family: list[Model]) -> None:
     if isinstance(subject, Model) and subject.file:
-        raise NoronError(f"The {title(subject)} is already trained. First DELETE FROM {bracketed(subject.name)}.")
+        raise NoronError("dmx.model-trained", title=title(subject), name=bracketed(subject.name))
     emptying = f"DELETE FROM MINING STRUCTURE {bracketed(structure.name)}"
     if isinstance(subject, Structure) and (structure.cases_file or any(model.file for model in family)):
-        raise NoronError(f"The {title(structure)} is already trained. First {emptying}.")
+        raise NoronError("dmx.structure-trained", title=title(structure), emptying=emptying)
     if any(model.file for model in family):
         raise NoronError(
-            f"Other models of {structure.name!r} are already trained on its cases. To train on the same cases, give "
-            f"no source: INSERT INTO MINING MODEL {bracketed(subject.name)}. For new cases, first {emptying}."
+            "dmx.others-trained", structure=structure.name, name=bracketed(subject.name), emptying=emptying
         )
 
 
@@ -57,15 +56,15 @@ def _bound(statement: syntax.Insert, subject: Structure | Model, structure: Stru
     """Return the structure's name for each listed column. A model's columns may go by their aliases."""
     own = subject.columns if isinstance(subject, Model) else ()
     known = [*own, *(ModelColumn(column.name, column.name) for column in structure.columns)]
-    find = finder(known, f"The {title(subject)} has no column")
+    find = finder(known, "dmx.no-column", title=title(subject))
     bound, seen = tuple(find(name).source if name else None for name in statement.columns), set()
     for name, source in zip(statement.columns, bound, strict=True):
         if name and source in seen:
-            raise name.error(f"The column {source!r} is listed twice. Write SKIP to discard a column of the source.")
+            raise name.error("dmx.bound-twice", name=source)
         seen.add(source)
     needed = dict.fromkeys(column.source for column in own or known)
     if lacking := [name for name in needed if name not in seen]:
-        raise statement.subject.error(f"The INSERT must list every column, and it lacks {listed(lacking)}.")
+        raise statement.subject.error("dmx.columns-unlisted", names=listed(lacking))
     return bound
 
 
@@ -73,8 +72,10 @@ def _read(source: syntax.SourceQuery, binding: Binding, structure: Structure, wo
     table = read_source(source, workspace)
     if len(table.names) != len(binding.columns):
         raise source.error(
-            f"The INSERT lists {counted(len(binding.columns), 'column')}, but the source has {len(table.names):,}: "
-            f"{listed(table.names)}. Columns are bound by position; write SKIP for one that is not wanted."
+            "dmx.column-count",
+            columns=counted(len(binding.columns), "column"),
+            count=len(table.names),
+            names=listed(table.names),
         )
     return cases_from(table, {name: place for place, name in enumerate(binding.columns) if name}, structure)
 
@@ -82,11 +83,8 @@ def _read(source: syntax.SourceQuery, binding: Binding, structure: Structure, wo
 def _read_again(structure: Structure, workspace: DmxWorkspace) -> Cases:
     binding = structure.binding
     if not (binding and binding.source):
-        raise NoronError(
-            f"The {title(structure)} has no cases and no earlier source to read them from. List the columns and give "
-            "a source: INSERT INTO ... (columns) OPENQUERY(name, 'SELECT ...')."
-        )
+        raise NoronError("dmx.no-earlier-source", title=title(structure))
     try:
         return _read(parse_source(binding.source), binding, structure, workspace)
     except DmxError as error:  # Its place is in a script that is gone.
-        raise NoronError(f"The earlier source of {structure.name!r} cannot be read again. {error.reason}") from None
+        raise NoronError("dmx.earlier-source-failed", name=structure.name, reason=error.reason) from None

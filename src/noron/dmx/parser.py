@@ -7,16 +7,16 @@ from typing import Any, cast
 from lark import Token, UnexpectedToken
 
 from noron.dmx.building import Builder
-from noron.dmx.complaints import complaint, error_at, shown_in
 from noron.dmx.grammar import grammar
 from noron.dmx.syntax import Expression, SourceQuery, Statement
+from noron.dmx.syntax_errors import error_at, shown_in, unexpected
 from noron.errors import DmxError
+from noron.messages import Message
 
 LONGEST_SCRIPT = 20_000_000
 LONGEST_STATEMENT = 1_000_000
 MOST_TOKENS = 200_000
 DEEPEST_PARENTHESES = 64
-TOO_LONG = f"A script may have {LONGEST_SCRIPT:,} characters at most. Split this one up."
 
 RESERVED = frozenset(
     {"ALTER", "AND", "AS", "CREATE", "DELETE", "DISTINCT", "DROP", "EXISTS", "FALSE", "FLATTENED", "FROM", "INSERT"}
@@ -30,11 +30,11 @@ def parse(script: str) -> list[Statement]:
     script = normalised(script)
     with shown_in(script):
         if len(script) > LONGEST_SCRIPT:
-            raise DmxError(TOO_LONG, 1, 1)
+            raise DmxError(Message("dmxsyntax.long-script", most=LONGEST_SCRIPT), 1, 1)
         if unfit := re.search("[\0\ud800-\udfff]", script):
             line = script.count("\n", 0, unfit.start()) + 1
             column = unfit.start() - script.rfind("\n", 0, unfit.start())
-            raise DmxError(f"{unfit[0]!a} is not a character of text. Save the script as UTF-8.", line, column)
+            raise DmxError(Message("dmxsyntax.not-text", character=unfit[0]), line, column)
         return [_build(tokens, "statement", script) for tokens in _statements(script)]
 
 
@@ -74,11 +74,10 @@ def _statements(script: str) -> Iterator[list[Token]]:
             tokens.append(token)
             depth += (token.type == "LPAR") - (token.type == "RPAR")
             if depth > DEEPEST_PARENTHESES:
-                raise error_at(token, f"Parentheses may be nested {DEEPEST_PARENTHESES} deep at most.")
+                raise error_at(token, "dmxsyntax.deep-parentheses", most=DEEPEST_PARENTHESES)
             length = cast(int, token.end_pos) - cast(int, tokens[0].start_pos)
             if length > LONGEST_STATEMENT or len(tokens) > MOST_TOKENS:
-                most = f"{MOST_TOKENS:,} words, values and signs, and {LONGEST_STATEMENT:,} characters at most"
-                raise error_at(tokens[0], f"A statement may have {most}. Give many rows through OPENQUERY.")
+                raise error_at(tokens[0], "dmxsyntax.long-statement", words=MOST_TOKENS, characters=LONGEST_STATEMENT)
         if tokens and token.type in ("END", "STRAY", "OPEN_COMMENT"):  # Nothing after a stray can be trusted.
             yield tokens
             tokens, depth = [], 0
@@ -89,7 +88,7 @@ def _statements(script: str) -> Iterator[list[Token]]:
 def _only_statement(text: str) -> list[Token]:
     statements = list(_statements(text))
     if len(statements) != 1:
-        raise DmxError("The stored text is not one piece of DMX.", 1, 1)
+        raise DmxError(Message("dmxsyntax.stored-text"), 1, 1)
     return statements[0]
 
 
@@ -102,7 +101,7 @@ def _build(tokens: list[Token], start: str, script: str) -> Any:
         try:
             tree = parser.feed_token(token)
         except UnexpectedToken:
-            raise complaint(tokens[:index], token, _expected_after(tokens[:index], start)) from None
+            raise unexpected(tokens[:index], token, _expected_after(tokens[:index], start)) from None
     return Builder(script).build(tree)
 
 

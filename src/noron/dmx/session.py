@@ -8,17 +8,18 @@ import polars as pl
 
 from noron.dmx import archives, defining, inserting, queries, removing, syntax
 from noron.dmx.catalogue import Catalogue
-from noron.dmx.complaints import shown_in
 from noron.dmx.parser import normalised, parse
 from noron.dmx.sources import Sources
 from noron.dmx.store import Store
+from noron.dmx.syntax_errors import shown_in
 from noron.dmx.workspace import DmxWorkspace, Progress
 from noron.errors import NoronError
 from noron.files import PathLike, expanded
 from noron.forks import check_not_stranded
+from noron.messages import Message
 from noron.tables import DateOrder, Source
 
-_CHANGES: dict[type, Callable[[Any, DmxWorkspace], str]] = {
+_CHANGES: dict[type, Callable[[Any, DmxWorkspace], Message]] = {
     syntax.CreateStructure: defining.create_structure,
     syntax.CreateModel: defining.create_model,
     syntax.AddModel: defining.add_model,
@@ -95,7 +96,7 @@ class DmxSession:
     def steps(self, script: str, *, progress: Progress | None = None) -> Iterator[StatementResult]:
         """Run a script as ``execute`` does, and yield each statement's outcome as it ends."""
         if not isinstance(script, str):
-            raise NoronError(f"A script is the text of its statements, not a {type(script).__name__}.")
+            raise NoronError("dmx.script-not-text", type=type(script).__name__)
         check_not_stranded()
         script = normalised(script)
         for statement in parse(script):
@@ -113,5 +114,5 @@ class DmxSession:
 
         if type(statement) not in _CHANGES:
             return self._store.read(run_on)
-        with self._store.changing(lambda: progress("Waiting for another writer", 0)) as catalogue:
+        with self._store.changing(lambda: progress(Message("dmx.waiting"), 0)) as catalogue:
             return run_on(catalogue)

@@ -14,16 +14,16 @@ from noron.dmx.file_queries import query_tables
 from noron.dmx.syntax import OpenQuery, key_of
 from noron.errors import DatabaseError, NoronError
 from noron.files import PathLike, reading
-from noron.messages import suggest
+from noron.messages import Message, joined, suggest, verbatim
 from noron.tables import DateOrder, ReadOptions, Source, Table, read_table, table_of
 from noron.tables.io.excel.workbooks import sheet_names
 from noron.tables.io.origin import is_database
 from noron.urls import address_of, is_url
 
 _TSQL_HABITS = {
-    r"\bdbo\b": "leave out 'dbo.'",
-    r"\bSELECT\s+(?:DISTINCT\s+)?TOP\b": "write LIMIT n at the end for TOP n",
-    r"(?<![\w)\]])\[\w": "write names without [brackets]",
+    r"\bdbo\b": "dmxsource.drop-dbo",
+    r"\bSELECT\s+(?:DISTINCT\s+)?TOP\b": "dmxsource.use-limit",
+    r"(?<![\w)\]])\[\w": "dmxsource.drop-brackets",
 }
 
 
@@ -37,9 +37,9 @@ class Sources:
         self, sources: Mapping[str, Source], *, encoding: str | None, decimal: str | None, date_order: DateOrder | None
     ) -> None:
         if any(map(is_url, sources)):
-            raise NoronError("A source's name comes before its URL, as in School=sqlite:///school.db.")
+            raise NoronError("dmxsource.name-first")
         if len(set(map(key_of, sources))) < len(sources):
-            raise NoronError("Two sources have the same name. DMX ignores letter case.")
+            raise NoronError("dmxsource.same-name")
         self._sources = [_Source(*pair) for pair in sources.items()]
         # A query sees a file as it would a database, where -200 is a number like any other.
         self._options = ReadOptions(encoding=encoding, decimal=decimal, date_order=date_order, missing="none")
@@ -50,8 +50,8 @@ class Sources:
         name = query.source.text
         if not (source := named(name, self._sources)):
             nearest = suggest(name, [source.name for source in self._sources])
-            advice = nearest or f"Give it with --source {name}=URL (in Python, sources=)."
-            raise query.source.error(f"There is no source {name!r}. {advice}")
+            advice = nearest or Message("dmxsource.give-it", name=name)
+            raise query.source.error("dmxsource.absent", name=name, advice=advice)
         try:
             if isinstance(source.rows, str | os.PathLike) and is_database(source.rows):
                 columns = _fetch(source.rows, query.sql)
@@ -59,17 +59,19 @@ class Sources:
                 columns = query_tables(query.sql, partial(self._table, source, notes))
             return table_of(columns, decimal=self._options["decimal"], date_order=self._options["date_order"])
         except NoronError as error:
-            raise query.error(f"The query on {source.name!r} failed. {error}") from None
+            raise query.error("dmxsource.failed", name=source.name, error=error) from None
 
-    def describe(self, name: str) -> str | None:
+    def describe(self, name: str) -> Message | None:
         """Say what a source is, with no user, password or option."""
         source = named(name, self._sources)
         if not source or not isinstance(source.rows, str | os.PathLike):
             return None
         if not is_url(source.rows):
-            return f"the file {Path(source.rows).name!r}"
+            return Message("dmxsource.file", name=Path(source.rows).name)
         address = address_of(source.rows)
-        return f"{address} on {address.host}" if address.host else str(address)
+        return (
+            Message("dmxsource.on-host", address=address, host=address.host) if address.host else verbatim(str(address))
+        )
 
     def _table(self, source: _Source, notes: list[str], name: str, expected: set[str]) -> Table:
         """Read the table that a query calls ``name``: a workbook's sheet, or the only table that the source has."""
@@ -82,11 +84,11 @@ class Sources:
         wanted = key_of(name).removesuffix("$")  # SQL Server's Excel driver calls a sheet [Sheet1$].
         sheet = next((sheet for sheet in sheets if key_of(sheet) == wanted), None)
         if sheet is None and wanted not in own_names and len(sheets) > 1:
-            raise NoronError(f"The workbook has no sheet {name!r}. {suggest(name, sheets)}")
+            raise NoronError("dmxsource.no-sheet", name=name, advice=suggest(name, sheets))
         # A lone table has no name of its own, so it takes the first that it is called by.
         earlier = self._table_names.setdefault(source.name, name) if len(sheets) <= 1 else name
         if sheet is None and wanted not in own_names and key_of(earlier) != key_of(name):
-            raise NoronError(f"It holds one table, which was read as {earlier!r}. Give {name!r} a source of its own.")
+            raise NoronError("dmxsource.one-table", earlier=earlier, name=name)
         table = read_table(source.rows, expected=expected, **self._options | ReadOptions(sheet=sheet))
         notes += table.notes
         return table
@@ -101,9 +103,9 @@ def _fetch(database: PathLike, sql: str) -> list[pl.Series]:
         system, code = address_of(database).system, re.sub("'[^']*'", "''", sql)
         if system == "SQLite":  # It takes brackets.
             code = code.replace("[", " ")
-        repairs = [repair for habit, repair in _TSQL_HABITS.items() if re.search(habit, code, re.IGNORECASE)]
+        repairs = [Message(repair) for habit, repair in _TSQL_HABITS.items() if re.search(habit, code, re.IGNORECASE)]
         if system == "SQL Server" or not repairs or not str(error).startswith("Cannot read"):
             raise
         raise DatabaseError(
-            f"{error} The query goes to {system} as it is written, and it looks like T-SQL: {'; '.join(repairs)}."
+            "dmxsource.looks-like-tsql", error=error, system=system, repairs=joined("; ", repairs)
         ) from None

@@ -20,7 +20,7 @@ from noron.dmx.cases import Cases
 from noron.dmx.catalogue import FILE_NAME, Catalogue, Model, Structure, bracketed, named, title
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, expanded, reading, replacing
-from noron.messages import suggest
+from noron.messages import Message, suggest
 from noron.models import TableModel, load
 from noron.urls import sqlite_uri
 
@@ -39,8 +39,8 @@ def load_model(store: PathLike, name: str) -> TableModel:
         bare = name.removeprefix("[").removesuffix("]").replace("]]", "]")
         if model := named(name, catalogue.models) or named(bare, catalogue.models):
             return opened.trained(model)
-        advice = suggest(name, [model.name for model in catalogue.models]) or "It has none: check the folder."
-        raise NoronError(f"There is no mining model {name!r} in the store {str(opened.folder)!r}. {advice}")
+        advice = suggest(name, [model.name for model in catalogue.models]) or Message("dmx.empty-store")
+        raise NoronError("dmx.not-in-store", name=name, folder=str(opened.folder), advice=advice)
 
     return opened.read(open_it)
 
@@ -53,7 +53,7 @@ class Store:
         self._database, self._files = self.folder / "noron-store.sqlite", self.folder / "noron-files"
         with self._explaining():
             if self.folder.exists() and not self.folder.is_dir():
-                raise FileError(f"A store is a folder, and {str(self.folder)!r} is a file. Name a folder.")
+                raise FileError("dmx.store-is-file", folder=str(self.folder))
 
     def read(self, work: Callable[[Catalogue], _Result]) -> _Result:
         """Do some work on one state of the store. If a writer removes a file that it needs, it begins again."""
@@ -84,21 +84,19 @@ class Store:
 
     def trained(self, model: Model) -> TableModel:
         if not model.file:
-            advice = f"Train it with INSERT INTO MINING MODEL {bracketed(model.name)}."
-            raise NoronError(f"The {title(model)} has not been trained. {advice}")
+            raise NoronError("dmx.untrained", title=title(model), name=bracketed(model.name))
         return load(self._files / model.file)
 
     def cases(self, structure: Structure) -> Cases:
         if not structure.cases_file:
-            advice = f"Fill it with INSERT INTO MINING STRUCTURE {bracketed(structure.name)}."
-            raise NoronError(f"The {title(structure)} holds no cases. {advice}")
+            raise NoronError("dmx.no-cases", title=title(structure), name=bracketed(structure.name))
         data = io.BytesIO(self.contents(structure.cases_file))
         try:
             *columns, is_test = pl.read_parquet(data)
             pairs = zip(columns, structure.columns, strict=True)
             return Cases(pl.DataFrame([cells.alias(column.name) for cells, column in pairs]), is_test)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError):
-            raise FileError(f"The cases of the {title(structure)} are damaged. DELETE and INSERT them anew.") from None
+            raise FileError("dmx.cases-damaged", title=title(structure)) from None
 
     def contents(self, file: str) -> bytes:
         with reading(self._files / file) as stream:
@@ -144,9 +142,7 @@ class Store:
 
     def _catalogue(self, connection: sqlite3.Connection) -> Catalogue:
         if (version := _version(connection)) > FORMAT_VERSION:
-            raise FileError(
-                f"The store {str(self.folder)!r} is of a newer noron (format {version}). Upgrade to open it."
-            )
+            raise FileError("dmx.newer-store", folder=str(self.folder), version=version)
         (text,) = connection.execute("SELECT json FROM catalogue").fetchone()
         return msgspec.json.decode(text, type=Catalogue)
 
@@ -158,7 +154,7 @@ class Store:
             if _version(connection):
                 return self._catalogue(connection)
             if self._files.exists():  # A new catalogue would have them all swept away.
-                raise FileError(f"The store {str(self.folder)!r} has lost its catalogue. Restore it from a copy.")
+                raise FileError("dmx.catalogue-lost", folder=str(self.folder))
             connection.execute("CREATE TABLE catalogue AS SELECT '{}' AS json")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             connection.commit()
@@ -180,7 +176,7 @@ class Store:
             yield
         except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise FileError(f"Cannot use the store {str(self.folder)!r}: {cause}.") from error
+            raise FileError("dmx.store-unusable", folder=str(self.folder), cause=cause) from error
 
 
 def _version(connection: sqlite3.Connection) -> int:

@@ -29,7 +29,6 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-NESTED_TABLES = "noron has no nested tables: make one row of each case in the source's query."
 
 
 class Place(NamedTuple):
@@ -90,7 +89,7 @@ class Constant(Node):
 
     def whole_number(self, taker: str, least: int = 0, most: float = math.inf) -> int:
         if not (allowed := whole_number(least, most)).test(self.number):
-            raise self.error(f"{taker} takes {allowed.words}, not {self.spelling}.")
+            raise self.error("dmx.not-allowed", taker=taker, allowed=allowed.words, value=self.spelling)
         return int(self.number or 0)
 
 

@@ -9,7 +9,7 @@ from noron.dmx.declarations import declared_columns, recipe_of
 from noron.dmx.filters import columns_filtered, passes
 from noron.dmx.workspace import DmxWorkspace, Progress
 from noron.errors import NoronError
-from noron.messages import counted, listed
+from noron.messages import Message, counted, listed
 from noron.models import TableModel
 from noron.models.declared import train_declared
 
@@ -23,7 +23,7 @@ def fit(
     model: Model, structure: Structure, rows: pl.DataFrame, progress: Progress, *, scored: bool = False
 ) -> TableModel:
     """Train on all of these rows of the structure. Unless ``scored``, the result serves only for its outputs."""
-    progress(doing := f"Training {model.name}", 0)
+    progress(doing := Message("dmx.training", model=model.name), 0)
     return train_declared(
         model_rows(model, rows),
         declared_columns(model, structure),
@@ -34,17 +34,17 @@ def fit(
     )
 
 
-def train(model: Model, structure: Structure, cases: Cases, workspace: DmxWorkspace) -> str:
+def train(model: Model, structure: Structure, cases: Cases, workspace: DmxWorkspace) -> Message:
     """Train a model on the training cases that pass its filter, put it in the catalogue, and say so."""
     needed = {column.source for column in model.columns} | columns_filtered(model, structure)
     if structure.binding and (unbound := sorted(needed - set(structure.binding.columns))):
-        raise NoronError(f"The {title(model)} needs {listed(unbound)}, which the INSERT did not list.")
+        raise NoronError("dmx.columns-unbound", title=title(model), names=listed(unbound))
     rows = cases.rows.filter(~cases.is_test & passes(model, structure, cases.rows))
     if not rows.height:
-        raise NoronError(f"No training case passes the FILTER of the {title(model)}.")
+        raise NoronError("dmx.filter-passes-none", title=title(model))
     try:
         trained = fit(model, structure, rows, workspace.progress, scored=True)
     except NoronError as error:
-        raise NoronError(f"The {title(model)} cannot be trained. {error}") from None
+        raise NoronError("dmx.untrainable", title=title(model), error=error) from None
     workspace.catalogue.put(replace(model, file=workspace.store.add_model(trained), processed=now()))
-    return f"Trained the {title(model)} on {counted(rows.height, 'case')}."
+    return Message("dmx.trained", title=title(model), cases=counted(rows.height, "case"))

@@ -9,7 +9,7 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.dmx.queries.attributes import MiningAttribute
 from noron.dmx.queries.nesting import frame_of
-from noron.messages import counted, listed
+from noron.messages import Message, counted, listed
 from noron.models import TableModel
 from noron.models.columns import inputs
 from noron.models.columns.marginals import Moments
@@ -143,11 +143,10 @@ class Predictions:
         if known.surrogates and (
             absent := [name for name in known.columns if name not in self.given and name not in optional]
         ):
-            self.notes.append(f"The prediction is averaged over the inputs that were not given: {listed(absent)}.")
+            self.notes.append(Message("dmxquery.inputs-absent", names=listed(absent)))
         oddities = row_notes([check for check in self.model.checks if check.source.name in self.given], self.given)
         if len(rows := oddities.is_not_null().arg_true()):
             self.notes.append(
-                f"The source has unreadable or unfamiliar cells in {counted(len(rows), 'row')}, "
-                f"such as row {rows[0] + 1:,}. {oddities[rows[0]]}."
+                Message("dmxquery.odd-cells", rows=counted(len(rows), "row"), row=rows[0] + 1, note=oddities[rows[0]])
             )
         return self.model.predict_partial(self.given)

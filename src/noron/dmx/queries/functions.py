@@ -11,10 +11,10 @@ from noron.arrays import Floats, Integers
 from noron.dmx.catalogue import find
 from noron.dmx.cells import as_moments, read_date_constant
 from noron.dmx.queries.forecasts import Forecast
-from noron.dmx.queries.operators import kind_of
+from noron.dmx.queries.operators import in_words, kind_of
 from noron.dmx.queries.scope import Scope
 from noron.dmx.syntax import Constant, Expression, Function, Reference, Select, Star, key_of
-from noron.messages import suggest
+from noron.messages import Message, suggest
 from noron.models.columns.marginals import Moments
 
 _OR_MISSING = {"include_null": True, "exclude_null": False}
@@ -27,10 +27,10 @@ _UNSUPPORTED = """
 
 def apply(call: Function, scope: Scope) -> pl.Series:
     if call.name.key in key_of(_UNSUPPORTED).split():
-        raise call.error(f"The function {call.name.text} is not supported.")
-    function = find(call.name, _FUNCTIONS, "There is no function")
+        raise call.error("dmxquery.function-unsupported", name=call.name.text)
+    function = find(call.name, _FUNCTIONS, "dmxquery.no-function")
     if len(call.arguments) not in function.counts:
-        raise call.error(f"Write this function as {function.name}({function.arguments}).")
+        raise call.error("dmxquery.function-form", name=function.name, arguments=function.arguments)
     arguments = call.arguments
     if function.name != "Predict" and function.arguments.startswith("column") and _is_predict(inner := arguments[0]):
         # Predict(c) counts as the column c. Its INCLUDE_NULL decides the state, where no other is named.
@@ -45,11 +45,11 @@ def _is_predict(node: Expression) -> TypeGuard[Function]:
 
 def known_states(forecast: Forecast, values: pl.Series, node: Expression) -> Integers:
     """Return the states that ``node`` names. An unknown one is Missing, unless it is a constant and so a slip."""
-    if kind_of(values.dtype) in ("a table", "an opaque value"):
-        raise node.error(f"A state is a single value, and this is {kind_of(values.dtype)}.")
+    if kind_of(values.dtype) in ("table", "opaque"):
+        raise node.error("dmxquery.state-not-single", kind=in_words(kind_of(values.dtype)))
     if forecast.target.is_continuous:
         if values.count():
-            raise node.error(f"{forecast.attribute.name!r} is continuous, so the only state to name is NULL.")
+            raise node.error("dmxquery.continuous-state", name=forecast.attribute.name)
         return np.full((len(values), 1), forecast.missing)
     is_date = forecast.attribute.states.dtype.is_temporal() and isinstance(node, Constant) and values.dtype == pl.String
     if is_date and (days := read_date_constant(values)).count():
@@ -57,7 +57,7 @@ def known_states(forecast: Forecast, values: pl.Series, node: Expression) -> Int
     states = forecast.states_of(values)
     if isinstance(node, Constant) and (states < 0).any():
         advice = suggest(str(node.value), forecast.target.labels)
-        raise node.error(f"{forecast.attribute.name!r} had no state {node.value!r} in training. {advice}")
+        raise node.error("dmxquery.no-such-state", name=forecast.attribute.name, state=node.value, advice=advice)
     return np.where(states < 0, forecast.missing, states)
 
 
@@ -66,8 +66,8 @@ def _forecast(scope: Scope, column: Expression) -> Forecast:
         if field.forecast:
             return field.forecast().take(rows.to_numpy())
     names = [field.name for each in scope.outwards() for field in each.origin.fields if field.forecast]
-    advice = suggest(str(column), names) or "It takes a query FROM a model, with or without PREDICTION JOIN."
-    raise column.error(f"This function needs a predictable column. {advice}")
+    advice = suggest(str(column), names) or Message("dmxquery.needs-model")
+    raise column.error("dmxquery.needs-predictable", advice=advice)
 
 
 def _flag(node: Expression) -> bool | None:
@@ -77,8 +77,8 @@ def _flag(node: Expression) -> bool | None:
 def _predict(scope: Scope, call: Function, column: Expression, flag: Expression | None = None) -> pl.Series:
     or_missing = False if flag is None else _flag(flag)
     if or_missing is None:
-        refusal = f"{flag} is not supported. " * isinstance(flag, Reference)
-        raise call.arguments[1].error(f"{refusal}After the column, Predict takes only EXCLUDE_NULL or INCLUDE_NULL.")
+        code = "dmxquery.flag-unsupported" if isinstance(flag, Reference) else "dmxquery.not-a-flag"
+        raise call.arguments[1].error(code, flag=flag)
     forecast = _forecast(scope, column)
     return forecast.value(forecast.likeliest(or_missing=or_missing))
 
@@ -108,21 +108,21 @@ def _range(part: int, scope: Scope, call: Function, column: Expression) -> pl.Se
     for field, _ in scope.matches(column) if isinstance(column, Reference) else []:
         if field.attribute and (ranges := field.attribute.ranges):
             if field.forecast and isinstance(field.attribute.marginal, Moments):
-                raise column.error(f"{field.name!r} is continuous, so no bucket is predicted. Use PredictStdev.")
+                raise column.error("dmxquery.no-bucket", name=field.name)
             return scope.values(column).replace_strict(ranges[1], ranges[part], default=None)
-    raise column.error(f"{call.name.text} needs a model's column that is DISCRETIZED.")
+    raise column.error("dmxquery.needs-discretized", name=call.name.text)
 
 
 def _top_count(scope: Scope, call: Function, table: Expression, rank: Expression, count: Expression) -> pl.Series:
     if not isinstance(count, Constant) or type(count.value) is not int or count.value < 0:
-        raise count.error("The number of rows must be a whole number from 0 up.")
+        raise count.error("dmxquery.row-count")
     everything = (Star(None, place=call.place),)
     return scope.narrow(table, Select(everything, call, top=count.value, order=rank, descending=True, place=call.place))
 
 
 def _is_case(of_test: bool, scope: Scope, call: Function) -> pl.Series:
     if scope.origin.is_test is None:
-        raise call.error(f"{call.name.text} belongs in a query FROM a structure's CASES.")
+        raise call.error("dmxquery.needs-cases", name=call.name.text)
     return scope.origin.is_test.gather(scope.rows) == of_test
 
 

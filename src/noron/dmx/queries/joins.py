@@ -14,7 +14,7 @@ from noron.tables import Table, table_of
 
 def unjoined(model: Model, trained: TableModel, attributes: list[MiningAttribute]) -> Origin:
     fields = _predicted(model, attributes, Predictions(trained, table_of([]), 1))
-    return Origin(1, fields, f"{model.name!r} has no predictable column")
+    return Origin(1, fields, "dmxquery.no-predictable", model.name)
 
 
 def joined(
@@ -23,14 +23,14 @@ def joined(
     """A bare name is a predictable column if it can be, and otherwise the source's."""
     alias = join.alias.text if join.alias else ""
     if join.alias and join.alias.key == key_of(model.name):
-        raise join.alias.error("That is the model's name. Give the source another, such as t.")
+        raise join.alias.error("dmxquery.alias-is-model")
     if join.natural:
         pairs = {column.name: source.find(column.name) for column in model.columns if column.name in source}
     else:
         pairs = _pairs(model, alias, join, source)
     fields = _predicted(model, attributes, Predictions(trained, source.renamed(pairs), source.height, notes))
     fields += [Field(alias, column.name, column.gather) for column in source.cells]
-    return Origin(source.height, fields, "There is no predictable or source column")
+    return Origin(source.height, fields, "dmxquery.no-joined-column")
 
 
 def _predicted(model: Model, attributes: list[MiningAttribute], predictions: Predictions) -> list[Field]:
@@ -46,21 +46,21 @@ def _predicted(model: Model, attributes: list[MiningAttribute], predictions: Pre
 def _pairs(model: Model, alias: str, join: Join, source: Table) -> dict[str, str]:
     """Return the source's column for each of the model's that ON names. Either may be written first."""
     owners = key_of(model.name), key_of(alias)
-    find = finder(model.columns, f"{model.name!r} has no column")
+    find = finder(model.columns, "dmxquery.no-model-column", model=model.name)
     pairs: dict[str, str] = {}
     for ours, theirs in join.pairs:
         if _owner(ours) == owners[1] != "" or _owner(theirs) == owners[0]:
             ours, theirs = theirs, ours
         for side, owner in zip((ours, theirs), owners, strict=True):
             if _owner(side) not in ("", owner):
-                raise side.error(f"ON pairs a column of the model with one of the source: {_example(model, alias)}.")
+                raise side.error("dmxquery.on-pairs", example=_example(model, alias))
         name = find(ours.parts[-1]).name
         if name in pairs:
-            raise ours.error(f"{name!r} is already paired with {pairs[name]!r}.")
+            raise ours.error("dmxquery.paired-twice", name=name, other=pairs[name])
         try:
             pairs[name] = source.find(theirs.parts[-1].text)
         except ColumnError as error:
-            raise theirs.error(str(error)) from error
+            raise theirs.error(error.message) from error
     return pairs
 
 

@@ -32,7 +32,7 @@ def nest(rows: pl.DataFrame, owners: pl.Series, count: int) -> pl.Series:
 
 def flatten(columns: list[pl.Series]) -> list[pl.Series]:
     """Give a row for each row of a table, or one of NULLs if it is empty. A row's several tables follow each other."""
-    tables = {place: column for place, column in enumerate(columns) if kind_of(column.dtype) == "a table"}
+    tables = {place: column for place, column in enumerate(columns) if kind_of(column.dtype) == "table"}
     if not tables:
         return columns
     sizes = np.column_stack([table.list.len().fill_null(0).clip(1).to_numpy() for table in tables.values()])

@@ -24,9 +24,10 @@ from noron.dmx.syntax import (
     Reference,
     Select,
 )
+from noron.messages import Message
 from noron.tables.inference.dates import read_iso_dates
 
-Kind = Literal["NULL", "a number", "text", "a truth value", "a date", "a table", "an opaque value"]
+Kind = Literal["null", "number", "text", "boolean", "date", "table", "opaque"]
 
 _OPERATORS: dict[str, Callable[[pl.Series, pl.Series], pl.Series]] = {
     "+": operator.add,
@@ -48,16 +49,20 @@ _ALPHABETICAL = (
 
 def kind_of(dtype: pl.DataType) -> Kind:
     if dtype == pl.Null:
-        return "NULL"
+        return "null"
     if dtype.is_numeric():
-        return "a number"
+        return "number"
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return "text"
     if dtype == pl.Boolean:
-        return "a truth value"
+        return "boolean"
     if dtype in (pl.Date, pl.Datetime):
-        return "a date"
-    return "a table" if isinstance(dtype, pl.List) and dtype.inner == pl.Struct else "an opaque value"
+        return "date"
+    return "table" if isinstance(dtype, pl.List) and dtype.inner == pl.Struct else "opaque"
+
+
+def in_words(kind: Kind) -> Message:
+    return Message(f"dmxquery.kind.{kind}")
 
 
 @dataclass(frozen=True)
@@ -108,34 +113,34 @@ class Calculator:
 
     def _condition(self, node: Expression) -> pl.Series:
         column = self._value(node)
-        if (kind := _kind(column)) not in ("a truth value", "a number", "NULL"):  # Any number but 0 is true.
-            raise node.error(f"A condition is needed here, and this is {kind}. Compare it with something.")
-        return column.cast(pl.Boolean) if kind != "NULL" else pl.Series([None], dtype=pl.Boolean)
+        if (kind := _kind(column)) not in ("boolean", "number", "null"):  # Any number but 0 is true.
+            raise node.error("dmxquery.not-a-condition", kind=in_words(kind))
+        return column.cast(pl.Boolean) if kind != "null" else pl.Series([None], dtype=pl.Boolean)
 
     def _chain(self, node: Node, result: pl.Series, steps: Iterable[tuple[str, Expression]]) -> pl.Series:
         try:
             for sign, operand in steps:
                 result = _calculate(result, sign, self._value(operand), operand)
         except pl.exceptions.InvalidOperationError as error:
-            raise node.error("The result is too large for a whole number. Multiply by 1.0 first.") from error
+            raise node.error("dmxquery.overflow") from error
         return result
 
     def _compare(self, node: Comparison) -> pl.Series:
         left, right = self._value(node.left), self._value(node.right)
         left, right = _adapted(left, node.left, _kind(right)), _adapted(right, node.right, _kind(left))
-        if "NULL" in (kinds := (_kind(left), _kind(right))):
+        if "null" in (kinds := (_kind(left), _kind(right))):
             return pl.Series([None], dtype=pl.Boolean)
         if kinds[0] != kinds[1]:
-            raise node.error(f"Cannot compare {' with '.join(kinds)}. Text is in quotes, and a number is not.")
+            raise node.error("dmxquery.incomparable", left=in_words(kinds[0]), right=in_words(kinds[1]))
         sides = self._comparable(left, node.left), self._comparable(right, node.right)
         return _OPERATORS[node.operator](*(sides if node.operator in ("=", "<>") else map(_collated, sides)))
 
     def _comparable(self, column: pl.Series, node: Expression) -> pl.Series:
         """Text compares whatever its letter case, the spaces at its end and the way in which its accents are stored."""
-        if (kind := _kind(column)) in ("a table", "an opaque value"):
-            raise node.error(f"This is {kind}, which cannot be compared or sorted.")
+        if (kind := _kind(column)) in ("table", "opaque"):
+            raise node.error("dmxquery.unordered", kind=in_words(kind))
         if kind != "text":
-            return column.cast(_MOMENT) if kind == "a date" else column
+            return column.cast(_MOMENT) if kind == "date" else column
         if (folded := self._folded.get(node)) is None:
             folded = column.cast(pl.String).to_frame().select(_FOLDED).to_series()
             if node in self._fetched:
@@ -150,16 +155,16 @@ def _collated(column: pl.Series) -> pl.Series:
 
 def _kind(column: pl.Series) -> Kind:
     """A database's column that has no values arrives as text, whatever it is meant to hold."""
-    return "NULL" if column.dtype == pl.String and not column.count() else kind_of(column.dtype)
+    return "null" if column.dtype == pl.String and not column.count() else kind_of(column.dtype)
 
 
 def _calculate(left: pl.Series, sign: str, right: pl.Series, node: Node) -> pl.Series:
-    kinds, apply = {_kind(left), _kind(right)} - {"NULL"}, _OPERATORS[sign]
+    kinds, apply = {_kind(left), _kind(right)} - {"null"}, _OPERATORS[sign]
     if kinds == {"text"} and sign == "+":
         return left.cast(pl.String) + right.cast(pl.String)
-    if kinds - {"a number"}:
-        takes = "two numbers or two texts" if sign == "+" else "numbers"
-        raise node.error(f"{sign!r} takes {takes}, not {_kind(left)} and {_kind(right)}.")
+    if kinds - {"number"}:
+        code = "dmxquery.cannot-add" if sign == "+" else "dmxquery.not-numbers"
+        raise node.error(code, sign=sign, left=in_words(_kind(left)), right=in_words(_kind(right)))
     if sign != "/" and left.dtype.is_integer() and right.dtype.is_integer():
         # In 64 bits, an overflow would wrap round unnoticed.
         return apply(left.cast(pl.Int128), right.cast(pl.Int128)).cast(pl.Int64)
@@ -169,12 +174,12 @@ def _calculate(left: pl.Series, sign: str, right: pl.Series, node: Node) -> pl.S
 
 def _adapted(column: pl.Series, node: Expression, other: Kind) -> pl.Series:
     """DMX writes a date as text, and databases keep a truth value as 1 or 0."""
-    if other == "a number" and _kind(column) == "a truth value":
+    if other == "number" and _kind(column) == "boolean":
         return column.cast(pl.Int64)
-    if other == "a date" and _kind(column) == "text":
+    if other == "date" and _kind(column) == "text":
         text = column.cast(pl.String)
         days = read_date_constant(text) if isinstance(node, Constant) else read_iso_dates(text)
         if len(strays := text.filter(days.is_null()).drop_nulls()):
-            raise node.error(f"Cannot compare {strays[0]!r} with a date. Write a date as '2024-01-31'.")
+            raise node.error("dmxquery.not-a-date", value=strays[0])
         return as_moments(days)
     return column

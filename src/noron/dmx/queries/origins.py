@@ -32,17 +32,19 @@ class Field:
 
 @dataclass(frozen=True)
 class Origin:
-    """``lack`` begins the message for an unknown name. Only a structure's cases have ``is_test``."""
+    """``lack`` is the code of the message for an unknown name. Only a structure's cases have ``is_test``."""
 
     height: int
     fields: list[Field]
     lack: str
+    title: str = ""
     is_test: pl.Series | None = None
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, owner: str, title: str, *, is_test: pl.Series | None = None) -> "Origin":
+    def of(cls, frame: pl.DataFrame, owner: str, title: str = "", *, is_test: pl.Series | None = None) -> "Origin":
+        """A nested table has no ``title``."""
         fields = [Field(owner, column.name, column.gather) for column in frame]
-        return cls(frame.height, fields, f"{title} has no column", is_test)
+        return cls(frame.height, fields, "dmxquery.no-column" if title else "dmxquery.no-nested-column", title, is_test)
 
     def matches(self, reference: Reference) -> list[Field]:
         *owners, name = reference.parts

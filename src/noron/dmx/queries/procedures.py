@@ -18,7 +18,7 @@ from noron.dmx.queries.opening import open_cases, open_model
 from noron.dmx.syntax import Call, Constant, Name, Reference
 from noron.dmx.training import fit, model_rows
 from noron.dmx.workspace import DmxWorkspace
-from noron.messages import counted
+from noron.messages import Message, counted
 from noron.models import TableModel
 from noron.models.validation.split import dealt
 from noron.tables import table_of
@@ -56,7 +56,7 @@ class _Subject:
         forecast = Predictions(trained, given, cases.height).of(attribute)
         truth = forecast.target.read(given)
         if not len(known := np.flatnonzero(~np.isnan(truth))):
-            raise self.name.error(f"None of the cases to test {self.model.name!r} on has a value for {self.target!r}.")
+            raise self.name.error("dmxquery.no-true-values", model=self.model.name, target=self.target)
         state = label = None
         if self.state:
             state = int(known_states(forecast, pl.Series([self.state.value]), self.state).item())
@@ -66,15 +66,12 @@ class _Subject:
 
 
 def _accuracy(subject: _Subject, cases: Cases, workspace: DmxWorkspace, which: Constant) -> Iterator[Row]:
-    bits = which.whole_number("The set of cases", _TRAINING, _TRAINING + _TEST + _FILTER)
+    bits = which.whole_number(Message("dmxquery.case-set"), _TRAINING, _TRAINING + _TEST + _FILTER)
     chosen = (cases.is_test & bool(bits & _TEST)) | (~cases.is_test & bool(bits & _TRAINING))
     if bits & _FILTER:
         chosen &= passes(subject.model, subject.structure, cases.rows)
     if not chosen.any():
-        raise which.error(
-            "There are no such cases. Add up 1 for the training cases, 2 for the test cases of WITH HOLDOUT, "
-            "and 4 to apply the model's filter to them."
-        )
+        raise which.error("dmxquery.no-such-cases")
     trained, _ = open_model(subject.model, subject.name, workspace)
     yield from subject.judge(trained, cases.rows.filter(chosen), 0)
 
@@ -83,23 +80,26 @@ def _cross_validation(
     subject: _Subject, cases: Cases, workspace: DmxWorkspace, folds: Constant, limit: Constant
 ) -> Iterator[Row]:
     model, structure = subject.model, subject.structure
-    count, most = folds.whole_number("The number of folds", 2, _MOST_FOLDS), limit.whole_number("The limit on cases")
+    count, most = (
+        folds.whole_number(Message("dmxquery.fold-count"), 2, _MOST_FOLDS),
+        limit.whole_number(Message("dmxquery.case-limit")),
+    )
     rows = cases.rows.filter(~cases.is_test & passes(model, structure, cases.rows))
     people = people_of(rows) if rows.height else np.arange(0)
     order = np.random.default_rng(0).permutation(rows.height)[: most or None]
     # Cases with no true value are not scored. Dealing them last keeps the folds even with them and without.
     order = order[np.argsort(model_rows(model, rows[order])[subject.target].is_null().to_numpy(), kind="stable")]
     if (different := len(np.unique(people[order]))) < count:
-        what = counted(different, "case") if different == len(order) else f"the cases of {different} people"
-        raise folds.error(f"{model.name!r} has {what} here, too few for {count} folds.")
+        what = counted(different, "case") if different == len(order) else Message("dmxquery.people", count=different)
+        raise folds.error("dmxquery.too-few-for-folds", model=model.name, what=what, count=count)
     rows, fold_of = rows[order], dealt(people[order], count)
     for fold in range(count):
 
         def report(doing: str, share: float, fold: int = fold) -> None:
-            workspace.progress(f"Cross-validating {model.name}", (fold + share) / count)
+            workspace.progress(Message("dmxquery.cross-validating", model=model.name), (fold + share) / count)
 
         is_own = pl.Series(fold_of == fold)
-        with subject.name.blamed(f"Without fold {fold + 1}: "):
+        with subject.name.blamed(Message("dmxquery.without-fold", fold=fold + 1)):
             trained = fit(model, structure, rows.filter(~is_own), report)
         yield from subject.judge(trained, rows.filter(is_own), fold + 1)
 
@@ -117,13 +117,13 @@ _PROCEDURES = (
 
 
 def call(statement: Call, workspace: DmxWorkspace) -> pl.DataFrame:
-    procedure = find(statement.procedure, _PROCEDURES, "There is no procedure")
+    procedure = find(statement.procedure, _PROCEDURES, "dmxquery.no-procedure")
     arguments, needed = statement.arguments, len(procedure.numbers)
     names = [node.parts[0] for node in arguments if isinstance(node, Reference) and len(node.parts) == 1]
     constants = [node for node in arguments[len(names) :] if isinstance(node, Constant)]
     if not names or len(names) + len(constants) < len(arguments) or not needed < len(constants) <= needed + 3:
         form = f"structure [, model, ...], {', '.join(procedure.numbers)}, 'target' [, state [, threshold]]"
-        raise statement.procedure.error(f"Write this procedure as {procedure.name}({form}).")
+        raise statement.procedure.error("dmxquery.procedure-form", name=procedure.name, form=form)
     structure = workspace.catalogue.structure(names[0])
     subjects = _subjects(structure, workspace.catalogue.models_of(structure), names, *constants[needed:])
     cases = open_cases(structure, names[0], workspace)
@@ -143,11 +143,11 @@ def _subjects(
     wanted = Name(str(target.value), place=target.place)
     least = 0 if threshold is None or threshold.value is None else threshold.value
     if isinstance(least, str) or not 0 <= least <= 1:
-        raise (threshold or target).error(f"The threshold is a probability from 0 to 1, not {least!r}.")
-    chosen = [(find(name, models, f"{structure.name!r} has no model"), name) for name in names[1:]]
+        raise (threshold or target).error("dmxquery.threshold", value=least)
+    chosen = [(find(name, models, "dmxquery.no-model", structure=structure.name), name) for name in names[1:]]
     if not chosen:
         targets = [column for model in models for column in model.predictable]
-        find(wanted, targets, f"No model of {structure.name!r} predicts")
+        find(wanted, targets, "dmxquery.none-predicts", structure=structure.name)
         chosen = [(model, names[0]) for model in models if named(wanted.text, model.predictable)]
     state = None if state is None or state.value is None else state
     return [
@@ -155,7 +155,7 @@ def _subjects(
             structure,
             model,
             name,
-            find(wanted, model.predictable, f"{model.name!r} does not predict").name,
+            find(wanted, model.predictable, "dmxquery.not-predicted", model=model.name).name,
             state,
             least,
         )

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from noron.dmx.queries.nesting import frame_of, nest, unnest
-from noron.dmx.queries.operators import Calculator, kind_of
+from noron.dmx.queries.operators import Calculator, in_words, kind_of
 from noron.dmx.queries.origins import Field, Origin
 from noron.dmx.syntax import Constant, Expression, Function, Item, Reference, Select, Star
 from noron.errors import DmxError
-from noron.messages import suggest
+from noron.messages import Message, sentences, suggest
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ class Scope:
     def narrow(self, table: Expression, query: Select) -> pl.Series:
         """Run a query on every row's table at once."""
         if query.flattened or query.distinct or query.join:
-            raise query.error("A sub-select cannot have FLATTENED, DISTINCT or PREDICTION JOIN.")
+            raise query.error("dmxquery.sub-select")
         tables = self.values(table)
-        if (kind := kind_of(tables.dtype)) != "a table":
-            raise table.error(f"A table is needed here, such as PredictHistogram gives, and this is {kind}.")
+        if (kind := kind_of(tables.dtype)) != "table":
+            raise table.error("dmxquery.needs-table", kind=in_words(kind))
         rows, owners = unnest(tables)
-        inner = Scope.of(Origin.of(rows, tables.name, "The nested table"), self.apply, self.take(owners))
+        inner = Scope.of(Origin.of(rows, tables.name), self.apply, self.take(owners))
         places = inner._chosen(query, owners)
         return nest(frame_of(inner.take(places)._columns(query)), owners.gather(places), len(tables))
 
@@ -97,7 +97,7 @@ class Scope:
         for item in query.items:
             if isinstance(item, Star):
                 if not (fields := [field for field in self.origin.fields if field.belongs_to(item.owner)]):
-                    raise item.error("Nothing in FROM has that name. Write * alone for all the columns.")
+                    raise item.error("dmxquery.no-such-owner")
                 columns += [field.read(self.rows).alias(field.name) for field in fields]
             else:
                 columns.append(self.values(item.expression).alias(self._name(item)))
@@ -113,7 +113,8 @@ class Scope:
         known = [
             f"{field.owner}.{field.name}" if reference.parts[1:] and field.owner else field.name for field in fields
         ]
-        return reference.error(f"{self.origin.lack} {str(reference)!r}. {suggest(str(reference), known)}".strip())
+        lack = Message(self.origin.lack, title=self.origin.title, name=str(reference))
+        return reference.error(sentences(lack, suggest(str(reference), known)))
 
 
 Apply = Callable[[Function, Scope], pl.Series]
@@ -122,7 +123,7 @@ Apply = Callable[[Function, Scope], pl.Series]
 def _sort_key(query: Select, order: Expression) -> Expression:
     """As in SQL, ORDER BY may name an item by its alias."""
     if isinstance(order, Constant):
-        raise order.error("ORDER BY takes a column, an alias or an expression, not a position or other constant.")
+        raise order.error("dmxquery.order-by-constant")
     for item in query.items:
         if isinstance(item, Item) and isinstance(order, Reference) and order.parts == (item.alias,):
             return item.expression

@@ -45,17 +45,17 @@ def read_source(source: SourceQuery, workspace: DmxWorkspace) -> Table:
 
 def _origin(query: Select, workspace: DmxWorkspace) -> Origin:
     if isinstance(query.origin, Function) or len(query.origin.parts) > 2:
-        raise query.origin.error("FROM takes a model, a model's CONTENT or a structure's CASES.")
+        raise query.origin.error("dmxquery.from")
     name, *parts = query.origin.parts
     if query.distinct and (parts or query.join):
-        raise query.error("DISTINCT lists the states of a model's column, as in SELECT DISTINCT column FROM model.")
+        raise query.error("dmxquery.distinct-form")
     if parts:
         if query.join:
-            raise query.join.error(f"PREDICTION JOIN needs a model before it, and not {query.origin}.")
+            raise query.join.error("dmxquery.join-needs-model", origin=query.origin)
         return _part(name, parts[0], workspace)
     catalogue = workspace.catalogue
     if named(name.text, catalogue.structures) and not named(name.text, catalogue.models):
-        raise name.error(f"{name.text!r} is a structure. Select from one of its models, or from its .CASES.")
+        raise name.error("dmxquery.is-a-structure", name=name.text)
     model = catalogue.model(name)
     trained, attributes = open_model(model, name, workspace)
     if query.distinct:
@@ -71,22 +71,20 @@ def _part(name: Name, part: Name, workspace: DmxWorkspace) -> Origin:
     catalogue, title = workspace.catalogue, f"{name.text}.{part.text}"
     if name.key == "$system":
         if part.key != "dmschema_mining_models":
-            raise part.error(f"{title} is not supported. The one system table is $system.DMSCHEMA_MINING_MODELS.")
+            raise part.error("dmxquery.system-table", title=title)
         return Origin.of(_models(catalogue), part.text, title)
     if part.key == "content":
         model = catalogue.model(name)
         if model.algorithm == "Noron":
-            raise part.error(
-                f"{title} is not supported for a model USING Noron, which is a committee. Use noron explain."
-            )
+            raise part.error("dmxquery.no-content", title=title)
         return Origin.of(content(model.name, *open_model(model, name, workspace)), model.name, title)
     if part.key == "cases":
         if not named(name.text, catalogue.structures) and (owner := named(name.text, catalogue.models)):
-            raise part.error(f"A model's CASES are not supported. Select from {bracketed(owner.structure)}.CASES.")
+            raise part.error("dmxquery.model-cases", structure=bracketed(owner.structure))
         structure = catalogue.structure(name)
         cases = open_cases(structure, name, workspace)
         return Origin.of(cases.rows, structure.name, title, is_test=cases.is_test)
-    raise part.error(f"{title} is not supported. Select from a model, its CONTENT, or a structure's CASES.")
+    raise part.error("dmxquery.no-such-part", title=title)
 
 
 def _states(query: Select, model: Model, attributes: list[MiningAttribute]) -> Origin:
@@ -95,11 +93,11 @@ def _states(query: Select, model: Model, attributes: list[MiningAttribute]) -> O
     while isinstance(column, Function) and column.arguments:
         column = column.arguments[0]
     if not isinstance(column, Reference):
-        raise query.items[0].error("DISTINCT takes one column, or its RangeMin, RangeMid and RangeMax.")
-    attribute = find(column.parts[-1], attributes, f"Keys apart, {model.name!r} has no column")
+        raise query.items[0].error("dmxquery.distinct-item")
+    attribute = find(column.parts[-1], attributes, "dmxquery.no-attribute", model=model.name)
     states = attribute.states.shift().head(len(attribute.counts) if any(attribute.counts[:-1]) else 1)
     fields = [Field(model.name, attribute.name, states.gather, attribute)]
-    return Origin(len(states), fields, "DISTINCT takes one column, so it cannot also have")
+    return Origin(len(states), fields, "dmxquery.distinct-other")
 
 
 def _models(catalogue: Catalogue) -> pl.DataFrame:
@@ -127,14 +125,14 @@ def _models(catalogue: Catalogue) -> pl.DataFrame:
 
 def _singleton(source: Singleton) -> pl.DataFrame:
     """As in SQL, the first row names the columns and the others follow its order. Equal rows are all kept."""
-    scope, first = Scope.of(Origin(1, [], "A row of constants cannot name the column"), apply), source.rows[0]
+    scope, first = Scope.of(Origin(1, [], "dmxquery.column-in-constants"), apply), source.rows[0]
     aliases = {item.alias for item in first if item.alias}
     for row in source.rows:
         if len(row) != len(first):
-            raise row[0].error(f"This row has {counted(len(row), 'value')}, and the first has {len(first)}.")
+            raise row[0].error("dmxquery.row-length", values=counted(len(row), "value"), count=len(first))
         for item, heading in zip(row, first, strict=True):
             if item.alias in aliases and item.alias != heading.alias:
-                raise item.error("Each row of a UNION must give its values in the order of the first.")
+                raise item.error("dmxquery.row-order")
 
     def value(item: Item) -> object:
         node = item.expression
