@@ -44,14 +44,14 @@ def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -
     if single:
         return whole
     if len(lines) > MAX_COMPONENTS:
-        raise NoronError(f"The drawing has more than {MAX_COMPONENTS:,} strokes. Read it in parts.")
+        raise NoronError("digits.too-many-strokes", most=MAX_COMPONENTS)
     sizes = [float(np.ptp(line, axis=0).max()) for line in lines]
     size = float(np.percentile(sizes, _SIZE_PERCENTILE, method="higher"))
     if not size:
         return DigitReading("", list, list, recogniser)
     scale = min(_DIGIT_HEIGHT / size, _MAX_STROKE_SIZE / max(sizes))
     if np.prod((most - least) * scale + _DIGIT_HEIGHT) > _MAX_AREA:
-        raise NoronError("The drawing's strokes are too far apart for their size. Read it in parts.")
+        raise NoronError("digits.strokes-far-apart")
     components = [
         _stroke_component((line - least) * scale + _MARGIN, pen * (_DIGIT_HEIGHT + _MARGIN)) for line in lines
     ]

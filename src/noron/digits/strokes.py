@@ -63,13 +63,12 @@ def lines_of(strokes: Iterable[ArrayLike]) -> list[Floats]:
 
 
 def _points_of(stroke: ArrayLike) -> Floats:
-    problem = "A stroke must be a sequence of points, each two finite numbers (x, y)."
     try:
         points = np.ascontiguousarray(stroke, np.float64)
     except (TypeError, ValueError):
-        raise NoronError(problem) from None
+        raise NoronError("digits.bad-stroke") from None
     if len(points) and (points.shape[1:] != (2,) or not np.isfinite(points).all()):
-        raise NoronError(problem)
+        raise NoronError("digits.bad-stroke")
     return points
 
 

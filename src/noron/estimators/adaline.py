@@ -11,6 +11,7 @@ from noron.arrays import Flags, Floats
 from noron.estimators import checks
 from noron.estimators.docstrings import inherit_docs
 from noron.estimators.single_layer import OPTIONS, Code, SingleLayer
+from noron.messages import Message
 from noron.networks.adaline import LeastMeanSquares
 from noron.networks.monitor import Stops
 from noron.options import COUNT, NOT_NEGATIVE, POSITIVE
@@ -70,5 +71,5 @@ class Adaline(SingleLayer):
         weights, history = train(start, X, signs, stops, self._shuffler())
         self.loss_curve_, self.n_iter_, self.stop_reason_ = history.training, len(history.training), history.reason
         if history.ending == "limit" and self.tol is not None and not incremental:
-            warnings.warn(f"{history.reason} Raise max_iter to let the loss settle.", ConvergenceWarning, stacklevel=4)
+            warnings.warn(Message("estimators.unsettled", reason=history.reason), ConvergenceWarning, stacklevel=4)
         return weights

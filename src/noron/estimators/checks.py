@@ -45,7 +45,11 @@ def check_options(estimator: Any, rules: Mapping[str, Allowed]) -> None:
     for name, allowed in rules.items():
         if not allowed.test(value := getattr(estimator, name)):
             raise NoronError(
-                f"The {name!r} parameter of {type(estimator).__name__} must be {allowed.words}. Got {value!r} instead."
+                "estimators.bad-parameter",
+                name=name,
+                owner=type(estimator).__name__,
+                allowed=allowed.words,
+                value=value,
             )
 
 
@@ -58,7 +62,7 @@ def validate_data(estimator: Any, *data: Any, **options: Any) -> Any:
 
 def check_fitted(estimator: Any, attribute: str) -> None:
     if not hasattr(estimator, attribute):
-        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call 'fit' first.")
+        raise NotFittedError("estimators.not-fitted", name=type(estimator).__name__)
 
 
 @contextmanager
@@ -98,22 +102,22 @@ def check_no_blanks(y: Any) -> None:
         for place, cell in enumerate(cells.flat):
             if not isinstance(cell, str) and str(cell) in {"None", "nan", "<NA>"}:
                 row = place * len(cells) // cells.size
-                raise NoronError(f"y has a blank ({cell}) in row {row}, counting from 0. Fill it in or drop that row.")
+                raise NoronError("estimators.blank-target", cell=cell, row=row)
 
 
 def check_classes(estimator: Any, classes: Any) -> None:
     """The first call to ``partial_fit`` must name every class, and a later one may only repeat them."""
     if not hasattr(estimator, "classes_"):
         if classes is None:
-            raise NoronError("classes must be passed on the first call to partial_fit.")
+            raise NoronError("estimators.classes-needed")
     elif classes is not None and not np.array_equal(estimator.classes_, np.unique(classes)):
-        raise NoronError(f"classes={classes!r} is not the same as on the last call, {estimator.classes_!r}.")
+        raise NoronError("estimators.classes-changed", classes=classes, earlier=estimator.classes_)
 
 
 def check_range(X: Any, dtype: np.dtype[Any]) -> None:
     """Refuse inputs that would become infinite in a network of lower precision."""
     if X.dtype.itemsize > dtype.itemsize and (size := max(X.max(), -X.min())) > np.finfo(dtype).max:
-        raise NoronError(f"X has a value of size {size:g}, too large for a network trained in {dtype}.")
+        raise NoronError("estimators.input-overflow", size=size, dtype=dtype)
 
 
 def is_plain(estimator: Any, X: Any) -> bool:
@@ -140,7 +144,7 @@ def checked_weights(sample_weight: Any, count: int, dtype: np.dtype[Any]) -> Any
     with as_noron_errors():
         weights = check_array(sample_weight, ensure_2d=False, dtype=dtype, input_name="sample_weight")
     if weights.shape != (count,):
-        raise NoronError(f"sample_weight has the shape {weights.shape}, but there are {count} samples.")
+        raise NoronError("estimators.sample-weight-shape", shape=weights.shape, count=count)
     if weights.min() < 0 or not weights.any():
-        raise NoronError("Sample weights must not be negative, and must contain at least one non-zero number.")
+        raise NoronError("estimators.sample-weight-sign")
     return weights

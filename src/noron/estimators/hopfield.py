@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_array
 from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.estimators import checks
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.networks.hopfield import RULES, Memory
 from noron.networks.network import SLICE_WORK
 from noron.options import COUNT, number
@@ -98,10 +98,7 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         memory = Memory(weights, biases, network.form == "saturating")
         if len(uneven := np.argwhere(~np.isclose(weights, weights.T, atol=1e-12 * np.abs(weights).max()))):
             i, j = uneven[0]
-            raise NoronError(
-                f"The weights must be symmetric, but [{i}, {j}] is {weights[i, j]:g} "
-                f"and [{j}, {i}] is {weights[j, i]:g}."
-            )
+            raise NoronError("estimators.asymmetric", i=i, j=j, one=weights[i, j], other=weights[j, i])
         network.n_features_in_ = len(weights)
         return network._adopt(memory, np.array([-1.0, 1.0]))
 
@@ -118,12 +115,12 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     def recall_steps(self, probe: Any, *, by: str = "sweep") -> Floats:
         """Return a row for the probe, and then one after each "sweep", or after each "unit" that changes."""
         if by not in ("sweep", "unit"):
-            raise NoronError(f"Recall is shown by 'sweep' or by 'unit', not by {by!r}.")
+            raise NoronError("estimators.recall-by", by=by)
         if not _is_one_row(probe):
-            raise NoronError(f"recall_steps follows one probe, a flat row of cells, not the shape {np.shape(probe)}.")
+            raise NoronError("estimators.one-probe", shape=np.shape(probe))
         start = self._states(probe, single=True)
         if by == "unit" and self._saturating:
-            raise NoronError("In the saturating form all the units move at once. Use by='sweep'.")
+            raise NoronError("estimators.saturating-by-unit")
         steps = [start[0]]
         for (after,), order in self._sweeps(self._memory(), start):
             if by == "sweep":
@@ -164,9 +161,10 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         if len(values) == 1 and values[0] in (-1, 0, 1):
             return np.array([-1.0 if values[0] else 0.0, 1.0])
         raise NoronError(
-            f"Patterns must hold two values, such as -1 and 1, but these hold {len(values):,}: "
-            f"{listed(values[:6].tolist())}{', ...' * (len(values) > 6)}. "
-            "Set binarize to the number above which a cell is on."
+            "estimators.not-binary",
+            count=len(values),
+            some=listed(values[:6].tolist()),
+            more=", ..." * (len(values) > 6),
         )
 
     def _states(self, X: Any, *, single: bool = False, rounded: bool = True) -> Floats:
@@ -176,7 +174,7 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
             with checks.as_noron_errors():
                 X = check_array([np.asarray(X)], dtype=np.float64, input_name="probe")
             if X.shape[1] != self.n_features_in_:
-                raise NoronError(f"The probe has {X.shape[1]} cells, but the network has {self.n_features_in_}.")
+                raise NoronError("estimators.probe-size", given=X.shape[1], needed=self.n_features_in_)
         else:
             X = checks.checked_inputs(self, X).astype(np.float64, copy=False)
         off, on = self.values_
@@ -185,10 +183,8 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         fitting = (off <= X) & (on >= X) if self._saturating else (off == X) | (on == X)
         if not fitting.all():
             row, cell = np.argwhere(~fitting)[0]
-            raise NoronError(
-                f"Probe {row} has {X[row, cell]:g} in cell {cell}, counting from 0, but cells must "
-                + (f"lie from {off:g} to {on:g}." if self._saturating else f"be {off:g} or {on:g}, as in the patterns.")
-            )
+            code = "estimators.probe-range" if self._saturating else "estimators.probe-values"
+            raise NoronError(code, row=row, value=X[row, cell], cell=cell, off=off, on=on)
         return 2 * (X - off) / (on - off) - 1  # type: ignore[no-any-return]
 
     def _written(self, states: Floats) -> Floats:
@@ -208,7 +204,7 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         sweeps = memory.sweeps(states, self._seed)
         yield from islice(sweeps, self.max_iter)
         if next(sweeps, None):
-            message = f"Recall had not come to rest after max_iter={self.max_iter} sweeps."
+            message = Message("estimators.restless", max_iter=self.max_iter)
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
 

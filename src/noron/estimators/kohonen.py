@@ -183,9 +183,9 @@ class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
     def _check_options(self) -> None:
         checks.check_options(self, _OPTIONS)
         if self.solver == "batch" and _span(self.learning_rate) != _RATE:
-            raise NoronError("The batch solver has no learning rate. Leave 'learning_rate' out, or use 'online'.")
+            raise NoronError("estimators.batch-has-no-rate")
         if self.neighborhood == "winner" and self.radius is not None:
-            raise NoronError("With neighborhood='winner' no neighbour moves. Leave 'radius' out, or use 'bubble'.")
+            raise NoronError("estimators.winner-has-no-radius")
 
     def _start(self, X: Floats, rng: np.random.RandomState) -> Map:
         hexagonal = self.topology == "hexagonal"
@@ -201,7 +201,7 @@ class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
         if given is None:
             return Map.from_samples(lattice, X, rng)
         if given.shape != (needed := (lattice.units, X.shape[1])):
-            raise NoronError(f"initial_weights has the shape {given.shape}, but this map and X need {needed}.")
+            raise NoronError("estimators.map-weights", shape=given.shape, needed=needed)
         return Map(lattice, given)
 
     def _inputs(self, X: Any) -> Any:

@@ -17,6 +17,7 @@ from noron.estimators.mlp_options import STEPWISE_SOLVERS, MLPOptions
 from noron.estimators.mlp_warnings import shortfalls
 from noron.estimators.mlp_weights import MLPWeights, stacked
 from noron.kernels.layout import Loss, Samples
+from noron.messages import Message
 from noron.networks.architecture import LOSSES, Architecture, Layer
 from noron.networks.descent import Descent
 from noron.networks.diagnosis import check_no_runaway
@@ -33,7 +34,7 @@ _INPUT_SCALINGS = {"standard": Scaling.standard, "range": Scaling.to_range, "whi
 
 def is_stepwise(estimator: MLPOptions) -> bool:
     if estimator.solver not in STEPWISE_SOLVERS:
-        raise AttributeError(f"partial_fit needs a stochastic solver, 'adam' or 'sgd', not {estimator.solver!r}.")
+        raise AttributeError(Message("estimators.not-stochastic", solver=estimator.solver))
     return True
 
 
@@ -88,7 +89,7 @@ class BaseMLP(MLPOptions, MLPWeights):
     def _fit(self, X: Any, y: Any, sample_weight: Any, *, incremental: bool) -> Self:
         self._check_options()
         if self.early_stopping and incremental:
-            raise NoronError("partial_fit does not support early_stopping=True.")
+            raise NoronError("estimators.partial-early-stopping")
         first = not (hasattr(self, "coefs_") and (self.warm_start or incremental))
         rng = check_random_state(self.random_state)
         with checks.as_noron_errors():
@@ -104,9 +105,7 @@ class BaseMLP(MLPOptions, MLPWeights):
         X = self._scaled_inputs(X, network)
         samples = network.samples(X, self._scaled_targets(targets), weights)
         if self._validates and not (mass(samples, rows) and mass(samples, held_out)):
-            raise NoronError(
-                "All the training rows, or all the validation rows, have a weight of zero. Leave such rows out."
-            )
+            raise NoronError("estimators.weightless-rows")
         if first and self.initial_coefs is None and self.init == "auto" and SOLVERS[self.solver].least_squares:
             ends = X[counted].min(axis=0), X[counted].max(axis=0)
             least, most = (end.toarray().ravel() if hasattr(end, "toarray") else end for end in ends)
@@ -139,7 +138,7 @@ class BaseMLP(MLPOptions, MLPWeights):
             monitor.explain_missed_goal()
         except KeyboardInterrupt:
             monitor.interrupt()
-            warnings.warn("Training interrupted by user.", stacklevel=4)
+            warnings.warn(Message("estimators.interrupted"), stacklevel=4)
         except DivergenceError as error:
             history.reason = error.message
             del self._trainer  # Its moments are spoiled, and partial_fit must be free to take a lower rate.
@@ -159,7 +158,7 @@ class BaseMLP(MLPOptions, MLPWeights):
         else:
             network.set_matrices(stacked(self.initial_intercepts, self.initial_coefs))
             if not np.isfinite(network.weights).all():
-                raise NoronError("initial_coefs and initial_intercepts must be finite.")
+                raise NoronError("estimators.start-not-finite")
         self.t_ = 0
         return network
 
@@ -167,19 +166,22 @@ class BaseMLP(MLPOptions, MLPWeights):
         (head,) = network.architecture.heads
         if head != (needed := self._head(head.units)):
             raise NoronError(
-                f"The network has {head.transfer!r} outputs and the loss {head.loss!r}, but the options need "
-                f"{needed.transfer!r} and {needed.loss!r}. Call fit with warm_start=False."
+                "estimators.warm-start-differs",
+                transfer=head.transfer,
+                loss=head.loss,
+                new_transfer=needed.transfer,
+                new_loss=needed.loss,
             )
 
     def _fit_scalings(self, X: Any, targets: Any, rows: Integers) -> None:
         if self.scale_inputs and hasattr(X, "tocsr"):
-            raise NoronError("scale_inputs would fill in a sparse matrix. Scale it with MaxAbsScaler instead.")
+            raise NoronError("estimators.scaling-sparse")
         self.input_scaling_ = _INPUT_SCALINGS[self.scale_inputs](X[rows]) if self.scale_inputs else None
         self.target_scaling_ = None
         head = self._head(targets.shape[1])
         labelled = np.array([[0.0], [1.0]]) if targets.dtype == bool else None
         if self.scale_targets and (LOSSES[head.loss] != Loss.SQUARED_ERROR or head.transfer == "softmax"):
-            raise NoronError(f"scale_targets cannot serve {head.transfer!r} outputs with the loss {head.loss!r}.")
+            raise NoronError("estimators.scaling-targets", transfer=head.transfer, loss=head.loss)
         if self.scale_targets == "standard":
             self.target_scaling_ = Scaling.standard(targets[rows].astype(float))
         elif self.scale_targets == "range":
@@ -204,8 +206,12 @@ class BaseMLP(MLPOptions, MLPWeights):
             targets = scaling.apply(targets)
         if self.scale_targets != "range" and not low <= targets.min() <= targets.max() <= high:
             raise NoronError(
-                f"The targets run from {targets.min():g} to {targets.max():g}, but {self.out_activation_!r} outputs "
-                f"reach only from {low:g} to {high:g}. Set scale_targets='range'."
+                "estimators.out-of-reach",
+                least=targets.min(),
+                most=targets.max(),
+                transfer=self.out_activation_,
+                low=low,
+                high=high,
             )
         return targets
 
@@ -235,14 +241,14 @@ class BaseMLP(MLPOptions, MLPWeights):
                 rows, random_state=rng, test_size=self.validation_fraction, stratify=stratify
             )
         if len(held_out) < 2:
-            raise NoronError("The validation set is too small. Increase 'validation_fraction' or give more samples.")
+            raise NoronError("estimators.small-validation")
         return rows, held_out
 
     def _batch(self, count: int) -> int:
         if self.batch_size == "auto":
             return 200
         if int(self.batch_size) > count:
-            warnings.warn(f"batch_size is larger than the {count} samples. It is going to be clipped.", stacklevel=5)
+            warnings.warn(Message("estimators.batch-clipped", count=count), stacklevel=5)
         return int(self.batch_size)
 
     def _validate(self, network: Network, samples: Samples, rows: Integers) -> float:

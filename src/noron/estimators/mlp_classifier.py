@@ -125,7 +125,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
         elif not (given := set(found := _classes_in(y))) <= set(self.classes_) or (
             not incremental and len(given) < len(self.classes_)
         ):
-            raise NoronError(f"Training can go on only with the same classes, {self.classes_}, but y has {found}.")
+            raise NoronError("estimators.other-classes", classes=self.classes_, found=found)
         targets, weights = self._targets(y), checks.checked_weights(sample_weight, X.shape[0], X.dtype)
         return X, targets, weights if self.class_weight is None else self._weigh_classes(targets, weights, incremental)
 
@@ -134,20 +134,20 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
         if self._multilabel:
             return self._labels.transform(y).astype(bool)
         if y.ndim > 1:
-            raise NoronError("The network was trained on one class for each sample, but y has several labels.")
+            raise NoronError("estimators.now-multilabel")
         count = len(self.classes_)
         return np.searchsorted(self.classes_, y)[:, None] == (np.arange(count) if count > 2 else [1])
 
     def _weigh_classes(self, targets: Any, weights: Any, incremental: bool) -> Any:
         if self._multilabel:
-            raise NoronError("class_weight needs one class for each sample. For several labels, use sample_weight.")
+            raise NoronError("estimators.class-weight-multilabel")
         numbers, classes = self._decide(targets), self.classes_.tolist()
         if isinstance(self.class_weight, dict):
             if strangers := [label for label in self.class_weight if label not in classes]:
-                raise NoronError(f"class_weight names {strangers[0]!r}, but the classes are {listed(classes)}.")
+                raise NoronError("estimators.class-weight-unknown", name=strangers[0], classes=listed(classes))
             factors = np.array([self.class_weight.get(label, 1.0) for label in classes])
         elif incremental:
-            raise NoronError("partial_fit cannot balance classes that it has not all seen. Give class_weight a dict.")
+            raise NoronError("estimators.partial-balanced")
         else:
             masses = np.bincount(numbers, weights, len(classes))
             factors = masses.sum() / len(classes) / np.where(masses > 0, masses, np.inf)

@@ -204,9 +204,9 @@ class MLPOptions:
     def _check_options(self) -> None:
         checks.check_options(self, _ALLOWED)
         if (self.initial_coefs is None) != (self.initial_intercepts is None):
-            raise NoronError("Give both initial_coefs and initial_intercepts, or neither.")
+            raise NoronError("estimators.half-a-start")
         if self.initial_coefs is not None and self._changed("init"):
-            raise NoronError("Give either init or initial_coefs, not both.")
+            raise NoronError("estimators.two-starts")
 
     def _changed(self, name: str) -> bool:
         value, default = getattr(self, name), getattr(MLPOptions, name)

@@ -67,7 +67,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
         targets = np.asarray(y, X.dtype).reshape(len(y), -1)
         assert_all_finite(targets, input_name="y")
         if self.loss == "poisson" and targets.min() < 0:
-            raise NoronError(f"The Poisson loss is for counts, but y has the negative value {targets.min():g}.")
+            raise NoronError("estimators.negative-count", value=targets.min())
         return X, targets, checks.checked_weights(sample_weight, len(y), X.dtype)
 
     def _head(self, outputs: int) -> Head:

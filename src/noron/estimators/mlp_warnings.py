@@ -7,7 +7,7 @@ from typing import Any
 from noron.arrays import Integers
 from noron.estimators.mlp_options import SCIKIT_LEARN_SOLVERS, MLPOptions
 from noron.kernels.layout import Samples
-from noron.messages import counted
+from noron.messages import Message, counted, sentences
 from noron.networks.diagnosis import explained_share
 from noron.networks.monitor import Monitor
 from noron.networks.trainers import SOLVERS
@@ -16,15 +16,15 @@ _LARGE, _HUGE = 100, 10_000  # An input of the first size may saturate the units
 _ROWS_EXAMINED = 200
 
 
-def shortfalls(estimator: MLPOptions, monitor: Monitor, X: Any, samples: Samples, rows: Integers) -> Iterator[str]:
+def shortfalls(estimator: MLPOptions, monitor: Monitor, X: Any, samples: Samples, rows: Integers) -> Iterator[Message]:
     """``X`` is as the network saw it."""
     history = monitor.history
     missed = estimator.goal is not None and history.ending != "goal"
     explained = cache(lambda: explained_share(monitor.network, samples, rows))
     may_be_done = history.is_level and not missed and estimator.solver not in SCIKIT_LEARN_SOLVERS
     if history.ending == "limit" and not (may_be_done and explained() > 0.5):
-        unfinished = f"Maximum iterations ({estimator.max_iter}) reached and the optimization hasn't converged yet."
-        yield f"{unfinished} {history.reason}" if missed else unfinished
+        unfinished = Message("estimators.not-converged", max_iter=estimator.max_iter)
+        yield sentences(unfinished, history.reason if missed else "")
     elif missed:
         yield history.reason
 
@@ -37,10 +37,13 @@ def shortfalls(estimator: MLPOptions, monitor: Monitor, X: Any, samples: Samples
             and explained() < 0.5
         ):
             yield (
-                f"Early stopping kept the weights of epoch {history.best_epoch:,}, which had learned little. The score "
-                f"on the validation rows then stood still for {counted(history.stale, 'epoch')}, though their loss "
-                f"fell from {kept:.3g} to {losses[-1]:.3g}. Raise n_iter_no_change or learning_rate_init, or set "
-                "early_stopping=False."
+                Message(
+                    "estimators.stopped-too-early",
+                    epoch=history.best_epoch,
+                    epochs=counted(history.stale, "epoch"),
+                    kept=kept,
+                    last=losses[-1],
+                )
             )
 
     some = X[rows[:: 1 + len(rows) // _ROWS_EXAMINED]]
@@ -53,8 +56,5 @@ def shortfalls(estimator: MLPOptions, monitor: Monitor, X: Any, samples: Samples
     )
     if size > _LARGE and not copes and explained() < (0.9 if size > _HUGE else 0.1):
         names = getattr(estimator, "feature_names_in_", None)
-        column = f"{place} (counting from 0)" if names is None else repr(str(names[place]))
-        yield (
-            f"The network fits poorly, perhaps because column {column} has values as large as "
-            f"{size:.3g}. Scale the inputs, as scale_inputs='standard' does."
-        )
+        column = Message("estimators.column-number", place=place) if names is None else repr(str(names[place]))
+        yield (Message("estimators.unscaled", column=column, size=size))

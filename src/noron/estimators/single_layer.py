@@ -44,17 +44,17 @@ class Code:
             return cls("columns", np.array([-1 if (y == -1).any() else 0, 1]).astype(y.dtype), y.shape[1])
         classes = np.unique(y)
         if len(classes) < 2:
-            raise NoronError(f"y has only one class, {listed(classes.tolist())}. Give samples of at least two.")
+            raise NoronError("estimators.one-class", name=listed(classes.tolist()))
         if coding == "binary" or len(classes) == 2:
             return cls("binary", classes, (len(classes) - 1).bit_length())
         return cls("one_per_class", classes, len(classes))
 
     def encode(self, y: Any) -> Any:
         if y.shape[1:] != (columns := (self.neurons,) if self.kind == "columns" else ()):
-            raise NoronError(f"y has the shape {y.shape}, but the earlier training calls for {(len(y), *columns)}.")
+            raise NoronError("estimators.target-shape", shape=y.shape, needed=(len(y), *columns))
         if not (known := np.isin(y, self.values)).all():
             strange, expected = listed(np.unique(y[~known]).tolist()), listed(self.values.tolist())
-            raise NoronError(f"y has {strange}, but may hold only {expected}.")
+            raise NoronError("estimators.unknown-targets", strange=strange, expected=expected)
         numbers = np.searchsorted(self.values, y)
         return numbers.astype(bool) if self.kind == "columns" else self._firing(numbers)
 
@@ -174,7 +174,7 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 )
             start, seen = _layer(coef, intercept, (code.neurons, X.shape[1])), 0 if first else self.t_
             if start[:, 0].any() and not self.fit_intercept:
-                raise NoronError(f"The biases start at {start[:, 0].tolist()}, but fit_intercept=False allows none.")
+                raise NoronError("estimators.unwanted-biases", biases=start[:, 0].tolist())
             weights = self._train(start, X, targets, code, seen=seen, incremental=incremental)
         self._code: Code = code
         self.classes_ = np.arange(code.neurons) if code.kind == "columns" else code.values
@@ -209,8 +209,8 @@ def _layer(coef: Any, intercept: Any, shape: tuple[int, int]) -> Floats:
             with checks.as_noron_errors():
                 values = np.array(given, np.float64, ndmin=place.ndim)
             if values.shape != place.shape:
-                raise NoronError(f"The {name} have the shape {np.shape(given)}, but this layer needs {place.shape}.")
+                raise NoronError(f"estimators.shape-of-{name}", shape=np.shape(given), needed=place.shape)
             place[:] = values
     if not np.isfinite(layer).all():
-        raise NoronError("The weights or biases hold NaN or infinity. Give finite numbers.")
+        raise NoronError("estimators.layer-not-finite")
     return layer

@@ -59,7 +59,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         with checks.as_noron_errors():
             check_consistent_length(np.empty(cells.height), y)
         if cells.height == 1:
-            raise NoronError("Nothing can be learned from 1 sample.")
+            raise NoronError("estimators.one-sample")
         # In a bare array there are no names to tell an id by, so its numbers are all taken as measurements.
         numbers = [] if hasattr(X, "columns") else [column.name for column in cells if column.dtype.is_numeric()]
         target = "y"
@@ -118,7 +118,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
                 check_classification_targets(y)
             self.classes_, numbers = np.unique(y, return_inverse=True)
             if len(self.classes_) == 1 and len(y) > 1:
-                raise NoronError(f"y has only one class, {self.classes_[0]}, so there is nothing to learn.")
+                raise NoronError("estimators.nothing-to-learn", name=self.classes_[0])
             # The model's own labels are the classes' places, since it would take "a" and "A" for one.
             return self._fit(X, numbers, "classification")
 
@@ -167,7 +167,7 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
 
 def _checked_target(y: Any, dtype: Any) -> Any:
     if y is None:
-        raise NoronError("This estimator requires y to be passed, but the target y is None.")
+        raise NoronError("estimators.no-target")
     checks.check_no_blanks(y)
     return check_array(column_or_1d(y, warn=True), dtype=dtype, ensure_2d=False, input_name="y")
 

@@ -4,8 +4,9 @@ import io
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, reading
+from noron.messages import Message
 
 Grey = NDArray[np.uint8]
 ImageSource = PathLike | bytes | Image.Image | NDArray[Any]
@@ -31,24 +33,26 @@ _PILLOW_SETTINGS = threading.Lock()
 # A transparent image shows a written sheet if 1 pixel in so many differs from the median by so many levels.
 _INK_DIFFERENCE, _PIXELS_PER_INK = 48, 500
 
+_Name = Callable[[], str]  # What an error calls the picture. It is worded only then.
+
 
 def open_image(source: ImageSource) -> Grey:
     """Return a picture as rows of grey levels from 0 to 255, turned as its EXIF tag asks."""
     if isinstance(source, Image.Image):
-        with _decoding("The image"):  # Pillow reads a file only when its pixels are needed.
-            _check_size(*source.size, "The image")
+        with _decoding(partial(Message, "digits.the-image")):  # Pillow reads a file only when its pixels are needed.
+            _check_size(*source.size, partial(Message, "digits.the-image"))
             return _to_grey(ImageOps.exif_transpose(source))
     if isinstance(source, bytes):
-        return _decode(io.BytesIO(source), "The upload")
+        return _decode(io.BytesIO(source), partial(Message, "digits.the-upload"))
     if isinstance(source, str | os.PathLike):
         with reading(source) as file:
-            return _decode(file, repr(os.fspath(source)))
+            return _decode(file, lambda: repr(os.fspath(source)))
     pixels = as_numbers(source)
     if pixels.ndim == 3 and pixels.shape[2] == 1:
         pixels = pixels[:, :, 0]
     if not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= MAX_CHANNELS)):
-        raise NoronError(f"An image is an array of rows, columns and up to 4 colours, not of shape {pixels.shape}.")
-    _check_size(pixels.shape[1], pixels.shape[0], "The array")
+        raise NoronError("digits.image-shape", shape=pixels.shape)
+    _check_size(pixels.shape[1], pixels.shape[0], partial(Message, "digits.the-array"))
     return as_levels(pixels) if pixels.ndim == 2 else _to_grey(Image.fromarray(as_levels(pixels)))
 
 
@@ -57,10 +61,10 @@ def as_numbers(source: object) -> NDArray[Any]:
     try:
         numbers = np.asarray(source)
     except ValueError:
-        raise NoronError("The rows of an image, or the points of a stroke, must all have the same length.") from None
+        raise NoronError("digits.ragged") from None
     if numbers.dtype.kind not in "buif" or not numbers.size:
-        found = "an empty array" if not numbers.size else type(source).__name__
-        raise NoronError(f"Give an image as a path, bytes, a Pillow image or an array of numbers, not {found}.")
+        found = Message("digits.empty-array") if not numbers.size else type(source).__name__
+        raise NoronError("digits.not-an-image", found=found)
     return numbers
 
 
@@ -68,7 +72,7 @@ def as_levels(pixels: NDArray[Any]) -> Grey:
     """Bring numbers to 0..255. Those that lie in neither 0..1 nor 0..255 are stretched to fit."""
     low, high = float(pixels.min()), float(pixels.max())
     if not np.isfinite([low, high]).all():
-        raise NoronError("The image holds NaN or infinity. Replace them with the level of the paper.")
+        raise NoronError("digits.image-not-finite")
     if low >= 0 and 2 <= high <= 255:
         return pixels.astype(np.uint8, copy=False)
     low = min(low, 0)
@@ -77,7 +81,7 @@ def as_levels(pixels: NDArray[Any]) -> Grey:
     return np.asarray(scaled, dtype=np.uint8)
 
 
-def _decode(file: BinaryIO, name: str) -> Grey:
+def _decode(file: BinaryIO, name: _Name) -> Grey:
     with _decoding(name), Image.open(file, formats=_FORMATS) as image:
         _check_size(*image.size, name)
         image.draft("L", None)  # A JPEG then skips its colours.
@@ -86,19 +90,16 @@ def _decode(file: BinaryIO, name: str) -> Grey:
 
 
 @contextmanager
-def _decoding(name: str) -> Iterator[None]:
+def _decoding(name: _Name) -> Iterator[None]:
     try:
         with _own_size_limit():
             yield
     except UnidentifiedImageError:
-        raise FileError(
-            f"{name} is not an image that noron reads, or its start is damaged. "
-            "Save it as PNG, JPEG, WebP, AVIF, TIFF, BMP or GIF."
-        ) from None
+        raise FileError("digits.unknown-format", name=name()) from None
     except NoronError:
         raise
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # Each decoder has its own way.
-        raise FileError(f"{name} is cut short or damaged ({error}). Copy or save it again.") from error
+        raise FileError("digits.damaged-image", name=name(), error=error) from error
 
 
 @contextmanager
@@ -112,12 +113,9 @@ def _own_size_limit() -> Iterator[None]:
             Image.MAX_IMAGE_PIXELS = limit
 
 
-def _check_size(width: int, height: int, name: str) -> None:
+def _check_size(width: int, height: int, name: _Name) -> None:
     if width * height > MAX_PIXELS:
-        raise FileError(
-            f"{name} is {width:,} x {height:,} pixels, and the limit is {MAX_PIXELS // 10**6} megapixels. "
-            "Shrink or crop it."
-        )
+        raise FileError("digits.too-many-pixels", name=name(), width=width, height=height, most=MAX_PIXELS // 10**6)
 
 
 def _to_grey(image: Image.Image) -> Grey:

@@ -113,7 +113,7 @@ def assemble(description: CascadeHeader, arrays: storage.Arrays) -> Recogniser:
     def network(views: int, hidden: list[int], weights: Floats) -> Network:
         layout = architecture(views, hidden, len(description.symbols))
         if weights.shape != (layout.weight_count,) or not np.isfinite(weights).all():
-            raise NoronError("The weights do not fit the layers.")
+            raise NoronError("digits.weights-misfit-layers")
         built = Network(layout)
         built.set_parameters(weights)
         return built

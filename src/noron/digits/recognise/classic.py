@@ -129,7 +129,7 @@ def assemble(description: ClassicHeader, arrays: storage.Arrays) -> ClassicRecog
     sets = len(symbols) if description.per_digit else 1
     size = (GRID * GRID + 1) * description.hidden + (description.hidden + 1) * BITS
     if not symbols or not CODES.keys() >= set(symbols) or weights.shape != (sets, size):
-        raise NoronError("The weights do not fit the description.")
+        raise NoronError("digits.weights-misfit")
     networks = [classic_network(description.hidden) for _ in weights]
     for network, parameters in zip(networks, weights, strict=True):
         network.set_parameters(parameters)

@@ -48,7 +48,7 @@ def pack(inks: Inks) -> ImageBatch:
         shapes, pixels = np.tile(inks.shape[1:], (len(inks), 1)), inks.ravel()
     else:
         if odd := [np.shape(ink) for ink in inks if np.ndim(ink) != 2]:
-            raise NoronError(f"Each symbol must be a 2-D array of ink, but one has the shape {odd[0]}.")
+            raise NoronError("digits.ink-shape", shape=odd[0])
         shapes = np.array([np.shape(ink) for ink in inks], np.int64).reshape(-1, 2)
         pixels = np.concatenate([np.empty(0, np.float32), *map(np.ravel, inks)])
     sizes = shapes.prod(axis=1)
@@ -64,7 +64,7 @@ def image_moments(packed: ImageBatch) -> ImageMoments:
     sums = np.empty((len(packed.places), 6))
     sum_moments(packed, sums)
     if not np.isfinite(sums).all():
-        raise NoronError("An ink holds NaN or infinity. Give numbers from 0 for paper to 1 for ink.")
+        raise NoronError("digits.ink-not-finite")
     mass = sums[:, 0]
     x, y, xx, yy, xy = sums[:, 1:].T / np.where(mass > 0, mass, 1)
     return ImageMoments(mass, x, y, xx - x * x + _PIXEL_VARIANCE, yy - y * y + _PIXEL_VARIANCE, xy - x * y)

@@ -199,7 +199,7 @@ def find_components(page: FlatPage) -> list[Component]:
     if len(kept) > MAX_COMPONENTS:
         if np.median([c.height for c in kept]) < MIN_DIGIT_HEIGHT and not in_rows(kept):  # Noise.
             return []
-        raise NoronError(f"The picture has more than {MAX_COMPONENTS:,} separate marks. Crop it to the numbers.")
+        raise NoronError("digits.too-many-marks", most=MAX_COMPONENTS)
     return kept
 
 

@@ -59,10 +59,7 @@ def find_writing(
         return components, factor  # The small marks were only dirt.
     height = scale * _usual_height(closer, least)
     if height < _MIN_LEGIBLE_HEIGHT and not large and in_rows(closer):
-        raise NoronError(
-            f"The writing is less than {_MIN_LEGIBLE_HEIGHT} pixels high, which is too small to read. "
-            "Photograph it from closer, or scan it at a higher resolution."
-        )
+        raise NoronError("digits.too-small", least=_MIN_LEGIBLE_HEIGHT)
     suits = (_MIN_LEGIBLE_HEIGHT if large else 0) <= height < _MAX_TILED_HEIGHT * least * factor
     return (closer, scale) if suits else (components, factor)
 

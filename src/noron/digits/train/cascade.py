@@ -173,9 +173,9 @@ def fit_cascade(
     known = start.symbols if start else []
     symbols = known + sorted(set(names) - set(known))
     if len(names) != len(inks) or not names:
-        raise NoronError(f"There are {len(inks):,} samples and {len(names):,} labels. Give samples with a label each.")
+        raise NoronError("digits.sample-count", samples=len(inks), labels=len(names))
     if len(symbols) < 2:
-        raise NoronError(f"Every sample is labelled {symbols[0]!r}. Give samples of at least two symbols.")
+        raise NoronError("digits.one-symbol", label=symbols[0])
     samples, positions = _standardised(inks), {symbol: position for position, symbol in enumerate(symbols)}
     own = SamplePool(samples, np.array([positions[name] for name in names]), 1.0)
     rounds = int(np.clip(len(names) / _SAMPLES_PER_ROUND, _MIN_ROUNDS, _MAX_ROUNDS))
@@ -198,7 +198,7 @@ def _standardised(inks: Inks) -> Floats:
     packed = pack(inks)
     moments = image_moments(packed)
     if len(blank := np.flatnonzero(moments.mass == 0)):
-        raise NoronError(f"Sample {blank[0] + 1:,} is blank. Leave it out.")
+        raise NoronError("digits.blank-sample", number=blank[0] + 1)
     return np.pad(normalise(packed, moments, Framing(aspect=1, upright=False)), ((0, 0), (1, 1), (1, 1)))
 
 

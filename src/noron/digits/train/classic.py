@@ -79,10 +79,7 @@ def fit_classic(
     """
     symbols = sorted(set(labels))
     if others := [symbol for symbol in symbols if symbol not in CODES]:
-        raise NoronError(
-            f"The classic recogniser has codes for the digits 0 to 9 only, and none for {listed(others)}. "
-            "Leave those out, or train the usual recogniser."
-        )
+        raise NoronError("digits.classic-digits-only", others=listed(others))
     inputs, codes = grids(inks).reshape(-1, GRID * GRID), np.array([CODES[label] for label in labels])
     answers = np.asarray(labels)
     groups = [answers == symbol for symbol in symbols] if settings.per_digit else [slice(None)]

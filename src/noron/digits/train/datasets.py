@@ -19,7 +19,7 @@ from noron.digits.strokes import FINE_PEN, Strokes, draw, is_drawing
 from noron.digits.train.idx import read_idx
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, expanded
-from noron.messages import listed, suggest
+from noron.messages import Message, listed, sentences, suggest
 from noron.options import Progress
 
 LabelledSource = PathLike | tuple[Sequence[ImageSource | Strokes], Sequence[Any]]
@@ -27,10 +27,6 @@ LabelledSource = PathLike | tuple[Sequence[ImageSource | Strokes], Sequence[Any]
 _LONGEST_SIDE = 512  # Pixels kept of a picture, since a folder of whole photos would fill the memory.
 _IDX_IMAGES = re.compile(r"images(.)idx3(?=.ubyte(\.gz)?$)")
 _TEST_PART = re.compile(r"t10k|test")
-_LAYOUTS = (
-    "Give a folder that holds a folder of images for each label, or IDX files named as MNIST's are "
-    "(train-images-idx3-ubyte beside train-labels-idx1-ubyte)."
-)
 
 
 @dataclass(frozen=True)
@@ -62,7 +58,7 @@ def sources(data: LabelledSource) -> tuple[LabelledSource, Path | None]:
     others = [file for file in found.values() if file not in tests]
     if len(tests) > 1 or len(others) > 1:
         names = listed(file.name for file in found.values())
-        raise FileError(f"{str(path)!r} holds several collections. Give one of {names}.")
+        raise FileError("digits.several-collections", path=str(path), names=names)
     return (*others, *tests, path)[0], tests[0] if others and tests else None
 
 
@@ -76,13 +72,13 @@ def read_labelled(
     if isinstance(data, tuple):
         images, labels = data
         if len(images) != len(labels):
-            raise NoronError(f"There are {len(images):,} images but {len(labels):,} labels. Give a label for each.")
+            raise NoronError("digits.image-count", images=len(images), labels=len(labels))
         return _from_images(images, labels, [f"image {index}" for index in range(len(labels))], progress, pen)
     path = expanded(data)
     if not path.is_dir():
         return _from_idx(path)
     if not (files := _image_files(path)):
-        raise FileError(f"{str(path)!r} holds no labelled images. {_LAYOUTS}")
+        raise FileError("digits.no-labelled-images", path=str(path), advice=Message("digits.layouts"))
     return _from_images(files, [file.parent.name for file in files], [str(file) for file in files], progress, pen)
 
 
@@ -94,7 +90,7 @@ def input_files(data: PathLike) -> list[Path]:
 
 def _as_pair(data: Any) -> LabelledSource:
     if not (isinstance(data, tuple | list) and len(data) == 2 and all(isinstance(part, Sized) for part in data)):
-        raise NoronError("Give the samples as the path of a folder or an IDX file, or as a pair (images, labels).")
+        raise NoronError("digits.not-samples")
     return data[0], data[1]
 
 
@@ -103,7 +99,7 @@ def _entries(folder: Path) -> list[Path]:
     try:
         return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
     except OSError as error:
-        raise FileError(f"Cannot read {str(folder)!r}: {error.strerror}.") from error
+        raise FileError("digits.unreadable-folder", folder=str(folder), cause=error.strerror) from error
 
 
 def _image_files(folder: Path) -> list[Path]:
@@ -119,10 +115,10 @@ def _idx_pair(path: Path) -> tuple[Path, Path]:
     """Return the file of images and the file of labels, given either."""
     if not path.exists():
         neighbours = [other.name for other in path.parent.glob("[!.]*") if other.is_dir() or "idx" in other.name]
-        raise FileError(f"There is no file or folder {str(path)!r}. {suggest(path.name, neighbours)}".strip())
+        raise FileError(sentences(Message("digits.absent", path=str(path)), suggest(path.name, neighbours)))
     name = re.sub(r"labels(.)idx1", r"images\1idx3", path.name)
     if not _IDX_IMAGES.search(name):
-        raise FileError(f"{str(path)!r} is one file with no labels. {_LAYOUTS}")
+        raise FileError("digits.no-labels", path=str(path), advice=Message("digits.layouts"))
     partner = _IDX_IMAGES.sub(r"labels\1idx1", name)
     return _zipped_or_not(path.with_name(name)), _zipped_or_not(path.with_name(partner))
 
@@ -132,8 +128,11 @@ def _from_idx(path: Path) -> LabelledInks:
     images, labels = read_idx(images_file), read_idx(labels_file)
     if images.ndim != 3 or labels.shape != images.shape[:1] or not images.size:
         raise FileError(
-            f"{images_file.name!r} has the shape {images.shape} and {labels_file.name!r} {labels.shape}. "
-            "They must hold some pictures, and a label for each."
+            "digits.idx-shapes",
+            images=images_file.name,
+            shape=images.shape,
+            labels=labels_file.name,
+            other=labels.shape,
         )
     inks = images * np.float32(1 / max(float(images.max()), 1))
     return LabelledInks(
@@ -155,15 +154,15 @@ def _from_images(
         try:
             ink = draw(image, pen=pen) if is_drawing(image) else single_ink(open_image(image))
         except FileError as error:
-            skipped.append(str(error))
+            skipped.append(error.message)
             continue
         if not ink.any():
-            skipped.append(f"{names[index]!r} is blank.")
+            skipped.append(Message("digits.blank-image", name=names[index]))
             continue
         inks.append(np.asarray(Image.fromarray(ink).reduce(math.ceil(max(ink.shape) / _LONGEST_SIDE))))
         kept.append(index)
     if not kept:
-        raise NoronError(" ".join(["There is no image to use.", *skipped[:1]]))
+        raise NoronError(sentences(Message("digits.no-images"), *skipped[:1]))
     return LabelledInks(inks, [_as_label(labels[index]) for index in kept], [names[index] for index in kept], skipped)
 
 

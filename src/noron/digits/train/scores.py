@@ -93,10 +93,7 @@ def score(recogniser: AnyRecogniser, known: LabelledInks, progress: Progress = l
     symbols = recogniser.symbols
     places = {symbol: place for place, symbol in enumerate(symbols)}
     if strangers := sorted(set(known.labels) - places.keys()):
-        raise NoronError(
-            f"The model reads {listed(symbols)}, but these samples have the labels {listed(strangers)}. "
-            "Rename those, or use a model that was trained on them."
-        )
+        raise NoronError("digits.unknown-labels", symbols=listed(symbols), labels=listed(strangers))
     count, truth = len(known), np.array([places[label] for label in known.labels])
     best, sure = np.empty(count, np.int64), np.empty(count, np.bool_)
     for first in range(0, count, _BLOCK):

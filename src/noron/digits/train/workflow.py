@@ -22,7 +22,7 @@ from noron.digits.train.datasets import LabelledInks, LabelledSource, read_label
 from noron.digits.train.scores import DigitScores, score
 from noron.errors import NoronError, harmless
 from noron.files import PathLike
-from noron.messages import counted, listed
+from noron.messages import Message, counted, joined, listed
 from noron.networks.monitor import Ending
 from noron.options import SEED, Progress
 
@@ -64,8 +64,8 @@ class DigitTraining:
 
     recogniser: AnyRecogniser
     samples: int
-    method: str
-    scored_on: str
+    method: Message
+    scored_on: Message
     scores: DigitScores | None
     scores_before: DigitScores | None
     skipped: list[str]
@@ -136,7 +136,7 @@ def train_digits(
     'yes'
     """
     if sum([model is not None, fresh, bool(classic)]) > 1:
-        raise NoronError("Choose one way to train: adapting a model, fresh, or classic.")
+        raise NoronError("digits.one-way")
     SEED.check(seed=seed)
     start = None if fresh or classic else _opened(model)
     source, test_file = sources(data)
@@ -147,38 +147,35 @@ def train_digits(
 
     def fit_on(
         samples: LabelledInks, report: Progress, run: TrainingRun = "final"
-    ) -> tuple[AnyRecogniser, str, list[Ending | None]]:
+    ) -> tuple[AnyRecogniser, Message, list[Ending | None]]:
         errors = partial(curve, run)
-        taught = f"{counted(len(samples), 'sample')} of {counted(len(set(samples.labels)), 'label')}"
+        taught = Message(
+            "digits.taught", samples=counted(len(samples), "sample"), labels=counted(len(set(samples.labels)), "label")
+        )
         if settings:
             recogniser, runs = fit_classic(
                 samples.inks, samples.labels, settings, seed=seed, progress=report, curve=errors
             )
-            sets = f"{len(runs)} weight sets" if settings.per_digit else "one weight set"
-            shape = f"225-{settings.hidden}-4, {sets}, rate {settings.rate:g}"
-            reasons = dict.fromkeys(run.reason for run in runs)
-            method = "\n".join([f"Trained the classic recogniser ({shape}) on {taught}.", *reasons])
+            sets = Message("digits.weight-sets", count=len(runs)) if settings.per_digit else Message("digits.one-set")
+            done = Message("digits.classic", hidden=settings.hidden, sets=sets, rate=settings.rate, taught=taught)
+            method = joined("\n", [done, *dict.fromkeys(run.reason for run in runs)])
             return recogniser, method, [run.ending for run in runs]
         learned = fit_cascade(samples.inks, samples.labels, start=start, seed=seed, progress=report, curve=errors)
         if start:
-            return learned, f"Adapted {'the shipped' if model is None else 'the'} model to {taught}.", []
-        return learned, f"Learned from nothing, on {taught}.", []
+            return learned, Message("digits.adapted-shipped" if model is None else "digits.adapted", taught=taught), []
+        return learned, Message("digits.learned", taught=taught), []
 
     if test_file:
         held_out = read_labelled(test_file)
         final, method, endings = fit_on(dataset, _part(progress, _READING_SHARE, 1))
         tried: AnyRecogniser | None = final
-        scored_on = f"Scored on {test_file.name}, which played no part in training."
+        scored_on = Message("digits.scored-on-file", name=test_file.name)
     else:
         rest, held_out = _hold_out(dataset, seed)
         middle = _READING_SHARE + (1 - _READING_SHARE) * bool(held_out) * len(rest) / (len(rest) + len(dataset))
         tried = fit_on(rest, _part(progress, _READING_SHARE, middle), "trial")[0] if held_out else None
         final, method, endings = fit_on(dataset, _part(progress, middle, 1))
-        scored_on = (
-            f"Scored on {len(held_out):,} held out of a trial run. The final model learned from them all."
-            if held_out
-            else "There is no score: holding samples out takes at least two different ones of a label."
-        )
+        scored_on = Message("digits.scored-on-holdout", count=len(held_out)) if held_out else Message("digits.no-score")
     scores = score(tried, held_out) if tried and held_out else None
     before = score(start, held_out) if start and familiar and held_out else None
     if progress:
@@ -223,12 +220,12 @@ def _adaptable(start: AnyRecogniser | None, dataset: LabelledInks) -> Recogniser
     """Return ``start``, having checked that these samples can adapt it, or can teach a model that has no start."""
     labels = set(dataset.labels)
     if isinstance(start, ClassicRecogniser):
-        raise NoronError("A classic recogniser cannot be adapted. Train a new one on all the samples.")
+        raise NoronError("digits.classic-not-adaptable")
     # Digits are rehearsed from synthetic strokes. Other symbols can be kept only by showing them again.
     if start and (absent := [symbol for symbol in start.symbols if symbol not in {*labels, *string.digits}]):
-        raise NoronError(f"The model would forget {listed(absent)}. Add some samples of those as well.")
+        raise NoronError("digits.would-forget", symbols=listed(absent))
     if not start and len(labels) < 2:
-        raise NoronError(f"All the samples have the label {listed(labels)}. Learning from nothing takes at least two.")
+        raise NoronError("digits.one-label", label=listed(labels))
     return start
 
 
