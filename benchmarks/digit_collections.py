@@ -1,11 +1,12 @@
 """Readers for pendigits and Semeion, two public collections of digits, gzipped or not."""
 
+import gzip
 import re
+from pathlib import Path
 
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.digits.train.idx import contents
 from noron.files import PathLike
 
 _SEMEION_SIDE = 16
@@ -13,21 +14,24 @@ _SEMEION_SIDE = 16
 
 def read_pendigits(path: PathLike) -> tuple[list[list[Floats]], Integers]:
     """Read the UNIPEN text of pendigits: each digit's strokes, with y turned to point down, and the labels."""
-    with contents(path, "a UNIPEN file of digits") as data:
-        _, *parts = re.split(r'\.SEGMENT[^"\n]*"(\d)"', data.decode("latin-1"))
-        if not parts:
-            raise ValueError
-        digits = [
-            [np.array(stroke.split(), float).reshape(-1, 2) * (1, -1) for stroke in re.findall(r"_DOWN([^.]*)", part)]
-            for part in parts[1::2]
-        ]
-        return digits, np.array(parts[::2], np.int64)
+    _, *parts = re.split(r'\.SEGMENT[^"\n]*"(\d)"', _contents(path).decode("latin-1"))
+    if not parts:
+        raise ValueError(f"{path} is not a UNIPEN file of digits.")
+    digits = [
+        [np.array(stroke.split(), float).reshape(-1, 2) * (1, -1) for stroke in re.findall(r"_DOWN([^.]*)", part)]
+        for part in parts[1::2]
+    ]
+    return digits, np.array(parts[::2], np.int64)
 
 
 def read_semeion(path: PathLike) -> tuple[Floats, Integers]:
     """Read Semeion's table: the inks (n x 16 x 16) and their labels."""
-    with contents(path, "Semeion's table") as data:
-        rows = np.array(data.split(), np.float32).reshape(-1, _SEMEION_SIDE**2 + 10)
-        if not len(rows):
-            raise ValueError
-        return rows[:, :-10].reshape(-1, _SEMEION_SIDE, _SEMEION_SIDE), rows[:, -10:].argmax(axis=1)
+    rows = np.array(_contents(path).split(), np.float32).reshape(-1, _SEMEION_SIDE**2 + 10)
+    if not len(rows):
+        raise ValueError(f"{path} is not Semeion's table.")
+    return rows[:, :-10].reshape(-1, _SEMEION_SIDE, _SEMEION_SIDE), rows[:, -10:].argmax(axis=1)
+
+
+def _contents(path: PathLike) -> bytes:
+    data = Path(path).read_bytes()
+    return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data

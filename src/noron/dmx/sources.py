@@ -104,7 +104,7 @@ def _fetch(database: PathLike, sql: str) -> list[pl.Series]:
         if system == "SQLite":  # It takes brackets.
             code = code.replace("[", " ")
         repairs = [Message(repair) for habit, repair in _TSQL_HABITS.items() if re.search(habit, code, re.IGNORECASE)]
-        if system == "SQL Server" or not repairs or not str(error).startswith("Cannot read"):
+        if system == "SQL Server" or not repairs or error.message.code != "databases.cannot-read":
             raise
         raise DatabaseError(
             "dmxsource.looks-like-tsql", error=error, system=system, repairs=joined("; ", repairs)

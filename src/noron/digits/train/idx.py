@@ -4,8 +4,6 @@ import gzip
 import math
 import os
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +16,13 @@ _IDX_OF_BYTES = b"\0\0\x08"
 
 def read_idx(path: PathLike) -> NDArray[np.uint8]:
     """Read the bytes of an IDX file such as MNIST's: images (n x height x width, 255 for ink) or labels (n)."""
-    with contents(path, "an IDX file of bytes") as data:
+    with reading(path) as file:
+        data = file.read()
+    try:
+        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
         if data[:3] != _IDX_OF_BYTES:
             raise ValueError
         shape = np.frombuffer(data, ">u4", data[3], offset=4).tolist()
         return np.frombuffer(data, np.uint8, math.prod(shape), offset=4 + 4 * len(shape)).reshape(shape)
-
-
-@contextmanager
-def contents(path: PathLike, kind: str) -> Iterator[bytes]:
-    """Yield a file's bytes, unzipped. A failure to parse them is reported as the file not being of that ``kind``."""
-    with reading(path) as file:
-        data = file.read()
-    try:
-        yield gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
     except (ValueError, IndexError, OverflowError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise FileError(f"{os.fspath(path)!r} is not {kind}, or is cut short. Copy it again.") from error
+        raise FileError("digits.not-idx", path=os.fspath(path)) from error
