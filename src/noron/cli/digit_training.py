@@ -1,5 +1,6 @@
 """Commands that train a digit recogniser and score one."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -63,7 +64,7 @@ def evaluate(
     _fail_if_any(scores.skipped)
 
 
-def _fail_if_any(skipped: list[str]) -> None:
+def _fail_if_any(skipped: Sequence[str]) -> None:
     for reason in skipped:
         tell(f"Left out: {reason}")
     if skipped:

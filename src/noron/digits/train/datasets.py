@@ -36,7 +36,7 @@ class LabelledInks:
     inks: Inks
     labels: list[str]
     names: list[str]
-    skipped: list[str] = field(default_factory=list)
+    skipped: list[Message] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.labels)

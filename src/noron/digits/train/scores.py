@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 from noron.digits.recognise import AnyRecogniser
 from noron.digits.train.datasets import LabelledInks
 from noron.errors import NoronError, harmless
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.options import Progress
 
 _BLOCK = 2_000  # Samples between reports of progress.
@@ -64,7 +64,7 @@ class DigitScores:
     symbols: list[str]
     confusion: list[list[int]]
     mistakes: list[Mistake]
-    skipped: list[str]
+    skipped: list[Message]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -68,7 +68,7 @@ class DigitTraining:
     scored_on: Message
     scores: DigitScores | None
     scores_before: DigitScores | None
-    skipped: list[str]
+    skipped: list[Message]
     endings: list[Ending | None]
 
     def save(self, path: PathLike, *, force: bool = False) -> None:

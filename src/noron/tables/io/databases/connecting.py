@@ -59,9 +59,9 @@ def transact(address: Address, work: Callable[[sa.Connection], _Result], *, writ
     finally:
         if writes and address.system == "SQLite":
             _undo_unfinished_write(expanded(address.database))
-    advice = Message("databases.check-server") if may_be_down else ""
+    failed = Message(failure, database=address.title, cause=words)
     # Raised out here, the error has no link to the driver's own.
-    raise DatabaseError(sentences(Message(failure, database=address.title, cause=words), advice))
+    raise DatabaseError(sentences(failed, Message("databases.check-server")) if may_be_down else failed)
 
 
 def _engine(address: Address, writes: bool) -> sa.Engine:
