@@ -70,7 +70,7 @@ def test_warming_up_notes_a_compilation_for_as_long_as_it_lasts(tmp_path, monkey
 
     class Part:
         def warm_up():
-            caching._say_once.__wrapped__(caching._COMPILING)
+            caching._say_once.__wrapped__("kernels.compiling")
             seen.append(studio.compiling)
 
     caplog.set_level("INFO", "noron")

@@ -41,7 +41,7 @@ def warm_up(studio: Studio) -> None:
     """Load each part's kernels before it is first used, and note if they have to be compiled."""
 
     def note_compiling(record: logging.LogRecord) -> bool:
-        studio.compiling |= record.getMessage().startswith("Compiling")
+        studio.compiling |= getattr(record.msg, "code", None) == "kernels.compiling"
         return True
 
     logger = logging.getLogger("noron")

@@ -21,9 +21,8 @@ from numba.core.serialize import dumps
 
 from noron.errors import FileError
 from noron.files import cache_folder, replacing
+from noron.messages import Message
 
-_COMPILING = "Compiling a part of the engine for this computer. Each part is compiled once."
-_NOT_KEPT = "The compiled engine cannot be saved, so it will be compiled again. Set NORON_CACHE to a writable folder."
 _UNUSABLE = OSError, FileError, RuntimeError  # RuntimeError: there is no home folder.
 
 
@@ -54,7 +53,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             checksum = code = b""
         if checksum == _checksum(code):
             return CompileResult._rebuild(context, *pickle.loads(code))
-        _say_once(_COMPILING)
+        _say_once("kernels.compiling")
         return None
 
     def save_overload(self, types: tuple[Any, ...], compiled: Any) -> None:
@@ -65,7 +64,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             with replacing(path) as file:
                 file.write(_checksum(code) + b"\n" + code)
         except _UNUSABLE:
-            _say_once(_NOT_KEPT)
+            _say_once("kernels.not-kept")
 
     def _path(self, types: tuple[Any, ...], context: Any) -> Path:
         folder = cache_folder() / _EDITION
@@ -77,6 +76,6 @@ def _checksum(code: bytes) -> bytes:
 
 
 @cache
-def _say_once(remark: str) -> None:
+def _say_once(code: str) -> None:
     """Without a word, the wait for the compiler would look like a hang."""
-    logging.getLogger("noron").info(remark)
+    logging.getLogger("noron").info(Message(code))
