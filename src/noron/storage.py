@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, reading, replacing
 from noron.messages import Message
+from noron.messages.migration import recognised
 
 Description = TypeVar("Description")
 Model = TypeVar("Model")
@@ -86,7 +87,11 @@ def is_replaceable(path: PathLike) -> bool:
 
 
 def _decoded(text: msgspec.Raw, schema: type[Description]) -> Description:
-    return msgspec.json.decode(text, type=schema, dec_hook=lambda _, saved: Message.restored(saved))
+    return msgspec.json.decode(text, type=schema, dec_hook=_message)
+
+
+def _message(_: type, saved: object) -> Message:
+    return recognised(saved) if isinstance(saved, str) else Message.restored(saved)
 
 
 def _is_marked(head: bytes) -> bool:

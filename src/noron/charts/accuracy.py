@@ -129,7 +129,7 @@ def predicted_against_actual(model: TableModel, *, target: str | None = None) ->
     subjects.check_scored(model)
     aggregates = model.description.aggregates[place]
     if not isinstance(aggregates, QuantityAggregates):
-        raise NoronError(f"This chart is for a quantity, but {quantity.name!r} has classes. Use confusion_matrix.")
+        raise NoronError("charts.needs-quantity", name=quantity.name)
     bins, name = aggregates.bins, label(quantity.name)
     plotted, shown = partial(subjects.plotted, quantity), partial(subjects.shown, quantity)
     ranges = go.Scatter(

@@ -81,7 +81,7 @@ def profit(
     classes, aggregates = subjects.find_classes(model, target)
     name, *others = subjects.outcomes(model, classes, outcome)
     if others:
-        raise NoronError(f"Name the outcome of {classes.name!r} that brings the revenue, such as {name!r}.")
+        raise NoronError("charts.name-the-outcome", target=classes.name, name=name)
     ranking = subjects.ranking_of(aggregates, name)
     population = ranking.rows[-1] if population is None else population
     NOT_NEGATIVE.check(revenue=revenue, cost=cost, fixed_cost=fixed_cost, population=population)

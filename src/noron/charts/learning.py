@@ -32,7 +32,7 @@ def learning_curves(model: Any) -> go.Figure:
             if errors
         ]
     else:
-        raise NoronError(f"Learning curves need a table model or a fitted MLP, and this {type(model).__name__} is not.")
+        raise NoronError("charts.no-curves", name=type(model).__name__)
     errors = [error for trace in traces for error in trace.y if error is not None]
     wide = 0 < _WIDE_RANGE * min(errors, default=0) < max(errors, default=0)
     # A committee's networks stop at very different times, and the early ones would be squeezed into a corner.

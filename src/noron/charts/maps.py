@@ -50,20 +50,18 @@ def kohonen_map(model: Any, *, by: str | None = None, column: str | None = None)
         centres, hexagonal = model.positions_, model.topology == "hexagonal"
         groups, distances, hits = model.unit_labels_ if model.n_clusters else None, model.u_matrix_, model.hits_
     else:
-        raise NoronError(
-            f"A map needs noron.cluster's result or a fitted Kohonen, and this {type(model).__name__} is not."
-        )
+        raise NoronError("charts.no-map", name=type(model).__name__)
     views = {"distance": pl.Series(distances.ravel()), "rows": pl.Series(hits.ravel())}
     if groups is not None:
         views = {"groups": pl.Series(groups.ravel()).cast(pl.String)} | views
     if column is None:
         if (by := by or next(iter(views))) not in views:
-            raise NoronError(f"This map cannot be coloured by {by!r}. Choose from {listed(views)}, or give column=.")
+            raise NoronError("charts.no-such-view", by=by, views=listed(views))
         title, values = say(f"charts.view.{by}"), views[by]
     elif by is None and isinstance(model, Clustering):
         title, values = column, _by_unit(model, column)
     else:
-        raise NoronError("Only noron.cluster's result can be coloured by a column, and then without by=.")
+        raise NoronError("charts.column-needs-groups")
 
     outline, columns = _HEXAGON if hexagonal else _SQUARE, hits.shape[1]
     words = (
@@ -123,9 +121,7 @@ def _territories(centres: Floats, outline: list[tuple[float, float]], groups: In
 def _by_unit(clustering: Clustering, name: str) -> pl.Series:
     column = clustering.table.column(clustering.table.find(name))
     if column.kind not in ("number", "date", "category"):
-        raise NoronError(
-            f"A map is coloured by numbers, dates or categories, but {column.name!r} has none: {column.reason}."
-        )
+        raise NoronError("charts.cannot-colour", column=column.name, reason=column.reason)
     known = column.values.is_not_null() & pl.Series(clustering.units >= 0)
     column, units, people = column.filter(known), clustering.units[known], clustering.people[known]
     if column.kind == "category":

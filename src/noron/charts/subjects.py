@@ -4,20 +4,19 @@ from collections.abc import Iterable
 
 from noron.charts.style import PALETTE, number
 from noron.errors import NoronError
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.models import TableModel
 from noron.models.columns.classes import Classes
 from noron.models.columns.number import moment
 from noron.models.columns.targets import Target
 from noron.models.explain.subject import target_place
-from noron.models.summary import NO_SCORE
 from noron.models.validation.aggregates import MOST_RANKED, ClassAggregates, Ranking
 from noron.models.validation.evaluation import Evaluation
 
 
 def check_table_model(model: object) -> None:
     if not isinstance(model, TableModel):
-        raise NoronError(f"This needs a model from noron.train or noron.load, not a {type(model).__name__}.")
+        raise NoronError("charts.needs-model", name=type(model).__name__)
 
 
 def find_target(model: TableModel, name: str | None) -> tuple[int, Target]:
@@ -28,14 +27,14 @@ def find_target(model: TableModel, name: str | None) -> tuple[int, Target]:
 
 def as_classes(target: Target) -> Classes:
     if not isinstance(target, Classes):
-        raise NoronError(f"This chart is for classes, but {target.name!r} is a quantity. Use predicted_against_actual.")
+        raise NoronError("charts.needs-classes", target=target.name)
     return target
 
 
 def check_scored(judged: TableModel | Evaluation) -> None:
     if not judged.scores:
-        why = judged.notes[0] if isinstance(judged, Evaluation) else NO_SCORE
-        raise NoronError(f"This chart is of held-out rows. {why}")
+        why = judged.notes[0] if isinstance(judged, Evaluation) else Message("caution.no-score")
+        raise NoronError("charts.needs-scores", why=why)
 
 
 def find_classes(model: TableModel, name: str | None) -> tuple[Classes, ClassAggregates]:
@@ -69,10 +68,7 @@ def colour_of(target: Classes, outcome: str) -> str:
 
 def ranking_of(aggregates: ClassAggregates, outcome: str) -> Ranking:
     if outcome not in aggregates.by_class:
-        raise NoronError(
-            f"A model keeps these figures for its {MOST_RANKED} commonest outcomes, and {outcome!r} is not one. "
-            f"Choose from {listed(aggregates.by_class)}."
-        )
+        raise NoronError("charts.outcome-not-kept", most=MOST_RANKED, outcome=outcome, kept=listed(aggregates.by_class))
     return aggregates.by_class[outcome]
 
 

@@ -19,7 +19,7 @@ def trials(search: Any) -> go.Figure:
     >>> figure = noron.charts.trials(noron.tune("students.csv", "Result", trials=2))
     """
     if not hasattr(search, "trials"):
-        raise NoronError(f"This chart needs a search from noron.tune, not a {type(search).__name__}.")
+        raise NoronError("charts.needs-search", name=type(search).__name__)
     table = search.table().sort("trial")
     scores, last = table["score"].drop_nulls(), table["trial"].max()
     committee, least = scores[0], scores.min()

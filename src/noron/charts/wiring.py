@@ -31,9 +31,7 @@ def wiring_of(model: Any) -> Wiring:
     if isinstance(model, TableModel):
         return _of_table_model(model)
     if not hasattr(model, "coefs_"):
-        raise NoronError(
-            f"Drawing a network needs a table model or a fitted MLP, and this {type(model).__name__} is not."
-        )
+        raise NoronError("charts.no-network", name=type(model).__name__)
     weights = [np.asarray(matrix) for matrix in model.coefs_]
     inputs = getattr(model, "feature_names_in_", [f"x{place}" for place in range(len(weights[0]))])
     count = weights[-1].shape[1]
@@ -47,7 +45,7 @@ def _of_table_model(model: TableModel) -> Wiring:
     """Of an ensemble, take the network with the greatest weight among those with hidden layers."""
     known, rare = model.description, model.description.small_groups()
     if not known.members:
-        raise NoronError("This model has no network to draw.")
+        raise NoronError("charts.nothing-to-draw")
     members = zip(known.members, model.networks, strict=True)
     member, network = max(members, key=lambda each: (bool(each[0].architecture.hidden), each[0].blend_weight))
     sources = pick(known.inputs, member.sees)

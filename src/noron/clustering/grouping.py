@@ -13,7 +13,7 @@ from noron.clustering.points import make_axes, points
 from noron.clustering.portraits import Group, percent, portray
 from noron.errors import NoronError
 from noron.forks import check_not_stranded
-from noron.messages import counted
+from noron.messages import Message, counted, plain
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.kinds import choose_inputs
 from noron.models.predicting import EARLIER, out_of_the_way
@@ -29,11 +29,6 @@ ADDED_COLUMNS = ("noron_group", "noron_map_row", "noron_map_column")
 MOST_GROUPS = 50
 # Kaufman and Rousseeuw's reading of a silhouette: above these, the groups are clear, and weak.
 _CLEAR, _WEAK = 0.5, 0.25
-_VERDICTS = {
-    "apart": "They stand clearly apart.",
-    "overlap": "They overlap at their edges.",
-    "blend": "They blend into each other, so take them as one way to divide the rows, not as natural kinds.",
-}
 # The counts to choose from if the groups are clear, if they are weak, and if there are none to speak of.
 _USUAL_COUNTS, _FEW, _HANDFUL = range(2, 9), range(2, 7), range(3, 7)
 _LONGEST_SIDE = 20
@@ -75,8 +70,8 @@ class Clustering:
     quantization_errors: list[float]
     topographic_errors: list[float]
     used: list[str]
-    left_out: dict[str, str]
-    notes: list[str]
+    left_out: dict[str, Message]
+    notes: list[Message]
 
     @property
     def u_matrix(self) -> Floats:
@@ -121,13 +116,16 @@ class Clustering:
                 "topographic_error": self.topographic_errors[-1],
             },
             "used": self.used,
-            "left_out": self.left_out,
-            "notes": self.notes,
+            **plain({"left_out": self.left_out, "notes": self.notes}),
         }
 
     def __repr__(self) -> str:
         placed = counted(sum(group.rows for group in self.groups), "row")
-        lines = [wrapped(f"The {placed} fall into {len(self.groups)} groups. {_VERDICTS[self.clarity]}")]
+        lines = [
+            wrapped(
+                f"The {placed} fall into {len(self.groups)} groups. {Message('clustering.verdict.' + self.clarity)}"
+            )
+        ]
         for group in self.groups:
             heading = f"Group {group.number}: {counted(group.rows, 'row')} ({percent(group.share)})"
             nothing = "Close to the whole table in every column." if group.traits else "Too few people to describe."
@@ -171,15 +169,15 @@ def cluster(
     """
     SEED.check(seed=seed)
     if groups is not None and not (isinstance(groups, Integral) and 2 <= groups <= MOST_GROUPS):
-        raise NoronError(f"The number of groups must be a whole number from 2 to {MOST_GROUPS}, not {groups!r}.")
+        raise NoronError("clustering.group-count", most=MOST_GROUPS, groups=groups)
     table = read_table(source, **options)
     table.warn_of_skips()
     _check_enough(table.height)
-    skipped = {name: "it comes from an earlier grouping" for name in table.names if _is_ours(name)}
-    skipped |= dict.fromkeys(map(table.find, column_names(ignore)), "you asked to ignore it")
+    skipped = {name: Message("clustering.earlier-groups") for name in table.names if _is_ours(name)}
+    skipped |= dict.fromkeys(map(table.find, column_names(ignore)), Message("columns.ignored"))
     roles = find_roles(table, [], time=NONE)
     people = roles.people(table)
-    skipped = dict.fromkeys(roles.left_out(table, []), "it says who each row is about") | skipped
+    skipped = dict.fromkeys(roles.left_out(table, []), Message("clustering.says-who")) | skipped
     candidates = [name for name in table.names if name not in skipped]
     inputs, left_out, unreadable = choose_inputs(table, candidates, pl.repeat(True, table.height, eager=True), people)
     used = [each.name for each in inputs]
@@ -200,7 +198,7 @@ def cluster(
     by_size = np.argsort([-len(rows) for rows in members], kind="stable")
     notes = [*discreet_notes(table.notes, table, people), *unreadable]
     if unplaced := table.height - len(placed):
-        notes.append(f"No group was given to {counted(unplaced, 'row')} with a blank in every column used.")
+        notes.append(Message("clustering.unplaced", rows=counted(unplaced, "row")))
     return Clustering(
         table=table,
         groups=portray(axes, [members[group] for group in by_size], people),
@@ -221,11 +219,9 @@ def _divide(training: Training, X: Floats, count: int | None) -> tuple[Integers,
     """Return each unit's group and the silhouette, for that count or else the best. ``X`` is in random order."""
     occupied = np.count_nonzero(training.matches.hits)
     if occupied == 1:
-        raise NoronError("The rows differ only in which cells are blank, so there are no groups to find.")
+        raise NoronError("clustering.only-blanks")
     if count and count > occupied:
-        raise NoronError(
-            f"The map tells only {occupied} kinds of row apart, too few for {count} groups. Ask for fewer."
-        )
+        raise NoronError("clustering.too-few-kinds", occupied=occupied, count=count)
     groupings = group_units(training, X, [count] if count else [each for each in _USUAL_COUNTS if each <= occupied])
     compared = X[:_MOST_COMPARED].astype(np.float64)
     products = compared @ compared.T
@@ -244,4 +240,4 @@ def _is_ours(name: str) -> bool:
 
 def _check_enough(rows: int) -> None:
     if rows < FEWEST_ROWS:
-        raise NoronError(f"The table has only {counted(rows, 'row')} to go by. Grouping needs at least {FEWEST_ROWS}.")
+        raise NoronError("clustering.too-few-rows", rows=counted(rows, "row"), least=FEWEST_ROWS)

@@ -85,10 +85,7 @@ def make_axes(inputs: list[Input], columns: list[Column]) -> list[Axes]:
         for source, column in zip(inputs, columns, strict=True)
     ]
     if (width := sum(each.width for each in axes)) > MOST_COORDINATES:
-        raise NoronError(
-            f"The table has {width:,} number columns and common categories, but a map takes {MOST_COORDINATES:,}. "
-            "Leave some columns out."
-        )
+        raise NoronError("clustering.too-wide", width=width, most=MOST_COORDINATES)
     return axes
 
 

@@ -90,9 +90,7 @@ class ExportPlan:
 def plan_of(model: Any) -> ExportPlan:
     """Describe a table model."""
     if not isinstance(model, TableModel):
-        raise NoronError(
-            f"A {type(model).__name__} cannot be exported this way. Give a model from noron.train or noron.load."
-        )
+        raise NoronError("export.not-a-table-model", name=type(model).__name__)
     check_not_stranded()
     known, draft = model.description, _Draft(model.description)
     draft.add_ensemble(model.networks)

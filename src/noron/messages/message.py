@@ -39,6 +39,12 @@ class Message(str):
     def __reduce__(self) -> tuple[Any, ...]:
         return self.of, (str(self), self.code, self.values)
 
+    @property
+    def parts(self) -> list["Message"]:
+        """The messages that were ``joined`` to make this one, or else itself."""
+        joins = [each for name, each in self.values.items() if name != "separator"] if self.code == _JOINED else [self]
+        return [each if isinstance(each, Message) else verbatim(each) for each in joins]
+
     def worded(self) -> str:
         """Return the message in the current language. One saved under a code that is gone stays English."""
         if (language := current()) is ENGLISH:
@@ -58,10 +64,8 @@ class Message(str):
 
     @classmethod
     def restored(cls, saved: object) -> "Message":
-        """Undo ``saved_form``, or take a sentence that was saved as plain text."""
+        """Undo ``saved_form``."""
         match saved:
-            case str():
-                return verbatim(saved)
             case {"english": str(english), "code": str(code), "values": dict(values)}:
                 nested = {name: each if isinstance(each, str) else cls.restored(each) for name, each in values.items()}
                 return cls.of(english, code, nested)
@@ -71,6 +75,13 @@ class Message(str):
 def say(code: str, /, **values: object) -> str:
     """Word a message at once, for text that is made where it is shown, such as a chart's."""
     return Message(code, **values).worded()
+
+
+def plain(data: dict[str, Any]) -> dict[str, Any]:
+    """Return data as dicts, lists, numbers and text, with its messages worded."""
+    import msgspec
+
+    return dict(msgspec.to_builtins(data, enc_hook=Message.worded))
 
 
 def verbatim(text: str) -> Message:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
-from noron.messages import counted
+from noron.messages import Message, counted, joined
 from noron.models.columns import inputs
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.marginals import Marginal
@@ -48,18 +48,18 @@ class TrainingSpec:
     targets: list[Target]
     roles: Roles
     seed: int
-    notes: list[str]
-    left_out: dict[str, str] = field(default_factory=dict)
+    notes: list[Message]
+    left_out: dict[str, Message] = field(default_factory=dict)
     apart: Collection[str] = ()
     dropped: Collection[str] = ()
     marginals: dict[str, Marginal] = field(default_factory=dict)
 
 
-def rows_to_learn(table: Table, targets: list[Target], *, keep_blank: bool) -> tuple[pl.Series, list[str]]:
+def rows_to_learn(table: Table, targets: list[Target], *, keep_blank: bool) -> tuple[pl.Series, list[Message]]:
     """Mark the rows that have a value for some target, or all of them, and note any that are skipped."""
     rows = pl.Series(np.asarray(~np.isnan(read_all(targets, table)).all(axis=1))) | keep_blank
-    skipped, names = int((~rows).sum()), " or ".join(target.name for target in targets)
-    return rows, [f"Skipped {counted(skipped, 'row')} with no {names}."] * bool(skipped)
+    skipped, names = int((~rows).sum()), joined(Message("common.or"), (target.name for target in targets))
+    return rows, [Message("models.skipped-blank", rows=counted(skipped, "row"), names=names)] * bool(skipped)
 
 
 @dataclass(frozen=True)

@@ -54,11 +54,11 @@ class Declared:
     def __post_init__(self) -> None:
         if self.holds in ("text", "boolean"):
             if self.content == "continuous":
-                raise ColumnError(f"Column {self.name!r} holds no numbers or dates, so it cannot be CONTINUOUS.")
+                raise ColumnError("models.not-continuous", name=self.name)
             if self.content == "discretized" and self.method == "clusters":
-                raise ColumnError(f"CLUSTERS needs numbers, and column {self.name!r} holds none. Use EQUAL_AREAS.")
+                raise ColumnError("models.clusters-need-numbers", name=self.name)
         if not 2 <= self.buckets <= MOST_CLASSES:
-            raise ColumnError(f"Column {self.name!r} can have 2 to {MOST_CLASSES:,} buckets, not {self.buckets:,}.")
+            raise ColumnError("models.bucket-count", name=self.name, most=MOST_CLASSES, buckets=self.buckets)
 
 
 def train_declared(
@@ -80,13 +80,13 @@ def train_declared(
     predicted = [reading for reading in readings if reading.declared.usage != "input"]
     fed = [each for each in readings if each.declared.usage != "predict_only" and predicted != [each]]
     if not predicted:
-        raise NoronError("The model has nothing to predict. Mark a column as PREDICT or PREDICT_ONLY.")
+        raise NoronError("models.nothing-to-predict")
     if not fed:
-        raise NoronError("The model has no column to learn from. Add one that is neither the key nor the target.")
+        raise NoronError("models.no-declared-input")
     wanted = [reading.as_target() for reading in predicted]
     rows, notes = rows_to_learn(table, wanted, keep_blank=recipe.models_missing)
     if rows.sum() < 2:
-        raise NoronError(f"There is only {counted(int(rows.sum()), 'case')} to learn from. Training needs at least 2.")
+        raise NoronError("models.too-few-cases", cases=counted(int(rows.sum()), "case"))
     # What is declared is learned from, so who the rows are about decides only which are held out together.
     roles = find_roles(table, [target.name for target in wanted], time=None if scored else NONE).declared()
     spec = TrainingSpec(
@@ -161,7 +161,7 @@ class _Reading:
             shares = [count / sum(counts) for count in counts]
             return Classes(column.name, column.style, labels, labels, "String", shares, grouping=self.grouping)
         if not column.values.count():
-            raise ColumnError(f"Column {column.name!r} is NULL in every training case, so there is nothing to learn.")
+            raise ColumnError("models.always-null", column=column.name)
         kind, recipe = Quantity if self.is_continuous else Classes, self.recipe
         return kind.of(column, self.table, None, floored=recipe.floors_quantities, most_states=recipe.most_states)
 

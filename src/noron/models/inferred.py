@@ -4,6 +4,7 @@ import numpy as np
 
 from noron.arrays import Integers
 from noron.errors import NoronError
+from noron.messages import Message, sentences
 from noron.models.columns import inputs
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.kinds import choose_inputs, choose_target
@@ -36,8 +37,8 @@ def infer_spec(
 def _kept_from_networks(table: Table, predicted: list[str], ignored: list[str], roles: Roles) -> dict[str, str]:
     """Return a reason for each column that says who or when, or that the caller ignores."""
     if both := [name for name in map(table.find, ignored) if name in predicted]:
-        raise NoronError(f"Column {both[0]!r} cannot be both the target and ignored.")
-    return roles.left_out(table, predicted) | dict.fromkeys(map(table.find, ignored), "you asked to ignore it")
+        raise NoronError("models.target-ignored", name=both[0])
+    return roles.left_out(table, predicted) | dict.fromkeys(map(table.find, ignored), Message("columns.ignored"))
 
 
 def _target(table: Table, name: str, task: Task | None, people: Integers, recipe: Recipe) -> Target:
@@ -54,8 +55,5 @@ def _target(table: Table, name: str, task: Task | None, people: Integers, recipe
         return target
     if recipe.fits_tiny_tables and table.height < FEWEST_ROWS:
         return target.without_calibration()
-    how = " To fit a network to so few with no score, set it by hand, as with --hidden 4 (in Python, hidden=4)."
-    raise NoronError(
-        f"Only {known} rows have a value for {name!r}. Training needs at least {FEWEST_ROWS}."
-        + how * (table.height < FEWEST_ROWS)
-    )
+    advice = Message("models.fit-by-hand") if table.height < FEWEST_ROWS else ""
+    raise NoronError(sentences(Message("models.too-few-rows", known=known, name=name, least=FEWEST_ROWS), advice))

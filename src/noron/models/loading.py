@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 from noron import storage
-from noron.errors import NoronError
 from noron.files import PathLike
 from noron.models.columns import kinds
 from noron.models.dataset import pick
@@ -42,7 +41,7 @@ def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:
 
     def network(name: str, architecture: Architecture, *, single: bool) -> Network:
         if arrays[name].shape != (architecture.weight_count,) or not np.isfinite(arrays[name]).all():
-            raise NoronError("The weights do not fit their network.")
+            raise ValueError("The weights do not fit their network.")
         if architecture in alike:  # A copy shares its layout, which is larger than the weights and slower to make.
             made = copy(alike[architecture])
         else:
@@ -56,7 +55,7 @@ def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:
         and _noise_fits(description)
         and _trends_fit(description)
     ):
-        raise NoronError("A network does not fit the columns.")
+        raise ValueError("A network does not fit the columns.")
     networks = [
         network(f"network_{index}", member.architecture, single=bool(member.architecture.embeddings))
         for index, member in enumerate(description.members)
@@ -71,7 +70,7 @@ def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:
     ]
     model = TableModel(description, networks, surrogates)
     if len(model.named_networks) != len(arrays) or len(description.supports) != len(description.targets):
-        raise NoronError("A part is missing.")
+        raise ValueError("A part is missing.")
     return model
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -16,7 +15,7 @@ from noron.arrays import Floats
 from noron.errors import ColumnError, DriftWarning, NoronError
 from noron.files import PathLike, check_output
 from noron.forks import check_not_stranded
-from noron.messages import listed, suggest
+from noron.messages import Message, listed, plain, sentences, suggest
 from noron.models.columns import inputs
 from noron.models.columns.targets import Prediction, Target, by_target
 from noron.models.dataset import TargetGroup, pick
@@ -96,15 +95,8 @@ class TableModel:
         120
         """
         known = self.description
-        return {
-            "rows": known.rows,
-            "scores": msgspec.to_builtins(known.scores),
-            "cautions": known.cautions,
-            "method": known.method,
-            "used": known.columns,
-            "left_out": known.left_out,
-            "notes": known.notes,
-        }
+        said = {"cautions": known.cautions, "method": known.method, "used": known.columns, "left_out": known.left_out}
+        return plain({"rows": known.rows, "scores": known.scores, **said, "notes": known.notes})
 
     def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
         """Read a table that has the columns this model needs, in any order and among any others.
@@ -164,8 +156,8 @@ class TableModel:
             if missing := [name for name in needed if name not in table]:
                 spoken_for = {table.find(name) for name in [*names, *self.description.left_out] if name in table}
                 spare = [name for name in table.names if name not in spoken_for]
-                advice = f"{suggest(missing[0], spare)} Add or rename what is missing; its cells may be blank.".strip()
-                raise ColumnError(f"{table.title} has no column {listed(missing)}, which the model needs. {advice}")
+                advice = sentences(suggest(missing[0], spare), Message("models.add-missing"))
+                raise ColumnError("models.needs-column", table=table.title, missing=listed(missing), advice=advice)
             yield table
 
     def answer(self, cells: inputs.Cells) -> list[Floats]:
@@ -398,7 +390,7 @@ class TableModel:
             alert(finding)
         return predicted
 
-    def drift(self, table: Table) -> str | None:
+    def drift(self, table: Table) -> Message | None:
         """Say how a table as a whole is unlike the training rows.
 
         Parameters
@@ -752,7 +744,7 @@ class TableModel:
         >>> model.save("result.noron")
         """
         if not self.scores and not self.description.recipe.always_cross_validates:
-            raise NoronError("This model was trained without scores, so it cannot be saved.")
+            raise NoronError("models.unscored")
         check_output(path, force=force, replaceable=storage.is_replaceable)
         weights = {name: network.parameters() for name, network in self.named_networks.items()}
         storage.save(path, "table", self.description, weights)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
+from noron.messages import Message
 from noron.tables import Table
 from noron.tables.inference.conventions import Quotation
 
@@ -66,7 +67,7 @@ def sharing(values: pl.Series, keys: pl.Series, people: Integers) -> Integers:
     return headcounts(places.to_numpy(), people, len(keys) + 1)[:-1]
 
 
-def discreet_notes(notes: list[str], table: Table, people: Integers) -> list[str]:
+def discreet_notes(notes: list[Message], table: Table, people: Integers) -> list[Message]:
     """Put notes on a table into words that quote no cell of only a few people."""
 
     def is_shared(quotation: Quotation) -> bool:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from noron.messages import Message
 from noron.models.columns.inputs import Input, main_inputs, places_by_column
 from noron.models.columns.marginals import Marginal, Support
 from noron.models.columns.targets import Target
@@ -38,15 +39,15 @@ class Description(msgspec.Struct, frozen=True):
     seed: int
     targets: list[Target]
     inputs: list[Input]
-    left_out: dict[str, str]
-    notes: list[str]
+    left_out: dict[str, Message]
+    notes: list[Message]
     scores: list[Scores]
     aggregates: list[Aggregates]
     fingerprint: Fingerprint
-    split: str  # How rows were held out, in words that follow the number of them.
-    cautions: list[str]
+    split: Message  # How rows were held out, in words that follow the number of them.
+    cautions: list[Message]
     population: Population
-    method: str
+    method: Message
     curves: list[Curve]
     members: list[MemberSpec] = msgspec.field(name="seats")
     output_map: OutputMap | None = None  # Only a plain network has one.

@@ -1,18 +1,16 @@
 """A model and its scores in words that a school office can read."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 
 from noron.errors import harmless
-from noron.messages import counted
+from noron.messages import Message, counted, joined
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Score, Scores
-
-NO_SCORE = "There is no held-out score: the rows are too few to set any aside. How it does on new rows is unknown."
 
 _WIDTH = 100
 _MOST_LISTED = 40
@@ -22,7 +20,12 @@ _MOST_CONFUSED = 8  # Classes, beyond which the confusion matrix is too wide to 
 def describe_model(model: Description) -> str:
     lines = []
     if not model.scores:
-        lines += [*(wrapped(introduce(target, model.rows)) for target in model.targets), "", wrapped(NO_SCORE), ""]
+        lines += [
+            *(wrapped(introduce(target, model.rows)) for target in model.targets),
+            "",
+            wrapped(Message("caution.no-score")),
+            "",
+        ]
     for target, scores in zip(model.targets, model.scores, strict=False):
         lines += [wrapped(introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
     if model.cautions:
@@ -30,7 +33,7 @@ def describe_model(model: Description) -> str:
     return "\n".join([*lines, wrapped(model.method), *column_lines(model.columns, model.left_out, model.notes)])
 
 
-def column_lines(used: list[str], left_out: dict[str, str], notes: list[str]) -> list[str]:
+def column_lines(used: list[str], left_out: Mapping[str, str], notes: Sequence[str]) -> list[str]:
     """Return the paragraphs on how a table served, each after an empty line."""
     lines = ["", wrapped(f"Columns used ({len(used)}): {some(used)}.")]
     if reasons := [f"{name}: {reason}" for name, reason in left_out.items()]:
@@ -130,10 +133,10 @@ def aligned(rows: list[list[str]]) -> list[str]:
     ]
 
 
-def some(items: Iterable[str]) -> str:
+def some(items: Iterable[str]) -> Message:
     every = list(items)
-    rest = len(every) - _MOST_LISTED
-    return ", ".join(every[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+    first, rest = joined(", ", every[:_MOST_LISTED]), len(every) - _MOST_LISTED
+    return Message("common.and-more", some=first, more=rest) if rest > 0 else first
 
 
 def wrapped(text: str, first_indent: str = "", indent: str = "") -> str:

@@ -10,7 +10,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from noron.errors import NoronError
-from noron.messages import listed
+from noron.messages import Message, joined, listed
 from noron.models.columns.inputs import Input
 from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, Task
@@ -99,7 +99,7 @@ def train(
     """
     SEED.check(seed=seed)
     if not (wanted := column_names(target)):
-        raise NoronError("Name the column to predict as the target.")
+        raise NoronError("models.no-target")
     reading: dict[str, Any] = dict(options)
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     chosen = choose_recipe(recipe, parameters, by_hand)
@@ -113,15 +113,15 @@ def train(
 def choose_recipe(name: str, parameters: Mapping[str, object] | None, by_hand: dict[str, Any]) -> Recipe:
     """Any option set ``by_hand`` asks for one plain network."""
     if name not in ("noron", "microsoft"):
-        raise NoronError(f"The recipe must be 'noron' or 'microsoft', not {name!r}.")
+        raise NoronError("models.no-such-recipe", name=name)
     if name == "noron":
         if parameters:
-            raise NoronError("Parameters are for the recipe 'microsoft'. Choose that recipe, or leave them out.")
+            raise NoronError("models.parameters-need-microsoft")
         return MLP(by_hand) if by_hand else EmbeddingEnsemble()
     if by_hand:
-        raise NoronError(f"The recipe 'microsoft' does not take the option {next(iter(by_hand))}. Set its parameters.")
+        raise NoronError("models.option-not-microsoft", option=next(iter(by_hand)))
     if not isinstance(parameters, Mapping | None):
-        raise NoronError(f"Give the parameters as a dict, such as {{'HIDDEN_NODE_RATIO': 2}}, not {parameters!r}.")
+        raise NoronError("models.parameters-not-a-dict", parameters=parameters)
     return Microsoft.of(parameters or {})
 
 
@@ -188,7 +188,7 @@ def _supports(fit: Fit, held_out: dict[str, HeldOut]) -> Iterator[tuple[str, Sup
             yield target.name, Support(len(truth), spread, float(missing))
 
 
-def _cautions(data: Dataset) -> list[str]:
+def _cautions(data: Dataset) -> list[Message]:
     return [
         caution
         for target, values in zip(data.targets, data.truth.T, strict=True)
@@ -196,15 +196,15 @@ def _cautions(data: Dataset) -> list[str]:
     ]
 
 
-def _account(fits: list[Fit]) -> tuple[str, list[Curve]]:
+def _account(fits: list[Fit]) -> tuple[Message, list[Curve]]:
     """Say how the first few target groups were trained, and return their learning curves."""
     if len(fits) == 1:
         return fits[0].method, list(fits[0].curves)
     sentences, curves = [], []
     for each in fits[:_MOST_GROUPS_TOLD]:
         names = [target.name for target in each.data.targets]
-        sentences.append(f"For {listed(names)}: {each.method}")
+        sentences.append(Message("method.for-targets", names=listed(names), method=each.method))
         curves += [Curve(f"{names[0]}: {c.name}", c.epochs, c.training, c.validation, c.kept) for c in each.curves]
     if rest := [target.name for each in fits[_MOST_GROUPS_TOLD:] for target in each.data.targets]:
-        sentences.append(f"Likewise for {listed(rest)}.")
-    return " ".join(sentences), curves
+        sentences.append(Message("method.likewise", names=listed(rest)))
+    return joined(" ", sentences), curves

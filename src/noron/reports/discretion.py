@@ -1,10 +1,10 @@
 """A report is mailed to strangers, so it names no class, and counts no group, of only a few people."""
 
-import re
 from dataclasses import replace
 
 import msgspec
 
+from noron.messages.migration import QUOTING
 from noron.models import TableModel
 from noron.models.columns.inputs import main_inputs
 from noron.models.schema import Description
@@ -26,6 +26,4 @@ def discreet(model: TableModel) -> TableModel:
 
 def notes_of(known: Description) -> list[str]:
     """The notes in a file of format 1 may end by quoting a cell. No later ones do."""
-    if known.counts_people:
-        return known.notes
-    return [re.sub(r", (such as|which has) .*", ".", note, flags=re.DOTALL) for note in known.notes]
+    return [note.values["note"] if note.code == QUOTING else note for note in known.notes]

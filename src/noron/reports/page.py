@@ -56,9 +56,9 @@ def write_report(
     """
     check_table_model(model)
     if not (isinstance(rows, Integral) and 0 <= rows <= MOST_ROWS):
-        raise NoronError(f"A report lists from 0 to {MOST_ROWS:,} rows, not {rows!r}. For more, use predict.")
+        raise NoronError("reports.row-count", most=MOST_ROWS, rows=rows)
     if data is None and (rows or options):
-        raise NoronError(f"The option {next(iter(options), 'rows')} is about a table, but none was given.")
+        raise NoronError("reports.option-needs-table", option=next(iter(options), "rows"))
     check_output(path, *[data] if isinstance(data, str | os.PathLike) else [], force=force)
     extra = None if data is None else supplement(model, model.read(data, **options), rows)
     model = discreet(model)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from noron.messages import Message
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.schema import Description
-from noron.models.summary import NO_SCORE, some, usual_answer
+from noron.models.summary import some, usual_answer
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 
 _POOR_RECALL = 0.495  # Any more is shown as 50%, which is not most.
@@ -41,23 +42,20 @@ def tiles(target: Target, scores: Scores) -> list[Tile]:
     ]
 
 
-def cautions(known: Description) -> list[str]:
+def cautions(known: Description) -> list[Message]:
     """Return what to beware of in this model in particular."""
     sentences = list(known.cautions)
     if not known.scores:
-        return [NO_SCORE, *sentences]
+        return [Message("caution.no-score"), *sentences]
     for target, scores in zip(known.targets, known.scores, strict=True):
         if target.is_continuous:
-            sentences.append(
-                f"One prediction of {target.name} can be well off. Go by the 90% range that comes with it."
-            )
+            sentences.append(Message("caution.range", target=target.name))
             continue
         recalls = [each for place, each in enumerate((scores.recall or {}).items()) if place not in target.small]
         if missed := [
-            f"“{label}” ({share:.0%} found)" for label, share in recalls if share is not None and share < _POOR_RECALL
+            Message("caution.share-found", label=label, share=share)
+            for label, share in recalls
+            if share is not None and share < _POOR_RECALL
         ]:
-            sentences.append(
-                f"For {target.name}, it misses most cases of {some(missed)}. "
-                "To find those, rank the rows by that outcome's probability."
-            )
+            sentences.append(Message("caution.missed", target=target.name, missed=some(missed)))
     return sentences

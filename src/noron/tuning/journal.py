@@ -11,6 +11,7 @@ import msgspec
 
 from noron.errors import FileError
 from noron.files import cache_folder, reading, replacing
+from noron.messages import Message
 from noron.tuning.trials import Trial
 
 _KEPT_SECONDS = 30 * 86_400
@@ -46,9 +47,7 @@ class Journal:
                 file.write(msgspec.json.encode(record))
         except _UNUSABLE:
             if self._writable:
-                logging.getLogger("noron").warning(
-                    "This search cannot be resumed if it is stopped. Set NORON_CACHE to a writable folder."
-                )
+                logging.getLogger("noron").warning(Message("tuning.not-resumable"))
             self._writable = False
 
     def discard(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from noron.messages import counted
+from noron.messages import Message, counted, figure, plain
 from noron.models import TableModel
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
@@ -58,20 +58,20 @@ class Search:
         return self.model.target().measure
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Message:
         """What the search gained, in words."""
         winner, target = self.winner, self.model.target()
         if not winner.settings:
             rivalled = any(trial.score is not None for trial in self.trials[1:])
-            finding = "Nothing beat the default committee" + ("" if rivalled else ", as no other trial finished")
-            return f"{finding}, so this is the model that 'noron train' makes."
+            return Message("tuning.unbeaten" if rivalled else "tuning.unrivalled")
         own, rival = loss(self.model.scores[0].network), loss(self.committee_scores.network)
-        outcome = "held" if own < rival else "did not hold, and 'noron train' may serve you as well or better"
-        return (
-            f"Trial {winner.number} beat the default committee in the search, with {self.measure} "
-            f"{_written(winner.score, target)} against {_written(self.trials[0].score, target)}. "
-            f"On the {counted(self.committee_scores.rows, 'row')} set aside it had {_written(own, target)} "
-            f"against {_written(rival, target)}, so its lead {outcome}."
+        losses = {"found": winner.score, "default": self.trials[0].score, "own": own, "rival": rival}
+        return Message(
+            "tuning.lead-held" if own < rival else "tuning.lead-lost",
+            number=winner.number,
+            measure=self.measure,
+            rows=counted(self.committee_scores.rows, "row"),
+            **{name: figure(_written(each, target)) for name, each in losses.items()},
         )
 
     def table(self) -> pl.DataFrame:
@@ -80,14 +80,9 @@ class Search:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what printing the search says, as plain data."""
-        return self.model.to_dict() | {
-            "measure": self.measure,
-            "trials": msgspec.to_builtins(self.trials),
-            "winner": self.winner.number,
-            "verdict": self.verdict,
-            "committee_scores": msgspec.to_builtins(self.committee_scores),
-            "seconds": round(self.seconds, 1),
-        }
+        found = {"measure": self.measure, "trials": self.trials, "winner": self.winner.number, "verdict": self.verdict}
+        rest = {"committee_scores": self.committee_scores, "seconds": round(self.seconds, 1)}
+        return self.model.to_dict() | plain(found | rest)
 
     def __repr__(self) -> str:
         trials, target = ranked(self.trials), self.model.target()

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Unpack
 
 from noron.errors import DivergenceError, NoronError
-from noron.messages import counted, listed
+from noron.messages import Message, counted, listed
 from noron.models.columns.targets import Task
 from noron.models.records import find_roles
 from noron.options import COUNT, POSITIVE, SEED, Progress, column_names
@@ -74,7 +74,7 @@ def tune(
     if trials is not None:
         COUNT.check(trials=trials)
     if len(wanted := column_names(target)) != 1:
-        raise NoronError(f"Tuning takes one column as its target, not {listed(wanted) or 'none'}.")
+        raise NoronError("tuning.one-target", given=listed(wanted) or "none")
     start = monotonic()
     with nullcontext() if scheduler is None else connected(scheduler) as client:
         table = read_table(source, expected=wanted, **options)
@@ -146,12 +146,9 @@ class _Tuner:
         """This runs here even with a cluster, since its time tells how long the last steps will take here."""
         trial = attempt(self.split.searched, 1, {}, self.clock.first_limit(), self.tick)
         if trial.status == "stopped":
-            raise NoronError(
-                f"A budget of {self.clock.asked:g} seconds is too short to try, score and train even the default "
-                "committee on this table. Give a longer one, or none to have it chosen."
-            )
+            raise NoronError("tuning.budget-too-short", asked=self.clock.asked)
         if trial.score is None:
-            raise self.split.refusal(trial.note or "The default committee diverged.")
+            raise self.split.refusal(trial.note or Message("tuning.default-diverged"))
         self._record(trial)
 
     def _start_next(self, workers: Workers, space: Space) -> None:

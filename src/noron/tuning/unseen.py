@@ -9,7 +9,7 @@ import polars as pl
 
 from noron.arrays import Integers
 from noron.errors import NoronError
-from noron.messages import counted
+from noron.messages import Message, counted
 from noron.models import TableModel
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.targets import Target
@@ -38,7 +38,7 @@ class SetAside:
     unseen: Table
     groups: Integers
     target: Target
-    words: str
+    words: Message
     digest: str
 
     @classmethod
@@ -47,9 +47,7 @@ class SetAside:
         table, spec = problem.table, _spec(problem, {})
         data, (target,) = read_dataset(spec)[0], spec.targets
         if (rows := len(data.truth)) < _FEWEST_ROWS:
-            raise NoronError(
-                f"Only {rows} rows have a value for {target.name!r}, and tuning needs {_FEWEST_ROWS}. Use train."
-            )
+            raise NoronError("tuning.too-few-rows", rows=rows, target=target.name, least=_FEWEST_ROWS)
         copies, roles = data.groups, problem.roles
         split = narrowed(Split.of(table, spec.rows, roles, copies, problem.seed), data, roles, problem.seed, None)
         # Every trial is to be scored alike, so what may be a category is taken for who, and time is tried only here.
@@ -58,23 +56,21 @@ class SetAside:
             roles.when and replace(roles.when, is_harder=bool(split.later)),
         )
         problem, groups = replace(problem, roles=roles), Split.of(table, spec.rows, roles, copies, problem.seed).groups
-        words = "set aside before the search"
         if later := split.later:
-            aside, words = later.rows, f"those from {later.column} {later.start} on, {words}"
+            aside, words = later.rows, Message("split.search-later", column=later.column, start=later.start)
         else:
             folds = deal_folds(groups, data.truth, problem.seed, 1, most_scored([target]))[0]
             aside = np.isin(np.arange(rows), folds[0])
-            words += f" as whole groups by {roles.who.name}" if roles.who else ""
+            words = Message("split.search-groups", who=roles.who.name) if roles.who else Message("split.search")
         unseen = aside & ~np.isin(copies, copies[~aside])  # A copy may be in another group or term.
         if not unseen.any():
-            raise NoronError("Every row that could be set aside is a copy of one in the search. Remove the copies.")
+            raise NoronError("tuning.only-copies")
         places = spec.rows.arg_true()
         searched = replace(
             problem,
             table=table.take(places.filter(~aside)),
             task=target.task,  # Fewer rows might show another.
         ).narrowed_to([source.name for source in spec.inputs])
-        words += " and predicted by networks that had not seen them"
         return cls(
             problem, searched, table.take(places.filter(unseen)), groups[unseen], target, words, _digest(problem, spec)
         )
@@ -104,7 +100,7 @@ class SetAside:
 
     def refusal(self, cause: object) -> NoronError:
         rest = counted(self.searched.table.height, "row")
-        return NoronError(f"Cannot search the {rest} left once some are set aside for the final score. {cause}")
+        return NoronError("tuning.cannot-search", rest=rest, cause=cause)
 
     def _prepared(self, settings: Hyperparameters) -> tuple[TrainingSpec, Dataset]:
         try:

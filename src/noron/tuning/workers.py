@@ -8,12 +8,11 @@ from time import monotonic, sleep
 from typing import Any, Protocol
 
 from noron.errors import NoronError, install
+from noron.messages import say
 from noron.tuning.trials import Hyperparameters, Problem, Trial, attempt
 from noron.urls import check_not_a_url
 
 _CONNECTING_SECONDS, _UNSTAFFED_SECONDS, _POLLING_SECONDS = 5, 60, 0.02
-_RESUME = "Run the same search again, with or without the cluster, to resume it."
-_LOST = f"The connection to the Dask scheduler was lost. {_RESUME}"
 
 
 class Workers(Protocol):
@@ -60,11 +59,11 @@ class Cluster:
         try:
             threads: int = sum(self._client.nthreads().values())
         except Exception as error:  # Which one depends on when Dask notices.
-            raise NoronError(_LOST) from error
+            raise NoronError("tuning.scheduler-lost") from error
         if threads:
             self._staffed = monotonic()
         elif monotonic() - self._staffed > _UNSTAFFED_SECONDS:
-            raise NoronError(f"The Dask cluster has had no workers for {_UNSTAFFED_SECONDS} seconds. {_RESUME}")
+            raise NoronError("tuning.no-workers", seconds=_UNSTAFFED_SECONDS)
         return max(threads, 1)
 
     def start(self, number: int, settings: Hyperparameters, limit: float) -> None:
@@ -82,14 +81,11 @@ class Cluster:
         try:
             return future.result()  # type: ignore[no-any-return]
         except KilledWorker:
-            return Trial(number, settings, "failed", note="Every worker that tried it died.")
+            return Trial(number, settings, "failed", note=say("tuning.workers-died"))
         except Exception as error:
             if future.cancelled() and self._client.status != "running":
-                raise NoronError(_LOST) from error
-            raise NoronError(
-                f"The Dask cluster could not run a trial ({error}). "
-                f"Its scheduler and workers all need noron {version('noron')}. {_RESUME}"
-            ) from error
+                raise NoronError("tuning.scheduler-lost") from error
+            raise NoronError("tuning.trial-failed", error=error, version=version("noron")) from error
 
 
 @contextmanager
@@ -98,17 +94,14 @@ def connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise NoronError(f"A cluster needs Dask. {install('dask')}") from None
-    example = "such as tcp://127.0.0.1:8786"
+        raise NoronError("tuning.needs-dask", advice=install("dask")) from None
     if not isinstance(address, str) or not address.strip():
-        raise NoronError(f"The scheduler must be an address, {example}, not {address!r}.")
+        raise NoronError("tuning.bad-address", address=address)
     check_not_a_url(address, "--scheduler (in Python, scheduler=)")
     try:
         client = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
-        raise NoronError(
-            f"Cannot reach a Dask scheduler at {address!r}. Check that it is running, and its address, {example}."
-        ) from error
+        raise NoronError("tuning.unreachable", address=address) from error
     try:
         yield client
     finally:

@@ -21,7 +21,7 @@ def to_onnx(model: Any, path: PathLike, *, force: bool = False) -> None:
     >>> noron.to_onnx(model, "model.onnx")
     """
     if not find_spec("onnx"):
-        raise NoronError(f"Exporting to ONNX needs another package. {install('onnx')}")
+        raise NoronError("export.needs-onnx", advice=install("onnx"))
     from noron.export.onnx.estimators import estimator_graph
     from noron.export.onnx.tables import table_graph
 

@@ -11,8 +11,8 @@ from noron.export.formulas import days_since_1970, in_cycle
 from noron.export.onnx.graph import Graph, Tensor, TensorName
 from noron.export.plan import ExportPlan, Feature
 from noron.export.readings import MISSING_MARKS, CellParser
+from noron.messages import Message
 from noron.models.model import NOTES_COLUMN
-from noron.models.validation.row_notes import UNREADABLE
 from noron.tables.inference.per_cent import LARGEST_SHARE
 
 _ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?Z?)?"
@@ -102,7 +102,7 @@ def _noted(graph: Graph, notes: TensorName, reading: CellParser, cells: _Cells) 
     said, cell, is_odd, is_quoted = (
         graph.node("Gather", each, rows) for each in (notes, cells.shown, is_odd, is_quoted)
     )
-    remark = graph.node("Where", is_odd, f"' {reading.oddity}", f"' {UNREADABLE}")
+    remark = graph.node("Where", is_odd, f"' {reading.oddity}", f"' {Message('cells.unreadable')}")
     note = graph.node(
         "Where", is_quoted, _joined(graph, f"{reading.name}: '", graph.cast(cell, object), remark), reading.gap or ""
     )

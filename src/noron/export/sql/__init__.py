@@ -33,7 +33,7 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
     True
     """
     if dialect not in DIALECTS:
-        raise NoronError(f"There is no dialect {dialect!r}. {suggest(str(dialect), DIALECTS)}")
+        raise NoronError("export.no-such-dialect", dialect=dialect, advice=suggest(str(dialect), DIALECTS))
     plan, language = plan_of(model), DIALECTS[dialect]
     source, prefix = quoted_table(language, table), "noron_"
     while prefix in table.lower():

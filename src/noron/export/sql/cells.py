@@ -14,8 +14,8 @@ from noron.export.sql.dialects import Dialect
 from noron.export.sql.numbers import needs_type, read_numbers
 from noron.export.sql.query import Query, StepScope, choice
 from noron.export.sql.text import is_unread, replaced
+from noron.messages import Message
 from noron.models.columns.number import CYCLE_DAYS
-from noron.models.validation.row_notes import UNREADABLE
 
 _SPARE_LENGTH = 100  # Characters of a cell that are read beyond its longest spelling.
 
@@ -108,7 +108,7 @@ def write_notes(query: Query, cells: str, readings: list[CellParser]) -> str:
         for col, each in enumerate(readings)
     ]
     usual = query.constants("usual", "col opening low high oddity noted gap blank", rows)
-    remark = f"CASE WHEN x IS NULL THEN {dialect.text(UNREADABLE)} ELSE oddity END"
+    remark = f"CASE WHEN x IS NULL THEN {dialect.text(Message('cells.unreadable'))} ELSE oddity END"
     is_odd, is_gap = f"x < low OR x > high OR {is_unread(dialect)}", "noted = 1 AND (x IS NULL OR x = blank AND x >= 0)"
     quoted = dialect.concat(["opening", "cell", dialect.text("' "), remark])
     note = f"CASE WHEN {is_odd} THEN {quoted} ELSE gap END"

@@ -14,7 +14,7 @@ _PART = f"{QUOTED_NAME}|[^.]+"
 def quoted_table(dialect: Dialect, table: str) -> str:
     """Quote a table's name, and any schema before it. A name is only ever quoted, never taken as SQL."""
     if not isinstance(table, str) or not table.strip() or re.search("[\0\ud800-\udfff]", table):
-        raise NoronError(f"Give the name of the table or view to score, not {table!r}.")
+        raise NoronError("export.bad-table-name", table=table)
     check_not_a_url(table, "--table (in Python, table=)")
     parts = re.fullmatch(rf"(?:({_PART})\.)??(?:({_PART})\.)??({_PART})", table)
     return ".".join(dialect.name(unquoted(part)) for part in (parts.groups() if parts else [table]) if part)

@@ -10,6 +10,7 @@ import numpy as np
 from noron.errors import NoronError
 from noron.export.formulas import Constant, Numbers, Operation, Reduction
 from noron.export.sql.dialects import Dialect, chained, double
+from noron.messages import Message
 
 _SIGNS = {"Add": "+", "Sub": "-", "Mul": "*", "Div": "/"}
 
@@ -48,27 +49,24 @@ class Query:
         """Return the whole query, which ends in the SELECT ``last``."""
         dialect = self.dialect
         if len(self.steps) > dialect.most_steps:
-            need = f"{len(self.steps)} steps, and the most is {dialect.most_steps}"
-            raise self.too_large(need, "fewer layers (--hidden 64,64)")
+            need = Message("export.steps", count=len(self.steps), most=dialect.most_steps)
+            raise self.too_large(need, Message("export.fewer-layers"))
         steps = ",\n".join(dialect.step.format(name=name, select=select) for name, select in self.steps.items())
         text = f"WITH {steps}\n{last}\n"
         if (size := len(text.encode())) > dialect.most_bytes:
-            need = f"{size / 1e6:.1f} MB, and the most is {dialect.most_bytes / 1e6:.1f} MB"
-            raise self.too_large(need, "one small network (--hidden 32), or with fewer columns (--ignore)")
+            need = Message("export.megabytes", size=size / 1000000.0, most=dialect.most_bytes / 1000000.0)
+            raise self.too_large(need, Message("export.smaller-network"))
         return text
 
     def check_width(self, columns: int) -> None:
         if columns + 10 > (most := self.dialect.most_columns):
             raise self.too_large(
-                f"{columns + 10:,} columns side by side, and the most is {most:,}",
-                "narrower layers (--hidden 64,64), fewer classes or fewer columns (--ignore)",
+                Message("export.columns", columns=columns + 10, most=most),
+                Message("export.narrower-layers"),
             )
 
     def too_large(self, need: str, remedy: str) -> NoronError:
-        return NoronError(
-            f"This model is too large for {self.dialect.title}: its query needs {need}. "
-            f"Train one with {remedy}, or export this one to ONNX."
-        )
+        return NoronError("export.too-large", dialect=self.dialect.title, need=need, remedy=remedy)
 
 
 def choice(subject: str, results: Mapping[Any, str], otherwise: str | None = None) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Floats, Integers
+from noron.messages import Message
 from noron.models.columns.groupings import EXISTING, Existence, Grouping
 from noron.models.columns.inputs import Input
 from noron.models.privacy import FEWEST_SHARING, sharing
@@ -68,8 +69,8 @@ class CategoryInput(Input, msgspec.Struct, frozen=True, tag="category"):
         return np.where(column.values.is_null().to_numpy(), np.float32(blank), places.to_numpy())
 
     @property
-    def oddity(self) -> str:
-        return f"was {'rarely or ' * bool(self.trimmed)}never seen in training"
+    def oddity(self) -> Message:
+        return Message("cells.rarely-seen" if self.trimmed else "cells.never-seen")
 
     def is_odd(self, column: Column, usual: tuple[float, float]) -> pl.Series:
         unknown = (
@@ -77,11 +78,11 @@ class CategoryInput(Input, msgspec.Struct, frozen=True, tag="category"):
         )
         return unknown & column.values.is_not_null()
 
-    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> str | None:
+    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> Message | None:
         # New rows bring unseen values about as often as training had values that came only once (Good, 1953).
         share, shares = (cells > len(self.keys)).mean(), np.array(self.shares)
         expected = self.trimmed + shares[shares < 1.5 / rows].sum()
-        return f"{self.name} has unfamiliar values in {share:.0%} of the rows." if share - expected > least else None
+        return Message("drift.unfamiliar", name=self.name, share=share) if share - expected > least else None
 
     def with_blanks(self) -> Input:
         return msgspec.structs.replace(self, blanks=0.5)

@@ -9,7 +9,7 @@ import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
 from noron.errors import ColumnError
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.models.columns.category import commonest, states, tells_nothing
 from noron.models.columns.groupings import Grouping
 from noron.models.columns.quantity import DIGITS
@@ -59,14 +59,11 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
     def of(cls, column: Column, table: Table, people: Integers | None, *, floored: bool, most_states: int) -> Self:
         """Take a column's commonest values. Given the rows' ``people``, pool those that too few share."""
         if (different := column.values.drop_nulls().n_unique()) > MOST_CLASSES and most_states > MOST_CLASSES:
-            raise ColumnError(f"Column {column.name!r} has {different:,} classes, and the most is {MOST_CLASSES:,}.")
+            raise ColumnError("columns.too-many-classes", column=column.name, count=different, most=MOST_CLASSES)
         (keys, labels, counts), category, rare = tally(column, most_states), column.as_category(), 0
         if people is not None and not tells_nothing(pl.Series(keys)):
             if not (shared := sharing(category.values, pl.Series(keys), people) >= FEWEST_SHARING).any():
-                raise ColumnError(
-                    f"No value of column {column.name!r} is shared by {FEWEST_SHARING} people, so there are no "
-                    "classes to learn. Add rows, or choose another target."
-                )
+                raise ColumnError("columns.no-shared-class", column=column.name, least=FEWEST_SHARING)
             rare = sum(compress(counts, ~shared)) * (different <= most_states)  # Otherwise they are Missing.
             keys, labels, counts = [*compress(keys, shared)], [*compress(labels, shared)], [*compress(counts, shared)]
         label_type = _label_type(labels, column.name, table)
@@ -107,23 +104,17 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         labels = [names.get(place, label) for place, label in enumerate(self.labels)]
         return msgspec.structs.replace(self, labels=labels)
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Message]:
         if not {*self.small} - {len(self.keys) - 1 if self.pooled else None}:
             return []
-        return [
-            f"Fewer than {SMALLEST_GROUP} people are in the rarest class of {self.name}: too few to learn or to "
-            "score. If that is a slip of the pen, correct it."
-        ]
+        return [Message("caution.rare-class", least=SMALLEST_GROUP, target=self.name)]
 
-    def notes(self, table: Table) -> list[str]:
+    def notes(self, table: Table) -> list[Message]:
         if not self.pooled:
             return []
         rows = table.row_numbers.filter(self.read(table) == len(self.keys) - 1)
-        return [
-            f"Values of {self.name} that fewer than {FEWEST_SHARING} people share are learned as one class, "
-            f"{self.labels[-1]}. If one is a slip of the pen, correct it: "
-            f"see row{'s' * (len(rows) > 1)} {listed(rows)}."
-        ]
+        values = {"target": self.name, "least": FEWEST_SHARING, "other": self.labels[-1]}
+        return [Message("columns.pooled", rows=listed(rows), count=len(rows), **values)]
 
     def read(self, table: Table) -> Floats:
         """Return each row's class number: NaN if blank, and -1 for a class that training never saw."""

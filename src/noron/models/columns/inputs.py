@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
-from noron.messages import counted
+from noron.messages import Message
 from noron.models.columns.groupings import Existence, Grouping
 from noron.networks.network import Basis
 from noron.tables import Column, ColumnStyle, Table
@@ -153,11 +153,11 @@ class Input:
 
     @property
     @abstractmethod
-    def oddity(self) -> str:
+    def oddity(self) -> Message:
         """What a note says of such a value."""
 
     @abstractmethod
-    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> str | None:
+    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> Message | None:
         """Say how new cells differ from so many training ``rows``, if more than the ``least`` share of them do."""
 
 
@@ -187,7 +187,7 @@ def column_for(source: Input, table: Table) -> Column:
         return source.rescaled(table.column(source.name, source.style))
     blanks = pl.Series(source.name, dtype=pl.String).clear(table.height)
     values = blanks if source.style.kind == "category" else blanks.cast(pl.Float64)
-    return Column(source.name, source.style, "it is absent", values, blanks, blanks)
+    return Column(source.name, source.style, Message("columns.absent"), values, blanks, blanks)
 
 
 def read(inputs: list[Input], table: Table) -> Cells:
@@ -215,12 +215,9 @@ def spelled_out(inputs: list[Input], cells: Cells) -> Floats:
     return np.stack(columns, axis=1, dtype=np.float64)
 
 
-def unreadable_note(column: Column, table: Table) -> list[str]:
+def unreadable_note(column: Column, table: Table) -> list[Message]:
     """A stray cell may be about a person, so it is pointed to and not quoted."""
     if column.kind == "identifier" or not (count := column.unreadable.count()):
         return []
     row = column.unreadable.is_not_null().arg_true()[0]
-    return [
-        f"In {column.name}, {counted(count, 'cell')} held no {column.kind} and counted as blank: "
-        f"see row {table.row_numbers[row]}."
-    ]
+    return [Message(f"columns.stray.{column.kind}", column=column.name, count=count, row=table.row_numbers[row])]

@@ -4,6 +4,7 @@ import polars as pl
 
 from noron.arrays import Integers
 from noron.errors import ColumnError, NoronError
+from noron.messages import Message, sentences
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import MOST_CATEGORIES, Input, unreadable_note
@@ -20,7 +21,7 @@ TARGET_KINDS: list[type[Target]] = [Quantity, Classes]
 
 def choose_inputs(
     table: Table, names: list[str], rows: pl.Series, people: Integers, most_states: int = MOST_CATEGORIES
-) -> tuple[list[Input], dict[str, str], list[str]]:
+) -> tuple[list[Input], dict[str, Message], list[Message]]:
     """Describe the useful columns from the marked ``rows``. Give reasons for leaving out the others, and notes."""
     inputs: list[Input] = []
     left_out, remarks = {}, []
@@ -30,15 +31,15 @@ def choose_inputs(
         if not (kind := next((kind for kind in INPUT_KINDS if kind.takes(column)), None)):
             left_out[name] = column.reason
         elif column.values.filter(rows).n_unique() == 1:
-            left_out[name] = "it is the same in every row"
+            left_out[name] = Message("columns.constant")
         elif source := kind.of(column.filter(rows), people, most_states):
             inputs.append(source)
             remarks += unreadable_note(column, table)
         else:
-            left_out[name] = f"none of its values is shared by {FEWEST_SHARING} people"
+            left_out[name] = Message("columns.unshared", least=FEWEST_SHARING)
     if not inputs:
-        reasons = "".join(f" {name!r} is left out: {reason}." for name, reason in list(left_out.items())[:5])
-        raise NoronError(f"There is no column to learn from.{reasons}")
+        reasons = [Message("columns.left-out", name=name, reason=reason) for name, reason in left_out.items()]
+        raise NoronError(sentences(Message("columns.none-to-learn-from"), *reasons[:5]))
     return inputs, left_out, remarks
 
 
@@ -50,22 +51,26 @@ def choose_target(
     So are ``dates``, if they are allowed.
     """
     if task not in (None, "classification", "regression"):
-        raise NoronError(f"The task must be 'classification' or 'regression', not {task!r}.")
+        raise NoronError("columns.unknown-task", task=task)
     column = table.column(name)
     if column.kind == "identifier":  # Counting numbers look like an id, yet can be predicted.
         as_number = table.column(name, ColumnStyle("number"))
         if task != "classification" and as_number.unreadable.count() > 0:
-            raise ColumnError(f"Column {column.name!r} cannot be predicted: {column.reason}. Choose another target.")
+            raise ColumnError("columns.not-a-target", column=column.name, reason=column.reason)
         column = column if task == "classification" else as_number
     elif task == "regression" and column.kind == "category":
         column = table.column(name, ColumnStyle("number"))
         if column.unreadable.count():
             example = column.unreadable.drop_nulls()[0]
-            raise ColumnError(f"Regression needs numbers, but column {column.name!r} holds {example!r}.")
+            raise ColumnError("columns.regression-needs-numbers", column=column.name, example=example)
     if column.kind == "date" and task != "classification" and not dates:
-        raise ColumnError(f"Column {column.name!r} holds dates. Predict a number of days instead.")
+        raise ColumnError("columns.target-of-dates", column=column.name)
     if (different := column.values.drop_nulls().n_unique()) < 2:
-        found = f"only the value {column.cells.filter(column.values.is_not_null())[0]!r}" if different else "no values"
-        raise ColumnError(f"Column {column.name!r} has {found}, so there is nothing to learn. Choose another target.")
+        found = (
+            Message("columns.one-value", value=column.cells.filter(column.values.is_not_null())[0])
+            if different
+            else Message("columns.no-values")
+        )
+        raise ColumnError("columns.nothing-to-learn", column=column.name, found=found)
     kind = next(kind for kind in TARGET_KINDS if kind.takes(column, task))
     return kind.of(column, table, people, floored=floored, most_states=most_states)

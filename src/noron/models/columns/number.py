@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
+from noron.messages import Message
 from noron.models.columns.inputs import Cycle, Input
 from noron.models.columns.knots import lead, places_along, quantiles, quartile_cuts, usual_range
 from noron.models.privacy import Ends, blurred
@@ -95,8 +96,8 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
         return scale_of(self.style, max(-self.knots[0], self.knots[-1]))
 
     @property
-    def oddity(self) -> str:
-        return f"is outside the range in training, {self.show(self.knots[0])} to {self.show(self.knots[-1])}"
+    def oddity(self) -> Message:
+        return Message("cells.outside", low=self.show(self.knots[0]), high=self.show(self.knots[-1]))
 
     def is_blank(self, cells: Floats) -> Flags:
         return np.isnan(cells)
@@ -176,15 +177,15 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     def is_odd(self, column: Column, usual: tuple[float, float]) -> pl.Series:
         return ~column.values.is_between(*usual)
 
-    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> str | None:
+    def drift(self, cells: Floats, usual: tuple[float, float], rows: int, least: float) -> Message | None:
         if (share := ((cells < usual[0]) | (cells > usual[1])).mean()) > least:
             low, high = self.show(self.knots[0]), self.show(self.knots[-1])
-            return f"{self.name} is outside its range in training, {low} to {high}, in {share:.0%} of the rows."
+            return Message("drift.outside", name=self.name, low=low, high=high, share=share)
         values = cells[~self.is_blank(cells)]
         if len(values) < len(cells) / 2 or len(self.knots) < 3:  # All of one sex or shift is an ordinary table.
             return None
         if abs(gap := lead(self.knots, self.shares, values)) > least:
-            return f"{self.name} is much {'lower' if gap > 0 else 'higher'} than in training."
+            return Message("drift.lower" if gap > 0 else "drift.higher", name=self.name)
         return None
 
 

@@ -64,10 +64,7 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
         """If ``floored``, numbers that were never negative, such as prices and counts, are predicted so."""
         known = column.values.drop_nulls().to_numpy()
         if abs(largest := known[np.abs(known).argmax()]) > _LARGEST:
-            raise ColumnError(
-                f"Column {column.name!r} has {largest:g}, and a target must stay within ±{_LARGEST:g}. "
-                "If that stands for a missing value, leave the cell empty."
-            )
+            raise ColumnError("columns.target-too-large", column=column.name, found=largest, most=_LARGEST)
         floor = 0.0 if floored and column.kind == "number" and known.min() >= 0 else None
         return cls(column.name, column.style, *mean_and_spread(known), floor)
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
+from noron.messages import Message
 from noron.models.columns.groupings import Existence, Grouping
 from noron.models.columns.inputs import Cells, Input
 from noron.models.trend import Trend
@@ -71,10 +72,10 @@ class Target:
         """Return it with no name for what is ``small``."""
         return self
 
-    def notes(self, table: Table) -> list[str]:
+    def notes(self, table: Table) -> list[Message]:
         return []
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Message]:
         return []
 
     @property

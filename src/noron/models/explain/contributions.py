@@ -147,4 +147,4 @@ def class_number(subject: Subject, outcome: object) -> int | None:
         return None
     if subject.target.labels and isinstance(found := find_outcome(subject, outcome), ClassOutcome):
         return found.number
-    raise NoronError(f"{subject.target.name} is a quantity, and is explained in its own units. Leave the outcome out.")
+    raise NoronError("explain.quantity-has-no-outcome", target=subject.target.name)

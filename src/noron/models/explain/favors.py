@@ -22,7 +22,7 @@ def favors(
 ) -> pl.DataFrame:
     """Compare each value's probabilities of two outcomes with their shares among all rows of the ``given`` kind."""
     if not isinstance(given, Mapping | None):
-        raise NoronError(f"Give the fixed values as a dict, such as {{'Shift': 'Evening'}}, not {given!r}.")
+        raise NoronError("explain.given-not-a-dict", given=given)
     pair, target = outcome_pair(subject, a, b), subject.target
     fixed = {(place := subject.place(name)): _fixed(subject, place, value) for name, value in (given or {}).items()}
     found = [(label, setting) for label, setting in _listed(subject) if setting.place not in fixed]

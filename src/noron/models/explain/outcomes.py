@@ -85,13 +85,13 @@ def _ranges(target: Quantity, extremes: tuple[float, float]) -> list[Outcome]:
 def outcome_pair(subject: Subject, a: object, b: object) -> tuple[Outcome, Outcome]:
     """Find two outcomes. One that is not named is the commonest other class, or the farthest range."""
     if len(choices := outcomes(subject)) < 2:
-        raise NoronError(f"{subject.target.name} had only one value in training, so there are no outcomes to compare.")
+        raise NoronError("explain.one-outcome", target=subject.target.name)
     first, second = (None if named is None else find_outcome(subject, named) for named in (a, b))
     first = first or (second.rival(choices) if second else choices[0])
     second = second or first.rival(choices)
     if first == second:
         others = listed(choice.label for choice in choices if choice != first)
-        raise NoronError(f"Both outcomes are {first.label!r}. Compare it with another: {others}.")
+        raise NoronError("explain.same-outcomes", label=first.label, others=others)
     return first, second
 
 
@@ -107,12 +107,12 @@ def find_outcome(subject: Subject, named: Any) -> Outcome:
             low, high = map(float, named)
             if low < high and (math.isfinite(low) or math.isfinite(high)):
                 return _range(target, low, high)
-        raise NoronError(f"A range of {target.name} is two numbers, the lower first, not {named!r}.")
+        raise NoronError("explain.bad-range", target=target.name, named=named)
     value = target.read(read_table(as_source({target.name: [str(named)]})))[0]
     for choice in choices:
         if choice.holds(value):
             return choice
-    raise NoronError(f"{target.name} has no outcome {named!r}. {suggest(str(named), labels)}")
+    raise NoronError("explain.no-such-outcome", target=target.name, named=named, advice=suggest(str(named), labels))
 
 
 def _range(target: Quantity, low: float, high: float) -> RangeOutcome:

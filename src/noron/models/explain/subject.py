@@ -8,7 +8,7 @@ import numpy as np
 
 from noron.arrays import Floats, Integers
 from noron.errors import ColumnError, NoronError
-from noron.messages import listed, suggest
+from noron.messages import Message, listed, suggest
 from noron.models.columns.inputs import Cells, Input, knows_blanks, main_inputs
 from noron.models.columns.targets import Target
 from noron.models.explain.population import Population, spread
@@ -76,11 +76,11 @@ class Subject:
         known, key = self.description, name_key(name := str(column))
         if key in self._places:
             return self._places[key]
-        unused = known.left_out | {target.name: "it is what the model predicts" for target in known.targets}
+        unused = known.left_out | {target.name: Message("explain.is-the-target") for target in known.targets}
         for other, reason in unused.items():
             if name_key(other) == key:
-                raise ColumnError(f"The model does not use {other!r}: {reason}. It uses {listed(self.names)}.")
-        raise ColumnError(f"The model has no column {name!r}. {suggest(name, self.names)}")
+                raise ColumnError("explain.column-unused", other=other, reason=reason, names=listed(self.names))
+        raise ColumnError("explain.no-such-column", name=name, advice=suggest(name, self.names))
 
     def ask(self, count: int, make: Callable[[Integers], Floats], progress: Progress | None = None) -> Floats:
         """Answer for ``count`` rows, which ``make`` builds from their numbers a block at a time."""
@@ -176,8 +176,8 @@ class Subject:
 def target_place(targets: Sequence[Target], target: str | None) -> int:
     names = [each.name for each in targets]
     if target is None and len(names) > 1:
-        raise NoronError(f"The model predicts {listed(names)}. Name one of them as the target.")
+        raise NoronError("explain.which-target", names=listed(names))
     for place, name in enumerate(names):
         if target is None or name_key(str(target)) == name_key(name):
             return place
-    raise ColumnError(f"The model does not predict {target!r}. {suggest(str(target), names)}")
+    raise ColumnError("explain.no-such-target", target=target, advice=suggest(str(target), names))

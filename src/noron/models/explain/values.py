@@ -29,7 +29,7 @@ def as_source(rows: RowsOrDict) -> Source:
     try:
         return pl.DataFrame({str(name): cells for name, cells in rows.items()}, strict=False)
     except (pl.exceptions.PolarsError, TypeError) as error:
-        raise NoronError("A dict must have one value for each column, or lists of the same length.") from error
+        raise NoronError("explain.ragged-dict") from error
 
 
 def read_cell(subject: Subject, place: int, value: object) -> float:
@@ -41,9 +41,11 @@ def read_cell(subject: Subject, place: int, value: object) -> float:
     column = table.column(source.name, source.style)
     cell = float(source.read(column)[0])
     if not source.is_continuous and (cell > source.blank or column.unreadable.count()):
-        raise ColumnError(f"Column {source.name!r} had no {value!r} in training. {suggest(str(value), source.labels)}")
+        raise ColumnError(
+            "explain.unseen-value", column=source.name, value=value, advice=suggest(str(value), source.labels)
+        )
     if column.unreadable.count():
-        raise ColumnError(f"Column {source.name!r} takes a {source.style.kind}, not {value!r}.")
+        raise ColumnError(f"explain.takes.{source.style.kind}", column=source.name, value=value)
     return cell
 
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Floats
+from noron.messages import Message, verbatim
 from noron.models.columns import inputs
 from noron.models.columns.inputs import MOST_CATEGORIES, Cells, Input
 from noron.models.columns.marginals import Support
@@ -20,6 +21,8 @@ from noron.networks.architecture import Architecture, Head
 from noron.networks.network import Network
 from noron.networks.scaling import as_probabilities
 from noron.options import Progress
+
+_UNSAID = verbatim("")
 
 
 class Curve(msgspec.Struct, frozen=True):
@@ -78,7 +81,7 @@ class Fit:
     folds: Folds
     ensemble: Ensemble
     out_of_fold: Floats
-    method: str = ""
+    method: Message = _UNSAID
     curves: Sequence[Curve] = ()
     baseline: "Fit | None" = None
     """The linear model on the same folds. Cross-validation adds it, unless the recipe has done so."""

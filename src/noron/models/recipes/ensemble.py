@@ -15,6 +15,7 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.kernels.layout import Samples
+from noron.messages import Message
 from noron.models.columns import inputs
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.targets import encode_all, numbered
@@ -75,7 +76,7 @@ def fit_baseline(data: Dataset, folds: Folds, progress: Progress) -> Fit:
     heads = tuple(target.head for target in data.targets)
     networks = fit_linear(data.inputs, heads, data.positions, numbered(data.targets, data.truth), folds, progress)
     outputs = np.vstack([network.predict(data.positions[rows]) for network, rows in zip(networks, folds, strict=True)])
-    method = "A linear model, since the networks did not improve on it."
+    method = Message("method.linear")
     return Fit(EmbeddingEnsemble(), data, folds, Ensemble.mean_of(networks), outputs, method)
 
 
@@ -139,15 +140,11 @@ def _two_of_each_kind(ensemble: Ensemble, folds: int) -> Ensemble:
     return Ensemble(ensemble.networks[::every], [weight * every for weight in ensemble.blend_weights[::every]])
 
 
-def _method(count: int, curves: list[Curve], schedule: Schedule) -> str:
-    lengths = sorted({curve.kept for curve in curves})
-    epochs = f"{lengths[0]} to {lengths[-1]}" if lengths[1:] else lengths[0]
-    start = f"A committee of {count} small networks, stopped after {epochs} epochs"
-    if lengths[0] == schedule.epochs:
-        return f"{start}, which is the cap for a table of this size."
-    if lengths[-1] == schedule.epochs:
-        return f"{start}: some had stopped gaining, and the others ran to the cap for a table of this size."
-    return f"{start}, as they ceased to improve."
+def _method(count: int, curves: list[Curve], schedule: Schedule) -> Message:
+    least, most = min(curve.kept for curve in curves), max(curve.kept for curve in curves)
+    epochs = Message("common.range", low=least, high=most) if least < most else least
+    why = "capped" if least == schedule.epochs else "partly-capped" if most == schedule.epochs else "stopped"
+    return Message(f"method.committee.{why}", count=count, epochs=epochs)
 
 
 def _stop_early(

@@ -10,6 +10,7 @@ import numpy as np
 from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.kernels.layout import Loss
+from noron.messages import Message, joined, sentences
 from noron.models.columns.inputs import FEWEST_ROWS, Cells, Input, spelled_out
 from noron.models.columns.targets import Target, by_target, encode_all
 from noron.models.dataset import Dataset
@@ -70,7 +71,7 @@ class MLP(Recipe):
         activation = given.get("activation", "tansig")
         hidden = tuple(Layer(int(units), activation) for units in _sizes(given.get("hidden", 10)))
         architecture = Architecture(matrix.shape[1], hidden, heads)
-        check_size(architecture, "Give it smaller hidden layers.")
+        check_size(architecture, Message("models.shrink-layers"))
         settings = _DEFAULTS.get(solver, {}) | {
             name: given[name] for name in ("rate", "momentum", "batch") if name in given
         }
@@ -101,9 +102,9 @@ class MLP(Recipe):
                 progress=report,
                 history=history,
             )
-            make_trainer(solver, spelling={name: f"the option {name}" for name in settings}, **settings).run(
-                monitor, samples, rows, random
-            )
+            make_trainer(
+                solver, spelling={name: Message("models.the-option", name=name) for name in settings}, **settings
+            ).run(monitor, samples, rows, random)
             check_no_runaway(monitor, samples, rows)
             return monitor
 
@@ -113,12 +114,13 @@ class MLP(Recipe):
         final, fit = fit_single_network(self, data, folds, train, outputs, stops, seed, progress, watch)
         final.explain_missed_goal()
         shape = "-".join(map(str, architecture.sizes))
-        transfers = " and ".join(dict.fromkeys(head.transfer for head in heads))
-        made_of = f"{activation} hidden units and " * bool(hidden) + transfers
-        method = f"One {shape} network with {made_of} outputs, trained by {solver}. {final.history.reason}"
+        transfers = joined(Message("common.and"), dict.fromkeys(head.transfer for head in heads))
+        code = "method.plain" if hidden else "method.flat"
+        made = Message(code, shape=shape, hidden=activation, outputs=transfers, solver=solver)
+        method = sentences(made, final.history.reason)
         if len(matrix) < FEWEST_ROWS and "goal" not in given:
             error = rms_error(final.network, samples, np.arange(len(matrix)), units)
-            method += f" On the rows that it learned from, its root-mean-square error is {error:.3g}."
+            method = sentences(method, Message("method.training-error", error=error))
         return replace(fit, recipe=replace(self, output_map=output_map), method=method)
 
     def encode(self, sources: list[Input], cells: Cells) -> Floats:
@@ -157,13 +159,13 @@ def _outputs(
             head = class_head(target.head.units, transfer or "softmax", loss, solver)
             factor, offset = (0.5, 0.5) if reach(head.transfer) == (-1, 1) else (1.0, 0.0)
         elif kind == Loss.CROSS_ENTROPY or transfer == "softmax":
-            raise NoronError(f"Softmax and cross-entropy are for classes, but {target.name!r} is a quantity.")
+            raise NoronError("models.softmax-of-quantity", target=target.name)
         elif kind == Loss.POISSON:
             head = Head(1, transfer or "exp", "poisson")
             factor = float(target.guess()) / target.spread
             offset = -factor
             if np.nanmin(values) - offset < -1e-6 * abs(offset):
-                raise NoronError(f"The Poisson loss is for counts, but {target.name!r} has negative values.")
+                raise NoronError("models.negative-counts", target=target.name)
         else:
             head = Head(1, transfer or "purelin")
             # The map is saved, so the extremes are rounded outwards, to a tenth of the spread, and are nobody's own.

@@ -22,7 +22,7 @@ _NOTICEABLE = 1.05  # A curve is shown again when it is so many times as long, s
 
 def check_size(architecture: Architecture, advice: str) -> None:
     if (weights := architecture.weight_count) > _MOST_WEIGHTS:
-        raise NoronError(f"That network has {weights:,} weights, and the most is {_MOST_WEIGHTS:,}. {advice}")
+        raise NoronError("models.too-many-weights", weights=weights, most=_MOST_WEIGHTS, advice=advice)
 
 
 def fit_single_network(

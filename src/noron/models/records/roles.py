@@ -7,14 +7,13 @@ import numpy as np
 
 from noron.arrays import Integers
 from noron.errors import NoronError
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.models.records.sample import Sample, codes_of
 from noron.models.records.when import When, find_when, shows_a_trend, time_like
 from noron.models.records.who import Who, aliases_of, find_who
 from noron.tables import Table
 
 NONE = "none"
-_SPLITS = "it decides which rows are held out"
 
 
 @dataclass(frozen=True)
@@ -39,31 +38,28 @@ class Roles:
             np.arange(table.height) if groups is None or groups.max() < 2 else groups
         )  # Two groups are refused later.
 
-    def left_out(self, table: Table, targets: Collection[str]) -> dict[str, str]:
+    def left_out(self, table: Table, targets: Collection[str]) -> dict[str, Message]:
         """Return the columns that say who or when and are not to be learned from, each with the reason."""
         reasons = {}
         if self.who and self.who.is_sure:
-            aliases = dict.fromkeys(self.who.aliases, f"it is another way of giving {self.who.name}")
-            reasons = {self.who.name: _SPLITS} | aliases
+            aliases = dict.fromkeys(self.who.aliases, Message("records.alias", who=self.who.name))
+            reasons = {self.who.name: Message("records.splits")} | aliases
         if self.when and self.when.is_told:
             # A date goes on telling the weekday and the season, and a number its trend. A new term would tell nothing.
             time = table.column(self.when.name)
             if time.kind != "date" and not any(shows_a_trend(time, table.column(target)) for target in targets):
-                reasons[self.when.name] = _SPLITS
+                reasons[self.when.name] = Message("records.splits")
         return reasons
 
     def declared(self) -> "Roles":
         """Return the roles for a model whose inputs are declared. They are all learned from, so nothing is said."""
         return Roles(replace(self.who, is_told=True) if self.who and self.who.is_sure else None, self.when)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         if not self.who or self.who.is_told or not self.who.is_sure:
             return []
-        nor = f" or from {listed(self.who.aliases)}" * bool(self.who.aliases)
-        return [
-            f"{self.who.name} says who or what each row is about, so the score is for new ones, and the model does not "
-            f"learn from it{nor}. To overrule that, set the group to {NONE}."
-        ]
+        code = "records.who-and-aliases" if self.who.aliases else "records.who"
+        return [Message(code, who=self.who.name, aliases=listed(self.who.aliases))]
 
 
 def find_roles(table: Table, targets: Collection[str], group: str | None = None, time: str | None = None) -> Roles:
@@ -83,5 +79,5 @@ def _told(table: Table, name: str | None, targets: Collection[str], role: str) -
     if name is None or (str(name).lower() == NONE and name not in table):
         return None
     if (found := table.find(name)) in targets:
-        raise NoronError(f"Column {found!r} cannot be both the target and the {role}.")
+        raise NoronError(f"records.target-is.{role}", name=found)
     return found

@@ -117,5 +117,5 @@ def _in_time_order(column: Column, keys: pl.Series) -> list[str]:
     wordings = {re.sub(r"[0-9]+", "", in_digits(key)) for key in keys}
     if len(set(map(moment, keys))) < len(keys) or (len(wordings) > 1 and not all(moment(key)[0] for key in keys)):
         labels = listed(column.spellings().values())
-        raise ColumnError(f"Cannot tell the order in time of {column.name!r}: {labels}. Use dates or numbers.")
+        raise ColumnError("records.no-order", column=column.name, labels=labels)
     return sorted(keys, key=moment)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from noron.arrays import Floats, Integers
+from noron.messages import Message
 from noron.models.columns.inputs import FEWEST_ROWS, Input
 from noron.models.columns.targets import Target
 
@@ -13,13 +14,13 @@ _FEW_ROWS = 100
 
 def cautions(
     target: Target, truth: Floats, inputs: list[Input], positions: Floats, groups: Integers, time: str | None
-) -> list[str]:
+) -> list[Message]:
     rows = np.flatnonzero(target.is_known(truth))
-    sentences: list[str] = []
+    sentences: list[Message] = []
     if len(truth) < FEWEST_ROWS:  # There are no scores to be careful of.
         return sentences
     if len(rows) < _FEW_ROWS:
-        sentences.append(f"With only {len(rows)} rows, the model and its scores are rough.")
+        sentences.append(Message("caution.few-rows", count=len(rows)))
     sentences += target.cautions()
     rows = rows[:: 1 + len(rows) // _ROWS_EXAMINED]
     rows = rows[np.unique(groups[rows], return_index=True)[1]]  # A row's copies would vouch for it.
@@ -30,10 +31,7 @@ def cautions(
         and (share := _accounted_for(target, truth[rows], np.rint(2 * places).astype(int))) >= _GIVING_AWAY
     }
     for name in sorted(telling, key=lambda name: -telling[name])[:3]:
-        sentences.append(
-            f"{name} alone nearly gives {target.name} away ({telling[name]:.0%} of its variation): a possible leak. "
-            "If it is not known at the time of predicting, the scores flatter the model; ignore it and train again."
-        )
+        sentences.append(Message("caution.leak", name=name, target=target.name, share=telling[name]))
     return sentences
 
 

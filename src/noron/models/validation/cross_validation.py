@@ -7,11 +7,12 @@ import msgspec
 import numpy as np
 
 from noron.errors import ColumnError
+from noron.messages import Message, figure
 from noron.models.columns.quantity import Quantity, amount
 from noron.models.dataset import Dataset, TargetGroup, TrainingSpec
 from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
 from noron.models.recipes.ensemble import fit_baseline
-from noron.models.records import NONE, Roles
+from noron.models.records import Roles
 from noron.models.trend import INTERVAL_REACH
 from noron.models.validation.backtest import are_later_harder, with_range_for_time
 from noron.models.validation.folds import Folds, deal_folds, most_scored
@@ -30,9 +31,9 @@ class CrossValidation:
 
     fits: dict[TargetGroup, Fit]
     held_out: dict[str, HeldOut]
-    words: str
-    notes: list[str]
-    cautions: list[str]
+    words: Message
+    notes: list[Message]
+    cautions: list[Message]
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def fit_on_folds(
         repeats = deal_folds(data.groups, data.truth, seed, recipe.n_repeats, most_scored(data.targets))
     if not data.inputs:
         outputs = np.hstack([target.prior_outputs(sum(map(len, repeats[0]))) for target in data.targets])
-        method = "No network, so the answer is always the overall one."
+        method = Message("method.no-network")
         return Fit(recipe, data, repeats[0], Ensemble([], []), outputs, method, uncalibrated=data.targets)
     fit = recipe.fit(data, repeats, seed=seed, progress=report, watch=watch)
     if fit.baseline or not fit.folds:
@@ -121,7 +122,7 @@ def narrowed(split: Split, data: Dataset, roles: Roles, seed: int, progress: Pro
         for rows, when in (~holdout.rows, "earlier"), (holdout.rows, "latest"):
             for target, values in zip(data.targets, data.truth[rows].T, strict=True):
                 if np.isnan(values).all() and is_told:
-                    raise ColumnError(f"The {when} rows by {holdout.column!r} have no value for {target.name!r}.")
+                    raise ColumnError(f"split.unanswered.{when}", column=holdout.column, target=target.name)
                 if np.isnan(values).all():
                     return False
         if holdout.kind == "later" and roles.when and roles.when.is_harder is None:
@@ -156,32 +157,29 @@ def _with_worse_end(own: HeldOut, other: HeldOut) -> HeldOut:
     return replace(own, scores=own.scores.widened(high=score.rmse_interval[1]))
 
 
-def _notes(lead: _Scoring, roles: Roles) -> list[str]:
+def _notes(lead: _Scoring, roles: Roles) -> list[Message]:
     if not (lead.holdout and lead.holdout.kind == "later") or (roles.when and roles.when.is_told):
         return []
-    return [
-        f"The rows run in time by {lead.holdout.column}, and later ones are harder to predict than random ones, so the "
-        f"score is for the latest. To overrule that, set the time to {NONE}."
-    ]
+    return [Message("records.runs-in-time", column=lead.holdout.column)]
 
 
-def _cautions(scorings: list[_Scoring], lead: _Scoring, roles: Roles) -> list[str]:
+def _cautions(scorings: list[_Scoring], lead: _Scoring, roles: Roles) -> list[Message]:
     """Give the scores that do not lead."""
     if len(scorings) == 1:
         return []
     figures = {scoring.holdout and scoring.holdout.kind: _figure(scoring.first) for scoring in scorings}
     cautions = []
     if roles.who and "new" in figures and None in figures:
-        cautions.append(
-            f"Column {roles.who.name!r} may say who or what each row is about, or be a category. For values never "
-            f"seen the score is {figures['new']}, and for known ones {figures[None]}. To say which counts, set the "
-            "group to that column or to none. As it is, the model holds the column's values."
-        )
+        cautions.append(Message("caution.perhaps-who", who=roles.who.name, new=figures["new"], known=figures[None]))
     if roles.when and "later" in figures and not (lead.holdout and lead.holdout.kind == "later"):
-        cautions.append(f"For the latest rows by {roles.when.name} the score is {figures['later']}.")
+        cautions.append(Message("caution.latest", column=roles.when.name, score=figures["later"]))
     return cautions
 
 
 def _figure(scores: Scores) -> str:
     score = scores.network
-    return f"{score.accuracy:.1%}" if isinstance(score, ClassScore) else f"RMSE {amount(score.rmse, score.rmse)}"
+    return (
+        figure(score.accuracy, ".1%")
+        if isinstance(score, ClassScore)
+        else figure(f"RMSE {amount(score.rmse, score.rmse)}")
+    )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from noron.arrays import Floats
+from noron.messages import Message, sentences
 from noron.models.columns.inputs import FEWEST_ROWS, Cells, places_by_column
 from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
@@ -34,7 +35,7 @@ class Drift:
         self._batches.append([cells[place][rows] for place in self._checks])
         self._passed += len(cells[0])
 
-    def finding(self, importance: Callable[[], Mapping[str, float]]) -> str | None:
+    def finding(self, importance: Callable[[], Mapping[str, float]]) -> Message | None:
         """Say what is unlike training, if anything. The columns' ``importance`` is asked for only then."""
         if not len(self._sampled):
             return None
@@ -47,13 +48,13 @@ class Drift:
         if not changes or sum(shares[name] for name in changes) < min(_LEAST_IMPORTANCE, max(shares.values())):
             return None
         named = sorted(changes, key=lambda name: -shares[name])[:_MOST_NAMED]
-        sentences = [changes[name] for name in named if shares[name] >= shares[named[0]] / 10]
-        return " ".join(["This table is unlike the training rows, so its predictions may be well off.", *sentences])
+        findings = [changes[name] for name in named if shares[name] >= shares[named[0]] / 10]
+        return sentences(Message("drift.table"), *findings)
 
-    def _change(self, check: Check, cells: Floats, least: float) -> str | None:
+    def _change(self, check: Check, cells: Floats, least: float) -> Message | None:
         source = check.source
         if (share := source.is_blank(cells).mean()) - source.missing_share > least:
-            return f"{source.name} is blank or unreadable in {share:.0%} of the rows."
+            return Message("drift.blank", name=source.name, share=share)
         if source.is_continuous and (source.style.kind == "date" or source.name == self._time):
             return None  # New rows are later than the old by nature.
         return source.drift(cells, check.usual, self._training_rows, least)

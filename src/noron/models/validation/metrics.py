@@ -4,13 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.arrays import Flags, Floats, Integers
+from noron.messages import Message, sentences
 
 if TYPE_CHECKING:
     from noron.models.columns.targets import Target
@@ -51,9 +52,15 @@ class Scores(msgspec.Struct, frozen=True):
     network: Score
     linear: Score | None
     trivial: Score
-    verdict: str
+    verdict: Message
     recall: dict[str, float | None] | None = None
     confusion: list[list[int]] | None = None
+
+    @property
+    def tone(self) -> Literal["good", "fair", "poor"]:
+        """The verdict in a word."""
+        finding, *reservations = self.verdict.parts
+        return "poor" if finding.code == "verdict.useless" else "fair" if reservations else "good"
 
     def widened(self, low: float = math.inf, high: float = -math.inf) -> "Scores":
         """Stretch the range of the network's accuracy or RMSE so far that it reaches ``low`` and ``high``."""
@@ -115,7 +122,7 @@ class Judge(ABC):
 @dataclass(frozen=True)
 class ClassJudge(Judge):
     labels: list[str]
-    trivial_answer = "commonest class"
+    trivial_answer = "verdict.commonest"
 
     def losses(self, answers: Floats) -> Floats:
         return np.asarray(answers.argmax(axis=1) != self.truth, float)
@@ -134,7 +141,7 @@ class ClassJudge(Judge):
     def reservation(self, answers: Floats, trivial: Floats) -> str:
         if self.is_clearly_less(self.losses(answers), self.losses(trivial)):
             return ""
-        return " It is not right clearly more often than that, so go by its probabilities."
+        return Message("verdict.by-probabilities")
 
     def detailed(self, scores: Scores, answers: Floats) -> Scores:
         count, familiar = len(self.labels), self.truth >= 0
@@ -154,7 +161,7 @@ class ClassJudge(Judge):
 @dataclass(frozen=True)
 class QuantityJudge(Judge):
     scale: float  # Of the misses, taken out first lest their squares overflow.
-    trivial_answer = "mean"
+    trivial_answer = "verdict.mean"
 
     def losses(self, answers: Floats) -> Floats:
         return np.clip((self.truth - answers) / self.scale, -1e50, 1e50) ** 2
@@ -230,21 +237,19 @@ def row_index(marked: ArrayLike) -> Flags | slice:
     return slice(None) if np.all(marked) else np.asarray(marked)
 
 
-def _verdict(judge: Judge, answers: Floats, linear: Floats | None, trivial: Floats) -> str:
-    guessing = f"always answering the {judge.trivial_answer}"
+def _verdict(judge: Judge, answers: Floats, linear: Floats | None, trivial: Floats) -> Message:
+    """The first sentence is the finding, and any others are reservations."""
+    guess = Message(judge.trivial_answer)
     own, guessed = judge.fine_losses(answers), judge.fine_losses(trivial)
     if not (judge.is_clearly_less(own, guessed) or judge.mostly_beats(answers)):
-        return f"The network is no better than {guessing}, as far as these rows can show. Do not rely on it."
+        return sentences(Message("verdict.useless", guess=guess), Message("verdict.beware"))
     if own.mean() >= guessed.mean():
-        return f"The network beats {guessing} on most rows. But over all rows it does not, so check the farthest ones."
-    beats, aside = f"The network beats {guessing}", judge.reservation(answers, trivial)
-    if linear is None:
-        return f"{beats}.{aside}"
-    if judge.beats(answers, linear):
-        return f"The network beats both a linear model and {guessing}.{aside}"
-    if judge.beats(linear, answers):
-        return f"{beats}.{aside} But it is worse than a linear model."
-    return f"{beats}.{aside} But it is no better than a linear model, as far as these rows can show."
+        return sentences(Message("verdict.mostly", guess=guess), Message("verdict.not-overall"))
+    aside = judge.reservation(answers, trivial)
+    if linear is None or judge.beats(answers, linear):
+        return sentences(Message("verdict.beats" if linear is None else "verdict.beats-both", guess=guess), aside)
+    against_linear = Message("verdict.worse-than-linear" if judge.beats(linear, answers) else "verdict.like-linear")
+    return sentences(Message("verdict.beats", guess=guess), aside, against_linear)
 
 
 def wilson_interval(share: float, rows: float) -> tuple[float, float]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from noron.messages import Message
 from noron.models.columns.inputs import Input, column_for, knows_blanks, main_inputs
 from noron.tables import Table
 
-UNREADABLE = "could not be read, and counts as blank"
+UNREADABLE = Message("cells.unreadable")
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Check:
 
     source: Input
     usual: tuple[float, float]
-    blank: str | None
+    blank: Message | None
 
 
 def checks_for(inputs: list[Input], rows: int, optional: Collection[str] = ()) -> list[Check]:
@@ -30,7 +31,7 @@ def checks_for(inputs: list[Input], rows: int, optional: Collection[str] = ()) -
             source.usual_range(rows, numbers),
             None
             if source.name in optional or knows_blanks(source, rows)
-            else f"{source.name} is blank, which it {'seldom' if source.had_blanks else 'never'} was in training",
+            else Message("cells.seldom-blank" if source.had_blanks else "cells.never-blank", name=source.name),
         )
         for source in columns
     ]
@@ -47,10 +48,12 @@ def row_notes(checks: list[Check], table: Table) -> pl.Series:
             if marked.any():
                 rows = marked.arg_true()
                 cells = column.cells.gather(rows).cast(pl.String).str.strip_chars()
-                remarks.append(pl.DataFrame({"row": rows, "note": f"{source.name}: '" + cells + f"' {remark}"}))
+                remarks.append(
+                    pl.DataFrame({"row": rows, "note": f"{source.name}: '" + cells + f"' {remark.worded()}"})
+                )
         if check.blank and column.values.has_nulls():
             rows = (column.values.is_null() & column.unreadable.is_null()).arg_true()
-            remarks.append(pl.DataFrame({"row": rows}).with_columns(note=pl.lit(check.blank)))
+            remarks.append(pl.DataFrame({"row": rows}).with_columns(note=pl.lit(check.blank.worded())))
     blank = pl.repeat(None, table.height, dtype=pl.String, eager=True)
     if not remarks:
         return blank

@@ -9,6 +9,7 @@ import polars as pl
 
 from noron.arrays import Flags, Integers
 from noron.errors import ColumnError
+from noron.messages import Message
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.records import Roles, When
 from noron.models.records.when import times_of
@@ -33,11 +34,11 @@ class Holdout:
     """The first of the latest periods, as it is written."""
 
     @property
-    def words(self) -> str:
+    def words(self) -> Message:
         """Say how the rows were predicted, after the number of them."""
         if self.kind == "new":
             return _by_group(self.column)
-        return f"those from {self.column} {self.start} on, predicted by networks that had seen only earlier ones"
+        return Message("split.later", column=self.column, start=self.start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +49,17 @@ class Split:
     """
 
     groups: Integers
-    words: str
+    words: Message
     holdouts: Sequence[Holdout] = ()
 
     @classmethod
     def of(cls, table: Table, rows: pl.Series, roles: Roles, copies: Integers, seed: int) -> "Split":
         """Part the marked ``rows``. ``copies`` gives the copies of a row the same number."""
-        groups, words, holdouts = copies, "each predicted by networks that had not seen it", []
+        groups, words, holdouts = copies, Message("split.folds"), []
         if who := roles.who:
             ids = roles.groups(table)[rows.to_numpy()]
             if (count := len(np.unique(ids))) < _FEWEST_GROUPS and who.is_told:
-                raise ColumnError(f"Column {who.name!r} has {count} groups, and holding some out needs at least 3.")
+                raise ColumnError("split.too-few-groups", who=who.name, count=count)
             if count > _FEWEST_GROUPS and who.is_input:
                 new = drawn(ids, round(_NEW_SHARE * len(ids)), np.random.default_rng(seed))
                 holdouts += [Holdout("new", who.name, new, ids)] * (int(new.sum()) >= FEWEST_ROWS)
@@ -94,18 +95,16 @@ def _latest(table: Table, rows: pl.Series, when: When, groups: Integers) -> Hold
         times = times.filter(rows)
         if when.is_told and times.has_nulls():
             row = table.row_numbers.filter(rows).filter(times.is_null())[0]
-            raise ColumnError(f"Column {when.name!r} gives no time in row {row}, so the rows cannot be put in order.")
+            raise ColumnError("split.no-time", when=when.name, row=row)
         periods = times.drop_nulls().alias("time").value_counts().sort("time")
         earlier = (periods["count"].cum_sum() - periods["count"]).cast(pl.Float64)
         if not (allowed := earlier >= FEWEST_ROWS).any():
-            raise ColumnError(f"To score on the latest {when.name!r}, at least {FEWEST_ROWS} rows must come before it.")
+            raise ColumnError("split.too-few-earlier", when=when.name, least=FEWEST_ROWS)
         nearest = (earlier.filter(allowed) - (1 - _LATEST_SHARE) * times.count()).abs().arg_min() or 0
         start = periods["time"].filter(allowed)[nearest]
         later = (times >= start).fill_null(False).to_numpy()
         if len(np.unique(groups[~later])) < _FEWEST_GROUPS:
-            raise ColumnError(
-                f"The earlier rows by {when.name!r} are of fewer than 3 groups, which is too few to learn from."
-            )
+            raise ColumnError("split.too-few-earlier-groups", when=when.name)
     except ColumnError:
         if when.is_told:
             raise
@@ -114,5 +113,5 @@ def _latest(table: Table, rows: pl.Series, when: When, groups: Integers) -> Hold
     return Holdout("later", when.name, later, groups, first)
 
 
-def _by_group(column: str) -> str:
-    return f"each predicted by networks that had seen no row with its {column}"
+def _by_group(column: str) -> Message:
+    return Message("split.groups", column=column)

@@ -7,19 +7,16 @@ from numbers import Real
 import msgspec
 
 from noron.errors import NoronError
-from noron.messages import suggest
+from noron.messages import Message, suggest
 
-_COUNT = "a whole number from 1 up, or 0 for no limit"
+_COUNT = "models.limit"
 _RULES: dict[str, tuple[str, Callable[[float], bool]]] = {
-    "HIDDEN_NODE_RATIO": ("a number from 0 up", lambda value: value >= 0),
-    "HOLDOUT_PERCENTAGE": ("a number from 0 to below 100", lambda value: 0 <= value < 100),
-    "HOLDOUT_SEED": ("a whole number", float.is_integer),
+    "HIDDEN_NODE_RATIO": ("options.not-negative", lambda value: value >= 0),
+    "HOLDOUT_PERCENTAGE": ("models.percentage", lambda value: 0 <= value < 100),
+    "HOLDOUT_SEED": ("models.whole", float.is_integer),
     "MAXIMUM_INPUT_ATTRIBUTES": (_COUNT, lambda value: value.is_integer() and value >= 0),
     "MAXIMUM_OUTPUT_ATTRIBUTES": (_COUNT, lambda value: value.is_integer() and value >= 0),
-    "MAXIMUM_STATES": (
-        "a whole number from 2 up, or 0 for no limit",
-        lambda value: value.is_integer() and (value == 0 or value >= 2),
-    ),
+    "MAXIMUM_STATES": ("models.limit-from-two", lambda value: value.is_integer() and (value == 0 or value >= 2)),
     "SAMPLE_SIZE": (_COUNT, lambda value: value.is_integer() and value >= 0),
 }
 _LARGEST = 2**53
@@ -42,10 +39,10 @@ class Parameters(msgspec.Struct, frozen=True, kw_only=True):
         values: dict[str, float] = {}
         for written, value in given.items():
             if (name := str(written).upper()) not in _RULES:
-                raise NoronError(f"There is no parameter {written!r}. {suggest(name, _RULES)}")
+                raise NoronError("models.no-such-parameter", written=written, advice=suggest(name, _RULES))
             (words, test), number = _RULES[name], _number(value)
             if not (abs(number) <= _LARGEST and test(number)):
-                raise NoronError(f"The parameter {name} must be {words}, not {value!r}.")
+                raise NoronError("models.bad-parameter", name=name, allowed=Message(words), value=value)
             values[name.lower()] = number
         return msgspec.convert(values, cls, strict=False)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from noron.arrays import Floats, Integers
+from noron.messages import Message, sentences
 from noron.models.columns.inputs import MOST_CATEGORIES, Cells, Input
 from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, by_target, encode_all
@@ -73,11 +74,8 @@ class Microsoft(Recipe):
 
         final, fit = fit_single_network(self, data, repeats[0], train, outputs, _STOPS, seed, progress, watch)
         (held_out, fitted), shape = _split(len(truth), parameters), "-".join(map(str, architecture.sizes))
-        method = (
-            f"Microsoft's {'neural network' if architecture.hidden else 'logistic regression'}, {shape}, fitted to "
-            f"{fitted:,} of the rows by conjugate gradient, with {held_out:,} others held out to decide when to stop. "
-            f"{final.history.reason}"
-        )
+        code = "method.microsoft" if architecture.hidden else "method.logistic"
+        method = sentences(Message(code, shape=shape, fitted=fitted, held_out=held_out), final.history.reason)
         supports = [Support(fitted)] * len(targets)
         if any(target.spread for target in targets):  # Only a quantity has a residual.
             misses = by_target(targets, outputs(final.network, np.arange(len(truth))) - encode_all(targets, truth))
@@ -129,7 +127,7 @@ class Microsoft(Recipe):
         neurons, outputs = len(neurons_of(inputs)), sum(map(self.output_count, targets))
         hidden = (Layer(max(1, math.floor(ratio * math.sqrt(neurons * outputs) + 0.5)), "tansig"),) if ratio else ()
         architecture = Architecture(neurons, hidden, tuple(head for target in targets for head in self.heads(target)))
-        check_size(architecture, "Lower HIDDEN_NODE_RATIO or MAXIMUM_STATES.")
+        check_size(architecture, Message("models.shrink-microsoft"))
         return architecture
 
 

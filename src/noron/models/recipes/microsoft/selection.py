@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.messages import counted
+from noron.messages import Message, counted
 from noron.models.columns import inputs
 from noron.models.dataset import TrainingSpec
 from noron.models.recipes.microsoft.parameters import Parameters
@@ -48,7 +48,7 @@ def select_features(spec: TrainingSpec, parameters: Parameters) -> TrainingSpec:
     ]
     unused = rejects(sources, targets, most_inputs, as_inputs=True)
     dropped = rejects(targets, sources, most_targets, as_inputs=False)
-    reason = f"feature selection kept only {counted(most_inputs, 'input')} (MAXIMUM_INPUT_ATTRIBUTES)"
+    reason = Message("columns.not-selected", inputs=counted(most_inputs, "input"))
     left_out = {source.name: reason for source in spec.inputs if source.name in unused - set(spec.apart)}
     kept = [source for source in spec.inputs if source.name not in unused]
     return replace(spec, inputs=kept, left_out=spec.left_out | left_out, dropped=dropped)
