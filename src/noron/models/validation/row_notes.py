@@ -9,8 +9,6 @@ from noron.messages import Message
 from noron.models.columns.inputs import Input, column_for, knows_blanks, main_inputs
 from noron.tables import Table
 
-UNREADABLE = Message("cells.unreadable")
-
 
 @dataclass(frozen=True)
 class Check:
@@ -44,7 +42,7 @@ def row_notes(checks: list[Check], table: Table) -> pl.Series:
         source = check.source
         column = column_for(source, table)
         is_odd = source.is_odd(column, check.usual)
-        for marked, remark in (column.unreadable.is_not_null(), UNREADABLE), (is_odd, source.oddity):
+        for marked, remark in (column.unreadable.is_not_null(), Message("cells.unreadable")), (is_odd, source.oddity):
             if marked.any():
                 rows = marked.arg_true()
                 cells = column.cells.gather(rows).cast(pl.String).str.strip_chars()
