@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing
+from typing import get_args
 
 import pytest
 
@@ -10,6 +11,8 @@ import noron
 from noron.errors import NoronError
 from noron.messages import speaking
 from noron.messages.entries import entries
+from noron.tables.layout.doubts import Doubt
+from noron.tables.layout.non_data import Reason
 
 
 def in_vietnamese(message):
@@ -45,3 +48,21 @@ def test_an_error_about_a_database_is_worded_throughout(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "t.db")) as connection:
         connection.execute("CREATE TABLE marks (a)")
     assert refusal(path, table="marks") == "Không có dòng nào trong bảng 'marks' từ cơ sở dữ liệu SQLite 't.db'."
+
+
+def test_notes_and_reasons_are_worded_throughout(tmp_path):
+    rows = "".join(f"{row};{row * 7 % 10},5;{'AB'[row % 2]}\n" for row in range(1, 21))
+    (path := tmp_path / "t.csv").write_text(f"Marks\n\nNo;Mark;Class\n{rows}")
+    overview = noron.read_table(path).overview()
+    assert [*map(in_vietnamese, overview.notes)] == [
+        "Đã đọc như văn bản UTF-8, các ô cách nhau bằng dấu chấm phẩy.",
+        "Đã bỏ qua dòng 1: nằm phía trên bảng.",
+    ]
+    reasons = [in_vietnamese(column.reason) for column in overview.columns]
+    assert reasons == ["chỉ là số thứ tự dòng", "chứa các con số", "chứa một tập nhãn"]
+    assert in_vietnamese(overview.columns[1].values) == "0,5 đến 9,5"
+
+
+def test_every_reason_for_skipping_or_doubting_a_row_has_words():
+    codes = [f"layout.why.{why}" for why in get_args(Reason)] + [f"layout.doubt.{each}" for each in get_args(Doubt)]
+    assert set(codes) <= entries("layout").keys()

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from noron.messages import verbatim
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.inputs import Input
 from noron.models.columns.number import NumberInput
@@ -119,4 +120,4 @@ def _stored_forms(text: str, style: ColumnStyle) -> list[str]:
 def _column(texts: list[str], style: ColumnStyle) -> Column:
     cells = pl.Series("cells", texts, pl.String)
     habits = Conventions(Rows.of(cells.to_frame()), decimal=style.decimal or ".", date_order=style.date_order or "dmy")
-    return read_as(cells, style, habits, "")
+    return read_as(cells, style, habits, verbatim(""))

@@ -34,7 +34,7 @@ def infer_spec(
     return TrainingSpec(table, rows, people[rows.to_numpy()], columns, targets, roles, seed, notes, useless | left_out)
 
 
-def _kept_from_networks(table: Table, predicted: list[str], ignored: list[str], roles: Roles) -> dict[str, str]:
+def _kept_from_networks(table: Table, predicted: list[str], ignored: list[str], roles: Roles) -> dict[str, Message]:
     """Return a reason for each column that says who or when, or that the caller ignores."""
     if both := [name for name in map(table.find, ignored) if name in predicted]:
         raise NoronError("models.target-ignored", name=both[0])

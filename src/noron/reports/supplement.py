@@ -77,7 +77,7 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
     ]
     failures = [card for card, promised in zip(cards, known.scores, strict=False) if falls_short(card.scores, promised)]
     return Supplement(
-        table.height, cards, discreet_notes(evaluation.notes, table, people), listing, evaluation.drift, failures
+        table.height, cards, [*discreet_notes(evaluation.notes, table, people)], listing, evaluation.drift, failures
     )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import polars as pl
 
+from noron.messages import Message
 from noron.tables.inference.dates import DateOrder, moments_of
 from noron.tables.spelling import by_distinct, category_keys, tidy
 
@@ -44,7 +45,7 @@ class Column:
 
     name: str
     style: ColumnStyle
-    reason: str
+    reason: Message
     values: pl.Series = field(repr=False)
     unreadable: pl.Series = field(repr=False)
     cells: pl.Series = field(repr=False)
@@ -71,7 +72,7 @@ class Column:
         """Return the column with each different value as a class. Unreadable cells stay unreadable."""
         if self.kind == "number" or self.kind == "date":
             style = replace(self.style, kind="category", made_from=self.kind)
-            return replace(self, style=style, values=_keys(self.values, self.kind), reason="each value is a class")
+            return replace(self, style=style, values=_keys(self.values, self.kind), reason=Message("kinds.classes"))
         return replace(self, style=replace(self.style, kind="category"))
 
 

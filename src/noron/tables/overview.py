@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from noron.errors import ColumnError, harmless
+from noron.messages import Message, figure
 from noron.tables.column import Column, Kind
 
 _WIDTH = 100
@@ -19,7 +20,7 @@ class ColumnOverview:
 
     name: str
     kind: Kind | None
-    reason: str
+    reason: Message
     blank: int = 0
     unreadable: int = 0
     values: str = ""
@@ -32,13 +33,13 @@ class ColumnOverview:
 
     @classmethod
     def of_failure(cls, name: str, error: ColumnError) -> "ColumnOverview":
-        return cls(name, None, str(error))
+        return cls(name, None, error.message)
 
 
 @dataclass(frozen=True)
 class Overview:
     rows: int
-    notes: list[str]
+    notes: list[Message]
     columns: list[ColumnOverview]
 
     def to_dict(self) -> dict[str, Any]:
@@ -70,8 +71,10 @@ def _values(column: Column) -> str:
             column.spellings(),
         )
         shown = ", ".join(textwrap.shorten(spellings[key], 40) for key in counts["key"].head(_EXAMPLES))
-        return shown + f" and {len(counts) - _EXAMPLES:,} more" * (len(counts) > _EXAMPLES)
-    ends = known.to_numpy().min(), known.to_numpy().max()
-    return " to ".join(
-        str(np.datetime64(int(np.floor(end)), "D")) if column.kind == "date" else f"{end:.12g}" for end in ends
+        more = len(counts) - _EXAMPLES
+        return Message("kinds.and-more", some=shown, more=more) if more > 0 else shown
+    low, high = (
+        str(np.datetime64(int(np.floor(end)), "D")) if column.kind == "date" else figure(end, ".12g")
+        for end in (known.to_numpy().min(), known.to_numpy().max())
     )
+    return Message("kinds.range", low=low, high=high)

@@ -60,7 +60,7 @@ class Table:
         origin: DatabaseOrigin | None,
         kinds: Mapping[str, Kind],
         rows: Rows | None = None,
-        skips: Sequence[str] = (),
+        skips: Sequence[Message] = (),
         headings: Mapping[str, Heading] | None = None,
     ) -> None:
         self.rows = rows or conventions.rows
@@ -103,12 +103,12 @@ class Table:
         return self.rows.height
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """Sentences on how the table was read and what was skipped. Typing a column may add one."""
         return [*dict.fromkeys(self._conventions.notes), *sorted(self._conventions.guesses)]
 
     @property
-    def quotations(self) -> Mapping[str, Quotation]:
+    def quotations(self) -> Mapping[Message, Quotation]:
         """For each of the ``notes`` that quotes a cell, other words that do not."""
         return self._conventions.quotations
 
@@ -162,7 +162,7 @@ class Table:
             return self._columns[name, like]
         cells = self.rows.column(name).whole()
         if like:
-            column = read_as(cells, like, self._conventions, "it was read so in training")
+            column = read_as(cells, like, self._conventions, Message("kinds.as-trained"))
         elif name in self._kinds:
             column = read_as_told(cells, self._kinds[name], self._conventions)
         else:

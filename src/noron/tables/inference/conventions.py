@@ -79,7 +79,7 @@ def remembered(
 class Quotation(NamedTuple):
     """What a note says ``without`` the cell that it quotes from a ``column``, and the ``number`` if that is one."""
 
-    without: str
+    without: Message
     column: str
     number: float | None = None
 
@@ -92,13 +92,13 @@ class Conventions:
     separator: str | None = None
     decimal: str | None = None
     date_order: DateOrder | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     originals: Originals = field(default_factory=lambda: Originals({}, {}))
     missing: Mapping[str, Codes] = field(default_factory=dict)
     """The missing-value codes that the user gave, by column."""
-    guesses: set[str] = field(default_factory=set)
+    guesses: set[Message] = field(default_factory=set)
     """A sentence on each column that had to be settled by custom."""
-    quotations: dict[str, Quotation] = field(default_factory=dict)
+    quotations: dict[Message, Quotation] = field(default_factory=dict)
     """For each of those sentences that quotes a cell, which a model must not keep."""
     answers: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
@@ -144,7 +144,7 @@ class Conventions:
             self.quote(found.note(name), Quotation(found.note_without_cells(name), name))
         return is_found
 
-    def quote(self, guess: str, quotation: Quotation) -> None:
+    def quote(self, guess: Message, quotation: Quotation) -> None:
         self.guesses.add(guess)
         self.quotations[guess] = quotation
 
@@ -192,8 +192,8 @@ class Conventions:
             and sum(map(len, doubtful)) < sum(part.count() for part in text)
         )
         if self.separator == "," and not hints_at_thousands:
-            guess = f"Took the point as the decimal mark in column {name!r}"
-            self.quote(f"{guess}, which has {cell!r}.", Quotation(f"{guess}.", name))
+            without = Message("kinds.took-point-unquoted", name=name)
+            self.quote(Message("kinds.took-point", name=name, cell=cell), Quotation(without, name))
             return "."
         raise ColumnError("reading.which-decimal", cell=self.describe(name, cell), mark=written)
 

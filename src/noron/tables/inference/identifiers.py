@@ -6,6 +6,7 @@ from typing import cast
 
 import polars as pl
 
+from noron.messages import Message
 from noron.tables.inference.conventions import Conventions, drawn
 from noron.tables.inference.person_names import holds_names
 from noron.tables.inference.vocabulary import Topic, says
@@ -137,11 +138,11 @@ def _most_stand_alone(keys: pl.Series, distinct: int) -> bool:
     return at_least > half or (distinct > half and keys.is_unique().sum() > half)
 
 
-def why_keys_identify(keys: pl.Series, distinct: int, conventions: Conventions) -> str | None:
+def why_keys_identify(keys: pl.Series, distinct: int, conventions: Conventions) -> Message | None:
     """Return the reason why nothing learnt from a column would carry over to new rows, or None for a category."""
     keys, name = keys.drop_nulls(), keys.name
     if holds_names(conventions, name):
-        return "it holds names"
+        return Message("kinds.names")
     mostly_new = len(keys) >= _FEWEST_ROWS and _most_stand_alone(keys, distinct)
     if not mostly_new and distinct <= _MOST_CLASSES:
         return None
@@ -151,16 +152,18 @@ def why_keys_identify(keys: pl.Series, distinct: int, conventions: Conventions) 
         return sum(re.fullmatch(pattern, key) is not None for key in sample) > len(sample) / 2
 
     if says(name, Topic.PERSON) or says(name, Topic.NAME):
-        return "it holds names"
+        return Message("kinds.names")
     if mostly(r"[^@ ]+@[^@ ]+"):
-        return "it holds e-mail addresses"
+        return Message("kinds.mail")
     if says(name, Topic.PHONE):
-        return "it holds phone numbers"
+        return Message("kinds.phones")
     if says(name, Topic.ADDRESS) and distinct > len(keys) / 2:
-        return "it holds addresses"
+        return Message("kinds.addresses")
     if not mostly_new:
         return None
     if mostly(r"(?:\S+ ){5}.*"):
-        return "it holds free text"
-    what = "code" if mostly(r"[^ 0-9]*[0-9]\S*") else "value"
-    return f"every row has a different {what}" if distinct == len(keys) else f"most rows have a different {what}"
+        return Message("kinds.text")
+    are_codes = mostly(r"[^ 0-9]*[0-9]\S*")
+    if distinct == len(keys):
+        return Message("kinds.every-code" if are_codes else "kinds.every-value")
+    return Message("kinds.most-codes" if are_codes else "kinds.most-values")

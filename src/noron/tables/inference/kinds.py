@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 import polars as pl
 
 from noron.errors import ColumnError
+from noron.messages import Message, verbatim
 from noron.tables.column import Column, ColumnStyle, Kind
 from noron.tables.inference import identifiers
 from noron.tables.inference.conventions import Conventions, Quotation, may_be, remembered, sample_of
@@ -18,7 +19,7 @@ from noron.tables.inference.dates import (
     read_dates,
     read_iso_dates,
 )
-from noron.tables.inference.missing_codes import Codes, suspects, written
+from noron.tables.inference.missing_codes import Codes, suspects
 from noron.tables.inference.numbers import CURRENCY, looks_like_number, read_integers, read_numbers
 from noron.tables.inference.vocabulary import Topic, says
 from noron.tables.io.frames import is_simple, simplified
@@ -44,7 +45,7 @@ class _Draft(NamedTuple):
     is_settled: bool
 
 
-def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reason: str) -> Column:
+def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reason: Message) -> Column:
     """Read a column as the kind of ``like``, whatever its cells look like."""
     cells = simplified(cells)
     kind = like.made_from or like.kind
@@ -67,16 +68,16 @@ def read_as(cells: pl.Series, like: ColumnStyle, conventions: Conventions, reaso
 
 def read_as_told(cells: pl.Series, kind: Kind, conventions: Conventions) -> Column:
     """Read a column as the kind that the user named. All else about it is still found from its cells."""
-    column = read_as(cells, ColumnStyle(kind), conventions, "you said so")
+    column = read_as(cells, ColumnStyle(kind), conventions, Message("kinds.told"))
     return _without_codes(column, _find_codes(column, conventions), conventions) if kind == "number" else column
 
 
 def infer(cells: pl.Series, conventions: Conventions) -> Column:
     """Read a column as the first kind that its cells bear out: numbers, dates, or else words."""
     if not is_simple(cells.dtype):
-        return read_as(cells, ColumnStyle("identifier"), conventions, "its cells are not single numbers or words")
+        return read_as(cells, ColumnStyle("identifier"), conventions, Message("kinds.nested"))
     if cells.dtype in (pl.Categorical, pl.Enum) and cells.count():
-        return read_as(cells, ColumnStyle("category"), conventions, "it is stored as a category")
+        return read_as(cells, ColumnStyle("category"), conventions, Message("kinds.stored"))
     cells = simplified(cells)
     said = sample_of(cells) if cells.dtype == pl.String else None
     if cells.dtype.is_numeric() or (said is not None and _may_be_numbers(cells.name, said, conventions)):
@@ -89,8 +90,8 @@ def infer(cells: pl.Series, conventions: Conventions) -> Column:
     if cells.dtype.is_temporal() or (said is not None and may_be(said, looks_like_date)):
         draft = _dates(cells, conventions)
         if _bears_out(draft.column):
-            return replace(_finish_dates(draft, draft.column.style, conventions), reason="it holds dates")
-    return _words(cells, "it holds a set of labels", conventions)
+            return replace(_finish_dates(draft, draft.column.style, conventions), reason=Message("kinds.dates"))
+    return _words(cells, Message("kinds.labels"), conventions)
 
 
 def _may_be_numbers(name: str, sample: list[str], conventions: Conventions) -> bool:
@@ -104,7 +105,7 @@ def _column(cells: pl.Series, style: ColumnStyle, values: pl.Series) -> Column:
     if style.kind in ("number", "date") and values.null_count() > cells.null_count():
         text = cells.cast(pl.String).set(values.is_not_null(), None)
         unreadable = text.set(text.str.contains(MISSING), None)
-    return Column(cells.name, style, "", values.alias(cells.name), unreadable.alias(cells.name), cells)
+    return Column(cells.name, style, verbatim(""), values.alias(cells.name), unreadable.alias(cells.name), cells)
 
 
 def _bears_out(column: Column) -> bool:
@@ -168,19 +169,19 @@ def _refine_numbers(column: Column, conventions: Conventions) -> Column:
     """Pick out the numbers that are not quantities: serial dates, codes and row numbers."""
     cells, values = column.cells, column.values
     if column.style.unit:
-        return replace(column, reason=f"it holds numbers, in {column.style.unit!r}")
+        return replace(column, reason=Message("kinds.with-unit", unit=column.style.unit))
     if says(column.name, Topic.DATE) and (days := _as_dates(values)) is not None:
-        return replace(_column(cells, ColumnStyle("date"), days), reason="it holds dates written as numbers")
+        return replace(_column(cells, ColumnStyle("date"), days), reason=Message("kinds.serials"))
     if _are_whole(values):
         if identifiers.names_a_code(column.name):
-            return _words(cells, "its heading says that its numbers are codes", conventions)
+            return _words(cells, Message("kinds.called-codes"), conventions)
         if identifiers.numbers_the_rows(values, conventions):
-            return replace(_categories(cells, ColumnStyle("identifier")), reason="it only numbers the rows")
+            return replace(_categories(cells, ColumnStyle("identifier")), reason=Message("kinds.counter"))
         if cells.dtype == pl.String and identifiers.has_code_digits(cells):
-            return _words(cells, "its numbers are written like codes", conventions)
+            return _words(cells, Message("kinds.written-as-codes"), conventions)
         if identifiers.are_long_ids(values, conventions):
-            return replace(_categories(cells, ColumnStyle("identifier")), reason="it holds long id numbers")
-    return replace(column, reason="it holds numbers")
+            return replace(_categories(cells, ColumnStyle("identifier")), reason=Message("kinds.long-ids"))
+    return replace(column, reason=Message("kinds.numbers"))
 
 
 def _find_codes(column: Column, conventions: Conventions) -> Codes:
@@ -197,12 +198,9 @@ def _find_codes(column: Column, conventions: Conventions) -> Codes:
         if suspect.is_code(is_shared, is_money=bool(unit and unit in CURRENCY) or says(name, Topic.MONEY)):
             found += suspect.codes
         elif suspect.is_doubtful():
-            code, advice = suspect.codes[0], "If it means a missing value, say so with --missing (in Python, missing=)."
-            without = f"Kept the {'least' if code < 0 else 'greatest'} number in column {name!r}"
-            conventions.quote(
-                f"Kept {written(code)} as a number in column {name!r}, though it stands apart. {advice}",
-                Quotation(f"{without}, though it stands apart. {advice}", name, code),
-            )
+            code = suspect.codes[0]
+            without = Message("kinds.maybe-code-least" if code < 0 else "kinds.maybe-code-greatest", name=name)
+            conventions.quote(Message("kinds.maybe-code", code=code, name=name), Quotation(without, name, code))
     return tuple(sorted(found))
 
 
@@ -226,11 +224,8 @@ def _without_codes(column: Column, codes: Codes, conventions: Conventions) -> Co
         return column
     is_code = column.values.is_in(codes).fill_null(False)
     if given is None:
-        conventions.guesses.update(
-            f"Took {written(code)} for a missing value in column {column.name!r}. "
-            "If it is a real number, give --missing none (in Python, missing='none')."
-            for code in column.values.filter(is_code).unique()
-        )
+        met = column.values.filter(is_code).unique()
+        conventions.guesses.update(Message("kinds.took-code", code=code, name=column.name) for code in met)
     return replace(column, style=replace(column.style, missing_codes=codes), values=column.values.set(is_code, None))
 
 
@@ -275,7 +270,7 @@ def _categories(cells: pl.Series, like: ColumnStyle) -> Column:
     return _column(cells, like, by_distinct(cells.cast(pl.String), keys_of))
 
 
-def _words(cells: pl.Series, reason: str, conventions: Conventions) -> Column:
+def _words(cells: pl.Series, reason: Message, conventions: Conventions) -> Column:
     """Read a column as keys, and see whether they are nothing, yes and no, identifiers or a category."""
     column = _categories(cells, ColumnStyle("category"))
     distinct = column.values.gather(column.values.hash().arg_unique()).drop_nulls()  # Quicker than comparing text.
@@ -283,12 +278,12 @@ def _words(cells: pl.Series, reason: str, conventions: Conventions) -> Column:
         said = {key for key in distinct if not is_missing(key)}
         if not said:
             nothing = pl.Series(dtype=pl.String).clear(len(cells))
-            return replace(_column(cells, ColumnStyle("empty"), nothing), reason="it is empty")
+            return replace(_column(cells, ColumnStyle("empty"), nothing), reason=Message("kinds.empty"))
         if said & YES and said & NO and said <= {*YES, *NO, "1", "0"}:
             yes, no = (max(said & words, key=lambda key: (len(key), key)) for words in (YES, NO))
             style = ColumnStyle("category", yes=yes, no=no)
             column = replace(column, style=style) if len(distinct) == 2 else _categories(cells, style)
-            return replace(column, reason="it holds yes and no")
+            return replace(column, reason=Message("kinds.yes-no"))
     if why := identifiers.why_keys_identify(column.values, len(distinct), conventions):
         return replace(column, style=ColumnStyle("identifier"), reason=why)
     return replace(column, reason=reason)

@@ -126,11 +126,7 @@ def _run(inward: NDArray[np.float64]) -> Codes:
 
 
 def _is(pattern: str, value: float) -> bool:
-    return re.fullmatch(pattern, written(value)) is not None
-
-
-def written(code: float) -> str:
-    return f"{code:.15g}"
+    return re.fullmatch(pattern, f"{value:.15g}") is not None
 
 
 def given_codes(option: MissingOption | None) -> dict[str, Codes]:

@@ -12,6 +12,7 @@ from itertools import islice
 
 import polars as pl
 
+from noron.messages import Message
 from noron.tables.inference.common_names import is_common_name
 from noron.tables.inference.conventions import Conventions, drawn, remembered
 from noron.tables.inference.vocabulary import Topic, says
@@ -121,10 +122,7 @@ def _are_name_together(conventions: Conventions, left: _Words, right: _Words) ->
     if lone >= 0.9 and left.is_open_ended and right.is_open_ended:
         return True
     if lone >= 0.5 and _SEVERAL <= fewer <= more < pairs.total() / 2 and not any(map(_is_name_alone, (left, right))):
-        conventions.guesses.add(
-            f"Columns {left.heading!r} and {right.heading!r} together single out most rows. If they hold people's "
-            "names, read them as identifiers (--kind, or kinds= in Python)."
-        )
+        conventions.guesses.add(Message("kinds.maybe-names", left=left.heading, right=right.heading))
     return False
 
 

@@ -173,7 +173,7 @@ def _table(source: Source, expected: set[str], options: ReadOptions, spill: Spil
 
         headings, rows, origin = fetch_rows(source, spill, table=table, query=query)
         layout = _under(headings, rows)
-        layout.notes.insert(0, f"Read {origin.description}.")
+        layout.notes.insert(0, Message("layout.read-database", source=origin.description))
     elif isinstance(source, str | os.PathLike):
         with reading(path := expanded(source)) as file:
             layout, saved = _read_file(file, os.fspath(source), expected, options, spill)
@@ -283,8 +283,8 @@ def _under(headings: list[str], rows: Rows) -> Layout:
     return Layout(rows.renamed(dict(zip(names, rows.names, strict=True))), notes)
 
 
-def _names(headings: list[str]) -> tuple[list[str], list[str]]:
+def _names(headings: list[str]) -> tuple[list[str], list[Message]]:
     """Return the columns' names, and notes on them."""
     check_width(len(headings))
-    notes: list[str] = []
+    notes: list[Message] = []
     return unique_names(headings, notes), notes

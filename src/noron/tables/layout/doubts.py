@@ -12,7 +12,7 @@ from noron.tables.layout.footers import closing_words
 from noron.tables.layout.pattern import Conformity
 from noron.tables.layout.summaries import UNLIKELY
 
-Doubt = Literal["total", "other", "second table"]
+Doubt = Literal["total", "other", "second-table"]
 
 _FEWEST_ROWS = 7  # Of a second table that has no header, or of a first one whose names have a style to break.
 
@@ -31,7 +31,7 @@ def doubts_about(blocks: Sequence[RowBlock], known: RowEvidence, skipped: Mappin
         for line in block.lines:
             if line in skipped:
                 if are_rows_below and not block.is_opening and skipped[line] != "header" and _is_a_header(line, known):
-                    doubted[line] = "second table"
+                    doubted[line] = "second-table"
             elif line in totals:
                 doubted[line] = "total"
             elif _may_be_a_remark(line, known, is_flanked=is_flanked, is_custom=known.pattern.outline(line) in customs):
@@ -42,7 +42,7 @@ def doubts_about(blocks: Sequence[RowBlock], known: RowEvidence, skipped: Mappin
     for at, line in enumerate(known.lines):
         below = known.lines[at + 1 : at + 1 + _FEWEST_ROWS] if line.place in known.gaps else []
         if sum(known.is_narrow(other) and other not in skipped for other in below) == _FEWEST_ROWS:
-            doubted[line] = "second table"
+            doubted[line] = "second-table"
     return doubted
 
 

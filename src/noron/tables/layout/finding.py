@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product, takewhile
 from statistics import mode
+from typing import Literal, get_args
 
 import polars as pl
 
 from noron.errors import FileError
-from noron.messages import listed
+from noron.messages import Message, listed
 from noron.tables.chunks.parts import Parts
 from noron.tables.chunks.rows import Piece, Rows
 from noron.tables.layout import sections
@@ -23,23 +24,7 @@ from noron.tables.layout.non_data import Reason, Verdicts, judge
 from noron.tables.spelling import name_key
 
 _HEAD_ROWS = 60
-_ABOVE = "above the table"
-_REASONS: dict[Reason, str] = {
-    "units": "units",
-    "numbering": "the columns' numbers",
-    "limits": "maximum marks, weights or the like",
-    "header": "the header again",
-    "heading": "section headings",
-    "remark": "remarks",
-    "totals": "totals",
-    "unused": "never filled in",
-    "below": "below the table",
-}
-_DOUBTS: dict[Doubt, str] = {
-    "total": "Kept {rows}, which might be a total or another statistic. If so, delete it.",
-    "other": "Kept {rows}, which might be a heading or a remark and not data. If so, delete it.",
-    "second table": "Another table might start at {rows}. Its rows were kept: if so, move it to its own sheet.",
-}
+_Why = Reason | Literal["above"]
 
 
 @dataclass
@@ -47,27 +32,27 @@ class Layout:
     """The rows of a grid that are still taken for data, and a sentence on each that was not."""
 
     rows: Rows
-    notes: list[str] = field(default_factory=list)
-    skips: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    skips: list[Message] = field(default_factory=list)
     """Those of the notes that are about skipped rows."""
     places: dict[str, int] = field(default_factory=dict)
     """Where in the grid each column stood, once the table is found. One that is made of headings has no place."""
     headings: dict[str, Heading] = field(default_factory=dict)
     """The whole heading of each column that has more than one."""
 
-    def skip_first(self, count: int, what: str | None = None) -> None:
-        self.report(self.rows[:count].numbers.cells(), what)
+    def skip_first(self, count: int, why: _Why | None = None) -> None:
+        self.report(self.rows[:count].numbers.cells(), why)
         self.rows = self.rows[count:]
 
-    def skip_where(self, mark: Callable[[Piece], pl.Series], what: str | None = None) -> None:
+    def skip_where(self, mark: Callable[[Piece], pl.Series], why: _Why | None = None) -> None:
         skipped, rest = self.rows.parted(mark)
         if skipped.height:
-            self.report(skipped.numbers.cells(), what)
+            self.report(skipped.numbers.cells(), why)
             self.rows = rest
 
-    def report(self, numbers: Iterable[int], what: str | None) -> None:
-        if what and (rows := _rows(numbers)):
-            self.skips.append(f"Skipped {rows}: {what}.")
+    def report(self, numbers: Iterable[int], why: _Why | None) -> None:
+        if why and (rows := _rows(numbers)):
+            self.skips.append(Message("layout.skipped", rows=rows, why=Message(f"layout.why.{why}")))
             self.notes.append(self.skips[-1])
 
 
@@ -93,7 +78,7 @@ def find_layout(
         header, titles, width = _take_header(layout, start, merges)
     else:
         titles = _titles(layout.rows, start)
-        layout.skip_first(start, _ABOVE)
+        layout.skip_first(start, "above")
         header, width = [[""] * len(grid.names)], mode(layout.rows.column(WIDTH).head(_HEAD_ROWS))
 
     levels: list[sections.Sections] = []
@@ -108,7 +93,7 @@ def find_layout(
             layout.skip_first(1)
         _leave_out(layout, verdicts, levels, header if has_header else None)
     if not has_header:
-        layout.notes.append("Found no header, so the columns are called column_1, column_2 and so on.")
+        layout.notes.append(Message("layout.no-header"))
     headings = stacked(header)
     _check_widths(layout, width, last_named=max((at for at, name in enumerate(headings, 1) if name), default=width))
     _name_columns(layout, headings, levels, expected)
@@ -124,11 +109,11 @@ def _take_header(layout: Layout, start: int, merges: Sequence[Merge]) -> tuple[l
     width = max(head[top : end + 1].column(WIDTH).cells())
     written, titles = cells.row(start - first, named=True), _titles(layout.rows, first + top)
 
-    layout.skip_first(first + top, _ABOVE)
+    layout.skip_first(first + top, "above")
     layout.skip_first(end - top + 1)
     if filled(rows[start - first]) > 1:
         again = partial(_all_cells, lambda cells: cells.eq_missing(written[cells.name]), head.names)
-        layout.skip_where(again, _REASONS["header"])
+        layout.skip_where(again, "header")
     return rows[top : end + 1], titles, width
 
 
@@ -148,12 +133,12 @@ def _leave_out(layout: Layout, verdicts: Verdicts, levels: list[sections.Section
         if header and (further := further_headings(header, line.texts, pattern.used, pattern.measures)):
             header.append(further)
             del skipped[line]
-    for reason, what in _REASONS.items():
-        layout.report(sorted(line.number for line in skipped if skipped[line] == reason), what)
-    for doubt, sentence in _DOUBTS.items():
+    for reason in get_args(Reason):
+        layout.report(sorted(line.number for line in skipped if skipped[line] == reason), reason)
+    for doubt in get_args(Doubt):
         lines = [line for line, each in verdicts.doubted.items() if each == doubt and skipped.get(line) != "heading"]
         if rows := _rows(sorted(line.number for line in lines)):
-            layout.notes.append(sentence.format(rows=rows))
+            layout.notes.append(Message(f"layout.doubt.{doubt}", rows=rows))
 
 
 def _name_columns(
@@ -169,7 +154,7 @@ def _name_columns(
     layout.headings = {name: headings[place] for name, place in layout.places.items() if len(headings[place]) > 1}
     rows = rows.renamed({name: rows.names[place] for name, place in layout.places.items()})
     added = unique_names([*rows.names, *[sections.NAME] * len(levels)], [])[len(rows.names) :]
-    layout.notes += [f"The headings of the table's sections are in a new column, {name!r}." for name in added]
+    layout.notes += [Message("layout.sections", name=name) for name in added]
     pieces = [
         piece.with_columns({name: partial(level.column, piece) for name, level in zip(added, levels, strict=True)})
         for piece in rows.pieces
@@ -179,9 +164,9 @@ def _name_columns(
     )
 
 
-def _rows(numbers: Iterable[int]) -> str:
+def _rows(numbers: Iterable[int]) -> Message:
     named = listed(numbers)
-    return named and f"row{'s' * (not named.isdigit())} {named}"
+    return named and Message("layout.row" if named.isdigit() else "layout.rows", numbers=named)
 
 
 def _all_cells(holds: Callable[[pl.Series], pl.Series], names: list[str], piece: Piece) -> pl.Series:
@@ -209,6 +194,4 @@ def _check_widths(layout: Layout, width: int, *, last_named: int) -> None:
             )
     short, _ = layout.rows.parted(lambda piece: piece.column(WIDTH) < last_named)
     if short.height:
-        numbers = listed(short.numbers.cells())
-        rows = f"Row {numbers} ends" if short.height == 1 else f"Rows {numbers} end"
-        layout.notes.append(f"{rows} early; the cells that are lacking count as blank.")
+        layout.notes.append(Message("layout.short-rows", count=short.height, numbers=listed(short.numbers.cells())))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from noron.messages import Message
 from noron.tables.layout.cells import Row, is_value
 from noron.tables.spelling import name_key, tidy
 
@@ -63,7 +64,7 @@ def _undated(heading: Heading) -> str:
     return _joined((*(_YEARS.sub("", group) for group in heading[:-1]), heading[-1]))
 
 
-def unique_names(headings: Iterable[str], notes: list[str]) -> list[str]:
+def unique_names(headings: Iterable[str], notes: list[Message]) -> list[str]:
     """Tidy the headings. A blank one is named after its place, and a repeated one gets a number."""
     # Polars would take these two forms of name for patterns.
     wanted = [re.sub(r"^(\*|\^.*\$)$", r"\1_", tidy(heading)) for heading in headings]
@@ -76,7 +77,7 @@ def unique_names(headings: Iterable[str], notes: list[str]) -> list[str]:
             uses[name_key(stem)] = uses.get(name_key(stem), 1) + 1
             name = f"{stem}_{uses[name_key(stem)]}"
         if heading and name != heading:
-            notes.append(f"Column {place} repeats the name {heading!r}, so it is called {name!r}.")
+            notes.append(Message("layout.repeated-name", place=place, heading=heading, name=name))
         uses[name_key(name)] = 1
         names.append(name)
     return names

@@ -14,6 +14,7 @@ from typing import IO
 import chardet
 
 from noron.errors import FileError, NoronError
+from noron.messages import Message
 from noron.tables.chunks.rows import Rows
 from noron.tables.chunks.spill import Spill
 from noron.tables.inference.numbers import looks_like_number
@@ -55,10 +56,10 @@ def read_grid(
     return grid, CsvDialect(encoding, "," if separator == _ONE_COLUMN else separator, line_end)
 
 
-def describe(dialect: CsvDialect) -> str:
-    names = {separator: f"{name}s" for name, separator in _SEPARATOR_NAMES.items() if name.isalpha()}
-    between = names.get(dialect.separator, repr(dialect.separator))
-    return f"Read as {dialect.encoding.upper().removesuffix('-SIG')} text with {between} between cells."
+def describe(dialect: CsvDialect) -> Message:
+    name = next((name for name, mark in _SEPARATOR_NAMES.items() if mark == dialect.separator), None)
+    between = Message(f"layout.separator.{name}") if name else repr(dialect.separator)
+    return Message("layout.read-text", encoding=dialect.encoding.upper().removesuffix("-SIG"), between=between)
 
 
 def encoding_of(data: bytes) -> str | None:

@@ -79,6 +79,8 @@ class _IrregularError(Exception):
 
 
 def split(text: Text, separator: str) -> Rows:
+    """Polars is far quicker, but refuses titles and stray quotes, and pads short rows without telling which."""
+
     def reported(grids: Iterator[Grid]) -> Iterator[Grid]:
         for index, grid in enumerate(grids):
             if index:

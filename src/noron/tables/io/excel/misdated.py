@@ -17,6 +17,7 @@ from unicodedata import normalize
 import polars as pl
 
 from noron.errors import ColumnError
+from noron.messages import Message
 from noron.tables.chunks.parts import Parts
 from noron.tables.inference.dates import DateOrder
 
@@ -73,20 +74,19 @@ class Misdated:
     are_few: bool = False
     """Whether the column is still one of numbers without those cells."""
 
-    def note(self, name: str) -> str:
+    def note(self, name: str) -> Message:
         """Say what was made of the column. Raise an error if it can be neither mended nor read as it is."""
         if self.marks:
             cell, mark = next(iter(self.marks.items()))
-            return f"A spreadsheet turned numbers in column {name!r} into dates. Read {cell!r} as {mark:g}, and so on."
-        cause = f"Column {name!r} has dates such as {self.cell!r} among its numbers. A spreadsheet may have made them"
+            return Message("kinds.misdated", name=name, cell=cell, mark=mark)
         if self.are_few:
-            return f"{cause} from marks such as 2.5. They count as blank."
+            return Message("kinds.maybe-misdated", name=name, cell=self.cell)
         raise ColumnError("reading.which-marks", name=name, cell=self.cell)
 
-    def note_without_cells(self, name: str) -> str:
+    def note_without_cells(self, name: str) -> Message:
         if self.marks:
-            return f"A spreadsheet turned numbers in column {name!r} into dates. They were read as numbers again."
-        return f"Column {name!r} has dates among its numbers. They count as blank."
+            return Message("kinds.misdated-unquoted", name=name)
+        return Message("kinds.maybe-misdated-unquoted", name=name)
 
 
 def _as_date(cell: str) -> _Date | None:

@@ -39,7 +39,7 @@ _DAMAGE = (
 )
 
 
-def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str]) -> tuple[Worksheet, str]:
+def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str]) -> tuple[Worksheet, Message]:
     """Return the sheet that is ``wanted`` or else has the ``expected`` names, and a sentence that says which it is."""
     if not data.startswith(_ZIP) and "EncryptedPackage".encode("utf-16-le") in data:
         raise FileError("workbooks.locked")
@@ -53,7 +53,7 @@ def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str])
         raise FileError("workbooks.damaged") from error
     name = _choose(tabs, expected)
     others = [other for other in shown if other != name]
-    note = f"Read sheet {name!r} of a workbook" + (f", and not {listed(others)}." if others else ".")
+    note = Message("layout.read-one-sheet" if others else "layout.read-sheet", name=name, others=listed(others))
     return Worksheet.of(tabs[name]), note
 
 
