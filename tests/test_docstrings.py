@@ -16,12 +16,12 @@ PUBLIC = {
     for name, public in NAMES.items()
     if callable(public)
     and not (inspect.isclass(public) and issubclass(public, Exception))
-    and not public.__module__.startswith(("noron.digits", "noron.messages"))  # The digits have their own test.
+    and not public.__module__.startswith("noron.digits")  # The digits have their own test.
 }
 PUBLIC |= {
     f"TableModel.{name}": method
-    for name, method in inspect.getmembers(noron.TableModel, inspect.isfunction)
-    if not name.startswith("_")
+    for name, method in vars(noron.TableModel).items()
+    if inspect.isfunction(method) and not name.startswith("_")
 }
 ROWS = pl.DataFrame(make_rows(120, seed=0))
 

@@ -47,8 +47,6 @@ def test_every_code_that_is_used_exists_and_is_given_its_values():
     for place, call in calls():
         given = {keyword.arg for keyword in call.keywords}
         for code in (each.value for each in choices(call.args[0]) if isinstance(each, ast.Constant)):
-            if " " in code:
-                continue
             entry = entry_for(code)
             needed = entry and fields(entry.other) | ({"count"} if entry.one != entry.other else set())
             if not entry or not (None in given or needed <= given):
@@ -61,3 +59,11 @@ def test_every_entry_is_used():
     starts = tuple(each for each in strings if re.fullmatch(r"[a-z]+\.([\w.-]+[.-])?", each))
     codes = [code for part in LIBRARY for code in entries(part)]
     assert [code for code in codes if code not in strings and not code.startswith(starts)] == []
+
+
+def test_no_error_is_worded_in_the_source():
+    def is_wording(node):
+        literals = [each.value for each in getattr(node, "values", []) if isinstance(each, ast.Constant)]
+        return isinstance(node, ast.BinOp) or any(" " in literal for literal in literals)
+
+    assert [place for place, call in calls() if any(map(is_wording, choices(call.args[0])))] == []

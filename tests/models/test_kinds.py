@@ -9,6 +9,7 @@ import pytest
 
 import noron
 from noron.errors import FileError
+from noron.messages import verbatim
 from noron.models.columns import kinds
 from noron.models.columns.classes import Classes
 from noron.models.columns.number import NumberInput
@@ -34,7 +35,7 @@ class Percentage(NumberInput, frozen=True, tag="percentage"):
 
     @property
     def oddity(self):
-        return "is no percentage"
+        return verbatim("is no percentage")
 
 
 class Grades(Classes, frozen=True, tag="grades"):

@@ -34,7 +34,15 @@ def speaking(language: LanguageName | Language) -> Iterator[None]:
 
 
 def worded(phrases: Mapping[str, str], *, decimal: str = ".") -> AbstractContextManager[None]:
-    """Within this block, and on this thread alone, use each English phrase's translation, and this decimal mark."""
+    """Within this block, and on this thread alone, use each English phrase's translation, and this decimal mark.
+
+    Examples
+    --------
+    >>> with noron.charts.worded({"Predicted": "Vorhergesagt"}, decimal=","):
+    ...     figure = noron.charts.confusion_matrix(model)
+    >>> figure.layout.xaxis.title.text
+    'Vorhergesagt'
+    """
     return speaking(Language(".," if decimal == "." else ",.", lambda entry: phrases.get(entry.other, entry.other)))
 
 

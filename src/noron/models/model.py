@@ -1,24 +1,22 @@
 """A trained table model: all that users ask of one."""
 
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
 
-import numpy as np
 import polars as pl
 
 from noron import storage, tables
-from noron.arrays import Floats
 from noron.errors import ColumnError, DriftWarning, NoronError
 from noron.files import PathLike, check_output
 from noron.forks import check_not_stranded
 from noron.messages import Message, listed, plain, sentences, suggest
 from noron.models.columns import inputs
-from noron.models.columns.targets import Prediction, Target, by_target
-from noron.models.dataset import TargetGroup, pick
+from noron.models.columns.targets import Target
+from noron.models.dataset import pick
 from noron.models.explain import effects, favors, outcomes
 from noron.models.explain.contributions import Contributions, reason_columns
 from noron.models.explain.shortcut import Shortcut
@@ -26,29 +24,18 @@ from noron.models.explain.subject import Subject, target_place
 from noron.models.explain.values import RowsOrDict, as_source
 from noron.models.explain.what_if import WhatIf
 from noron.models.predicting import with_predictions
-from noron.models.recipes.base import Ensemble
-from noron.models.recipes.surrogate import Surrogate
-from noron.models.schema import Description
+from noron.models.predictor import Predictor
 from noron.models.summary import describe_model
 from noron.models.validation.drift import Drift
 from noron.models.validation.evaluation import Evaluation, evaluate
 from noron.models.validation.metrics import Scores
-from noron.models.validation.row_notes import Check, row_notes
-from noron.networks.network import Network
+from noron.models.validation.row_notes import row_notes
 from noron.options import Progress
-from noron.tables import ReadOptions, Source, Table, open_table, read_table
+from noron.tables import ReadOptions, Source, Table, open_table
 
 NOTES_COLUMN = "noron_notes"
 _OUTPUTS_AT_ONCE = 2**22  # With many classes, a batch's answers would be far larger than its cells.
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
-
-
-def with_missing(target: Target, prediction: Prediction) -> Floats:
-    """Return a column for each state, or one for the value; and last the chance of Missing."""
-    answers, missing = prediction.answers, prediction.missing
-    if target.is_existence:  # Missing is already the last of its classes.
-        return answers
-    return np.column_stack([answers if target.is_continuous else answers * (1 - missing[:, None]), missing])
 
 
 def _warn(finding: str | None = None) -> None:
@@ -56,8 +43,8 @@ def _warn(finding: str | None = None) -> None:
         warnings.warn(finding, DriftWarning, stacklevel=3)
 
 
-@dataclass(frozen=True, eq=False)
-class TableModel:
+@dataclass(frozen=True, eq=False, repr=False)
+class TableModel(Predictor):
     """Made by ``noron.train`` or ``noron.load``. Print it for its scores and the columns it uses.
 
     Examples
@@ -68,10 +55,6 @@ class TableModel:
     >>> model.importance()["column"][0]
     'Midterm mark'
     """
-
-    description: Description
-    networks: list[Network]  # One for each of the description's members.
-    surrogates: Sequence[Surrogate] = ()
 
     @property
     def scores(self) -> list[Scores]:
@@ -160,147 +143,6 @@ class TableModel:
                 raise ColumnError("models.needs-column", table=table.title, missing=listed(missing), advice=advice)
             yield table
 
-    def answer(self, cells: inputs.Cells) -> list[Floats]:
-        """Return each target's probabilities or values for cells that have already been read.
-
-        Parameters
-        ----------
-        cells
-            A vector for each of the description's inputs.
-
-        Returns
-        -------
-        list of ndarray
-            Shaped (rows, classes), or (rows,) for a quantity.
-
-        Examples
-        --------
-        >>> from noron.models.columns.inputs import read
-        >>> cells = read(model.description.inputs, model.read("students.csv"))
-        >>> len(model.answer(cells)[0])
-        120
-        """
-        return [each.answers for each in self.predict_cells(cells)]
-
-    def raw_outputs(self, source: Source) -> list[Floats]:
-        """Return each target's answers with the chance of Missing, as SQL Server reports them.
-
-        Parameters
-        ----------
-        source
-            A table. Any input may be absent from it, and is then averaged over.
-
-        Returns
-        -------
-        list of ndarray
-            A column for each state, or one for the value; and last the chance of Missing.
-
-        Examples
-        --------
-        >>> len(model.raw_outputs("students.csv")[0])
-        120
-        """
-        found = zip(self.description.targets, self.predict_partial(read_table(source)), strict=True)
-        return [with_missing(target, each) for target, each in found]
-
-    def predict_partial(self, table: Table) -> list[Prediction]:
-        """Return each target's prediction from whichever inputs the table has.
-
-        Parameters
-        ----------
-        table
-            From ``read_table``.
-
-        Returns
-        -------
-        list of Prediction
-
-        Examples
-        --------
-        >>> len(model.predict_partial(noron.read_table("students.csv"))[0].answers)
-        120
-        """
-        known = self.description
-        return self.predict_cells(
-            inputs.read(known.inputs, table), {name for name in known.columns if name not in table}
-        )
-
-    def predict_cells(self, cells: inputs.Cells, left_out: Collection[str] = ()) -> list[Prediction]:
-        """Return each target's prediction. Every answer that the model gives comes from here.
-
-        Parameters
-        ----------
-        cells
-            A vector for each of the description's inputs.
-        left_out
-            Columns that were not given at all, as opposed to blank.
-
-        Returns
-        -------
-        list of Prediction
-
-        Examples
-        --------
-        >>> from noron.models.columns.inputs import read
-        >>> cells = read(model.description.inputs, model.read("students.csv"))
-        >>> len(model.predict_cells(cells)[0].answers)
-        120
-        """
-        known, rows = self.description, len(cells[0])
-        found: dict[int, tuple[Floats, Floats]] = {}
-        for group, ensemble in self.ensembles.items():
-            sources, targets = pick(known.inputs, group.sees), pick(known.targets, group.answers)
-            outputs, missing = known.recipe.predict(ensemble, sources, targets, pick(cells, group.sees))
-            found |= dict(zip(group.answers, zip(by_target(targets, outputs), missing.T, strict=True), strict=True))
-        predictions = []
-        for place, (target, support) in enumerate(zip(known.targets, known.supports, strict=True)):
-            outputs, missing = found.get(place) or (target.prior_outputs(rows), np.full(rows, support.missing_share))
-            predictions.append(Prediction(target.decode(outputs), missing, np.zeros(rows)))
-        for surrogate in self.surrogates:
-            sees, answers = surrogate.brief.sees, surrogate.brief.answers
-            sources, seen = pick(known.inputs, sees), pick(cells, sees)
-            if (gaps := surrogate.gaps(sources, seen, left_out)) is not None:
-                amended = surrogate.amended(
-                    sources, pick(known.targets, answers), seen, gaps, pick(predictions, answers)
-                )
-                for place, prediction in zip(answers, amended, strict=True):
-                    predictions[place] = prediction
-        for place, target in enumerate(known.targets):
-            if trend := target.trend:
-                carried = trend.carried(
-                    predictions[place].answers, cells[inputs.places_by_column(known.inputs)[trend.column][0]]
-                )
-                predictions[place] = replace(predictions[place], answers=target.floored(carried))
-        return predictions
-
-    def _columns(self, cells: inputs.Cells, *, as_text: bool) -> dict[str, pl.Series]:
-        columns: dict[str, pl.Series] = {}
-        for target, prediction in zip(self.description.targets, self.predict_cells(cells), strict=True):
-            intervals = target.intervals(prediction, self.description.inputs, cells)
-            own = target.columns(prediction.answers, intervals, as_text=as_text)
-            columns |= {f"{target.name}_{ending}": values for ending, values in own.items()}
-        return columns
-
-    @cached_property
-    def checks(self) -> list[Check]:
-        return self.description.checks()
-
-    @property
-    def named_networks(self) -> dict[str, Network]:
-        """The members' and the surrogates', by their names in the file."""
-        named = {f"network_{index}": network for index, network in enumerate(self.networks)}
-        named |= {f"surrogate_{index}": each.network for index, each in enumerate(self.surrogates)}
-        return named | {f"variance_{at}": each.variance for at, each in enumerate(self.surrogates) if each.variance}
-
-    @cached_property
-    def ensembles(self) -> dict[TargetGroup, Ensemble]:
-        ensembles: dict[TargetGroup, Ensemble] = {}
-        for member, network in zip(self.description.members, self.networks, strict=True):
-            ensemble = ensembles.setdefault(TargetGroup(member.sees, member.answers), Ensemble([], []))
-            ensemble.networks.append(network)
-            ensemble.blend_weights.append(member.blend_weight)
-        return ensembles
-
     def predict(
         self,
         source: Source,
@@ -382,7 +224,7 @@ class TableModel:
             words = reason_columns(self._subjects, batch, progress) if reasons else {}
             words[NOTES_COLUMN] = row_notes(self.checks, batch)
             for rows in (slice(top, top + size) for top in range(0, batch.height or 1, size)):
-                columns = self._columns([vector[rows] for vector in cells], as_text=as_text)
+                columns = self.prediction_columns([vector[rows] for vector in cells], as_text=as_text)
                 yield columns | {name: values[rows] for name, values in words.items()}
 
         predicted = with_predictions(table, known.inputs, predict, as_text=as_text, progress=progress)

@@ -12,12 +12,12 @@ from noron.tables import Rows, Table
 
 EARLIER = "_earlier"
 
-Predictor = Callable[[Table, Progress | None], Iterable[dict[str, pl.Series]]]
+BatchPredictor = Callable[[Table, Progress | None], Iterable[dict[str, pl.Series]]]
 """Gives the columns to add to a batch, for one run of its rows after another."""
 
 
 def with_predictions(
-    table: Table, inputs: list[Input], predict: Predictor, *, as_text: bool, progress: Progress | None
+    table: Table, inputs: list[Input], predict: BatchPredictor, *, as_text: bool, progress: Progress | None
 ) -> Rows:
     """Every batch is predicted before any is returned, so a fault in the last row leaves nothing half written."""
     spill, batches, kept = table.rows.spill, len(table.rows.pieces), []

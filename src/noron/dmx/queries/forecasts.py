@@ -15,7 +15,7 @@ from noron.models.columns import inputs
 from noron.models.columns.marginals import Moments
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Prediction, Target
-from noron.models.model import with_missing
+from noron.models.predictor import with_missing
 from noron.models.validation.row_notes import row_notes
 from noron.tables import Table, table_of
 from noron.tables.spelling import name_key
