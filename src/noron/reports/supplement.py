@@ -9,7 +9,7 @@ import polars as pl
 
 from noron import charts
 from noron.arrays import Floats, Integers
-from noron.messages import Message, counted
+from noron.messages import counted
 from noron.models import TableModel
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
@@ -39,7 +39,7 @@ class Supplement:
 
     rows: int
     scorecards: list[Scorecard]
-    sentences: list[Message]
+    sentences: list[str]
     listing: list[list[str]]
     drift: str | None
     failures: list[Scorecard]
