@@ -2,7 +2,6 @@ import json
 import re
 from dataclasses import asdict
 from itertools import pairwise
-from string import Formatter
 
 import numpy as np
 import pytest
@@ -11,9 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from noron import NoronError
-from noron.lessons import LESSONS, Settings, frame_at, read_address, run_lesson, worked
+from noron.lessons import Settings, frame_at, read_address, run_lesson, worked
 from noron.lessons.choices import TRAINERS, TRANSFERS
-from noron.lessons.wording import WORDING
+from noron.messages import speaking
 
 
 def lesson_at(name, address=""):
@@ -172,11 +171,16 @@ def test_vietnamese_arithmetic_has_decimal_commas_and_semicolons():
     assert working.lines[0].text == "(4,7; 3,2; 1,3; 0,2), mục tiêu -1"
 
 
-def test_every_lesson_and_phrase_is_worded_in_both_languages_with_the_same_gaps():
-    assert {f"{name}.{part}" for name in LESSONS for part in ("title", "story")} <= WORDING.keys()
-    for key, entry in WORDING.items():
-        english, vietnamese = ({gap for _, gap, *_ in Formatter().parse(entry[code]) if gap} for code in ("en", "vi"))
-        assert english == vietnamese, key
+def test_a_run_is_worded_when_it_is_shown_and_with_the_languages_decimal_mark():
+    run = run_lesson("curve-fit").run
+
+    with speaking("vi"):
+        ending, heading = run.ending.worded(), worked(run.steps[0]).heading
+        assert worked(run.steps[0], "en").heading == "epoch 1"
+
+    assert heading == "vòng 1"
+    assert ending.startswith("Sai số cuối cùng")
+    assert ending.partition(": ")[2][:-1] == run.ending.partition(": ")[2][:-1].replace(".", ",")
 
 
 def test_settings_take_lists_and_arrays_and_refuse_other_types():

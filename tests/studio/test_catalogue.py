@@ -4,32 +4,13 @@ import json
 import re
 from pathlib import Path
 
-import pytest
-
 import noron.studio
+from noron.studio.language import page_strings
 
 STATIC = Path(noron.studio.__file__).with_name("static")
-SECTIONS = {path.stem: json.loads(path.read_text("utf-8")) for path in STATIC.glob("strings/*.json")}
-CATALOGUE = {key: entry for section in SECTIONS.values() for key, entry in section.items()}
+CATALOGUE = json.loads(page_strings())
 SCRIPTS = "\n".join(path.read_text("utf-8") for path in STATIC.rglob("*.js"))
-KEY = rf"(?:{'|'.join(SECTIONS)})\.[\w.-]*"
-
-
-def wordings(words):
-    return [words] if isinstance(words, str) else [words["one"], words["other"]]
-
-
-def placeholders(words):
-    return set(re.findall(r"\{(\w+)\}", wordings(words)[-1]))
-
-
-@pytest.mark.parametrize("part", sorted(SECTIONS))
-def test_every_key_has_both_languages_with_the_same_placeholders(part):
-    for key, entry in SECTIONS[part].items():
-        assert key.startswith(f"{part}.")
-        assert entry.keys() == {"en", "vi"}, key
-        assert all(wordings(entry["en"]) + wordings(entry["vi"])), key
-        assert placeholders(entry["en"]) == placeholders(entry["vi"]), key
+KEY = rf"(?:{'|'.join({key.partition('.')[0] for key in CATALOGUE})})\.[\w.-]*"
 
 
 def test_every_key_that_is_used_exists():
@@ -39,9 +20,8 @@ def test_every_key_that_is_used_exists():
 
 
 def test_every_key_is_used():
-    """The words of charts are looked up by the server, and have a test of their own."""
     whole, starts = set(re.findall(rf'"({KEY})"', SCRIPTS)), tuple(re.findall(rf"`({KEY})\$", SCRIPTS))
-    assert [key for key in CATALOGUE if key not in whole and not key.startswith((*starts, "charts."))] == []
+    assert [key for key in CATALOGUE if key not in whole and not key.startswith(starts)] == []
 
 
 def test_no_script_parses_text_as_markup():

@@ -41,7 +41,7 @@ def test_the_studio_listens_on_loopback_alone(server):
     assert server._socket.getsockname()[0] == "127.0.0.1"
 
 
-@pytest.mark.parametrize("path", ["", "index.html", "shell/main.js", "strings/shell.json", "plotly.js", "api/status"])
+@pytest.mark.parametrize("path", ["", "index.html", "shell/main.js", "strings.json", "plotly.js", "api/status"])
 def test_everything_needs_the_token(ask, path):
     assert ask("/{}/" + path).status == 200
     for start in "/", "//", "/{}x/", "/x/{}/", "/x/../{}/", "/%C3%A9/":

@@ -1,8 +1,6 @@
 import base64
-import json
 import re
 import threading
-from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -271,16 +269,3 @@ def test_a_database_is_read_and_its_password_is_neither_shown_nor_kept(page, ser
 
     assert "hunter2" not in page.content() + page.url + page.evaluate("JSON.stringify([localStorage, sessionStorage])")
     assert not [path for path in server.studio.folder.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
-
-
-def test_the_catalogue_keeps_up_with_the_sentences_that_it_rewords():
-    """A sentence that changed in the library would quietly stay English."""
-    package = Path(noron.__file__).parent
-    parts = "clustering", "models", "networks", "reports", "tables"
-    files = [path for part in parts for path in (package / part).rglob("*.py")]
-    source = re.sub(r'"\s+f?"', "", " ".join(path.read_text(encoding="utf-8") for path in files))
-    catalogue = json.loads((package / "studio/static/strings/tables.json").read_bytes())
-    whole = [each["en"] for key, each in catalogue.items() if re.match(r"tables\.said\.(caution|split|reason)", key)]
-    pieces = [piece for phrase in whole for piece in re.split(r"\{\w+\}| code$| value$", phrase)]
-
-    assert [piece for piece in pieces if piece not in source] == []

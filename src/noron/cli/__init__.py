@@ -26,7 +26,7 @@ from noron.cli import (
     tuning,
 )
 from noron.cli.options import TABLE_HINT, check_argument
-from noron.cli.terminal import announce_compiling, tell
+from noron.cli.terminal import announce_compiling, tell_error
 from noron.errors import DriftWarning, NoronError, SkippedRowsWarning
 from noron.messages import Message
 from noron.urls import is_url
@@ -103,12 +103,12 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except NoronError as error:
-        tell(f"Error: {error}")
+        tell_error(error)
         sys.exit(1)
     except MemoryError:
-        tell(f"Error: {Message('common.out-of-memory')}")
+        tell_error(Message("common.out-of-memory"))
         sys.exit(1)
     except OSError as error:  # Files raise FileError, so this is standard output.
         if os.strerror(errno.EPIPE) not in str(error):  # Else head has had enough, and Polars says so in words.
-            tell(f"Error: Cannot print the result: {error.strerror or error}.")
+            tell_error(Message("cli.cannot-print", cause=error.strerror or error))
         os._exit(1)  # A normal exit would try to print the rest.

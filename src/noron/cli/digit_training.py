@@ -11,6 +11,7 @@ from noron.cli.options import ClassicOptions, Data, Force, Json, ModelOutput, se
 from noron.cli.saving import ModelFile
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError
+from noron.messages import Message
 
 LABELLED_HINT = (
     "DATA is a folder that holds a folder of images for each label, or an IDX file such as MNIST's, or its folder."
@@ -36,7 +37,7 @@ def train(
     from noron.digits.train.datasets import input_files
 
     if settings and not classic:
-        raise NoronError(f"--{next(iter(settings)).replace('_', '-')} sets the classic recogniser. Add --classic.")
+        raise NoronError("cli.needs-classic", option=next(iter(settings)).replace("_", "-"))
     file = ModelFile(output, "classic" if classic else "digits", force)
     file.check(*input_files(data), *([model] if model else []))
     textbook = noron.ClassicSettings(**settings) if classic else False
@@ -66,6 +67,6 @@ def evaluate(
 
 def _fail_if_any(skipped: Sequence[str]) -> None:
     for reason in skipped:
-        tell(f"Left out: {reason}")
+        tell(Message("cli.left-out", reason=reason))
     if skipped:
         raise typer.Exit(1)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from noron.cli.options import Force, output_option
-from noron.cli.terminal import print_json, tell
+from noron.cli.terminal import print_json, tell, tell_error
 from noron.errors import FileError, NoronError, harmless
 from noron.files import check_output, expanded, replacing
+from noron.messages import Message
 
 if TYPE_CHECKING:
     from noron.digits.readings import DigitReading
@@ -53,7 +54,9 @@ def read(
             grey = open_image(file)
             reading = read_digits(grey, single=single, model=recogniser)
         except NoronError as error:
-            tell(f"Error: {error}" if isinstance(error, FileError) else f"Error: Cannot read {file!r}. {error}")
+            tell_error(
+                error if isinstance(error, FileError) else Message("cli.unreadable-image", file=file, reason=error)
+            )
             rows.append((file, None, None, str(error)))
             continue
         rows.append((file, reading.text, min((round(one.confidence, 3) for one in reading.digits), default=None), ""))
@@ -80,7 +83,7 @@ def _files_at(image: str) -> list[str]:
         return [image]
     names = [file.name for file in expanded(image).glob("[!.]*") if file.suffix.lower() in SUFFIXES]
     if not names:
-        raise FileError(f"The folder {image!r} holds no images. Name a folder of PNG or JPEG files.")
+        raise FileError("cli.no-images", folder=image)
     names.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()))
     return [str(Path(image, name)) for name in names]
 
@@ -89,7 +92,7 @@ def _picture_paths(files: list[str], folder: Path, force: bool) -> dict[str, Pat
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
-        raise FileError(f"Cannot make the folder {str(folder)!r}: {error.strerror}.") from error
+        raise FileError("cli.cannot-make-folder", folder=str(folder), cause=error.strerror) from error
     paths: dict[str, Path] = {}
     seen: dict[str, int] = {}
     for file in dict.fromkeys(files):
@@ -102,7 +105,7 @@ def _picture_paths(files: list[str], folder: Path, force: bool) -> dict[str, Pat
 
 def _show(file: str, reading: "DigitReading", *, named: bool) -> None:
     if not reading.text:
-        tell(f"Found no digits in {file!r}.")
+        tell(Message("cli.no-digits", file=file))
     elif named:
         print(harmless(f"{file}: " + reading.text.replace("\n", "\n" + " " * (len(file) + 2))), flush=True)
     else:

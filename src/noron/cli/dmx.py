@@ -59,7 +59,7 @@ def _text_of(file: BinaryIO) -> str:
     try:
         return data.decode(encoding_of(data) or "utf-8")
     except UnicodeError:
-        raise FileError("The script is not text that can be read. Save it as UTF-8.") from None
+        raise FileError("cli.script-not-text") from None
 
 
 def _run(session: "DmxSession", script: str, as_json: bool) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import platformdirs
 
-from noron.cli.terminal import tell
+from noron.cli.terminal import tell, tell_error
 from noron.dmx.parser import is_complete
 from noron.errors import NoronError, without_passwords
 
@@ -22,7 +22,7 @@ def converse(run: Callable[[str], None]) -> None:
             try:
                 run(_read())
             except NoronError as error:
-                tell(f"Error: {error}")
+                tell_error(error)
             except KeyboardInterrupt:
                 tell("\nStopped.")
             except EOFError:

@@ -7,6 +7,7 @@ import typer
 from noron.cli.options import Json, Model, ReadingFlags, Store, open_model, reads_a_table
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, harmless
+from noron.messages import Message
 from noron.options import stage
 
 if TYPE_CHECKING:
@@ -38,11 +39,11 @@ def explain(
 ) -> None:
     """Say what matters to a saved MODEL. Given DATA, say why each of its rows gets its prediction."""
     if effect is not None and (data is not None or outcome is not None):
-        raise NoronError("--effect covers all rows and outcomes, so it takes neither DATA nor --outcome.")
+        raise NoronError("cli.effect-alone")
     if (against is not None or given) and (data is not None or effect is not None):
-        raise NoronError("--against and --given compare two outcomes over all rows. Leave out DATA and --effect.")
+        raise NoronError("cli.against-alone")
     if reading and data is None:
-        raise NoronError("The options for reading a table need DATA. Name the table, or leave them out.")
+        raise NoronError("cli.reading-needs-data")
     loaded = open_model(model, store)
     table = None if data is None else loaded.read(data, **reading)
     if table is not None and (drift := loaded.drift(table)):
@@ -69,7 +70,7 @@ def _overview(
     from noron.cli import explanation_text
 
     if not model.outcomes(target=target)[1:]:
-        text = f"{harmless(target)} had only one value in training, so nothing matters to it."
+        text = Message("cli.one-value", target=harmless(target))
         return {"importance": [], "favors": []}, text
     a, b = model.outcome_pair(*asked, target=target)
     with progress_bar("Explaining") as progress:
@@ -102,7 +103,7 @@ def _rows(model: "TableModel", target: str, table: "Table", outcome: str | None,
 def _column_and_value(pair: str, columns: list[str]) -> tuple[str, str]:
     """Either side may hold an equals sign of its own, as in ``Age=>=18``."""
     if "=" not in pair:
-        raise NoronError(f"--given takes a column and its value, such as 'Shift=Evening', not {pair!r}.")
+        raise NoronError("cli.bad-given", pair=pair)
     known = [name for name in columns if pair.startswith(f"{name}=")]
     column = max(known, key=len, default=pair.partition("=")[0])
     return column, pair[len(column) + 1 :]

@@ -35,10 +35,10 @@ def export(
     sql = None
     if to == "onnx":
         if not output or dialect or table is not None:
-            raise NoronError("--to onnx needs a file to write, with -o, and takes neither --dialect nor --table.")
+            raise NoronError("cli.onnx-options")
         noron.to_onnx(open_model(model, store), output, force=force)
     elif not dialect or table is None:
-        raise NoronError("--to sql needs the database's --dialect, and the --table that the query is to score.")
+        raise NoronError("cli.sql-options")
     else:
         sql = noron.to_sql(open_model(model, store), table=table, dialect=dialect)
     if output and sql:

@@ -30,7 +30,7 @@ from noron.cli.outputs import Stages, check_rows_output, model_stem, output_name
 from noron.cli.saving import ModelFile
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError
-from noron.messages import counted
+from noron.messages import Message, counted
 
 
 @reads_a_table
@@ -82,7 +82,7 @@ def train(
 def _name_and_value(pair: str) -> tuple[str, str]:
     name, equals, value = pair.partition("=")
     if not equals:
-        raise NoronError(f"--parameter takes a name and its value, such as HIDDEN_NODE_RATIO=2, not {pair!r}.")
+        raise NoronError("cli.bad-parameter", pair=pair)
     return name.strip(), value
 
 
@@ -133,7 +133,7 @@ def predict(
     elif output:
         tell(f"Wrote predictions for {counted(table.height, 'row')} to {output_name(output, into)}")
     if flagged:
-        tell(f"Check {counted(flagged, 'row')} with unreadable or unfamiliar cells: see the column {NOTES_COLUMN}.")
+        tell(Message("cli.flagged-rows", rows=counted(flagged, "row"), column=NOTES_COLUMN))
 
 
 @reads_a_table

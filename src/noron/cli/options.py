@@ -113,7 +113,7 @@ def check_argument(option: str, placeholder: str, given: object) -> None:
         if placeholder != "SQL":
             check_not_a_url(value, name)
         if placeholder != "IMAGE" and re.search("[\ud800-\udfff]", value):
-            raise NoronError(f"The value of {name} is not valid text. Set the terminal to UTF-8, and type it again.")
+            raise NoronError("cli.not-text", name=name)
 
 
 def open_model(model: str, store: Path | None) -> "TableModel":
@@ -131,9 +131,9 @@ def named_sources(pairs: list[str]) -> dict[str, str]:
     for pair in pairs:
         name, _, place = map(str.strip, pair.partition("="))
         if not (name and place) or is_url(f"{name}="):  # The pair is not quoted, since it may hold a password.
-            raise NoronError("--source takes a name and a URL or file, such as School=sqlite:///school.db.")
+            raise NoronError("cli.bad-source")
         if name in sources:
-            raise NoronError(f"The source {name!r} is given twice.")
+            raise NoronError("cli.repeated-source", name=name)
         sources[name] = place
     return sources
 
@@ -174,7 +174,7 @@ def _layer_sizes(text: str) -> list[int]:
     try:
         return [int(size) for size in text.replace(",", " ").split()]
     except ValueError:
-        raise NoronError(f"--hidden takes layer sizes, such as 10,5, or 0 for none, not {text!r}.") from None
+        raise NoronError("cli.bad-hidden", text=text) from None
 
 
 def _missing_codes(entries: list[str]) -> dict[str, list[float]]:
@@ -185,12 +185,12 @@ def _missing_codes(entries: list[str]) -> dict[str, list[float]]:
         try:
             listed += [] if code.strip().lower() == "none" else [float(code)]
         except ValueError:
-            raise NoronError("--missing takes one number or none, such as -200, Age=99 or Price=none.") from None
+            raise NoronError("cli.bad-missing") from None
     return codes
 
 
 def _column_and_kind(pair: str) -> tuple[str, str]:
     column, equals, kind = pair.rpartition("=")
     if not equals:
-        raise NoronError(f"--kind takes a column and its kind, such as 'Class=category', not {pair!r}.")
+        raise NoronError("cli.bad-kind", pair=pair)
     return column, kind.strip().lower()

@@ -54,7 +54,7 @@ def check_rows_output(output: str | None, into: str | None, *inputs: PathLike, f
     if output:
         check_destination(output, *inputs, into=into, force=force)
     elif into is not None:
-        raise NoronError("--into needs the database as well. Give its URL with -o.")
+        raise NoronError("cli.into-needs-database")
 
 
 def output_name(output: str, into: str | None) -> str:

@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from noron.errors import harmless
+from noron.errors import NoronError, harmless
 from noron.messages import Message
 
 
 def tell(remark: str) -> None:
     print(harmless(remark), file=sys.stderr, flush=True)
+
+
+def tell_error(reason: NoronError | Message) -> None:
+    tell(Message("cli.error", reason=reason))
 
 
 def print_json(result: Any) -> None:

@@ -47,7 +47,7 @@ def tune(
     if chart:
         check_output(chart, data, force=force)
         if expanded(chart).resolve() == expanded(model_file.path).resolve():
-            raise NoronError(f"The chart and the model cannot both be {str(chart)!r}. Choose another name for one.")
+            raise NoronError("cli.same-name", name=str(chart))
     with progress_bar("Tuning") as progress:
         search = noron.tune(
             data,

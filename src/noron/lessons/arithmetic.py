@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from noron.lessons.steps import BatchStep, CompetitionStep, FitStep, Layers, RecallStep, SampleStep, Step
 from noron.lessons.unsupervised import FEW_PROTOTYPES
-from noron.lessons.wording import WORDING, Language, Phrase, punctuated
+from noron.messages import LanguageName, digits, marks, say, speaking
+from noron.messages.language import current
 
-_Row = tuple[str, str, str | Phrase]
-"""A line before it is put into a language: its label's key, its neuron and its arithmetic."""
+_Row = tuple[str, str, str]
+"""A line: the last part of its label's code, its neuron and its arithmetic."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,17 @@ class Working:
     lines: tuple[WorkedLine, ...]
 
 
-def worked(step: Step, language: Language = "en") -> Working:
+def worked(step: Step, language: LanguageName | None = None) -> Working:
     """Write a step out. Numbers are rounded only here, so a line worked by hand may differ in its last digits."""
-    heading = Phrase("step.epoch", {"epoch": step.epoch})
+    with speaking(language or current()):
+        return _working(step)
+
+
+def _working(step: Step) -> Working:
+    heading = say("lessons.step.epoch", epoch=step.epoch)
     match step:
         case SampleStep() | CompetitionStep():
-            heading = Phrase("step.sample", {"epoch": step.epoch, "sample": step.sample})
+            heading = say("lessons.step.sample", epoch=step.epoch, sample=step.sample)
             rows = _sample(step) if isinstance(step, SampleStep) else _competition(step)
         case BatchStep():
             rows = _batch(step)
@@ -39,19 +45,10 @@ def worked(step: Step, language: Language = "en") -> Working:
             rows = (("", fit.trainer, _root_mean_square(fit.error, len(fit.outputs))) for fit in step.fits)
         case RecallStep():
             row, column = divmod(step.unit - 1, round(len(step.state) ** 0.5))
-            heading = Phrase(
-                "step.unit", {"sweep": step.epoch, "unit": step.unit, "row": row + 1, "column": column + 1}
-            )
+            heading = say("lessons.step.unit", sweep=step.epoch, unit=step.unit, row=row + 1, column=column + 1)
             rows = _recall(step)
-    lines = (
-        WorkedLine(
-            label and WORDING[f"label.{label}"][language],
-            neuron,
-            text.say(language) if isinstance(text, Phrase) else punctuated(text, language),
-        )
-        for label, neuron, text in rows
-    )
-    return Working(heading.say(language), tuple(lines))
+    lines = (WorkedLine(label and say(f"lessons.label.{label}"), neuron, text) for label, neuron, text in rows)
+    return Working(heading, tuple(lines))
 
 
 def neuron_names(weights: Layers) -> list[list[str]]:
@@ -65,17 +62,19 @@ def neuron_names(weights: Layers) -> list[list[str]]:
 
 def number(value: float) -> str:
     if abs(value) >= 1e6:
-        return f"{value:.4g}"
-    return f"{value:z.{6 if abs(value) < 0.01 else 4}f}".rstrip("0").rstrip(".")
+        return digits(value, ".4g")
+    return digits(value, "z.6f" if abs(value) < 0.01 else "z.4f").rstrip("0").rstrip(".,")
 
 
 def vector(values: Sequence[float]) -> str:
-    return number(values[0]) if len(values) == 1 else f"({', '.join(map(number, values))})"
+    """A language with a decimal comma parts a list with semicolons."""
+    separator = "; " if marks()[0] == "," else ", "
+    return number(values[0]) if len(values) == 1 else f"({separator.join(map(number, values))})"
 
 
 def _sample(step: SampleStep) -> Iterator[_Row]:
     names, skip = neuron_names(step.new_weights), 0 if step.bias else 1
-    yield "inputs", "", Phrase("line.sample", {"inputs": vector(step.layers[0].inputs), "target": vector(step.targets)})
+    yield "inputs", "", say("lessons.line.sample", inputs=vector(step.layers[0].inputs), target=vector(step.targets))
     for layer, neurons in zip(step.layers, names, strict=True):
         for name, (bias, *weights), net, output in zip(neurons, layer.weights, layer.nets, layer.outputs, strict=True):
             terms = [number(bias), *map(_product, weights, layer.inputs)]
@@ -93,7 +92,7 @@ def _sample(step: SampleStep) -> Iterator[_Row]:
             if changes:
                 yield from _moved(name, " + ".join([old, *changes]), new)
             else:
-                yield "weights", name, Phrase("line.stay", {"weights": old})
+                yield "weights", name, say("lessons.line.stay", weights=old)
 
 
 def _deltas(step: SampleStep, names: list[list[str]]) -> Iterator[_Row]:
@@ -103,9 +102,9 @@ def _deltas(step: SampleStep, names: list[list[str]]) -> Iterator[_Row]:
         for unit, (name, delta) in enumerate(zip(neurons, layer.deltas, strict=True)):
             if layer.slopes:
                 values = {"blame": blames[unit], "slope": _factor(layer.slopes[unit]), "delta": number(delta)}
-                yield "delta", name, Phrase("line.delta", values)
+                yield "delta", name, say("lessons.line.delta", **values)
             elif delta != step.errors[unit]:
-                yield "delta", name, Phrase("line.target", {"delta": number(delta)})
+                yield "delta", name, say("lessons.line.target", delta=number(delta))
         _, *by_input = zip(*layer.weights, strict=True)
         blames = [f"({_sum(map(_product, weights, layer.deltas))})" for weights in by_input]
 
@@ -114,14 +113,14 @@ def _batch(step: BatchStep) -> Iterator[_Row]:
     for layer in zip(neuron_names(step.weights), step.weights, step.downhill, step.new_weights, strict=True):
         for name, old, downhill, new in zip(*layer, strict=True):
             change = vector([after - before for before, after in zip(old, new, strict=True)])
-            yield "downhill", name, Phrase("line.downhill", {"downhill": vector(downhill)})
+            yield "downhill", name, say("lessons.line.downhill", downhill=vector(downhill))
             values = {"old": vector(old), "trainer": step.trainer, "change": change}
-            yield from _moved(name, Phrase("line.change", values), vector(new))
+            yield from _moved(name, say("lessons.line.change", **values), vector(new))
     yield "", "", _root_mean_square(step.new_error, step.samples)
 
 
-def _root_mean_square(error: float, count: int) -> Phrase:
-    return Phrase("line.error", {"squares": number(error * error * count), "count": count, "error": number(error)})
+def _root_mean_square(error: float, count: int) -> str:
+    return say("lessons.line.error", squares=number(error * error * count), count=count, error=number(error))
 
 
 def _competition(step: CompetitionStep) -> Iterator[_Row]:
@@ -130,13 +129,13 @@ def _competition(step: CompetitionStep) -> Iterator[_Row]:
     yield "inputs", "", vector(step.inputs)
     for unit in units if len(units) <= FEW_PROTOTYPES else [winner]:
         values = {"weights": vector(step.weights[unit]), "distance": number(step.distances[unit])}
-        yield "prototype", str(unit + 1), Phrase("line.wins" if unit == winner else "line.away", values)
+        yield "prototype", str(unit + 1), say("lessons.line.wins" if unit == winner else "lessons.line.away", **values)
     by_gap = sorted(units, key=step.gaps.__getitem__)
     for unit in dict.fromkeys([winner, by_gap[1], by_gap[-1]] if step.radius else [winner]):
         name, old, share = str(unit + 1), vector(step.weights[unit]), number(step.rate)
         if unit != winner:
             values = {"gap": number(step.gaps[unit]), "radius": number(step.radius), "pull": number(step.pulls[unit])}
-            yield "pull", name, Phrase("line.pull", values)
+            yield "pull", name, say("lessons.line.pull", **values)
             share = _product(step.rate, step.pulls[unit])
         yield from _moved(name, f"{old} + {share} × ({vector(step.inputs)} - {old})", vector(step.new_weights[unit]))
 
@@ -144,12 +143,12 @@ def _competition(step: CompetitionStep) -> Iterator[_Row]:
 def _recall(step: RecallStep) -> Iterator[_Row]:
     pulls = [weight * cell for weight, cell in zip(step.weights, step.state, strict=True)]
     ink, paper = sum(pull for pull in pulls if pull > 0), -sum(pull for pull in pulls if pull < 0)
-    yield "net", "", Phrase("line.recall", {"ink": number(ink), "paper": number(paper), "net": number(step.net)})
+    yield "net", "", say("lessons.line.recall", ink=number(ink), paper=number(paper), net=number(step.net))
     yield "output", "", f"sign({number(step.net)}) = {number(step.new_state[step.unit - 1])}"
     yield "energy", "", f"{number(step.energy)} - 2 × {number(abs(step.net))} = {number(step.new_energy)}"
 
 
-def _moved(neuron: str, change: str | Phrase, new: str) -> tuple[_Row, _Row]:
+def _moved(neuron: str, change: str, new: str) -> tuple[_Row, _Row]:
     return ("weights", neuron, change), ("", neuron, f"= {new}")
 
 

@@ -13,8 +13,8 @@ from noron.errors import DivergenceError
 from noron.kernels.layout import Samples
 from noron.lessons.endings import error_of, ran_away, stopping
 from noron.lessons.layers import layered, layers_of, transfers_of
-from noron.lessons.steps import BatchStep, Epoch, FitStep, Replay, Run, TrainerFit, frozen
-from noron.lessons.wording import Phrase
+from noron.lessons.steps import BatchStep, Epoch, FitStep, Outcome, Replay, Run, TrainerFit, frozen
+from noron.messages import figure, joined
 from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
 from noron.networks.sweeps import Sweeper
@@ -100,7 +100,8 @@ def race_run(network: Network, inputs: Floats, targets: Floats, stops: Stops, tr
 
     by_epoch = list(zip_longest(*(lane.errors for lane in lanes)))
     ranking = sorted(lanes, key=lambda lane: (max(lane.errors[-1], stops.goal or 0), len(lane.errors)))
-    results = {"results": "; ".join(f"{lane.trainer} {lane.errors[-1]:.2g} ({len(lane.errors)})" for lane in ranking)}
+    lines = ([lane.trainer, figure(lane.errors[-1], ".2g"), f"({len(lane.errors)})"] for lane in ranking)
+    results: dict[str, str] = {"results": joined("; ", (joined(" ", line) for line in lines))}
     if lost := ", ".join(lane.trainer for lane in lanes if lane.diverged):
         results["lost"] = lost
     return Run(
@@ -112,5 +113,5 @@ def race_run(network: Network, inputs: Floats, targets: Floats, stops: Stops, tr
         measures=tuple(trainers),
         epochs=tuple(Epoch(epoch, epoch, errors) for epoch, errors in enumerate(by_epoch, 1)),
         answers=frozen(np.reshape(fit(ranking[0], -1).outputs, targets.shape)),
-        outcome=Phrase("ending.race_diverged" if lost else "ending.race", results),
+        outcome=Outcome("ending.race_diverged" if lost else "ending.race", results),
     )

@@ -1,4 +1,4 @@
-"""The lessons, in the order to take them. Their titles and stories are in ``wording.json``."""
+"""The lessons, in the order to take them. Their titles and stories are in the messages' ``lessons.po``."""
 
 import math
 from collections.abc import Callable
@@ -18,8 +18,7 @@ from noron.lessons.shapes import CLOUDS, CURVES, PICTURES, TWO_CLASSES
 from noron.lessons.steps import Lesson, Run
 from noron.lessons.supervised import descent_run, perceptron_run
 from noron.lessons.unsupervised import competition_run, recall_run
-from noron.lessons.wording import Phrase
-from noron.messages import suggest
+from noron.messages import Message, suggest
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.hopfield import RULES
 from noron.networks.initialisers import initialise
@@ -52,7 +51,7 @@ def _lesson(name: str, settings: Settings, **presentation: Any) -> Callable[[Rec
     """Enter a lesson with its usual settings. Its recorder is called with those that are finally in force."""
 
     def enter(record: Recorder) -> Recorder:
-        _CATALOGUE[name] = Lesson(story=Phrase(f"{name}.story").say(), settings=settings, **presentation), record
+        _CATALOGUE[name] = Lesson(story=Message(f"lessons.story.{name}"), settings=settings, **presentation), record
         return record
 
     return enter
@@ -199,13 +198,13 @@ def _trained(
     return batch_run(network, inputs, targets, replace(stops, epochs=epochs), trainer, options)
 
 
-LESSONS = {name: Phrase(f"{name}.title").say() for name in _CATALOGUE}
+LESSONS = {name: Message(f"lessons.title.{name}") for name in _CATALOGUE}
 
 
 def run_lesson(name: str, changes: Settings | None = None) -> Lesson:
     """Compute one of the ``LESSONS``, which maps their names to their titles. The same changes give the same run."""
     if name not in _CATALOGUE:
-        raise NoronError(f"There is no lesson {name[:40]!r}. {suggest(name, LESSONS)}")
+        raise NoronError("lessons.absent", name=name[:40], advice=suggest(name, LESSONS))
     usual, record = _CATALOGUE[name]
     settings = settle(usual, changes or Settings())
     lesson = replace(usual, settings=settings, width=math.isqrt(len(settings.probe)) if settings.probe else None)

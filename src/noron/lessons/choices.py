@@ -29,7 +29,7 @@ def settle(lesson: Lesson, changes: Settings) -> Settings:
     """Return a lesson's settings with the changes made, and with the points or patterns of its shape filled in."""
     for name, choices in lesson.choices.items():
         if (choice := getattr(changes, name)) not in (None, *choices):
-            raise NoronError(f"This lesson has no {name} {choice[:40]!r}. Choose from {listed(choices)}.")
+            raise NoronError("lessons.no-such-choice", name=name, choice=choice[:40], choices=listed(choices))
     usual = lesson.settings.given()
     if shape := usual.get("shape") and (changes.shape or usual["shape"]):
         if shape in PICTURES:
@@ -41,13 +41,11 @@ def settle(lesson: Lesson, changes: Settings) -> Settings:
         usual = {name: value for name, value in usual.items() if name not in _WHOLE_SET}
         usual |= trainer_options(changes.trainer, _WHOLE_SET)
     if unheeded := changes.given().keys() - usual.keys():
-        raise NoronError(
-            f"As it is set, this lesson has no use for {listed(sorted(unheeded))}. It takes {listed(usual)}."
-        )
+        raise NoronError("lessons.unheeded", names=listed(sorted(unheeded)), usual=listed(usual))
     settings = replace(Settings(**usual), **changes.given())
     _check_points(lesson, settings)
     if (settings.rate or 0) > lesson.most_rate:
-        raise NoronError(f"In this lesson the rate is at most {lesson.most_rate}, not {settings.rate:g}.")
+        raise NoronError("lessons.rate-too-high", most=lesson.most_rate, rate=settings.rate)
     return settings
 
 
@@ -61,5 +59,5 @@ def _check_points(lesson: Lesson, settings: Settings) -> None:
     for number, point in enumerate(settings.points or (), 1):
         if len(point) < 2 or point[2:] not in labels or not all(least <= value <= most for value in point[:2]):
             found = ", ".join(f"{value:g}" for value in point[:5])
-            label = f", and then its class, from 0 to {len(labels) - 1}" if lesson.classes else ""
-            raise NoronError(f"Point {number} is ({found}), but it needs an x and a y from {least} to {most}{label}.")
+            code = "lessons.bad-labelled-point" if lesson.classes else "lessons.bad-point"
+            raise NoronError(code, number=number, found=found, least=least, most=most, last=len(labels) - 1)

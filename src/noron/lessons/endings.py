@@ -7,7 +7,8 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.kernels.layout import Samples
-from noron.lessons.wording import Phrase
+from noron.lessons.steps import Outcome
+from noron.messages import figure
 from noron.networks.monitor import Stops
 from noron.networks.network import Network
 
@@ -23,10 +24,10 @@ def ran_away(weights: Floats) -> bool:
     return not np.abs(weights).max() <= _RUNAWAY
 
 
-def stopping(errors: Sequence[float], stops: Stops, *, diverged_in: int | None) -> Phrase:
+def stopping(errors: Sequence[float], stops: Stops, *, diverged_in: int | None) -> Outcome:
     """Say why a run ended, given its error after each epoch."""
     if diverged_in:
-        return Phrase("ending.diverged", {"epoch": diverged_in})
+        return Outcome("ending.diverged", {"epoch": diverged_in})
     reached = errors[-1] <= (stops.goal or 0)
     key = "ending.goal" if reached else "ending.limit" if len(errors) == stops.epochs else "ending.minimum"
-    return Phrase(key, {"epoch": len(errors), "goal": f"{stops.goal:g}", "error": f"{errors[-1]:.3g}"})
+    return Outcome(key, {"epoch": len(errors), "goal": figure(stops.goal, "g"), "error": figure(errors[-1], ".3g")})

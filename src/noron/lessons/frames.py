@@ -22,7 +22,7 @@ from noron.lessons.steps import (
     Vector,
     frozen,
 )
-from noron.lessons.wording import Language
+from noron.messages import LanguageName
 from noron.networks.perceptron import PerceptronRule
 
 _SIDE = 49  # Places along each side of the window, at which the network is asked.
@@ -97,11 +97,11 @@ class Frame:
     picture: Decisions | Curves | Prototypes | Cells | None
 
 
-def frame_at(lesson: Lesson, number: int, language: Language = "en") -> Frame:
+def frame_at(lesson: Lesson, number: int, language: LanguageName | None = None) -> Frame:
     """Return the frame after some steps, from 0 to all of them."""
     run = lesson.run
     if not 0 <= number <= len(run.steps):
-        raise NoronError(f"This run has {len(run.steps):,} steps, so there is no step {number:,}.")
+        raise NoronError("lessons.no-such-step", count=len(run.steps), number=number)
     step = run.steps[number - 1] if number else None
     return Frame(
         step=number,

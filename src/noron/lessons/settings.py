@@ -61,21 +61,19 @@ class Settings:
             object.__setattr__(self, field.name, _typed(field.name, getattr(self, field.name), field.type))
         for name, (least, most) in RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
-                raise NoronError(f"The {name} must be from {least:,} to {most:,}, not {_shortened(str(value))}.")
+                raise NoronError(
+                    "lessons.out-of-range", name=name, least=least, most=most, found=_shortened(str(value))
+                )
         if self.points and len(self.points) > MOST_POINTS:
-            raise NoronError(f"A lesson takes at most {MOST_POINTS} points, not {len(self.points):,}. Remove some.")
+            raise NoronError("lessons.too-many-points", most=MOST_POINTS, count=len(self.points))
         if self.hidden and (len(self.hidden) > MOST_LAYERS or not all(1 <= n <= MOST_UNITS for n in self.hidden)):
             raise NoronError(
-                f"A lesson takes up to {MOST_LAYERS} hidden layers of 1 to {MOST_UNITS} units, "
-                f"not {_shortened(str(list(self.hidden)))}."
+                "lessons.bad-layers", layers=MOST_LAYERS, units=MOST_UNITS, found=_shortened(str(list(self.hidden)))
             )
         if (grid := self.grid) is not None and not (
             len(grid) == 2 and min(grid) >= 1 and 2 <= math.prod(grid) <= MOST_MAP_UNITS
         ):
-            raise NoronError(
-                f"A map's grid is its rows and columns, making 2 to {MOST_MAP_UNITS} units, "
-                f"not {_shortened(str(list(grid)))}."
-            )
+            raise NoronError("lessons.bad-grid", most=MOST_MAP_UNITS, found=_shortened(str(list(grid))))
         self._check_pictures()
 
     def given(self) -> dict[str, Any]:
@@ -83,18 +81,15 @@ class Settings:
 
     def _check_pictures(self) -> None:
         if self.patterns is not None and not 1 <= len(self.patterns) <= MOST_PATTERNS:
-            raise NoronError(f"A lesson stores 1 to {MOST_PATTERNS} patterns, not {len(self.patterns):,}.")
+            raise NoronError("lessons.pattern-count", most=MOST_PATTERNS, count=len(self.patterns))
         pictures = [*(self.patterns or ()), *([] if self.probe is None else [self.probe])]
         for picture in pictures:
             if picture.strip("01") or len(picture) not in (side * side for side in _PATTERN_SIDES):
                 raise NoronError(
-                    f"A pattern is a square of 0s and 1s, {_PATTERN_SIDES[0]} to {_PATTERN_SIDES[-1]} cells a side, "
-                    f"not {_shortened(picture)!r}."
+                    "lessons.bad-pattern", least=_PATTERN_SIDES[0], most=_PATTERN_SIDES[-1], found=_shortened(picture)
                 )
             if len(picture) != len(pictures[0]):
-                raise NoronError(
-                    f"The patterns and the probe must be one size, not {len(pictures[0])} and {len(picture)} cells."
-                )
+                raise NoronError("lessons.unequal-patterns", first=len(pictures[0]), other=len(picture))
 
 
 def _typed(name: str, value: Any, kind: Any) -> Any:
@@ -102,7 +97,7 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
     try:
         return msgspec.convert(msgspec.to_builtins(value, enc_hook=lambda array: array.tolist()), kind)
     except (msgspec.ValidationError, AttributeError) as error:
-        raise NoronError(f"A lesson's {name} cannot be {_shortened(repr(value))}. {error}.") from None
+        raise NoronError("lessons.wrong-type", name=name, found=_shortened(repr(value)), reason=error) from None
 
 
 def _each(read: Callable[[str], Any], separator: str = ",") -> Callable[[str], tuple[Any, ...]]:
@@ -130,20 +125,18 @@ _PARTS: dict[str, tuple[Callable[[str], Any], str]] = {
 def read_address(query: str) -> tuple[Settings, int]:
     """Return the settings and the step that a query such as ``hidden=4,2&rate=0.1&step=12`` names."""
     if len(query) > LONGEST_ADDRESS:
-        raise NoronError(f"A lesson's address may have {LONGEST_ADDRESS:,} characters, but this has {len(query):,}.")
+        raise NoronError("lessons.long-address", most=LONGEST_ADDRESS, count=len(query))
     values = {}
     for name, text in parse_qsl(query, keep_blank_values=True):
         if name not in _PARTS:
-            raise NoronError(f"A lesson has no setting {_shortened(name)!r}. {suggest(name, _PARTS)}")
+            raise NoronError("lessons.no-such-setting", name=_shortened(name), advice=suggest(name, _PARTS))
         read, example = _PARTS[name]
         try:
             values[name] = read(text)
         except ValueError:
-            raise NoronError(
-                f"The address has {name}={_shortened(text)}, which cannot be read. It should be like {name}={example}."
-            ) from None
+            raise NoronError("lessons.unreadable-setting", name=name, found=_shortened(text), example=example) from None
     if (step := values.pop("step", 0)) < 0:
-        raise NoronError(f"Steps count from 0, so there is no step {_shortened(str(step))}.")
+        raise NoronError("lessons.negative-step", step=_shortened(str(step)))
     return Settings(**values), step
 
 

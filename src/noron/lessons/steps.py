@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.lessons.settings import RANGES, Settings
-from noron.lessons.wording import Phrase
+from noron.messages import Message
 
 Vector = tuple[float, ...]
 Matrix = tuple[Vector, ...]
@@ -157,6 +157,14 @@ class Epoch:
     figures: tuple[float | None, ...]
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """How a run ended, for a program to read: a ``key`` such as "ending.goal", and the figures that go with it."""
+
+    key: str
+    values: Mapping[str, int | str] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
     """``inputs`` has a row per sample or stored pattern. ``answers`` are the final outputs, given ``targets``.
@@ -172,11 +180,11 @@ class Run:
     measures: tuple[str, ...] = ()
     epochs: tuple[Epoch, ...] = ()
     answers: Matrix = ()
-    outcome: Phrase = field(default_factory=lambda: Phrase("ending.no_points"))
+    outcome: Outcome = field(default_factory=lambda: Outcome("ending.no_points"))
 
     @property
-    def ending(self) -> str:
-        return self.outcome.say()
+    def ending(self) -> Message:
+        return Message(f"lessons.{self.outcome.key}", **self.outcome.values)
 
 
 @dataclass(frozen=True, kw_only=True)

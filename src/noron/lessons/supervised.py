@@ -10,8 +10,7 @@ from noron.kernels.layout import Update
 from noron.kernels.mlp.loops import predict_rows
 from noron.lessons.endings import error_of, ran_away, stopping
 from noron.lessons.layers import layered, layers_of, transfers_of
-from noron.lessons.steps import Epoch, LayerStep, Replay, Run, SampleStep, frozen
-from noron.lessons.wording import Phrase
+from noron.lessons.steps import Epoch, LayerStep, Outcome, Replay, Run, SampleStep, frozen
 from noron.networks.adaline import set_bias_input
 from noron.networks.buffers import weight_rows
 from noron.networks.monitor import Stops
@@ -66,7 +65,7 @@ def perceptron_run(rule: PerceptronRule, start: ArrayLike, inputs: ArrayLike, ta
         measures=("mistakes",),
         epochs=tuple(Epoch(epoch, epoch * len(rows), (count,)) for epoch, count in enumerate(whole.mistakes, 1)),
         answers=frozen(np.where(rule.fires(net_inputs(whole.weights, rows)), 1, off)),
-        outcome=Phrase("ending.separated" if whole.separated else "ending.not_separated", totals),
+        outcome=Outcome("ending.separated" if whole.separated else "ending.not_separated", totals),
     )
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noron.arrays import Floats
-from noron.lessons.steps import CompetitionStep, Epoch, RecallStep, Replay, Run, frozen
-from noron.lessons.wording import Phrase
+from noron.lessons.steps import CompetitionStep, Epoch, Outcome, RecallStep, Replay, Run, frozen
+from noron.messages import figure
 from noron.networks.hopfield import Memory
 from noron.networks.kohonen import Map, Matches, Span, train_map
 
@@ -66,11 +66,11 @@ def competition_run(start: Map, inputs: ArrayLike, *, epochs: int, rate: Span, r
     )
 
 
-def _how_mapped(matches: Matches, epochs: int) -> Phrase:
+def _how_mapped(matches: Matches, epochs: int) -> Outcome:
     if matches.lattice.units <= FEW_PROTOTYPES:
-        return Phrase("ending.groups", {"epochs": epochs, "sizes": ", ".join(map(str, matches.hits))})
-    distance, ordered = f"{matches.quantization_error:.2g}", f"{1 - matches.topographic_error:.0%}"
-    return Phrase("ending.map", {"epochs": epochs, "distance": distance, "ordered": ordered})
+        return Outcome("ending.groups", {"epochs": epochs, "sizes": ", ".join(map(str, matches.hits))})
+    distance, ordered = figure(matches.quantization_error, ".2g"), figure(1 - matches.topographic_error, ".0%")
+    return Outcome("ending.map", {"epochs": epochs, "distance": distance, "ordered": ordered})
 
 
 def recall_run(patterns: Floats, probe: Floats, *, rule: str) -> Run:
@@ -98,9 +98,9 @@ def recall_run(patterns: Floats, probe: Floats, *, rule: str) -> Run:
         if len(steps) == earlier:
             break
     found = np.flatnonzero((patterns == state).all(axis=1))
-    outcome = Phrase("ending.spurious", {"sweep": sweep})
+    outcome = Outcome("ending.spurious", {"sweep": sweep})
     if len(found):
-        outcome = Phrase("ending.recalled", {"sweep": sweep, "pattern": int(found[0]) + 1})
+        outcome = Outcome("ending.recalled", {"sweep": sweep, "pattern": int(found[0]) + 1})
     return Run(
         inputs=frozen(patterns),
         start=(frozen(memory.weights),),

@@ -30,7 +30,11 @@ async def _explain(request: Request, error: Exception) -> Json:
     if isinstance(error, RequestValidationError):  # FastAPI's own answer quotes the input, which may hold a password.
         fault = error.errors()[0]
         cause = fault.get("ctx", {}).get("error")
-        error = cause if isinstance(cause, NoronError) else NoronError(f"{fault['loc'][-1]}: {fault['msg']}.")
+        error = (
+            cause
+            if isinstance(cause, NoronError)
+            else NoronError("studio.bad-request", field=fault["loc"][-1], reason=fault["msg"])
+        )
     if isinstance(error, NotFoundError):
         return Json(described(error), HTTPStatus.NOT_FOUND)
     status = HTTPStatus.BAD_REQUEST if isinstance(error, FORESEEN) else HTTPStatus.INTERNAL_SERVER_ERROR

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from noron.studio.guard import Guard
+from noron.studio.language import in_asked_language, page_strings
 from noron.studio.state import Studio
 
 
@@ -24,9 +25,14 @@ def create_app(studio: Studio, *, token: str, port: int, warm: bool = True) -> A
     routes = [
         Mount("/api", _LoadingApi(studio, warm)),
         Route("/plotly.js", _plotly),
+        Route("/strings.json", _strings),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
-    return Guard(Starlette(routes=routes), token=token, port=port)
+    return in_asked_language(Guard(Starlette(routes=routes), token=token, port=port))
+
+
+async def _strings(request: Request) -> Response:
+    return Response(page_strings(), media_type="application/json")
 
 
 async def _plotly(request: Request) -> FileResponse:
@@ -45,6 +51,7 @@ class _LoadingApi:
 
     def _load(self, studio: Studio) -> None:
         try:
+            page_strings()  # These come first, since the page cannot paint without them.
             from noron.studio.api import create_api, warm_up
 
             self._api.set_result(create_api(studio))

@@ -36,13 +36,13 @@ class Card(msgspec.Struct, frozen=True):
 
 
 def card_shelf(studio: TheStudio) -> Shelf[Card]:
-    return Shelf(studio.place("models"), "model", Card, advice="Open its file, or train it again.")
+    return Shelf(studio.place("models"), "model", Card)
 
 
 def keep(shelf: Shelf[Card], model: TableModel, name: str, table: Lineage | None = None) -> Card:
     """Save a model under a name that no other has."""
     if not model.scores:
-        raise NoronError("The studio shows only models with a held-out score, which takes 10 rows. Use noron train.")
+        raise NoronError("studio.unscored")
     taken = {card.name for card in shelf.all()}
     name = next(each for each in chain([name], (f"{name} ({number})" for number in count(2))) if each not in taken)
     card = Card(shelf.new_id(), name, time.time(), {each.target: each.network for each in model.scores}, table)

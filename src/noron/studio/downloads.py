@@ -1,7 +1,6 @@
 """Files for the browser to save. Each is made by a job, so that a long one shows its progress and can be stopped."""
 
 from collections.abc import Callable
-from contextvars import copy_context
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -17,11 +16,10 @@ _uncollected: WeakKeyDictionary[Job, bytes] = WeakKeyDictionary()
 
 def start_download(studio: Studio, name: str, write: Callable[[Path, Job], object]) -> Json:
     """Have ``write`` make a file. Only its ending is taken from the ``name``, which a user chose."""
-    asked = copy_context()  # It holds the page's language.
 
     def work(job: Job) -> None:
         with scratch_folder() as folder:
-            asked.run(write, path := (folder / "download").with_suffix(Path(name).suffix), job)
+            write(path := (folder / "download").with_suffix(Path(name).suffix), job)
             job.check()
             _uncollected[job] = path.read_bytes()
 
@@ -31,5 +29,5 @@ def start_download(studio: Studio, name: str, write: Callable[[Path, Job], objec
 def collect(job: Job) -> bytes:
     """Hand over a job's file, and forget it."""
     if (content := _uncollected.pop(job, None)) is None:
-        raise NotFoundError("The studio no longer has that file. Download it again.")
+        raise NotFoundError("studio.gone.download")
     return content

@@ -1,4 +1,4 @@
-"""What the page is told when something fails: the command line's words."""
+"""What the page is told when something fails: the command line's messages, worded when they are sent."""
 
 from typing import Any
 
@@ -14,9 +14,9 @@ class NotFoundError(NoronError):
 
 def described(error: BaseException) -> dict[str, Any]:
     if isinstance(error, DmxError):
-        return {"error": str(error), "reason": error.reason, "line": error.line, "column": error.column}
+        return {"error": error.message, "reason": error.reason, "line": error.line, "column": error.column}
     if isinstance(error, NoronError):
-        return {"error": str(error)}
+        return {"error": error.message}
     if isinstance(error, MemoryError):
         return {"error": Message("common.out-of-memory")}
-    return {"error": "This failed through a fault in noron. The terminal that runs the studio has the details."}
+    return {"error": Message("studio.fault")}

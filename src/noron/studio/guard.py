@@ -9,7 +9,10 @@ from http import HTTPStatus
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Message as Event
+
+from noron.messages import Message
 
 LARGEST_UPLOAD = 200_000_000
 LARGEST_MESSAGE = 2_000_000
@@ -34,35 +37,31 @@ class Guard:
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
+        async def send_with_headers(event: Event) -> None:
+            if event["type"] == "http.response.start":
+                headers = MutableHeaders(scope=event)
                 headers.update(_HEADERS)
                 headers.setdefault("Cache-Control", "no-store")
-            await send(message)
+            await send(event)
 
         answer, asked = self._app, Headers(scope=scope)
         if refusal := self._refusal(scope["path"], asked):
-            status, words = refusal
+            status, words = refusal[0], refusal[1].worded()
             is_for_a_person = "text/html" in asked.get("accept", "")
             answer = PlainTextResponse(words, status) if is_for_a_person else JSONResponse({"error": words}, status)
         await answer({**scope, "root_path": f"/{self._token}"}, receive, send_with_headers)
 
-    def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
+    def _refusal(self, path: str, headers: Headers) -> tuple[int, Message] | None:
         host = headers.get("host")
         if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
-            return HTTPStatus.FORBIDDEN, "The studio answers only its own page, on this computer."
+            return HTTPStatus.FORBIDDEN, Message("studio.foreign-page")
         if not secrets.compare_digest(path[1:].partition("/")[0].encode(), self._token.encode()):
-            return HTTPStatus.FORBIDDEN, "Open the whole address that noron studio printed. It is new at each start."
+            return HTTPStatus.FORBIDDEN, Message("studio.wrong-token")
         if "transfer-encoding" in headers:
-            return HTTPStatus.LENGTH_REQUIRED, "A request must state its length."
+            return HTTPStatus.LENGTH_REQUIRED, Message("studio.no-length")
         is_file = headers.get("content-type") == "application/octet-stream"
         limit = LARGEST_UPLOAD if is_file else LARGEST_MESSAGE
         if int(headers.get("content-length", 0)) > limit:
-            advice = " Name a larger one when you start it: noron studio FILE." * is_file
-            noun = "file" if is_file else "request"
-            return (
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-                f"The studio takes a {noun} of up to {limit / 1e6:g} MB.{advice}",
-            )
+            refusal = Message("studio.file-too-large" if is_file else "studio.request-too-large", limit=limit / 1e6)
+            return HTTPStatus.REQUEST_ENTITY_TOO_LARGE, refusal
         return None

@@ -80,7 +80,7 @@ class Jobs:
         with self._lock:
             waiting = sum(job.status == "waiting" or (job.status == "running" and job.stopping) for job in self._jobs)
             if waiting >= MOST_WAITING:
-                raise NoronError(f"{MOST_WAITING} jobs are waiting already. Stop one, or try again when one has ended.")
+                raise NoronError("studio.too-many-jobs", most=MOST_WAITING)
             forgotten = [job for job in self.of_kind(kind) if job.ended.is_set()][_MOST_REMEMBERED:]
             job = Job(kind, work, about)
             self._jobs = [job, *(other for other in self._jobs if other not in forgotten)]
@@ -94,7 +94,7 @@ class Jobs:
     def get(self, id: str) -> Job:
         if job := next((job for job in self._jobs if job.id == id), None):
             return job
-        raise NotFoundError("The studio no longer has that job. Start it again.")
+        raise NotFoundError("studio.gone.job")
 
     def stop(self, job: Job) -> None:
         with self._lock:

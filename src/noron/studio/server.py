@@ -65,6 +65,6 @@ def _listen(port: int | None) -> socket.socket:
         if port is None:
             return _listen(0)
         cause = (error.strerror or "").partition(" (")[0]
-        raise NoronError(f"Cannot listen on port {port}: {cause}. Choose another --port, or leave it out.") from None
+        raise NoronError("studio.cannot-listen", port=port, cause=cause) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each small answer waits 40 ms.
     return listener

@@ -14,6 +14,7 @@ from fastapi import Depends
 import noron
 from noron.errors import ColumnError, FileError
 from noron.files import reading, replacing
+from noron.messages import Message
 from noron.studio.answers import Paging, TheStudio, order_of
 from noron.studio.uploads import Upload
 from noron.tables import Table
@@ -62,7 +63,15 @@ def named(upload: Upload) -> Iterator[None]:
     try:
         yield
     except FileError as error:
-        raise FileError(str(error).replace(repr(str(upload.path)), repr(upload.name))) from error
+        raise FileError(_replaced(error.message, repr(str(upload.path)), repr(upload.name))) from error
+
+
+def _replaced(text: str, old: str, new: str) -> str:
+    """Like ``str.replace``, but a message stays one."""
+    if not isinstance(text, Message):
+        return text.replace(old, new)
+    values = {name: _replaced(value, old, new) for name, value in text.values.items()}
+    return Message.of(text.replace(old, new), text.code, values)
 
 
 def order_as_read(table: Table, frame: pl.DataFrame, paging: Paging) -> pl.Series:

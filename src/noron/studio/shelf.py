@@ -18,17 +18,19 @@ Entry = TypeVar("Entry")
 
 @dataclass(frozen=True)
 class Shelf(Generic[Entry]):
-    """Ids sort by age. An entry may have a model file beside it, saved first so that only whole models are listed."""
+    """Ids sort by age. An entry may have a model file beside it, saved first so that only whole models are listed.
+
+    The ``noun`` ends the codes of its messages.
+    """
 
     folder: Path
     noun: str
     schema: type[Entry]
     room: float = math.inf
-    advice: str = "Reload the page."
 
     def new_id(self) -> str:
         if len(self._ids()) >= self.room:
-            raise NoronError(f"The studio keeps up to {self.room:,} {self.noun}s. Remove some first.")
+            raise NoronError(f"studio.full.{self.noun}", room=self.room)
         return f"{time.time_ns():x}{secrets.token_hex(2)}"
 
     def put(self, id: str, entry: Entry) -> Entry:
@@ -39,7 +41,7 @@ class Shelf(Generic[Entry]):
     def find(self, id: str) -> str:
         """Check an id that came from the page, before it becomes part of any path."""
         if id not in self._ids():
-            raise NotFoundError(f"The studio no longer has that {self.noun}. {self.advice}")
+            raise NotFoundError(f"studio.gone.{self.noun}")
         return id
 
     def get(self, id: str) -> Entry:
@@ -66,4 +68,4 @@ class Shelf(Generic[Entry]):
             with reading(path := self._entry_file(id)) as file:
                 return msgspec.json.decode(file.read(), type=self.schema)
         except msgspec.DecodeError:
-            raise FileError(f"The {self.noun} {str(path)!r} is damaged. Delete that file.") from None
+            raise FileError(f"studio.damaged.{self.noun}", path=str(path)) from None

@@ -14,7 +14,6 @@ from noron.urls import Address, address_of, file_behind, is_url
 
 # Drivers have many options that name a file, a socket or a program, so only these harmless ones are let through.
 _URL_OPTIONS = {"application_name", "charset", "client_encoding", "connect_timeout", "sslmode", "tds_version"}
-_AT_THE_START = "name it when you start the studio: noron studio --source NAME=URL."
 
 
 class Studio:
@@ -37,9 +36,7 @@ class Studio:
             for folder in self.folder, self.folder / name:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise FileError(
-                f"Cannot keep the studio's files in {str(self.folder)!r}: {error.strerror}. Choose a --folder."
-            ) from None
+            raise FileError("studio.bad-folder", folder=str(self.folder), cause=error.strerror) from None
         return folder
 
     def database(self, typed: str) -> str:
@@ -48,7 +45,7 @@ class Studio:
             return self.sources[typed]
         address = address_of(typed)
         if not is_url(typed):
-            raise DatabaseError("A database URL looks like postgresql://user:password@host/database.")
+            raise DatabaseError("studio.not-a-url")
         if address.system == "SQLite":
             return str(self._own_file(address.database))
         _check_server(address)
@@ -59,13 +56,11 @@ class Studio:
         # Spelling is checked before links are followed, since on Windows even a look at a path may call on a server.
         if path in self._named or (path.is_relative_to(self.folder) and path.resolve().is_relative_to(self.folder)):
             return path
-        raise FileError(f"The studio opens no file outside its own folder. Drop the file here, or {_AT_THE_START}")
+        raise FileError("studio.outside-file")
 
 
 def _check_server(address: Address) -> None:
     if not re.fullmatch(r"[\w.:-]+", address.host or "") or "=" in address.database:
-        raise DatabaseError(f"A URL typed here needs a plain host and database. For any other, {_AT_THE_START}")
+        raise DatabaseError("studio.unusual-host")
     if not address.options.keys() <= _URL_OPTIONS:  # The option is not quoted, since it may be part of a password.
-        raise DatabaseError(
-            f"A URL typed here takes only the options {listed(sorted(_URL_OPTIONS))}. For any other, {_AT_THE_START}"
-        )
+        raise DatabaseError("studio.unusual-option", options=listed(sorted(_URL_OPTIONS)))

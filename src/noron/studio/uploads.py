@@ -52,7 +52,7 @@ class Uploads:
             with suppress(OSError):
                 path.parent.rmdir()
             cause = getattr(error.__cause__ or error, "strerror", error)
-            raise FileError(f"Cannot keep {name!r} in {str(self._folder)!r}: {cause}.") from error
+            raise FileError("studio.cannot-keep", name=name, folder=str(self._folder), cause=cause) from error
         return Upload(id, path)
 
     def all(self) -> list[Upload]:
@@ -63,12 +63,12 @@ class Uploads:
     def get(self, id: str) -> Upload:
         if upload := next((upload for upload in self.all() if upload.id == id), None):
             return upload
-        raise NotFoundError("The studio no longer has that file. Open it again.")
+        raise NotFoundError("studio.gone.file")
 
     def remove(self, id: str) -> None:
         upload = self.get(id)
         if upload.given:
-            raise FileError(f"{upload.name!r} was named when the studio was started, so it stays where it is.")
+            raise FileError("studio.given-file", name=upload.name)
         shutil.rmtree(upload.path.parent)
 
 

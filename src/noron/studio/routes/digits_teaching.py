@@ -36,7 +36,7 @@ class Drawing(BaseModel):
 
     def model_post_init(self, context: object) -> None:
         if len(self.strokes) > _MOST_STROKES:
-            raise NoronError(f"The board is read up to {_MOST_STROKES} strokes. Undo some, or clear it.")
+            raise NoronError("studio.too-many-strokes", most=_MOST_STROKES)
 
 
 class LabelledDrawing(Drawing):
@@ -117,7 +117,7 @@ def _samples(studio: TheStudio, plan: TrainingChoices) -> LabelledSource:
         return synthesis.drawings(_SYNTHETIC_DIGITS, np.random.default_rng(0))
     samples = [sample for sample in drawings(studio).all() if plan.kind == "symbols" or sample["label"] in CODES]
     if not samples:
-        raise NoronError("There are no drawings to learn from. Draw and save some first.")
+        raise NoronError("studio.no-drawings")
     return [sample["strokes"] for sample in samples], [sample["label"] for sample in samples]
 
 

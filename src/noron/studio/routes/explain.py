@@ -5,10 +5,9 @@ from pydantic import BaseModel
 
 from noron.studio.answers import Json
 from noron.studio.cards import TheModel
-from noron.studio.language import WORDED
 from noron.studio.routes import explain_map
 
-router = APIRouter(dependencies=WORDED)
+router = APIRouter()
 router.include_router(explain_map.router, prefix="/maps/{table}")
 
 

@@ -51,7 +51,7 @@ def state(sheet: TheSheet) -> Json:
 @router.get("/figure")
 def figure(sheet: TheSheet, by: str | None = None, column: str | None = None) -> Json:
     if sheet not in _maps:
-        raise NotFoundError("The studio no longer has that map. Draw it again.")
+        raise NotFoundError("studio.gone.map")
     return Json(noron.charts.kohonen_map(_maps[sheet][1], by=by, column=column))
 
 

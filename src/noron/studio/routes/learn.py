@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from noron.lessons import LESSONS, Lesson, Settings, frame_at, progress, read_address, run_lesson
 from noron.lessons.settings import MOST_LAYERS, MOST_PATTERNS, MOST_POINTS, MOST_UNITS
-from noron.lessons.wording import Language, Phrase
 from noron.studio.answers import Json
 
 _MOST_FRAMES = 16
@@ -19,7 +18,6 @@ router = APIRouter()
 class _Asked(BaseModel):
     name: str
     address: str = ""
-    language: Language = "en"
 
 
 class _AskedFrames(_Asked):
@@ -37,8 +35,8 @@ def warm_up() -> None:
 
 
 @router.get("/lessons")
-def lessons(language: Language = "en") -> Json:
-    return Json([{"name": name, "title": Phrase(f"{name}.title").say(language)} for name in LESSONS])
+def lessons() -> Json:
+    return Json([{"name": name, "title": title} for name, title in LESSONS.items()])
 
 
 @router.post("/lesson")
@@ -51,8 +49,8 @@ def lesson(asked: _Asked) -> Json:
     return Json(
         {name: getattr(whole, name) for name in hints}
         | {
-            "story": Phrase(f"{asked.name}.story").say(asked.language),
-            "ending": run.outcome.say(asked.language),
+            "story": whole.story,
+            "ending": run.ending,
             "outcome": run.outcome.key.removeprefix("ending."),
             "limits": _LIMITS,
             "inputs": run.inputs,
@@ -61,7 +59,7 @@ def lesson(asked: _Asked) -> Json:
             "steps": len(run.steps),
             "epoch_ends": [epoch.last_step for epoch in run.epochs],
             "progress": {"steps": steps, "figures": figures},
-            "frame": frame_at(whole, min(step, len(run.steps)), asked.language),
+            "frame": frame_at(whole, min(step, len(run.steps))),
         }
     )
 
@@ -69,4 +67,4 @@ def lesson(asked: _Asked) -> Json:
 @router.post("/frames")
 def frames(asked: _AskedFrames) -> Json:
     whole = _lesson(asked.name, read_address(asked.address)[0])
-    return Json([frame_at(whole, step, asked.language) for step in asked.steps])
+    return Json([frame_at(whole, step) for step in asked.steps])

@@ -41,7 +41,7 @@ def source(studio: TheStudio, name: str) -> Json:
     from noron.tables.io.databases import table_names
 
     if (place := _sources(studio).get(name)) is None:
-        raise NotFoundError(f"There is no source {name!r}.")
+        raise NotFoundError("studio.no-such-source", name=name)
     if isinstance(place, str) and is_database(place):
         system = address_of(place).system
         return Json({"tables": [[table, _in_sql(table, system)] for table in table_names(place)]})
@@ -81,7 +81,7 @@ def excel(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
     """Every row, in the page's order."""
     frame = _frame(studio, id, place)
     if any(dtype.is_nested() for dtype in frame.dtypes):
-        raise NoronError("A sheet cannot hold a table in a cell. Write SELECT FLATTENED, and run the query again.")
+        raise NoronError("studio.nested-cells")
     rows = frame[order_of(frame, paging)]
     return start_download(studio, "result.xlsx", lambda path, job: write_table(rows, path, progress=job.progress))
 
@@ -93,7 +93,7 @@ def warm_up() -> None:
 
 def _frame(studio: Studio, id: str, place: int) -> pl.DataFrame:
     if (frame := _frames.get(studio.jobs.get(id), {}).get(place)) is None:
-        raise NotFoundError("The studio no longer has those rows. Run the query again.")
+        raise NotFoundError("studio.gone.rows")
     return frame
 
 

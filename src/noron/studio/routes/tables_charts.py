@@ -8,7 +8,6 @@ from fastapi import APIRouter
 from noron import charts
 from noron.studio.answers import Json
 from noron.studio.cards import TheModel
-from noron.studio.language import WORDED
 
 _OF_A_TARGET: dict[str, Callable[..., object]] = {
     "importance": charts.importance,
@@ -17,7 +16,7 @@ _OF_A_TARGET: dict[str, Callable[..., object]] = {
     "actual": charts.predicted_against_actual,
 }
 
-router = APIRouter(prefix="/models/{model}/charts", dependencies=WORDED)
+router = APIRouter(prefix="/models/{model}/charts")
 
 
 @router.get("/columns")

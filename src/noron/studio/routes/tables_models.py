@@ -118,7 +118,7 @@ def _described(card: Card, model: TableModel) -> dict[str, Any]:
         "table": card.table,
         "synthetic": bool(card.table and card.table.name in SAMPLES.values()),
         "targets": [_target(*each) for each in zip(known.targets, known.scores, strict=True)],
-        "cautions": cautions(known),
+        "cautions": [{"text": each, "mild": each.code == "caution.range"} for each in cautions(known)],
         "split": known.split,
         "has_network": bool(known.members),
     }
@@ -126,7 +126,7 @@ def _described(card: Card, model: TableModel) -> dict[str, Any]:
 
 def _target(target: Target, scores: Scores) -> dict[str, Any]:
     """``usual`` is the answer that ignores the inputs."""
-    shared = {"name": target.name, "scores": scores}
+    shared = {"name": target.name, "scores": scores, "tone": scores.tone}
     if isinstance(target, Classes):
         return shared | {"usual": usual_answer(target), "outcomes": target.labels, "risk": likely_risk(target)}
     return shared | {"usual": usual_answer(target) if target.style.kind == "date" else float(target.guess())}

@@ -1,5 +1,6 @@
 """A model's predictions for a table: a page of them with reasons, or all of them as a file."""
 
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -18,7 +19,6 @@ from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.cards import TheModel
 from noron.studio.downloads import start_download
 from noron.studio.jobs import Job
-from noron.studio.language import WORDED
 from noron.studio.sheets import Sheet, TheSheet, describe, named, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.layout import unique_names
@@ -45,7 +45,7 @@ def summary(loaded: TheModel, sheet: TheSheet) -> Json:
     try:
         table, predictions = _predicted(loaded, sheet)
     except NoronError as error:
-        return Json(describe(sheet) | {"problem": str(error)})
+        return Json(describe(sheet) | {"problem": error.message})
     known = loaded.description
     tallies = {
         scores.target: predictions[f"{scores.target}_predicted"].cast(pl.String).value_counts(sort=True).rows()
@@ -76,7 +76,7 @@ def rows(loaded: TheModel, sheet: TheSheet, question: Question, paging: Paging) 
     return Json(page_of(predictions, paging, order) | {"numbers": shown.row_numbers.to_list(), "reasons": reasons})
 
 
-@router.post("/file/{form}", dependencies=WORDED)
+@router.post("/file/{form}")
 def file(
     studio: TheStudio,
     loaded: TheModel,
@@ -101,7 +101,8 @@ def file(
         predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
         noron.write_table(predictions, path, like=table, progress=job.progress)
 
-    return start_download(studio, f"{sheet.upload.path.stem}-predictions.{form}", write)
+    name, asked = f"{sheet.upload.path.stem}-predictions.{form}", copy_context()  # It holds the page's language.
+    return start_download(studio, name, lambda path, job: asked.run(write, path, job))
 
 
 @lru_cache(maxsize=2)

@@ -95,6 +95,6 @@ def _inspected(sheet: Sheet) -> dict[str, Any]:
     try:
         overview = sheet.table().overview()
     except NoronError as error:
-        return describe(sheet) | {"problem": str(error)}
+        return describe(sheet) | {"problem": error.message}
     suggested = likely_target(overview.columns, overview.rows)
     return describe(sheet) | overview.to_dict() | {"suggested": suggested, "solvers": list(SOLVERS)}

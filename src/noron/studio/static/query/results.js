@@ -11,15 +11,13 @@ import { empty, notice } from "../shell/states.js";
 import { columnTexts, dataTable } from "../shell/table.js";
 import { t } from "../shell/words.js";
 
-const DOINGS = { Training: "query.training", "Cross-validating": "query.validating" };
-
 export const noResults = () => card({}, empty({ icon: "code", title: t("query.empty.title"), text: t("query.empty.text") }));
 
 /** Show a run as it goes. Returns the `element`, and `ended`, a promise of the run's error, if it has one. */
 export function results(job, { signal, onupdate }) {
   const outcomes = h(".stack");
   const bar = progress(job, {
-    label,
+    label: ({ doing }) => (doing ? `${doing}…` : t("query.running")),
     signal,
     onupdate(job) {
       for (const point of job.points.slice(outcomes.children.length)) outcomes.append(outcome(job, point, outcomes.children.length));
@@ -37,11 +35,6 @@ export function results(job, { signal, onupdate }) {
     },
   );
   return { element: card({ class: "query-results" }, outcomes, bar.element), ended };
-}
-
-function label({ doing }) {
-  const [verb, ...name] = doing.split(" ");
-  return t(DOINGS[verb] ?? "query.running", { name: name.join(" ") });
 }
 
 function outcome(job, { kind, line, notes, has_rows: hasRows }, place) {

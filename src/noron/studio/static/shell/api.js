@@ -42,7 +42,7 @@ export const unreachable = () => failure({ error: t("shell.unreachable"), unansw
 const ask = async (...request) => (await answer(...request)).json();
 
 async function answer(address, options = {}) {
-  const headers = { ...options.headers, "Accept-Language": language() }; // For the words of charts.
+  const headers = { ...options.headers, "Accept-Language": language() }; // The server words its answers in it.
   const response = await fetch(address, { ...options, headers }).catch(() => Promise.reject(unreachable()));
   if (!response.ok) throw failure({ ...(await response.json().catch(() => ({}))), status: response.status });
   return response;

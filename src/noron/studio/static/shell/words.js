@@ -1,23 +1,15 @@
 // The page's words and numbers, in the user's language.
 
-const PARTS = ["shell", "tables", "explain", "digits", "learn", "query"];
-const sections = await Promise.all(PARTS.map(async (part) => (await fetch(`strings/${part}.json`)).json()));
-const catalogue = Object.assign({}, ...sections);
+const catalogue = await (await fetch("strings.json")).json();
 
 export const language = () => localStorage.language ?? (navigator.language.startsWith("vi") ? "vi" : "en");
 
-/** The words for `key`, with `{name}` filled from `values`. Where there are `one` and `other`, `count` chooses. */
+/** The words for `key`, with `{name}` filled from `values`. In English, a `count` of 1 chooses the singular. */
 export function t(key, values = {}) {
   if (!catalogue[key]) throw new Error(`The catalogue has no key ${key}.`);
-  const entry = catalogue[key][language()];
-  const words = entry.other ? entry[values.count === 1 ? "one" : "other"] : entry;
+  const [one, other, vietnamese] = catalogue[key];
+  const words = language() === "vi" ? vietnamese : values.count === 1 ? one : other;
   return words.replace(/\{(\w+)\}/g, (_, name) => (typeof values[name] === "number" ? number(values[name]) : values[name]));
-}
-
-/** Each English wording of the keys that start with `prefix`, under the rest of its key. */
-export function english(prefix) {
-  const entries = Object.entries(catalogue).filter(([key]) => key.startsWith(prefix));
-  return entries.flatMap(([key, { en }]) => (en.other ? [en.one, en.other] : [en]).map((words) => [key.slice(prefix.length), words]));
 }
 
 const formats = new Map(); // Making one takes far longer than using it.

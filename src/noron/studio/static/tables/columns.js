@@ -4,7 +4,6 @@ import { badge } from "../shell/boxes.js";
 import { button, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { t } from "../shell/words.js";
-import { reworded } from "./phrases.js";
 
 const KINDS = ["number", "category", "date", "identifier"];
 const AT_FIRST = 40;
@@ -19,9 +18,9 @@ export function columnList({ columns, reading }, reread) {
     return h("tr",
       h("th", { scope: "row" }, name),
       h("td", select(choices, kind, correct, { name: `kind-${at}`, "aria-label": t("tables.columns.kind-of", { name }) })),
-      h("td.muted.tables-sentence", reworded("reason", reason)),
+      h("td.muted.tables-sentence", reason),
       h("td", h(".row",
-        values && h("span", reworded(kind === "category" ? "labels" : "range", values)),
+        values && h("span", values),
         blank > 0 && badge(t("tables.columns.blank", { count: blank })),
         unreadable > 0 && badge(t("tables.columns.unreadable", { count: unreadable }), "warning"))));
   }

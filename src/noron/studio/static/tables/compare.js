@@ -8,7 +8,6 @@ import { notice } from "../shell/states.js";
 import { number, t } from "../shell/words.js";
 import { origin } from "./model-list.js";
 import { homeLink } from "./navigation.js";
-import { reworded, rewordedEach } from "./phrases.js";
 import { figures } from "./scores.js";
 
 const TONES = { clear: "good", close: "info" };
@@ -23,12 +22,12 @@ export async function comparePage(root, { ids }) {
     ...["accuracy", "rmse", "range"].map(measured),
     ...["linear", "trivial"].map((rival) => [t(`tables.rival.${rival}`), ofBaseline(rival)]),
     ...["mae", "r2", "log_loss", "auc"].map(measured),
-    [t("tables.compare.tested"), ({ scores, split }) => t("tables.scores.tested", { count: scores[0].rows, split: reworded("split", split) })],
+    [t("tables.compare.tested"), ({ scores, split }) => t("tables.scores.tested", { count: scores[0].rows, split })],
     [t("tables.compare.columns"), ({ used }) => number(used.length)],
     [t("tables.compare.ignored"), ({ table }) => table?.settings.ignore?.join(", ") || null],
     [t("tables.settings.seed"), ({ table }) => table?.settings.seed],
-    [t("tables.settings.recipe"), ({ method }) => rewordedEach("method", method)],
-    [t("tables.scores.cautions"), ({ cautions }) => cautions.map((caution) => reworded("caution", caution)).join(" ") || null],
+    [t("tables.settings.recipe"), ({ method }) => method],
+    [t("tables.scores.cautions"), ({ cautions }) => cautions.map(({ text }) => text).join(" ") || null],
   ];
 
   function row([label, of]) {

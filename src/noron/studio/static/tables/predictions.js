@@ -10,7 +10,6 @@ import { notice } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { findTarget } from "./model.js";
 import { steps } from "./navigation.js";
-import { rewordedEach } from "./phrases.js";
 import { NOTES, predictionTable } from "./prediction-table.js";
 import { howRead, question, rereader } from "./reading.js";
 import { syntheticBadge } from "./start.js";
@@ -55,7 +54,7 @@ export async function predictionsPage(root, params) {
   fill(root,
     trail,
     heading({ title: t("tables.predictions.title", { target: target.name }), text: `${sheet.name} · ${t("shell.rows", { count: sheet.rows })}`, actions }),
-    sheet.drift && notice(rewordedEach("drift", sheet.drift), "warning"),
+    sheet.drift && notice(sheet.drift, "warning"),
     sheet.flagged > 0 && notice(t("tables.predictions.flagged", { count: sheet.flagged }), "warning", showFlagged),
     card({},
       h(".row.spread.tables-ranking", field(t("tables.predictions.first"), rank), tally && h(".row", h("span.muted.small", t("tables.predictions.predicted")), tally)),

@@ -6,7 +6,7 @@ import { button, disclosure, field, select, verbatim } from "../shell/controls.j
 import { h } from "../shell/dom.js";
 import { notice, toast } from "../shell/states.js";
 import { t } from "../shell/words.js";
-import { noteList, sentences } from "./phrases.js";
+import { noteList } from "./notes.js";
 
 const ENCODINGS = ["utf-8", "utf-16", "cp1258", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr"];
 const WORDED = {
@@ -56,11 +56,11 @@ export function howRead(sheet, reread) {
   ];
 }
 
-/** A message ends by naming the command line's option that would settle it. Here its values are buttons instead. */
+/** In every language, a message ends by naming the command line's option that would settle it. Here its values are buttons instead. */
 export function question(problem, sheet, reread) {
   const flag = (option) => `--${option.replace("_", "-")}`;
   const asked = Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(flag(option)));
-  const cause = asked && sentences(problem).filter((sentence) => !sentence.includes(flag(asked))).join(" ");
+  const cause = asked && problem.split(/(?<=\.) /).filter((sentence) => !sentence.includes(flag(asked))).join(" ");
   const answer = ([value, label]) => button(label, { onclick: () => reread(changed(sheet, asked, value)) });
   return card({ title: t(`tables.reading.ask.${asked ?? "other"}`) },
     asked ? [cause !== "" && notice(cause, "warning"), h(".row", answers(asked, sheet).map(answer))] : notice(problem, "danger"),

@@ -5,7 +5,8 @@ import { disclosure } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
 import { notice } from "../shell/states.js";
 import { number, percent, t } from "../shell/words.js";
-import { recognised, reworded, rewordedEach, sentences } from "./phrases.js";
+
+const NOTICES = { good: "good", fair: "info", poor: "danger" };
 
 /** A quantity, to the decimals that give the model's typical miss three digits. */
 export function quantity(value, { rmse }) {
@@ -27,11 +28,11 @@ export function figures(scores, rival) {
 
 export function scoreCard({ split, cautions }, target) {
   const { scores } = target;
-  const tested = t("tables.scores.tested", { count: scores.rows, split: reworded("split", split) });
+  const tested = t("tables.scores.tested", { count: scores.rows, split });
   return card({ title: t("tables.scores.title"), text: t("tables.scores.tested-on", { tested }) },
     h(".tables-tiles", tiles(target)),
-    notice(rewordedEach("verdict", scores.verdict), tone(scores.verdict)),
-    cautions.map((caution) => notice(reworded("caution", caution), recognised("caution.range", caution) ? "info" : "warning")),
+    notice(scores.verdict, NOTICES[target.tone]),
+    cautions.map(({ text, mild }) => notice(text, mild ? "info" : "warning")),
     disclosure(t("tables.scores.all"), allFigures(scores)));
 }
 
@@ -43,11 +44,6 @@ function tiles({ name, scores, usual, outcomes }) {
     const value = outcomes ? percent(scores[rival].accuracy) : figures(scores, rival).mae;
     return tile(value, t(`tables.scores.${outcomes ? "right" : "off"}.${rival}`), notes[rival], { accent: rival === "network" });
   });
-}
-
-function tone(verdict) {
-  const [first, ...reservations] = sentences(verdict);
-  return recognised("verdict.useless", first) ? "danger" : reservations.length ? "info" : "good";
 }
 
 function allFigures(scores) {

@@ -1,0 +1,80 @@
+"""The server words what it says in the language of each request, whenever that was worked out."""
+
+import re
+
+import pytest
+
+from noron.messages.entries import CATALOGUE, entries
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+VIETNAMESE = {"Accept-Language": "vi"}
+
+
+def choose(page, language):
+    page.get_by_role("radio", name=language, exact=True).check()
+
+
+def test_a_switch_of_language_rewords_a_note_a_verdict_and_an_error(page):
+    page.refusals = True
+    page.goto("#/tables")
+    page.get_by_role("button", name="Try the sample").click()
+    expect(page.locator(".tables-notes")).to_contain_text("with commas between cells")
+    choose(page, "VI")
+    expect(page.locator(".tables-notes")).to_contain_text("các ô cách nhau bằng dấu phẩy")
+
+    page.get_by_role("button", name="Huấn luyện", exact=True).click()
+    verdict = page.locator(".tables-tiles + .notice")
+    expect(verdict).to_contain_text("luôn trả lời kết quả phổ biến nhất")
+    tone = verdict.get_attribute("class")
+    choose(page, "EN")
+    expect(verdict).to_contain_text("always answering the commonest class")
+    assert verdict.get_attribute("class") == tone
+    assert tone in ("notice good", "notice info")
+
+    page.goto("#/tables/model?id=gone")
+    expect(page.locator(".state")).to_contain_text("The studio no longer has that model.")
+    choose(page, "VI")
+    expect(page.locator(".state")).to_contain_text("Studio không còn mô hình đó.")
+
+
+def test_a_failed_job_is_worded_for_whoever_asks_after_it(api, finish):
+    table = api.post("tables/samples/last-year").json()["id"]
+    job = finish(api.post(f"tables/sheets/{table}/train", json={"target": "Resalt"}, headers=VIETNAMESE))
+
+    assert "Did you mean 'Result'?" in job["failure"]["error"]
+    again = api.get(f"jobs/{job['id']}", headers=VIETNAMESE).json()
+    assert "Có phải bạn muốn nói 'Result'?" in again["failure"]["error"]
+
+
+def test_a_file_that_cannot_be_read_goes_by_its_own_name_in_both_languages(api, server):
+    table = api.post("uploads", params={"name": "empty.csv"}, content=b"").json()["id"]
+
+    problems = [api.get(f"tables/sheets/{table}", headers=asked).json()["problem"] for asked in (VIETNAMESE, {})]
+
+    assert [problem.isascii() for problem in problems] == [False, True]
+    assert all("'empty.csv'" in problem and "uploads" not in problem for problem in problems)
+
+
+def test_the_guard_speaks_the_first_language_of_a_browser(api):
+    stale = api.base_url.copy_with(path="/old-token/")
+
+    assert api.get(stale, headers={"Accept-Language": "vi-VN,vi;q=0.9,en;q=0.8"}).json()["error"].startswith("Hãy mở")
+    assert api.get(stale, headers={"Accept-Language": "en-GB,vi;q=0.5"}).json()["error"].startswith("Open the")
+
+
+def test_a_report_is_in_one_language_whatever_the_page_speaks(api, finish, download):
+    table = api.post("tables/samples/last-year").json()["id"]
+    model = finish(api.post(f"tables/sheets/{table}/train", json={"target": "Result"}))["result"]["id"]
+
+    report = download(f"tables/models/{model}/download/report", headers=VIETNAMESE).decode()
+
+    assert "Thực tế" not in report.replace("Th\\u1ef1c t\\u1ebf", "Thực tế")
+
+
+def test_a_message_names_the_same_options_in_both_languages():
+    """The page turns the option that would settle a file's reading into buttons."""
+    for path in CATALOGUE.glob("*.po"):
+        for code, entry in entries(path.stem).items():
+            english, vietnamese = (set(re.findall(r"--\w[\w-]*", words)) for words in entry[1:])
+            assert english == vietnamese, code
