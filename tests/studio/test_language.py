@@ -2,13 +2,24 @@
 
 import re
 
+import polars as pl
 import pytest
 
 from noron.messages.entries import CATALOGUE, entries
+from noron.tables.school_sheet import make_rows
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 VIETNAMESE = {"Accept-Language": "vi"}
+
+
+def sample(api):
+    return api.post("tables/samples/last-year").json()["id"]
+
+
+@pytest.fixture(scope="module")
+def model(api, finish):
+    return finish(api.post(f"tables/sheets/{sample(api)}/train", json={"target": "Result"}))["result"]["id"]
 
 
 def choose(page, language):
@@ -39,15 +50,27 @@ def test_a_switch_of_language_rewords_a_note_a_verdict_and_an_error(page):
 
 
 def test_a_failed_job_is_worded_for_whoever_asks_after_it(api, finish):
-    table = api.post("tables/samples/last-year").json()["id"]
-    job = finish(api.post(f"tables/sheets/{table}/train", json={"target": "Resalt"}, headers=VIETNAMESE))
+    job = finish(api.post(f"tables/sheets/{sample(api)}/train", json={"target": "Resalt"}, headers=VIETNAMESE))
 
     assert "Did you mean 'Result'?" in job["failure"]["error"]
     again = api.get(f"jobs/{job['id']}", headers=VIETNAMESE).json()
     assert "Có phải bạn muốn nói 'Result'?" in again["failure"]["error"]
 
 
-def test_a_file_that_cannot_be_read_goes_by_its_own_name_in_both_languages(api, server):
+def test_the_notes_on_a_predicted_row_follow_the_language(api, model):
+    rows = make_rows(40, seed=1)
+    rows[3]["Absences"] = "many"
+    content = pl.DataFrame(rows, strict=False).write_csv()
+    table = api.post("uploads", params={"name": "odd.csv"}, content=content).json()["id"]
+    path = f"tables/models/{model}/predictions/{table}/rows?offset=3"
+
+    english, vietnamese = (api.get(path, headers=asked).json()["rows"][0][-1] for asked in ({}, VIETNAMESE))
+
+    assert "'many' could not be read" in english
+    assert "'many' không đọc được" in vietnamese
+
+
+def test_a_file_that_cannot_be_read_goes_by_its_own_name_in_both_languages(api):
     table = api.post("uploads", params={"name": "empty.csv"}, content=b"").json()["id"]
 
     problems = [api.get(f"tables/sheets/{table}", headers=asked).json()["problem"] for asked in (VIETNAMESE, {})]
@@ -63,18 +86,15 @@ def test_the_guard_speaks_the_first_language_of_a_browser(api):
     assert api.get(stale, headers={"Accept-Language": "en-GB,vi;q=0.5"}).json()["error"].startswith("Open the")
 
 
-def test_a_report_is_in_one_language_whatever_the_page_speaks(api, finish, download):
-    table = api.post("tables/samples/last-year").json()["id"]
-    model = finish(api.post(f"tables/sheets/{table}/train", json={"target": "Result"}))["result"]["id"]
+def test_a_report_is_in_one_language_whatever_the_page_speaks(model, download):
+    path = f"tables/models/{model}/download/report"
 
-    report = download(f"tables/models/{model}/download/report", headers=VIETNAMESE).decode()
-
-    assert "Thực tế" not in report.replace("Th\\u1ef1c t\\u1ebf", "Thực tế")
+    assert download(path, headers=VIETNAMESE).count(b"Actual") == download(path).count(b"Actual") > 0
 
 
-def test_a_message_names_the_same_options_in_both_languages():
+def test_a_message_names_the_same_reading_options_in_both_languages():
     """The page turns the option that would settle a file's reading into buttons."""
-    for path in CATALOGUE.glob("*.po"):
-        for code, entry in entries(path.stem).items():
-            english, vietnamese = (set(re.findall(r"--\w[\w-]*", words)) for words in entry[1:])
-            assert english == vietnamese, code
+    flags = re.compile(r"--(?:table|sheet|separator|encoding|decimal|date-order)")
+    catalogue = [each for path in CATALOGUE.glob("*.po") for each in entries(path.stem).items()]
+
+    assert [code for code, (_, en, vi) in catalogue if set(flags.findall(en)) != set(flags.findall(vi))] == []

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Body, Depends
 
 import noron
 from noron.errors import NoronError
+from noron.messages.language import Language, current
 from noron.models import TableModel
 from noron.models.explain.contributions import Contributions
 from noron.models.model import NOTES_COLUMN
@@ -43,7 +44,7 @@ Question = Annotated[_Question, Depends()]
 @router.get("")
 def summary(loaded: TheModel, sheet: TheSheet) -> Json:
     try:
-        table, predictions = _predicted(loaded, sheet)
+        table, predictions = _predicted(loaded, sheet, current())
     except NoronError as error:
         return Json(describe(sheet) | {"problem": error.message})
     known = loaded.description
@@ -68,7 +69,7 @@ def summary(loaded: TheModel, sheet: TheSheet) -> Json:
 
 @router.get("/rows")
 def rows(loaded: TheModel, sheet: TheSheet, question: Question, paging: Paging) -> Json:
-    table, predictions = _predicted(loaded, sheet)
+    table, predictions = _predicted(loaded, sheet, current())
     order = order_as_read(table, predictions, paging)
     shown = table.take(order.slice(paging.offset, paging.limit))
     found = loaded.contributions(shown, question.outcome, target=question.target)
@@ -89,7 +90,7 @@ def file(
     """Every row, in the page's order, and the first or all of them with reasons."""
 
     def write(path: Path, job: Job) -> None:
-        table, predictions = _predicted(loaded, sheet)
+        table, predictions = _predicted(loaded, sheet, current())
         table = table.take(order := order_as_read(table, predictions, paging))
         job.doing = "explaining"
         first = table if explain_all else table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
@@ -106,7 +107,8 @@ def file(
 
 
 @lru_cache(maxsize=2)
-def _predicted(model: TableModel, sheet: Sheet) -> tuple[Table, pl.DataFrame]:
+def _predicted(model: TableModel, sheet: Sheet, language: Language) -> tuple[Table, pl.DataFrame]:
+    """The rows' notes are cells, worded as they are made, so the current ``language`` is part of the cache's key."""
     with named(sheet.upload):
         table = model.read(sheet.upload.path, **sheet.reading)
     return table, model.predicted_rows(table).cells()
