@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, reading, replacing
 from noron.messages import Message
-from noron.messages.migration import recognised
+from noron.messages.migration import decoded
 
 Description = TypeVar("Description")
 Model = TypeVar("Model")
@@ -73,7 +73,7 @@ def load_any(path: PathLike, kinds: Kinds[Model]) -> Model:
             kind = next(iter(kinds))
             raise FileError("files.other-model", name=name, kind=envelope.kind, wanted=kind)
         schema, build = kinds[envelope.kind]
-        return build(_decoded(envelope.description, schema), arrays)
+        return build(msgspec.json.decode(envelope.description, type=schema, dec_hook=decoded), arrays)
     except FileError:
         raise
     except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError) as error:
@@ -84,14 +84,6 @@ def is_replaceable(path: PathLike) -> bool:
     """Say whether a new model may take a file's place unasked: it is empty, or is or was once a noron model."""
     with reading(path) as file:
         return not (head := file.read(_HEAD_BYTES)) or _is_marked(head)
-
-
-def _decoded(text: msgspec.Raw, schema: type[Description]) -> Description:
-    return msgspec.json.decode(text, type=schema, dec_hook=_message)
-
-
-def _message(_: type, saved: object) -> Message:
-    return recognised(saved) if isinstance(saved, str) else Message.restored(saved)
 
 
 def _is_marked(head: bytes) -> bool:

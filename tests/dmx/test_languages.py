@@ -26,8 +26,8 @@ def test_an_error_is_wholly_in_vietnamese(term, script, vietnamese):
         assert caught.value.reason.worded() == vietnamese
 
 
-@pytest.mark.parametrize(("as_text", "source"), [(False, "tệp 'a.csv'"), (True, "the file 'a.csv'")])
-def test_an_export_keeps_its_sources_as_messages_and_earlier_ones_as_text(tmp_path, as_text, source):
+@pytest.mark.parametrize("as_text", [False, True])
+def test_an_export_s_sources_are_messages_even_if_saved_as_text(tmp_path, as_text):
     (path := tmp_path / "a.csv").write_text("id,mark\n1,5\n2,7\n")
     DmxSession(tmp_path / "first", {"A": path}, folder=tmp_path).execute("""
         CREATE MINING STRUCTURE S (Id LONG KEY, Mark LONG CONTINUOUS);
@@ -46,4 +46,4 @@ def test_an_export_keeps_its_sources_as_messages_and_earlier_ones_as_text(tmp_pa
 
     assert result.notes[0] == "The source 'A' was the file 'a.csv'."
     with speaking("vi"):
-        assert result.notes[0].worded() == f"Nguồn 'A' là {source}."
+        assert result.notes[0].worded() == "Nguồn 'A' là tệp 'a.csv'."

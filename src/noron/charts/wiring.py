@@ -83,7 +83,8 @@ def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
 def _name(source: Input, row: int | None, rare: set[int]) -> str:
     """Name the feature that flags a ``row`` of an input's embedding, or with none, the input itself."""
     if row is None and len(source.labels) != 2:
-        return f"{source.name} ({say('charts.cycle.' + source.cycle)})" if source.cycle else source.name
+        cycle = source.cycle and say(f"charts.cycle.{source.cycle}")
+        return f"{source.name} ({cycle})" if cycle else source.name
     if row == source.blank:
         return f"{source.name}: {say('charts.blank')}"
     row = 1 if row is None else row  # One feature for two values rises with the second.

@@ -121,11 +121,8 @@ class Clustering:
 
     def __repr__(self) -> str:
         placed = counted(sum(group.rows for group in self.groups), "row")
-        lines = [
-            wrapped(
-                f"The {placed} fall into {len(self.groups)} groups. {Message('clustering.verdict.' + self.clarity)}"
-            )
-        ]
+        verdict = f"clustering.verdict.{self.clarity}"
+        lines = [wrapped(f"The {placed} fall into {len(self.groups)} groups. {Message(verdict)}")]
         for group in self.groups:
             heading = f"Group {group.number}: {counted(group.rows, 'row')} ({percent(group.share)})"
             nothing = "Close to the whole table in every column." if group.traits else "Too few people to describe."

@@ -21,6 +21,7 @@ from noron.dmx.workspace import DmxWorkspace
 from noron.errors import FileError, NoronError
 from noron.files import expanded, reading, replacing
 from noron.messages import Message, counted
+from noron.messages.migration import decoded
 
 _MANIFEST = "noron-export.json"
 _DAMAGE = (zipfile.BadZipFile, msgspec.MsgspecError, KeyError, EOFError, RuntimeError, UnicodeError, OverflowError)
@@ -99,7 +100,7 @@ def _opened(path: Path) -> Iterator[tuple[_Manifest, zipfile.ZipFile]]:
             text = archive.read(_MANIFEST)
             if (version := msgspec.json.decode(text, type=_Version).format_version) > FORMAT_VERSION:
                 raise FileError("dmx.newer-archive", name=path.name, version=version)
-            yield msgspec.json.decode(text, type=_Manifest, dec_hook=lambda _, saved: Message.restored(saved)), archive
+            yield msgspec.json.decode(text, type=_Manifest, dec_hook=decoded), archive
     except _DAMAGE:
         raise unfit from None
 

@@ -15,6 +15,11 @@ _LEAST_WORDING = 4  # Letters. A template with fewer, such as "{low} to {high}",
 _PHRASES = {"guess", "reason", "rows", "cells", "inputs"}  # Values that are themselves messages.
 
 
+def decoded(_: type, saved: object) -> Message:
+    """The ``dec_hook`` with which msgspec reads a message of any format."""
+    return recognised(saved) if isinstance(saved, str) else Message.restored(saved)
+
+
 def recognised(text: str) -> Message:
     """Return the same English as a message. What the catalogue does not know stays English in every language."""
     if quoting := re.search(r", (?:such as|which has) ", text):
