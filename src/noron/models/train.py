@@ -128,13 +128,19 @@ def choose_recipe(name: str, parameters: Mapping[str, object] | None, by_hand: d
 def train_model(
     spec: TrainingSpec, recipe: Recipe, *, progress: Progress | None, watch: Watch | None = None, scored: bool = True
 ) -> TableModel:
-    """Every table model is made here, whether for ``train``, a search or DMX."""
+    return train_and_validate(spec, recipe, progress=progress, watch=watch, scored=scored)[0]
+
+
+def train_and_validate(
+    spec: TrainingSpec, recipe: Recipe, *, progress: Progress | None, watch: Watch | None = None, scored: bool = True
+) -> tuple[TableModel, CrossValidation]:
+    """Every table model is made here. The held-out rows' answers come beside it, since a model keeps no row."""
     spec = recipe.prepare(spec)
     data, distinct = read_dataset(spec)
     result = cross_validate(recipe, spec, data, progress, watch, scored=scored)
     networks = [network for fit in result.fits.values() for network in fit.ensemble.networks]
     model = TableModel(_describe(spec, data, distinct, result), networks)
-    return with_surrogates(model, result.fits, progress)
+    return with_surrogates(model, result.fits, progress), result
 
 
 def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossValidation) -> Description:

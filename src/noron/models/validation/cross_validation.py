@@ -78,7 +78,7 @@ def cross_validate(
             if holdout.kind == "later":
                 pairs = zip(judged, on_folds, strict=True)
                 judged = [replace(each, scores=with_range_for_time(each.scores, fold.scores)) for each, fold in pairs]
-            held_out += judged
+            held_out += [replace(each, rows=np.flatnonzero(holdout.rows)[each.rows]) for each in judged]
         scorings.append(_Scoring(holdout, held_out))
     with_folds = scored and counts_folds
     fits = {each: fit_on_folds(recipe, data.of(each), seed, next(reports), watch, scored=with_folds) for each in groups}
@@ -89,7 +89,8 @@ def cross_validate(
         if scoring.holdout and scoring.holdout.kind == "new" and scoring is not lead:
             lead = lead.allowing_for(scoring)
     words = lead.holdout.words if lead.holdout else split.words
-    by_name = {each.target.name: each for each in lead.held_out}
+    in_table = np.flatnonzero(spec.rows.to_numpy())
+    by_name = {each.target.name: replace(each, rows=in_table[each.rows]) for each in lead.held_out}
     for fit in fits.values() if by_name else []:
         own_scores = [by_name[target.name] for target in fit.data.targets]
         by_name |= {each.target.name: each for each in _with_trends(fit, own_scores, lead.holdout)}

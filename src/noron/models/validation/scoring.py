@@ -26,6 +26,8 @@ class HeldOut:
     answers: Floats
     scores: Scores
     groups: Integers
+    rows: Integers
+    """Each answer's place among the rows that were given. From ``cross_validate``, its place in the table."""
     wander: float = 0.0
     """For rows past the last time in training, the least ``Trend.wander`` whose intervals would have held them."""
 
@@ -55,7 +57,7 @@ def score_out_of_fold(fit: Fit) -> list[HeldOut]:
         scores = score_target(target, truth, answers, linear, groups=fit.data.groups[rows], gain=gain)
         covariates = _covariates(fit.data).only(rows) if target.is_continuous else None
         calibrated_target = _calibrated(fit, target, truth, outputs, covariates, gain)
-        results.append(HeldOut(calibrated_target, truth, answers, scores, fit.data.groups[rows]))
+        results.append(HeldOut(calibrated_target, truth, answers, scores, fit.data.groups[rows], rows))
     return results
 
 
@@ -64,9 +66,9 @@ def score_holdout(fit: Fit, on_folds: list[HeldOut], later: Dataset) -> list[Hel
 
     Once they are scored, those rows calibrate the targets anew.
     """
-    targets = later.targets
-    if len(later.truth) > (most := most_scored(targets)):
-        later = later.only(np.sort(np.random.default_rng(0).choice(len(later.truth), most, replace=False)))
+    targets, rows = later.targets, np.arange(len(later.truth))
+    if len(rows) > (most := most_scored(targets)):
+        later = later.only(rows := np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False)))
     if fit.baseline:
         outputs, trends = _outputs_and_trends(fit, later)
         baselines = decode_all(targets, fit.baseline.ensemble.predict(later.positions))
@@ -83,7 +85,7 @@ def score_holdout(fit: Fit, on_folds: list[HeldOut], later: Dataset) -> list[Hel
         guess, linear = target.guess(fit.data.truth[:, index]), baselines[index] if baselines else None
         scores = score_target(target, truth, answers, linear, guess=guess, groups=later.groups)
         calibrated_target = _calibrated(fit, target, truth, outputs[index], _covariates(later))
-        results.append(HeldOut(calibrated_target, truth, answers, scores, later.groups, wander))
+        results.append(HeldOut(calibrated_target, truth, answers, scores, later.groups, rows, wander))
     return results
 
 
