@@ -199,7 +199,7 @@ def test_the_cells_sampled_from_a_column_do_not_depend_on_its_parts(monkeypatch)
 def test_training_from_columns_left_on_disk_gives_the_same_model(tmp_path, monkeypatch):
     frame = pl.read_csv(sheet(HEADER, *lines(8), *lines(8, town="South", fee="1{n}"), *lines(1, fee="")))
     frame.write_parquet(tmp_path / "in.parquet")
-    monkeypatch.setattr("noron.tables.io.reading._LONG_PARQUET", 0)
+    monkeypatch.setattr("noron.tables.io.sources._LONG_PARQUET", 0)
     with open_table(tmp_path / "in.parquet") as table:
         assert table.rows.held is None
     assert noron.train(tmp_path / "in.parquet", "fee").description == noron.train(frame, "fee").description

@@ -29,7 +29,7 @@ def cluster(
     """Find groups of like rows in DATA, and describe each."""
     from noron.tables import keeps_types, write_table
 
-    check_rows_output(output, into, data, force=force)
+    check_rows_output(output, into, *data, force=force)
     with progress_bar("Mapping") as progress:
         found = noron.cluster(data, groups=groups, ignore=ignore, seed=seed, progress=progress, **reading)
     remarks = ["To write each row's group to a file, add -o groups.csv"]

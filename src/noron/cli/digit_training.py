@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import ClassicOptions, Data, Force, Json, ModelOutput, sets_the_classic_recogniser
+from noron.cli.options import ClassicOptions, Force, Json, ModelOutput, sets_the_classic_recogniser
 from noron.cli.saving import ModelFile
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError
 from noron.messages import Message
 
+Labelled = Annotated[str, typer.Argument(metavar="DATA", hidden=True)]
 LABELLED_HINT = (
     "DATA is a folder that holds a folder of images for each label, or an IDX file such as MNIST's, or its folder."
 )
@@ -20,7 +21,7 @@ LABELLED_HINT = (
 
 @sets_the_classic_recogniser
 def train(
-    data: Data,
+    data: Labelled,
     *,
     output: ModelOutput = None,
     model: Annotated[
@@ -48,7 +49,7 @@ def train(
 
 
 def evaluate(
-    data: Data,
+    data: Labelled,
     *,
     model: Annotated[
         Path | None, typer.Option("--model", help="Score this model in place of the shipped one.", metavar="MODEL")

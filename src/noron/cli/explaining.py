@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from noron.cli.options import Json, Model, ReadingFlags, Store, open_model, reads_a_table
+from noron.cli.options import Json, Model, OptionalData, ReadingFlags, Store, open_model, reads_a_table
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, harmless
 from noron.messages import Message
@@ -21,7 +21,7 @@ Explanation = tuple[dict[str, Any], str]
 @reads_a_table
 def explain(
     model: Model,
-    data: Annotated[str | None, typer.Argument(metavar="DATA", hidden=True)] = None,
+    data: OptionalData = None,
     *,
     effect: Annotated[str | None, typer.Option(help="Show what this column's values do.", metavar="COL")] = None,
     outcome: Annotated[

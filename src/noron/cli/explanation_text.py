@@ -67,7 +67,9 @@ def rows(found: Contributions, records: list[dict[str, Any]], top: int) -> str:
         lines.append(["Prediction", "", _in_units(target, record["prediction"])])
         what = f"the chance that {target.name} is {record['outcome']}" if target.labels else target.name
         notes = bullets([record["notes"]] if record["notes"] else [])
-        blocks.append("\n".join([wrapped(f"Row {record['row']}, {what}:"), *_aligned(lines, "<<>"), *notes]))
+        blocks.append(
+            "\n".join([wrapped(f"Row {found.table.row_name(row)}, {what}:"), *_aligned(lines, "<<>"), *notes])
+        )
     return "\n\n".join(blocks)
 
 

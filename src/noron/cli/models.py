@@ -60,7 +60,7 @@ def train(
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
     file = ModelFile(output, model_stem(data, reading.get("table")), force)
-    file.check(data)
+    file.check(*data)
     with progress_bar("Training") as progress:
         model = noron.train(
             data,
@@ -103,7 +103,7 @@ def predict(
     from noron.models.model import NOTES_COLUMN
     from noron.tables import keeps_types, write_json_rows, write_table
 
-    check_rows_output(output, into, model, data, force=force)
+    check_rows_output(output, into, model, *data, force=force)
     loaded = open_model(model, store)
     typed, alerts = keeps_types(output) if output else as_json, list[str]()
     with Stages() as stages, loaded.open(data, progress=stages.of("Reading"), **reading) as table:

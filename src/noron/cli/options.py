@@ -22,7 +22,8 @@ def output_option(words: str, value: str) -> Any:
 
 
 ROWS_OUTPUTS = "A .csv, .tsv, .xlsx or .parquet file, or a database URL"
-Data = Annotated[str, typer.Argument(metavar="DATA", hidden=True)]
+Data = Annotated[list[str], typer.Argument(metavar="DATA...", hidden=True)]
+OptionalData = Annotated[list[str] | None, typer.Argument(metavar="[DATA]...", hidden=True)]
 Model = Annotated[str, typer.Argument(metavar="MODEL", hidden=True)]
 Store = Annotated[
     Path | None, typer.Option(help="A DMX store, in which MODEL is a mining model's name.", metavar="FOLDER")
@@ -86,7 +87,9 @@ _READING = {
     "encoding": _option(str, "--encoding", "NAME", "The text's encoding, such as cp1250."),
     "separator": _option(str, "--separator", "CHAR", "What parts the cells, such as ';' or tab."),
     "decimal": _option(Literal[".", ","], "--decimal", "MARK", "The decimal mark: '.' or ','."),
-    "sheet": _option(str, "--sheet", "NAME", "The workbook's sheet: its name, or its number from 1."),
+    "sheet": _option(
+        list[str], "--sheet", "NAME", "A workbook's sheet: its name, its number from 1, or all. Repeatable."
+    ),
     "header_row": _option(int, "--header-row", "N", "The row with the column names, from 1; 0 for none."),
     "date_order": _option(Literal["dmy", "mdy"], "--date-order", "ORDER", "Day first (dmy) or month (mdy)."),
     "kinds": _option(
@@ -99,7 +102,8 @@ _READING = {
 # A file's name may be any bytes, and the code that opens these knows a URL when it gets one.
 _PLACES = {"DATA", "FILE", "FILES", "FOLDER", "MODEL", "NAME=URL", "OUT", "SCRIPT"}
 TABLE_HINT = (
-    "DATA is a CSV, Excel or Parquet file, or a database URL. Options from --encoding on are for a misread table."
+    "DATA is a CSV, Excel or Parquet file, or a database URL. Several are stacked by column name. "
+    "Options from --encoding on are for a misread table."
 )
 
 

@@ -67,8 +67,9 @@ def stem_for(name: str) -> str:
     return "-".join(re.findall(r"[\w-]+", unicodedata.normalize("NFC", name)))[:60].lstrip("-") or "model"
 
 
-def model_stem(data: str, table: str | None) -> str:
-    """Name a model after its table or its file, and never after a URL."""
+def model_stem(sources: list[str], table: str | None) -> str:
+    """Name a model after its table or its first file, and never after a URL."""
+    data = sources[0]
     if table:
         return stem_for(table)
     return "model" if is_url(data) else Path(data.removesuffix(".gz")).stem or "model"

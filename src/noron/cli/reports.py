@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Force, Model, ReadingFlags, Store, open_model, output_option, reads_a_table
+from noron.cli.options import Force, Model, OptionalData, ReadingFlags, Store, open_model, output_option, reads_a_table
 from noron.cli.outputs import stem_for
 from noron.cli.terminal import progress_bar, tell
 from noron.files import check_output, unused_name
@@ -15,7 +15,7 @@ from noron.files import check_output, unused_name
 @reads_a_table
 def report(
     model: Model,
-    data: Annotated[str | None, typer.Argument(metavar="[DATA]", hidden=True)] = None,
+    data: OptionalData = None,
     *,
     output: Annotated[
         Path | None, output_option("The HTML file. Without it, an unused name is picked.", "FILE")

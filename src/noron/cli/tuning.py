@@ -43,9 +43,9 @@ def tune(
 ) -> None:
     """Search for the network that best predicts a column of DATA. The winner is saved. Run it again to resume."""
     model_file = ModelFile(output, model_stem(data, reading.get("table")), force)
-    model_file.check(data)
+    model_file.check(*data)
     if chart:
-        check_output(chart, data, force=force)
+        check_output(chart, *data, force=force)
         if expanded(chart).resolve() == expanded(model_file.path).resolve():
             raise NoronError("cli.same-name", name=str(chart))
     with progress_bar("Tuning") as progress:

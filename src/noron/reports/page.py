@@ -1,6 +1,5 @@
 """Putting a report's parts into the page, and the page into its file."""
 
-import os
 from importlib.metadata import version
 from numbers import Integral
 from typing import Unpack
@@ -21,7 +20,7 @@ from noron.reports.chapters import chapter
 from noron.reports.discretion import discreet, notes_of
 from noron.reports.supplement import MOST_ROWS, supplement
 from noron.reports.wording import cautions
-from noron.tables import ReadOptions, Source
+from noron.tables import ReadOptions, Source, files_in
 
 _TITLE_HEIGHT = 36
 
@@ -59,7 +58,7 @@ def write_report(
         raise NoronError("reports.row-count", most=MOST_ROWS, rows=rows)
     if data is None and (rows or options):
         raise NoronError("reports.option-needs-table", option=next(iter(options), "rows"))
-    check_output(path, *[data] if isinstance(data, str | os.PathLike) else [], force=force)
+    check_output(path, *([] if data is None else files_in(data)), force=force)
     extra = None if data is None else supplement(model, model.read(data, **options), rows)
     model = discreet(model)
     known, count = model.description, len(model.description.targets)

@@ -24,8 +24,10 @@ from noron.tables.layout import Heading, aliases
 from noron.tables.layout.grid import CsvDialect, Originals
 from noron.tables.overview import ColumnOverview, Overview
 from noron.tables.spelling import fill_gaps, name_key
+from noron.tables.stacking.provenance import SOURCE_COLUMN, Provenance
 
 _LONG_TABLE = 50_000
+_MOST_ROWS_NAMED = 12
 
 
 class Table:
@@ -90,13 +92,39 @@ class Table:
         return verbatim(repr(self.path.name)) if self.path else Message("reading.the-table")
 
     @property
+    def conventions(self) -> Conventions:
+        return self._conventions
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that was read."""
+        return [*self._conventions.provenance.paths] or [*filter(None, [self.path])]
+
+    @property
+    def origins(self) -> list[DatabaseOrigin]:
+        """Every place in a database that was read."""
+        return [*self._conventions.provenance.origins] or [*filter(None, [self.origin])]
+
+    def row_name(self, row: int) -> Message | int:
+        """Return what follows the word "row" for a row counted from 0: its number, and in a stack its piece."""
+        return self._conventions.provenance.row_name(int(row), self.row_numbers[int(row)])
+
+    def row_names(self, rows: Sequence[int]) -> Message:
+        """Name the first few of some rows, and count the rest."""
+        named = joined(
+            ", ", (name if isinstance(name, str) else str(name) for name in map(self.row_name, rows[:_MOST_ROWS_NAMED]))
+        )
+        more = len(rows) - _MOST_ROWS_NAMED
+        return Message("common.and-more", some=named, more=more) if more > 0 else named
+
+    @property
     def names(self) -> list[str]:
         return list(self.rows.names)
 
     @property
-    def told_kinds(self) -> list[str]:
+    def told_kinds(self) -> Mapping[str, Kind]:
         """The columns whose kind the user gave."""
-        return list(self._kinds)
+        return self._kinds
 
     @property
     def height(self) -> int:
@@ -160,11 +188,16 @@ class Table:
         name = self.find(name)
         if (name, like) in self._columns:
             return self._columns[name, like]
-        cells = self.rows.column(name).whole()
+        provenance = self._conventions.provenance
+        if name in provenance.doubts:
+            raise ColumnError(provenance.doubts[name])
+        cells = provenance.restated[name] if name in provenance.restated else self.rows.column(name).whole()
         if like:
             column = read_as(cells, like, self._conventions, Message("kinds.as-trained"))
         elif name in self._kinds:
             column = read_as_told(cells, self._kinds[name], self._conventions)
+        elif name == SOURCE_COLUMN:
+            column = read_as(cells, ColumnStyle("category"), self._conventions, Message("stack.source"))
         else:
             column = infer(cells, self._conventions)
         if self.rows.held is not None:
@@ -187,7 +220,10 @@ class Table:
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """Return a table of some of the columns, read by the same conventions. ``names`` maps new names to old."""
         rows = Rows.of(pl.DataFrame([self.cells[old].alias(new) for new, old in names.items()]), self.row_numbers)
-        return self._alike(replace(self._conventions, rows=rows, originals=Originals({}, {})), {})
+        provenance = self._conventions.provenance.renamed(names)
+        return self._alike(
+            replace(self._conventions, rows=rows, originals=Originals({}, {}), provenance=provenance), {}
+        )
 
     def head(self, count: int) -> "Table":
         """Return the first rows as a table in memory, whose columns are typed by those rows alone."""
@@ -201,6 +237,7 @@ class Table:
             notes=[],
             guesses=set(),
             quotations={},
+            provenance=self._conventions.provenance[:count],
         )
         return self._alike(conventions, self._kinds)
 
@@ -212,6 +249,7 @@ class Table:
             self._conventions,
             rows=Rows.of(self.cells[rows], self.row_numbers[rows]),
             originals=replace(self.originals, cells=stored),
+            provenance=self._conventions.provenance[rows],
         )
         taken = self._alike(conventions, self._kinds)
         taken._columns = {
@@ -232,6 +270,8 @@ class Table:
         own = self._conventions
         habits = own.separator, own.decimal, own.date_order
         conventions = Conventions(Rows.of(cells), *habits, originals=Originals(stored, {}), missing=own.missing)
+        kept = own.provenance.renamed({name: name for name in names})
+        conventions = replace(conventions, provenance=Provenance(None, kept.restated, kept.doubts, kept.texts))
         kinds = {name: kind for name, kind in self._kinds.items() if name in names}
         kinds |= {column.name: "identifier" for column in stand_ins}
         part = Table(conventions, path=None, dialect=self.dialect, origin=None, kinds=kinds)
@@ -263,14 +303,29 @@ class Table:
         """Return ``rows``, typed as by ``typed_cells``."""
         if not self.dialect:
             return self.rows
-        schema = {name: self._conventions.plain_type(self.rows.column(name)) for name in self.names}
+        provenance = self._conventions.provenance
+        texts = [
+            name for name, dtype in self.rows.schema.items() if dtype == pl.String and name not in provenance.texts
+        ]
+        found = {name: self._plain_type(name) for name in texts if name not in provenance.doubts}
+        numbers = {name: dtype for name, dtype in found.items() if dtype != pl.String}
+        schema = {**self.rows.schema, **numbers}
+
+        def typed(cells: pl.Series) -> pl.Series:
+            name = cells.name
+            return _as_type(provenance.restated.get(name, cells), numbers[name]) if name in numbers else cells
 
         def fetch(piece: Piece, names: list[str]) -> pl.DataFrame:
-            return pl.DataFrame([_as_type(text, schema[text.name]) for text in piece.fetch(names)])
+            return pl.DataFrame([*map(typed, piece.fetch(names))])
 
         return Rows(
             schema, [replace(piece, fetch=partial(fetch, piece)) for piece in self.rows.pieces], self.rows.spill
         )
+
+    def _plain_type(self, name: str) -> pl.DataType:
+        if (restated := self._conventions.provenance.restated.get(name)) is None:
+            return self._conventions.plain_type(self.rows.column(name))
+        return replace(self._conventions, decimal=".").plain_type(Parts.of(restated))
 
     def plain_numbers(self, text: pl.Series) -> pl.Series:
         """Return some of this table's text as numbers if nothing is lost by that, and otherwise as it is."""

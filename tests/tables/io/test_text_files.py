@@ -128,7 +128,7 @@ def test_an_endless_line_is_refused_before_it_is_split(read):
 
 
 def test_a_gzip_bomb_is_refused(read, monkeypatch):
-    monkeypatch.setattr("noron.tables.io.reading._ALWAYS_UNPACKED", 10**6)
+    monkeypatch.setattr("noron.tables.io.sources._ALWAYS_UNPACKED", 10**6)
     with pytest.raises(FileError, match="200 times its size"):
         read(gzip.compress(b"0" * 10**7))
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
 from noron.errors import ColumnError
-from noron.messages import Message, listed
+from noron.messages import Message
 from noron.models.columns.category import commonest, states, tells_nothing
 from noron.models.columns.groupings import Grouping
 from noron.models.columns.quantity import DIGITS
@@ -112,9 +112,9 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
     def notes(self, table: Table) -> list[Message]:
         if not self.pooled:
             return []
-        rows = table.row_numbers.filter(self.read(table) == len(self.keys) - 1)
+        rows = np.flatnonzero(self.read(table) == len(self.keys) - 1)
         values = {"target": self.name, "least": FEWEST_SHARING, "other": self.labels[-1]}
-        return [Message("columns.pooled", rows=listed(rows), count=len(rows), **values)]
+        return [Message("columns.pooled", rows=table.row_names(rows.tolist()), count=len(rows), **values)]
 
     def read(self, table: Table) -> Floats:
         """Return each row's class number: NaN if blank, and -1 for a class that training never saw."""

@@ -220,4 +220,4 @@ def unreadable_note(column: Column, table: Table) -> list[Message]:
     if column.kind == "identifier" or not (count := column.unreadable.count()):
         return []
     row = column.unreadable.is_not_null().arg_true()[0]
-    return [Message(f"columns.stray.{column.kind}", column=column.name, count=count, row=table.row_numbers[row])]
+    return [Message(f"columns.stray.{column.kind}", column=column.name, count=count, row=table.row_name(row))]

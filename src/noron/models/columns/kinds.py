@@ -12,7 +12,7 @@ from noron.models.columns.number import NumberInput
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target, Task
 from noron.models.privacy import FEWEST_SHARING
-from noron.tables import ColumnStyle, Table
+from noron.tables import SOURCE_COLUMN, ColumnStyle, Table
 
 # A column goes to the first kind that takes it, so a narrower kind stands before a wider one.
 INPUT_KINDS: list[type[Input]] = [NumberInput, CategoryInput]
@@ -28,7 +28,9 @@ def choose_inputs(
     table.prepare(names)
     for name in names:
         column = table.column(name)
-        if not (kind := next((kind for kind in INPUT_KINDS if kind.takes(column)), None)):
+        if name == SOURCE_COLUMN and name not in table.told_kinds:
+            left_out[name] = Message("stack.source-unused")
+        elif not (kind := next((kind for kind in INPUT_KINDS if kind.takes(column)), None)):
             left_out[name] = column.reason
         elif column.values.filter(rows).n_unique() == 1:
             left_out[name] = Message("columns.constant")

@@ -76,10 +76,11 @@ class Contributions:
         check_not_stranded()
         names, target = self.subject.names, self.subject.target
         checks = [check for check in self.subject.description.checks() if check.source.name in names]
-        notes = row_notes(checks, self.table)
+        notes, sources = row_notes(checks, self.table), self.table.conventions.provenance.labels
         return [
             {
                 "row": int(self.table.row_numbers[row]),
+                **({} if sources is None else {"source": sources[row]}),
                 "outcome": target.labels[self.classes[row]] if target.labels else None,
                 "baseline": float(self.baselines[row]),
                 "contributions": {names[place]: float(parts[place]) for place in self.strongest(row)},

@@ -94,7 +94,7 @@ def _latest(table: Table, rows: pl.Series, when: When, groups: Integers) -> Hold
         times, column = times_of(table, when.name)
         times = times.filter(rows)
         if when.is_told and times.has_nulls():
-            row = table.row_numbers.filter(rows).filter(times.is_null())[0]
+            row = table.row_name(rows.arg_true().filter(times.is_null())[0])
             raise ColumnError("split.no-time", when=when.name, row=row)
         periods = times.drop_nulls().alias("time").value_counts().sort("time")
         earlier = (periods["count"].cum_sum() - periods["count"]).cast(pl.Float64)

@@ -33,6 +33,7 @@ from noron.tables.io.frames import simplified
 from noron.tables.io.lossless import loses_decimals, plain_numbers
 from noron.tables.layout.grid import Originals
 from noron.tables.spelling import is_missing, name_key
+from noron.tables.stacking.provenance import Provenance
 
 _SAMPLED_CELLS = 40
 _Question = ParamSpec("_Question")
@@ -100,19 +101,22 @@ class Conventions:
     """A sentence on each column that had to be settled by custom."""
     quotations: dict[Message, Quotation] = field(default_factory=dict)
     """For each of those sentences that quotes a cell, which a model must not keep."""
+    provenance: Provenance = field(default_factory=Provenance)
     answers: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def table_decimal(self) -> str | None:
         """The decimal mark that the user gave, or that the columns agree on."""
-        return self.decimal or _agreed(map(self.mark_of, self._columns_of(looks_like_number)))
+        return self.decimal or _agreed(map(self.mark_of, self.columns_of(looks_like_number)))
 
     @cached_property
     def table_order(self) -> DateOrder | None:
-        return _agreed(map(self.order_of, self._columns_of(looks_like_date)))
+        return _agreed(map(self.order_of, self.columns_of(looks_like_date)))
 
     @remembered
     def mark_of(self, name: str) -> str | None:
+        if name in self.provenance.restated:
+            return "."
         return self.decimal or mark_shown(self._text(name).map(self._typed))
 
     @remembered
@@ -225,11 +229,20 @@ class Conventions:
 
     def describe(self, name: str, cell: str | float) -> Message:
         """Begin a sentence about the first cell of a column that holds this."""
+        if self.provenance.labels is not None:
+            row = simplified(self.cells_of(name).whole()).eq_missing(cell).arg_true()[0]
+            named = self.provenance.row_name(row, self.rows.numbers.whole()[row])
+            return Message("reading.cell", name=name, cell=cell, row=named)
         rows, _ = self.rows.parted(lambda piece: simplified(piece.column(name)).eq_missing(cell))
         return Message("reading.cell", name=name, cell=cell, row=rows.numbers.first())
 
+    def cells_of(self, name: str) -> Parts:
+        """Return the cells by which a column is typed."""
+        restated = self.provenance.restated.get(name)
+        return self.rows.column(name) if restated is None else Parts.of(restated)
+
     def _text(self, name: str) -> Parts:
-        column = self.rows.column(name)
+        column = self.cells_of(name)
         return (
             column if self.rows.schema[name] == pl.String else column.map(lambda part: simplified(part).cast(pl.String))
         )
@@ -245,7 +258,8 @@ class Conventions:
         stored = self.stored_numbers(text.name)
         return text if stored is None else text.set(stored.is_not_null(), None)
 
-    def _columns_of(self, looks_right: Callable[[str], bool]) -> list[str]:
+    def columns_of(self, looks_right: Callable[[str], bool]) -> list[str]:
+        """Return the columns of text in which many cells look like some kind."""
         texts = (name for name, dtype in self.rows.schema.items() if dtype == pl.String)
         return [name for name in texts if may_be(sample_of(self._excerpt(name)), looks_right)]
 

@@ -210,7 +210,7 @@ def _codes_apart(conventions: Conventions, name: str) -> set[float]:
     dtype = conventions.rows.schema[name]
     if not (dtype.is_numeric() or dtype == pl.String):
         return set()
-    cells = simplified(conventions.rows.column(name).whole())
+    cells = simplified(conventions.cells_of(name).whole())
     if dtype == pl.String and not may_be(sample_of(cells), looks_like_number):
         return set()
     values = _numbers(cells, ColumnStyle("number"), conventions).column.values

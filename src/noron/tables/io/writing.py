@@ -84,8 +84,8 @@ def write_table(
     if _is_for_a_database(destination, into):
         from noron.tables.io.databases import store
 
-        return store(rows, destination, into, force=force, origin=like.origin if like else None)
-    check_destination(destination, *filter(None, [like.path if like else None]), force=force)
+        return store(rows, destination, into, force=force, origins=like.origins if like else [])
+    check_destination(destination, *(like.paths if like else []), force=force)
     suffix = Path(destination).suffix.lower()
     with replacing(destination) as file:
         if suffix == ".xlsx":

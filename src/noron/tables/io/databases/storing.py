@@ -1,6 +1,7 @@
 """Writing rows as a table, wholly or not at all."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,18 +27,18 @@ def check_target(destination: PathLike, into: str | None, *, force: bool) -> Non
     """Refuse a database that cannot be reached, or a table that is in the way, before any work is done."""
     address, name = address_of(destination), _given(into)
     if not _new_file(address):
-        transact(address, lambda connection: _target(connection, address, name, force, None))
+        transact(address, lambda connection: _target(connection, address, name, force, []))
 
 
 def store(
-    rows: Rows, destination: PathLike, into: str | None, *, force: bool, origin: DatabaseOrigin | None
+    rows: Rows, destination: PathLike, into: str | None, *, force: bool, origins: Sequence[DatabaseOrigin]
 ) -> list[Message]:
-    """Write rows as the table ``into``, which is never one that ``origin`` read. Return notices for the user."""
+    """Write rows as the table ``into``, which is never one that the ``origins`` read. Return notices for the user."""
     address, name = address_of(destination), _given(into)
     names, notices = NAME_LIMITS[address.system].columns(rows.names, address.system)
 
     def write(connection: sa.Connection) -> None:
-        place, exists = _target(connection, address, name, force, origin)
+        place, exists = _target(connection, address, name, force, origins)
         if address.system == "MySQL":
             return _swap_in(connection, rows, names, place, exists)
         if exists:
@@ -69,7 +70,7 @@ def _new_file(address: Address) -> Path | None:
 
 
 def _target(
-    connection: sa.Connection, address: Address, into: str, force: bool, origin: DatabaseOrigin | None
+    connection: sa.Connection, address: Address, into: str, force: bool, origins: Sequence[DatabaseOrigin]
 ) -> tuple[QualifiedName, bool]:
     """Return where to write and whether a table is there, if it may be replaced."""
     catalogue = sa.inspect(connection)
@@ -83,8 +84,8 @@ def _target(
     if place.name not in names:
         return place, False
     table = Message("databases.table-in", name=str(place), database=address.title)
-    is_read = origin and lineage.table_key(connection, place) in origin.tables
-    if origin and is_read and origin.database == lineage.identity(connection, address):
+    read_from = [origin.database for origin in origins if lineage.table_key(connection, place) in origin.tables]
+    if read_from and lineage.identity(connection, address) in read_from:
         raise DatabaseError("databases.own-input", table=table)
     if place.name not in catalogue.get_table_names(place.schema):
         raise DatabaseError("databases.view", table=table)

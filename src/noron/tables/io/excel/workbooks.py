@@ -5,6 +5,7 @@ import struct
 import sys
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -16,7 +17,6 @@ from noron.errors import FileError
 from noron.messages import Message, listed, suggest
 from noron.tables.io.excel import ods, xls
 from noron.tables.io.excel.markup import Survey, check_strings
-from noron.tables.io.excel.sheets import Worksheet
 from noron.tables.io.excel.tabs import Budget, Markup, Tab
 from noron.tables.layout.grid import Merge
 from noron.tables.spelling import name_key
@@ -39,22 +39,43 @@ _DAMAGE = (
 )
 
 
-def read_sheet(data: bytes, wanted: str | int | None, expected: Collection[str]) -> tuple[Worksheet, Message]:
-    """Return the sheet that is ``wanted`` or else has the ``expected`` names, and a sentence that says which it is."""
-    if not data.startswith(_ZIP) and "EncryptedPackage".encode("utf-16-le") in data:
-        raise FileError("workbooks.locked")
+class Workbook:
+    """A workbook that is open. ``names`` are those of all its sheets, and ``visible`` of those that are not hidden."""
+
+    def __init__(self, data: bytes) -> None:
+        if not data.startswith(_ZIP) and "EncryptedPackage".encode("utf-16-le") in data:
+            raise FileError("workbooks.locked")
+        with _damage_reported():
+            shown, self._load = _open(data)
+        self.names, self.visible = [*shown], [name for name, is_shown in shown.items() if is_shown]
+
+    def find(self, wanted: str | int) -> str:
+        return _named(wanted, self.names, self.visible)
+
+    def tabs(self, names: list[str]) -> dict[str, Tab]:
+        with _damage_reported():
+            return self._load(names)
+
+    def sheet(self, wanted: str | int | None, expected: Collection[str]) -> tuple[str, Tab]:
+        """Return the sheet that is ``wanted``, or else has the ``expected`` names."""
+        tabs = self.tabs(self.visible if wanted is None else [self.find(wanted)])
+        name = _choose(tabs, expected)
+        return name, tabs[name]
+
+    def note(self, name: str) -> Message:
+        """Say that one sheet was read, and not the others."""
+        others = [other for other in self.names if other != name]
+        return Message("layout.read-one-sheet" if others else "layout.read-sheet", name=name, others=listed(others))
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
     try:
-        shown, load = _open(data)
-        visible = [name for name, is_shown in shown.items() if is_shown]
-        tabs = load(visible if wanted is None else [_named(wanted, [*shown], visible)])
+        yield
     except FileError:
         raise
     except _DAMAGE as error:
         raise FileError("workbooks.damaged") from error
-    name = _choose(tabs, expected)
-    others = [other for other in shown if other != name]
-    note = Message("layout.read-one-sheet" if others else "layout.read-sheet", name=name, others=listed(others))
-    return Worksheet.of(tabs[name]), note
 
 
 def sheet_names(file: BinaryIO) -> list[str]:
@@ -138,7 +159,7 @@ def _named(wanted: str | int, names: list[str], shown: list[str]) -> str:
 
 def _choose(sheets: dict[str, Tab], expected: Collection[str]) -> str:
     """Take the one sheet that has most of the expected names or, where names say little, far the most cells."""
-    found = {name: _names_found(tab, expected) for name, tab in sheets.items() if tab.columns}
+    found = {name: names_found(tab, expected) for name, tab in sheets.items() if tab.columns}
     if not found:
         if lacking := [formula for tab in sheets.values() for formula in tab.markup.formulas.lacking]:
             raise lacking[0].error()
@@ -151,7 +172,7 @@ def _choose(sheets: dict[str, Tab], expected: Collection[str]) -> str:
     return rivals[0]
 
 
-def _names_found(tab: Tab, expected: Collection[str]) -> int:
+def names_found(tab: Tab, expected: Collection[str]) -> int:
     """Count the expected names in the row that has most. A sheet that explains the columns has one to a row."""
     rows = [row for _, row in islice(tab.rows(), _HEAD_ROWS)] or [[]]
     return max(len({name_key(cell) for cell in row if isinstance(cell, str)}.intersection(expected)) for row in rows)

@@ -75,7 +75,7 @@ def _as_stored(column: pl.Series, place: int, like: Table | None) -> tuple[Seque
     if not like or place >= like.cells.width:
         return column, None
     source = like.cells.to_series(place)
-    if like.dialect and column.dtype.is_numeric() and column.name == source.name:
+    if like.dialect and column.dtype.is_numeric() and source.dtype == pl.String and column.name == source.name:
         is_own = column.equals(source.str.strip_chars().cast(column.dtype, strict=False))
         return column, format_as_written(source) if is_own else None
     if not column.equals(source):
