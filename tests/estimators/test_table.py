@@ -51,7 +51,10 @@ def test_a_counting_column_of_a_bare_array_is_no_id():
     assert TableRegressor().fit(x, 2.0 * x[:, 0]).score(x, 2.0 * x[:, 0]) > 0.99
 
 
-@parametrize_with_checks([TableClassifier(), TableRegressor()])
+UNLIKE_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "Repeated rows fall in other folds and batches."}
+
+
+@parametrize_with_checks([TableClassifier(), TableRegressor()], expected_failed_checks=lambda _: UNLIKE_REPEATS)
 def test_scikit_learns_conventions_are_kept(estimator, check, monkeypatch):
     monkeypatch.setattr(Schedule, "for_rows", lambda rows: Schedule(epochs=8, batch=8))  # For the sake of time.
     check(estimator)

@@ -1,5 +1,6 @@
 """Commands for table models."""
 
+import re
 import sys
 from typing import Annotated, Literal
 
@@ -44,6 +45,13 @@ def train(
     task: Task = None,
     group: Group = None,
     time: Time = None,
+    weights: Annotated[
+        str | None, typer.Option(help="A column that says how much each row counts.", metavar="COL")
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None,
+        typer.Option(help="balanced, or how much a class counts, such as Fail=3. Repeatable.", metavar="CLASS=N"),
+    ] = None,
     recipe: Annotated[
         Literal["noron", "microsoft"],
         typer.Option("--recipe", help="Our committee (noron), or SQL Server's network (microsoft).", metavar="NAME"),
@@ -69,6 +77,8 @@ def train(
             ignore=ignore,
             group=group,
             time=time,
+            weights=weights,
+            class_weight=_class_weight(class_weight) if class_weight else None,
             recipe=recipe,
             parameters=dict(map(_name_and_value, parameter or [])),
             seed=seed,
@@ -77,6 +87,19 @@ def train(
             **reading,
         )
     file.save(model, model, as_json=as_json)
+
+
+def _class_weight(pairs: list[str]) -> Literal["balanced"] | dict[str, float]:
+    if [pair.lower() for pair in pairs] == ["balanced"]:
+        return "balanced"
+    factors: dict[str, float] = {}
+    for pair in pairs:
+        if not (match := re.fullmatch(r"([^=]*[^=\s]|[<>]=[^=]+)\s*=\s*(-?\d+(?:[.,]\d+)?)\s*", pair)):
+            raise NoronError("weights.bad-pair", pair=pair)
+        if match[1] in factors:
+            raise NoronError("weights.class-twice", label=match[1])
+        factors[match[1]] = float(match[2].replace(",", "."))
+    return factors
 
 
 def _name_and_value(pair: str) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.estimators import checks
 from noron.estimators.docstrings import inherit_docs
+from noron.messages import listed
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Task
@@ -48,7 +49,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     kinds: Mapping[str, Kind] | None = None
     random_state: int | np.random.RandomState | None = 0
 
-    def _fit(self, X: Any, y: Any, task: Task) -> Self:
+    def _fit(self, X: Any, y: Any, task: Task, sample_weight: Any, class_weight: Any = None) -> Self:
         checks.check_options(self, {"random_state": checks.SEED})
         seed = (
             self.random_state
@@ -62,11 +63,14 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             raise NoronError("estimators.one-sample")
         # In a bare array there are no names to tell an id by, so its numbers are all taken as measurements.
         numbers = [] if hasattr(X, "columns") else [column.name for column in cells if column.dtype.is_numeric()]
-        target = "y"
-        while target in read_table(cells):
-            target += "_"
+        target, weights = _unused_name("y", cells), None
+        if (masses := checks.checked_weights(sample_weight, cells.height, np.dtype(float))) is not None:
+            cells = cells.with_columns(pl.Series(weights := _unused_name("sample_weight", cells), masses))
         kinds: dict[str, Kind] = {**dict.fromkeys([*numbers, target], "number"), **(self.kinds or {})}
-        self.model_ = train(cells.with_columns(pl.Series(target, y)), target, task=task, seed=int(seed), kinds=kinds)
+        cells = cells.with_columns(pl.Series(target, y))
+        self.model_ = train(
+            cells, target, task=task, weights=weights, class_weight=class_weight, seed=int(seed), kinds=kinds
+        )
         return self
 
     def _cells(self, X: Any, *, reset: bool) -> pl.DataFrame:
@@ -92,8 +96,14 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 @inherit_docs
+@dataclass(kw_only=True, eq=False, repr=False)
 class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
     """Predicts a class from a raw frame or array, text and blanks included: ``noron.train`` for scikit-learn.
+
+    Parameters
+    ----------
+    class_weight : dict, "balanced" or None, default=None
+        A weight for each class, which multiplies ``sample_weight``. "balanced" gives each class the same total.
 
     Attributes
     ----------
@@ -110,24 +120,40 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
     ['pass', 'fail']
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on ``X``, a frame or an array with a row for each sample, and ``y``, which may have no blanks."""
+    class_weight: Any = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on ``X``, a frame or an array with a row for each sample, and ``y``, which may have no blanks.
+
+        ``sample_weight`` says how much each sample counts beside the others.
+        """
         with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 y = _checked_target(y, dtype=None)
                 check_classification_targets(y)
             self.classes_, numbers = np.unique(y, return_inverse=True)
-            if len(self.classes_) == 1 and len(y) > 1:
-                raise NoronError("estimators.nothing-to-learn", name=self.classes_[0])
+            weights = checks.checked_weights(sample_weight, len(y), np.dtype(float))
+            if len(met := np.unique(y if weights is None else y[weights > 0])) == 1 and len(y) > 1:
+                raise NoronError("estimators.nothing-to-learn", name=met[0])
             # The model's own labels are the classes' places, since it would take "a" and "A" for one.
-            return self._fit(X, numbers, "classification")
+            return self._fit(X, numbers, "classification", sample_weight, self._weights_by_place())
+
+    def _weights_by_place(self) -> Any:
+        if not isinstance(self.class_weight, Mapping):
+            return self.class_weight
+        classes = self.classes_.tolist()
+        if strangers := [label for label in self.class_weight if label not in classes]:
+            raise NoronError("estimators.class-weight-unknown", name=strangers[0], classes=listed(classes))
+        return {classes.index(label): factor for label, factor in self.class_weight.items()}
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probabilities (samples x classes), in the order of ``classes_``."""
         answers, target = self._answer(X), self.model_.target()
         assert isinstance(target, Classes)
         # Classes that are too rare for the model to tell apart share its last probability equally.
-        places = np.full(len(self.classes_), len(target.keys) - 1)
+        # Any whose samples all had no weight were never met, and get a probability of 0.
+        answers = np.pad(answers, [(0, 0), (0, 1)])
+        places = np.full(len(self.classes_), len(target.keys) - target.pooled)
         named = [int(key) for key in target.keys[: target.choices]]
         places[named] = range(len(named))
         shared: Floats = answers[:, places] / np.bincount(places)[places]
@@ -153,16 +179,25 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     [8.0, 3.0]
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on ``X``, a frame or an array with a row for each sample, and ``y``, which may have no blanks."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on ``X``, a frame or an array with a row for each sample, and ``y``, which may have no blanks.
+
+        ``sample_weight`` says how much each sample counts beside the others.
+        """
         with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 y = _checked_target(y, dtype=np.float64)
-            return self._fit(X, y, "regression")
+            return self._fit(X, y, "regression", sample_weight)
 
     def predict(self, X: Any) -> Floats:
         """Return a number for each sample."""
         return self._answer(X)
+
+
+def _unused_name(name: str, cells: pl.DataFrame) -> str:
+    while name in read_table(cells):
+        name += "_"
+    return name
 
 
 def _checked_target(y: Any, dtype: Any) -> Any:

@@ -1,7 +1,7 @@
 """What a model is to learn from: first as columns of a table, then as arrays."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +16,8 @@ from noron.models.columns.targets import Target, read_all
 from noron.models.records import Roles
 from noron.models.validation.folds import find_copies
 from noron.models.validation.metrics import row_index
+from noron.models.validation.weighted import of_rows
+from noron.models.weighting import Weighting
 from noron.tables import Table
 
 Item = TypeVar("Item")
@@ -53,6 +55,8 @@ class TrainingSpec:
     apart: Collection[str] = ()
     dropped: Collection[str] = ()
     marginals: dict[str, Marginal] = field(default_factory=dict)
+    weighting: Weighting | None = None
+    weights: Floats | None = None  # Of the marked rows, with a mean of 1.
 
 
 def rows_to_learn(table: Table, targets: list[Target], *, keep_blank: bool) -> tuple[pl.Series, list[Message]]:
@@ -77,6 +81,7 @@ class Dataset:
     truth: Floats
     groups: Integers
     time: str | None = None
+    weights: Floats | None = None  # None if all rows count alike.
 
     @property
     def time_place(self) -> int | None:
@@ -89,14 +94,17 @@ class Dataset:
 
     def only(self, rows: Flags | Integers) -> "Dataset":
         arrays = self.positions[rows], self.truth[rows], self.groups[rows]
-        return Dataset(self.inputs, self.targets, lambda place: self.read(place)[rows], *arrays, self.time)
+        weights = of_rows(self.weights, rows)
+        return Dataset(self.inputs, self.targets, lambda place: self.read(place)[rows], *arrays, self.time, weights)
 
     def of(self, group: TargetGroup) -> "Dataset":
         sees, answers = list(group.sees), list(group.answers)
         positions = self.positions if len(sees) == len(self.inputs) else self.positions.take(sees, axis=1)
         truth = self.truth if len(answers) == len(self.targets) else self.truth[:, answers]
         sources, targets = pick(self.inputs, sees), pick(self.targets, answers)
-        return Dataset(sources, targets, lambda at: self.read(sees[at]), positions, truth, self.groups, self.time)
+        return replace(
+            self, inputs=sources, targets=targets, read=lambda at: self.read(sees[at]), positions=positions, truth=truth
+        )
 
 
 def read_dataset(spec: TrainingSpec) -> tuple[Dataset, int]:
@@ -112,4 +120,4 @@ def read_dataset(spec: TrainingSpec) -> tuple[Dataset, int]:
     pure = [place for place, source in enumerate(spec.inputs) if source.name not in spec.apart]
     copies, distinct = find_copies(positions[:, pure] if 0 < len(pure) < len(spec.inputs) else positions, truth)
     time = spec.roles.when.name if spec.roles.when else None
-    return Dataset(spec.inputs, spec.targets, read, positions, truth, copies, time), distinct
+    return Dataset(spec.inputs, spec.targets, read, positions, truth, copies, time, spec.weights), distinct

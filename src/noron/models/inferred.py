@@ -1,10 +1,12 @@
 """Inferring from a table's cells which rows and columns to learn from, and as what."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from noron.arrays import Integers
-from noron.errors import NoronError
-from noron.messages import Message, sentences
+from noron.errors import ColumnError, NoronError
+from noron.messages import Message, counted, sentences
 from noron.models.columns import inputs
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.kinds import choose_inputs, choose_target
@@ -12,7 +14,11 @@ from noron.models.columns.targets import Target, Task
 from noron.models.dataset import TrainingSpec, rows_to_learn
 from noron.models.recipes.base import Recipe
 from noron.models.records import Roles
+from noron.models.validation.weighted import effective_rows, normalised
+from noron.models.weighting import ClassWeight, Weighting
 from noron.tables import Table
+
+_UNEVEN = 0.5  # The share of the rows, below which their effective number is worth telling.
 
 
 def infer_spec(
@@ -32,6 +38,27 @@ def infer_spec(
     if roles.when:
         columns = [each.as_time(table, rows) if each.name == roles.when.name else each for each in columns]
     return TrainingSpec(table, rows, people[rows.to_numpy()], columns, targets, roles, seed, notes, useless | left_out)
+
+
+def with_weights(
+    spec: TrainingSpec, column: str | None, class_weight: ClassWeight | None, notes: list[Message]
+) -> TrainingSpec:
+    """Give the rows their weights, and the targets their weighted means and shares."""
+    if column is None and class_weight is None:
+        return spec
+    table, rows = spec.table, spec.rows.to_numpy()
+    weighting = Weighting.of(table, spec.targets, column and table.find(column), class_weight)
+    weights = normalised(weighting.read(table, spec.targets)[rows])
+    # With fewer, a score would mean nothing, and the model would be that of a few people.
+    if (worth := effective_rows(weights)) < min(FEWEST_ROWS, len(weights) / 4):
+        heaviest = table.row_numbers.filter(spec.rows)[int(weights.argmax())]
+        raise ColumnError("weights.too-uneven", worth=round(worth), row=heaviest)
+    targets = [target.weighted(target.read(table)[rows], weights) for target in spec.targets]
+    notes = [*spec.notes, *notes, *weighting.scoring_notes(table, targets[0])]
+    if worth < _UNEVEN * len(weights):
+        notes.append(Message("weights.uneven", rows=counted(len(weights), "row"), worth=round(worth)))
+    left_out = spec.left_out | ({weighting.column: Message("weights.left-out")} if weighting.column else {})
+    return replace(spec, targets=targets, notes=notes, left_out=left_out, weighting=weighting, weights=weights)
 
 
 def _kept_from_networks(table: Table, predicted: list[str], ignored: list[str], roles: Roles) -> dict[str, Message]:

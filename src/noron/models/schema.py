@@ -17,6 +17,7 @@ from noron.models.validation.aggregates import Aggregates
 from noron.models.validation.fingerprint import Fingerprint
 from noron.models.validation.metrics import Scores
 from noron.models.validation.row_notes import Check, checks_for
+from noron.models.weighting import Weighting
 from noron.networks.architecture import Architecture
 
 
@@ -58,6 +59,7 @@ class Description(msgspec.Struct, frozen=True):
     who: str | None = None  # The column that says who each row is about, or may. It can still be an input.
     headings: dict[str, tuple[str, ...]] = {}  # Of the columns that stood under merged cells.
     surrogates: list[Brief] = []  # They answer for rows with gaps.
+    weighting: Weighting | None = None  # How much each row counted, and so counts in any later score.
 
     @property
     def recipe(self) -> Recipe:

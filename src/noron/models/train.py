@@ -16,7 +16,7 @@ from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, Task
 from noron.models.dataset import Dataset, TrainingSpec, read_dataset
 from noron.models.explain.population import Population
-from noron.models.inferred import infer_spec
+from noron.models.inferred import infer_spec, with_weights
 from noron.models.model import TableModel
 from noron.models.privacy import discreet_notes
 from noron.models.recipes.base import Curve, Fit, Recipe, Watch
@@ -31,6 +31,7 @@ from noron.models.validation.cross_validation import CrossValidation, cross_vali
 from noron.models.validation.fingerprint import Fingerprint
 from noron.models.validation.metrics import row_index
 from noron.models.validation.scoring import HeldOut
+from noron.models.weighting import ClassWeight, without_weightless
 from noron.options import SEED, Progress, column_names
 from noron.tables import ReadOptions, Source, open_table
 
@@ -49,6 +50,8 @@ def train(
     ignore: str | Iterable[str] | None = None,
     group: str | None = None,
     time: str | None = None,
+    weights: str | None = None,
+    class_weight: ClassWeight | None = None,
     recipe: Literal["noron", "microsoft"] = "noron",
     parameters: Mapping[str, float | str] | None = None,
     seed: int = 0,
@@ -74,6 +77,10 @@ def train(
     time
         A column of dates or terms. The score is then for the latest rows, from a model of the earlier ones. Unless
         given, it is found, and used so if later rows prove harder to predict; "none" says that there is no such column.
+    weights
+        A column that says how much each row counts, in training and in the scores. It is not needed to predict.
+    class_weight
+        "balanced" makes every class count alike, and a dict such as ``{"Fail": 3}`` multiplies some classes' weights.
     recipe, parameters
         Our committee, or SQL Server's one small network with its parameters, such as ``{"HIDDEN_NODE_RATIO": 2}``.
     seed
@@ -105,8 +112,11 @@ def train(
     chosen = choose_recipe(recipe, parameters, by_hand)
     with open_table(source, expected=wanted, **reading) as table:
         table.warn_of_skips()
+        table, skipped = without_weightless(table, weights, wanted)
+        unused = [*column_names(ignore), *column_names(weights)]
         roles = find_roles(table, [*map(table.find, wanted)], group, time)
-        spec = infer_spec(table, wanted, chosen, task=task, ignore=column_names(ignore), roles=roles, seed=int(seed))
+        spec = infer_spec(table, wanted, chosen, task=task, ignore=unused, roles=roles, seed=int(seed))
+        spec = with_weights(spec, weights, class_weight, skipped)
         return train_model(spec, chosen, progress=progress, watch=watch)
 
 
@@ -176,6 +186,7 @@ def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossVal
             for network, weight in zip(fit.ensemble.networks, fit.ensemble.blend_weights, strict=True)
         ],
         marginals=spec.marginals,
+        weighting=spec.weighting,
         supports=[supports[target.name] for target in spec.targets],
         **fits[0].recipe.saved_form(),
     )

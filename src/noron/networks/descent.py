@@ -44,6 +44,9 @@ class Descent:
         If above zero, the result is a running mean of the weights, which each update moves by this share (Polyak).
     shared
         Whether a batch may be cut up for several threads. If not, even the rounding is the same on any number of cores.
+    even_batches
+        Whether sample weights are taken against the mean of all, and not, as in scikit-learn, of their own batch.
+        In a small batch, that would let the light samples count for more whenever no heavy one is among them.
     schedule
         "cosine" warms up and then falls to zero at the epoch limit. "invscaling" divides the rate by the samples seen
         to the ``power``. "adaptive" divides it by 5 whenever patience runs out.
@@ -69,6 +72,7 @@ class Descent:
     sparsity: float = 0.0
     averaging: float = 0.0
     shared: bool = True
+    even_batches: bool = False
     error_scale: float = 1.0
 
     seen: int = 0
@@ -87,7 +91,15 @@ class Descent:
                 raise NoronError("networks.trainer-reused")
             moments[:] = self._moments
         self._moments = moments
-        with Sweeper(network, samples, rows, batch=self.batch, moments=moments, shared=self.shared) as sweeper:
+        with Sweeper(
+            network,
+            samples,
+            rows,
+            batch=self.batch,
+            moments=moments,
+            shared=self.shared,
+            even_batches=self.even_batches,
+        ) as sweeper:
             rule, order, going = sweeper.rule, sweeper.rows, True
             for name in _KERNEL_SETTINGS:
                 rule[name] = getattr(self, name)

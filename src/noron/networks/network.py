@@ -168,9 +168,9 @@ class Network:
     def samples(self, inputs: Inputs, targets: ArrayLike | None = None, weights: ArrayLike | None = None) -> Samples:
         return make_samples(self.architecture, self.dtype, inputs, targets, weights)
 
-    def numbered_samples(self, inputs: Inputs, targets: ArrayLike) -> Samples:
+    def numbered_samples(self, inputs: Inputs, targets: ArrayLike, weights: ArrayLike | None = None) -> Samples:
         """Take a column of targets for each head, with classes by their numbers. Least squares cannot use these."""
-        samples = self.samples(inputs)
+        samples = self.samples(inputs, weights=weights)
         if np.shape(targets) != (needed := (count(samples), len(self.architecture.heads))):
             raise NoronError("networks.target-shape", shape=np.shape(targets), needed=needed)
         return samples._replace(targets=read_only(targets, self.dtype))

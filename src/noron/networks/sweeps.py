@@ -43,6 +43,7 @@ class Sweeper:
         batch: int | None = None,
         moments: Floats | None = None,
         shared: bool = True,
+        even_batches: bool = False,
     ) -> None:
         network.check_trainable()
         self.network, self.samples, self.rows = network, samples, row_numbers(samples, rows)
@@ -50,6 +51,9 @@ class Sweeper:
             raise NoronError("networks.no-samples")
         self.batch = min(batch or len(self.rows), len(self.rows))
         self.batches = -(-len(self.rows) // self.batch)
+        self._counted = samples.weights  # What each sample adds to the mass of its batch.
+        if even_batches and len(samples.weights):
+            self._counted = np.full(len(samples.weights), samples.weights[self.rows].mean(dtype=np.float64))
         work = network.work_per_sample(samples)
         shares = _shares(self.batch, work, len(network.weights)) if shared else 1
         threads = min(free_threads(), shares) if len(self.rows) * work > _WORK_PER_TEAM else 1
@@ -81,7 +85,7 @@ class Sweeper:
         A matrix has an order for each of up to ``epochs_at_once``, and the losses are those of the last.
         """
         rows, epochs, order = order.shape[-1], order.size // order.shape[-1], order.ravel()
-        weights, sums = self.samples.weights, self._state.sums
+        weights, sums = self._counted, self._state.sums
         starts = range(0, len(order) if len(weights) else 0, self.batch)
         epoch = Epoch(order, rows, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
         sums[:] = position = 0

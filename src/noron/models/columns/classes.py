@@ -19,8 +19,9 @@ from noron.models.validation.aggregates import Aggregates, rank_classes
 from noron.models.validation.calibration import fit_sharpness
 from noron.models.validation.metrics import ClassJudge, Judge, row_index
 from noron.models.validation.noise import Covariates
+from noron.models.validation.weighted import of_rows
 from noron.networks.architecture import Head
-from noron.tables import Column, ColumnStyle, Table
+from noron.tables import Column, ColumnStyle, Table, table_of
 
 MOST_CLASSES = 1000
 OTHER = "(other)"
@@ -47,6 +48,7 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
     grouping: Grouping | None = None
     pooled: bool = False
     small: tuple[int, ...] = ()
+    weighted_shares: tuple[float, ...] = ()  # If the rows had weights.
 
     task = "classification"
     measure = "log loss"
@@ -88,6 +90,11 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
     @property
     def head(self) -> Head:
         return Head(len(self.keys), "softmax", "cross_entropy")
+
+    def place_of(self, label: object) -> int | None:
+        """Find a class that the user names, however it is capitalised or spaced."""
+        key = key_of(label, self.style)
+        return self.keys.index(key) if key in self.keys else None
 
     def is_known(self, truth: Floats) -> Flags:
         return truth >= 0
@@ -135,10 +142,14 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         raised /= raised.sum(axis=1, keepdims=True)
         return raised
 
-    def guess(self, truth: Floats | None = None) -> Floats:
+    def weighted(self, truth: Floats, weights: Floats) -> Target:
+        totals = np.bincount(truth[truth >= 0].astype(int), weights[truth >= 0], len(self.keys))
+        return msgspec.structs.replace(self, weighted_shares=tuple((totals / totals.sum()).tolist()))
+
+    def guess(self, truth: Floats | None = None, weights: Floats | None = None) -> Floats:
         if truth is None:
-            return np.array(self.shares)
-        counts = np.bincount(truth[truth >= 0].astype(int), minlength=len(self.keys)) + 0.5
+            return np.array(self.weighted_shares or self.shares)
+        counts = np.bincount(truth[truth >= 0].astype(int), of_rows(weights, truth >= 0), len(self.keys)) + 0.5
         return counts / counts.sum()  # type: ignore[no-any-return]
 
     def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
@@ -166,6 +177,12 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         pairs, tallies = np.unique(bins * len(self.keys) + truth.astype(int), return_counts=True)
         variance = 1 - ((np.bincount(truth.astype(int)) / len(truth)) ** 2).sum()
         return np.bincount(bins), np.bincount(pairs // len(self.keys), tallies**2.0), variance
+
+
+def key_of(label: object, style: ColumnStyle) -> str | None:
+    """Return the key that a label would have as a cell of a column of this style."""
+    key: str | None = table_of([pl.Series("label", [str(label)])]).column("label", style).values[0]
+    return key
 
 
 def tally(column: Column, most: int) -> tuple[list[str], list[str], list[int]]:

@@ -84,8 +84,16 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
     def as_outputs(self, answers: Floats) -> Floats:
         return self.encode(answers)
 
-    def guess(self, truth: Floats | None = None) -> Floats:
-        return np.array(self.mean if truth is None else mean_and_spread(truth[~np.isnan(truth)])[0])
+    def weighted(self, truth: Floats, weights: Floats) -> Target:
+        return msgspec.structs.replace(self, mean=float(self.guess(truth, weights)))
+
+    def guess(self, truth: Floats | None = None, weights: Floats | None = None) -> Floats:
+        if truth is None:
+            return np.array(self.mean)
+        known = ~np.isnan(truth)
+        if weights is None:
+            return np.array(mean_and_spread(truth[known])[0])
+        return np.array(truth[known] @ (weights[known] / weights[known].sum()))
 
     def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
         values = zip(("predicted", "low", "high"), (answers, *intervals), strict=True)

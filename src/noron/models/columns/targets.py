@@ -68,6 +68,10 @@ class Target:
     def with_small_groups(self, table: Table, people: Integers) -> "Target":
         return self
 
+    def weighted(self, truth: Floats, weights: Floats) -> "Target":
+        """Return it with the ``guess`` that suits training rows of these weights."""
+        return self
+
     def discreet(self) -> "Target":
         """Return it with no name for what is ``small``."""
         return self
@@ -116,7 +120,7 @@ class Target:
         return values
 
     @abstractmethod
-    def guess(self, truth: Floats | None = None) -> Floats:
+    def guess(self, truth: Floats | None = None, weights: Floats | None = None) -> Floats:
         """Return the best answer that ignores the inputs, going by training or by some of its ``truth``."""
 
     def prior_outputs(self, rows: int) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.messages import listed, say, suggest
+from noron.models.columns.classes import Classes
 from noron.models.columns.knots import quartile_cuts
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target
@@ -70,7 +71,12 @@ def outcomes(subject: Subject) -> list[Outcome]:
 
 @singledispatch
 def _outcomes(target: Target, extremes: tuple[float, float]) -> list[Outcome]:
-    order = np.argsort(-target.guess(), kind="stable").tolist()
+    raise NotImplementedError(type(target))
+
+
+@_outcomes.register
+def _classes(target: Classes, extremes: tuple[float, float]) -> list[Outcome]:
+    order = np.argsort(np.negative(target.shares), kind="stable").tolist()
     return [ClassOutcome(target.labels[number], number) for number in order]
 
 

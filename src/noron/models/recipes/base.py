@@ -177,10 +177,13 @@ class Recipe(ABC):
         return sorted(groups, key=lambda group: group.answers)
 
 
-def starting_biases(heads: tuple[Head, ...], targets: Floats) -> Floats:
+def starting_biases(heads: tuple[Head, ...], targets: Floats, weights: Floats | None = None) -> Floats:
     """The output biases with which a network answers the targets' means."""
     known = ~np.isnan(targets)
-    means = (np.where(known, targets, 0).sum(axis=0) + 0.1) / (known.sum(axis=0) + 0.2)
+    sums, masses = np.where(known, targets, 0), known.astype(float)
+    if weights is not None:
+        sums, masses = sums * weights[:, None], masses * weights[:, None]
+    means = (sums.sum(axis=0) + 0.1) / (masses.sum(axis=0) + 0.2)
     transfers = np.repeat([head.transfer for head in heads], [head.units for head in heads])
     np.divide(means, 1 - means, out=means, where=transfers == "logsig")
     return np.log(means, out=means, where=transfers != "purelin")  # type: ignore[no-any-return]

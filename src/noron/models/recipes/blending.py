@@ -8,6 +8,7 @@ import numpy as np
 from noron.arrays import Floats
 from noron.models.columns.targets import Target, by_target
 from noron.models.validation.folds import Folds
+from noron.models.validation.weighted import of_rows
 from noron.networks.network import Network
 
 _VOTES = 8  # Shared out among the kinds, one at a time.
@@ -15,7 +16,9 @@ _STANDARD_ERRORS = 1.0  # By which a blend may trail the linear model. A verdict
 _FAINT = 1e-6  # The weight in classes of a kind that only the quantities want.
 
 
-def blend(targets: list[Target], components: list[Floats], wanted: Floats, folds: Folds) -> tuple[Floats, Floats]:
+def blend(
+    targets: list[Target], components: list[Floats], wanted: Floats, folds: Folds, row_weights: Floats | None = None
+) -> tuple[Floats, Floats]:
     """Return the weights, as (targets, kinds), and the out-of-fold outputs, each fold's blended as the others choose.
 
     Each quantity has weights of its own. Probabilities cannot be scaled inside a network, so classes share theirs.
@@ -26,7 +29,10 @@ def blend(targets: list[Target], components: list[Floats], wanted: Floats, folds
     by_kind = [by_target(targets, component) for component in components]
     grams = np.array(
         [
-            [_error_gram([component[span] for component in own], truth[span]) for span in spans]
+            [
+                _error_gram([component[span] for component in own], truth[span], of_rows(row_weights, span))
+                for span in spans
+            ]
             for truth, *own in zip(by_target(targets, wanted), *by_kind, strict=True)
         ]
     )
@@ -41,6 +47,7 @@ def blend(targets: list[Target], components: list[Floats], wanted: Floats, folds
     weights = np.array([_blend_weights(gram.sum(axis=0)) for gram in grams])
     blends, lines = by_target(targets, outputs), by_kind[-1]
     excesses = np.array([*map(_excess_errors, blends, lines, by_target(targets, wanted))])
+    excesses *= 1 if row_weights is None else row_weights
     excesses[shared] = emphases @ excesses[shared]
     for place, excess in enumerate(excesses):
         if excess.sum() > _STANDARD_ERRORS * excess.std() * np.sqrt(len(excess)):
@@ -70,11 +77,13 @@ def _excess_errors(outputs: Floats, rivals: Floats, wanted: Floats) -> Floats:
     return np.nan_to_num(excess)
 
 
-def _error_gram(components: list[Floats], wanted: Floats) -> Floats:
+def _error_gram(components: list[Floats], wanted: Floats, row_weights: Floats | None) -> Floats:
     """Return the matrix M for which a blend ``w`` of the kinds has the summed squared error ``w @ M @ w``."""
     misses = np.array(components)
     misses -= wanted
     misses[:, np.isnan(wanted)] = 0
+    if row_weights is not None:
+        misses *= np.sqrt(row_weights)[:, None]
     return np.einsum("iro,jro->ij", misses, misses, dtype=float)  # type: ignore[no-any-return]
 
 

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from noron.arrays import Floats, Integers
+from noron.kernels.layout import Samples
 from noron.models.columns.inputs import Input, knows_blanks
 from noron.models.columns.targets import Target, by_target, decode_all
 from noron.models.dataset import Dataset, TargetGroup, pick
@@ -14,6 +15,7 @@ from noron.models.model import TableModel
 from noron.models.recipes.base import Ensemble, Fit, Recipe, starting_biases
 from noron.models.recipes.members import MemberKind, MemberTemplate, adam
 from noron.models.recipes.surrogate import FLAG, Brief, Gaps, Surrogate, with_flags
+from noron.models.validation.weighted import of_rows
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.initialisers import initialise
 from noron.networks.monitor import Monitor, Stops
@@ -114,7 +116,8 @@ def _distil(
     fed = with_flags(np.where(gaps, blanks, data.positions[rows]), gaps, flagged)
     template = MemberTemplate.of(_KIND, [*(each.with_blanks() for each in sources), *[FLAG] * len(flagged)], heads)
     network = template.started(starting_biases(heads, wanted), random)
-    _train(network, fed[:count], wanted[rows[:count]], _EPOCHS, _RATE, random, check)
+    samples = network.samples(fed[:count], wanted[rows[:count]], of_rows(data.weights, rows[:count]))
+    _train(network, samples, _EPOCHS, _RATE, random, check)
     network = network.without_bases()
     # To Microsoft's network an unseen value is Missing too, and is as strange unless rare values taught it that state.
     alike = [at for at, each in enumerate(sources) if not (each.is_continuous or each.trimmed)]
@@ -183,8 +186,7 @@ def _squares(targets: list[Target], misses: Floats) -> Floats:
 
 def _train(
     network: Network,
-    fed: Floats,
-    wanted: Floats,
+    samples: Samples,
     epochs: int,
     rate: float,
     random: np.random.Generator,
@@ -193,7 +195,7 @@ def _train(
     """The teacher's answers have little noise to overfit, so a short fixed schedule needs no early stopping."""
     trainer = adam(rate=rate, batch=_BATCH, decay=_DECAY, embedding_rate=_KIND.embedding_rate, sparsity=_SPARSITY)
     monitor = Monitor(network, Stops(epochs=epochs), progress=progress)
-    trainer.run(monitor, network.samples(fed, wanted), np.arange(len(fed)), random)
+    trainer.run(monitor, samples, None, random)
 
 
 def _fit_variance(gaps: Gaps, squares: Floats, random: np.random.Generator) -> Network:
@@ -207,7 +209,7 @@ def _fit_variance(gaps: Gaps, squares: Floats, random: np.random.Generator) -> N
     first, last = network.layers()
     network.set_matrices([first * 0.5, last * 0.5])
     centre = gaps.mean(axis=0, dtype=np.float32)
-    _train(network, gaps - centre, squares / means, _VARIANCE_EPOCHS, _VARIANCE_RATE, random, None)
+    _train(network, network.samples(gaps - centre, squares / means), _VARIANCE_EPOCHS, _VARIANCE_RATE, random, None)
     first, last = network.layers()
     first[0] -= centre @ first[1:]
     last[0] += np.log(means)

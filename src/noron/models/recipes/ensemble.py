@@ -25,6 +25,7 @@ from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
 from noron.models.recipes.members import KINDS, Member, MemberTemplate, Schedule, train_member
 from noron.models.validation.folds import Folds, most_scored
+from noron.models.validation.weighted import of_rows
 from noron.networks.threads import map_threads
 from noron.options import Progress
 
@@ -44,7 +45,9 @@ class EmbeddingEnsemble(Recipe):
         targets, folds, schedule = data.targets, repeats[0], Schedule.for_rows(len(data.truth))
         *kinds, linear = components = _train_components(data, repeats, schedule, seed, progress, watch)
         outputs = [component.out_of_fold for component in components]
-        weights, blended = blend(targets, outputs, encode_all(targets, data.truth[np.concatenate(folds)]), folds)
+        rows = np.concatenate(folds)
+        wanted = encode_all(targets, data.truth[rows])
+        weights, blended = blend(targets, outputs, wanted, folds, of_rows(data.weights, rows))
         ensemble = Ensemble([], [])
         for component, own in zip(components, weights.T, strict=True):
             if own.any():
@@ -74,7 +77,8 @@ class EmbeddingEnsemble(Recipe):
 def fit_baseline(data: Dataset, folds: Folds, progress: Progress) -> Fit:
     """Fit the linear model, as an ensemble of embedding networks that have no hidden layer."""
     heads = tuple(target.head for target in data.targets)
-    networks = fit_linear(data.inputs, heads, data.positions, numbered(data.targets, data.truth), folds, progress)
+    truth = numbered(data.targets, data.truth)
+    networks = fit_linear(data.inputs, heads, data.positions, truth, folds, progress, data.weights)
     outputs = np.vstack([network.predict(data.positions[rows]) for network, rows in zip(networks, folds, strict=True)])
     method = Message("method.linear")
     return Fit(EmbeddingEnsemble(), data, folds, Ensemble.mean_of(networks), outputs, method)
@@ -89,7 +93,7 @@ def _train_components(
     template = cache(lambda kind: MemberTemplate.of(KINDS[kind], data.inputs, heads))
     # The longest jobs go first, so that all threads end together.
     jobs = [_LINEAR, *product(reversed(range(len(KINDS))), range(count))]
-    samples = template(jobs[1][0]).network.numbered_samples(data.positions, numbered(targets, truth))
+    samples = template(jobs[1][0]).network.numbered_samples(data.positions, numbered(targets, truth), data.weights)
     done = dict.fromkeys(jobs, 0.0)
     members: list[dict[int, Member]] = [{} for _ in KINDS]
     components: dict[int, Fit] = {}
@@ -114,7 +118,8 @@ def _train_components(
         held_out = repeats[kind][fold]
         rows = np.delete(np.arange(len(truth), dtype=np.int32), held_out)
         random = np.random.default_rng([seed, *job])
-        biases = starting_biases(heads, encode_all(targets, truth[rows[:: 1 + len(rows) // most_scored(targets)]]))
+        some = rows[:: 1 + len(rows) // most_scored(targets)]
+        biases = starting_biases(heads, encode_all(targets, truth[some]), of_rows(data.weights, some))
         members[kind][fold] = train_member(
             template(kind),
             samples,

@@ -25,7 +25,9 @@ _CHECKPOINTS = 24
 _PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
 _LEAST_GAIN = 1e-9
 
-adam = partial(Descent, update=Update.ADAM, beta_2=0.95, schedule="cosine", warm_up=0.03, shared=False)
+adam = partial(
+    Descent, update=Update.ADAM, beta_2=0.95, schedule="cosine", warm_up=0.03, shared=False, even_batches=True
+)
 """The trainer of every embedding network."""
 
 

@@ -18,6 +18,7 @@ from noron.models.recipes.base import Fit, OutputMap, Recipe, Watch
 from noron.models.recipes.single_network import check_size, fit_single_network
 from noron.models.validation.folds import Folds
 from noron.networks.architecture import LOSSES, Architecture, Head, Layer, choose
+from noron.networks.descent import Descent
 from noron.networks.diagnosis import check_no_runaway, noise_floor
 from noron.networks.initialisers import initialise, initialise_over_ranges
 from noron.networks.monitor import History, Monitor, Stops, rms_error
@@ -75,7 +76,8 @@ class MLP(Recipe):
         settings = _DEFAULTS.get(solver, {}) | {
             name: given[name] for name in ("rate", "momentum", "batch") if name in given
         }
-        samples = Network(architecture, np.float64).samples(matrix, (wanted - output_map.offsets) / output_map.factors)
+        in_reach = (wanted - output_map.offsets) / output_map.factors
+        samples = Network(architecture, np.float64).samples(matrix, in_reach, data.weights)
         # The goal is in the targets' own units.
         units = np.repeat([target.unit for target in targets], [head.units for head in heads]) * output_map.factors
         unbidden = not given.keys() & {"epochs", "goal"}
@@ -102,9 +104,12 @@ class MLP(Recipe):
                 progress=report,
                 history=history,
             )
-            make_trainer(
+            trainer = make_trainer(
                 solver, spelling={name: Message("models.the-option", name=name) for name in settings}, **settings
-            ).run(monitor, samples, rows, random)
+            )
+            if isinstance(trainer, Descent):
+                trainer.even_batches = True
+            trainer.run(monitor, samples, rows, random)
             check_no_runaway(monitor, samples, rows)
             return monitor
 

@@ -33,7 +33,7 @@ def are_later_harder(data: Dataset, later: Holdout, seed: int, progress: Progres
     if any(np.isnan(data.truth[part]).all(axis=0).any() for part in (earlier, latest)):
         return False
     template = MemberTemplate.of(KINDS[0], data.inputs, tuple(target.head for target in data.targets))
-    samples = template.network.numbered_samples(data.positions, numbered(data.targets, data.truth))
+    samples = template.network.numbered_samples(data.positions, numbered(data.targets, data.truth), data.weights)
     wanted = encode_all(data.targets, data.truth)
 
     def losses(job: tuple[int, Integers, Integers]) -> Floats:
@@ -50,7 +50,8 @@ def are_later_harder(data: Dataset, later: Holdout, seed: int, progress: Progres
             checked=lambda member: None,
         )
         outputs = member.at(int(np.argmin(member.errors))).answer(samples, tested)[0]
-        return np.nansum((outputs - wanted[tested]) ** 2, axis=1, dtype=float)  # type: ignore[no-any-return]
+        squares: Floats = np.nansum((outputs - wanted[tested]) ** 2, axis=1, dtype=float)
+        return squares if data.weights is None else squares * data.weights[tested]
 
     # All three learn from about as many rows.
     mixed = [np.append(random.permutation(earlier)[min(len(half), len(earlier) // 2) :], half) for half in halves]

@@ -16,6 +16,7 @@ from noron.models.schema import Description
 from noron.models.summary import bullets, score_lines
 from noron.models.validation.metrics import Scores, score_target
 from noron.models.validation.row_notes import row_notes
+from noron.models.validation.weighted import of_rows
 from noron.tables import Table
 
 _FEWEST_FRESH = 0.05  # A smaller share of unmarked rows may be only training rows that were rounded or corrected.
@@ -61,7 +62,10 @@ def evaluate(known: Description, answer: Callable[[inputs.Cells], list[Floats]],
     for target, column in zip(known.targets, truth.T, strict=True):
         if np.isnan(column).all():
             raise ColumnError("evaluation.no-answers", target=target.name)
-    answered = ~np.isnan(truth).all(axis=1)
+    answered = np.asarray(~np.isnan(truth).all(axis=1))
+    skipped, weights = int((~answered).sum()), known.weighting.read(table, known.targets) if known.weighting else None
+    if weights is not None:
+        answered &= weights > 0
     cells, truth = [vector[answered] for vector in inputs.read(known.inputs, table)], truth[answered]
     hashes = known.fingerprint.hashes(inputs.positions(known.inputs, cells))
     if known.fingerprint.is_of(hashes, truth):
@@ -77,7 +81,9 @@ def evaluate(known: Description, answer: Callable[[inputs.Cells], list[Floats]],
         )
 
     notes = table.notes
-    if skipped := int((~answered).sum()):
+    if weighting := known.weighting:
+        notes += weighting.scoring_notes(table, known.targets[0])
+    if skipped:
         notes.append(Message("evaluation.skipped", rows=counted(skipped, "row")))
     if not fresh.all():
         notes.append(Message("evaluation.partly-trained", rows=counted(int(marked.sum()), "row")))
@@ -87,7 +93,11 @@ def evaluate(known: Description, answer: Callable[[inputs.Cells], list[Floats]],
     # One person's rows are not independent evidence, so they widen the range as they did in training.
     who = Who(table.find(known.who), is_sure=True) if known.who and known.who in table else None
     groups = Roles(who).groups(table)[answered][fresh] if who else None
-    scores = [score_target(*each, groups=groups) for each in zip(known.targets, truth[fresh].T, answers, strict=True)]
+    weights = of_rows(of_rows(weights, answered), fresh)
+    scores = [
+        score_target(*each, groups=groups, weights=weights)
+        for each in zip(known.targets, truth[fresh].T, answers, strict=True)
+    ]
     for target, column in zip(known.targets, truth[fresh].T, strict=True):
         if strange := int((~target.is_known(column) & ~np.isnan(column)).sum()):
             notes.append(Message("evaluation.unseen-class", target=target.name, rows=counted(strange, "row")))

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from noron.arrays import Flags, Floats, Integers
 from noron.messages import Message, sentences
+from noron.models.validation.weighted import effective_rows, normalised, of_rows
 
 if TYPE_CHECKING:
     from noron.models.columns.targets import Target
@@ -76,6 +77,7 @@ class Judge(ABC):
 
     truth: Floats
     groups: Integers | None
+    weights: Floats | None = field(default=None, kw_only=True)  # With a mean of 1.
     trivial_answer: ClassVar[str]
 
     @abstractmethod
@@ -101,9 +103,19 @@ class Judge(ABC):
     def detailed(self, scores: Scores, answers: Floats) -> Scores:
         return scores
 
+    def mean(self, values: Floats) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @property
+    def effective_rows(self) -> float:
+        return len(self.truth) if self.weights is None else effective_rows(self.weights)
+
     def standard_error(self, values: Floats) -> float:
-        apart = values - values.mean()
-        alone = float(np.linalg.norm(apart))
+        """Of the ``mean``. A few heavy rows may lie near it by luck, so it is at least what their weights imply."""
+        apart, least = values - self.mean(values), 0.0
+        if self.weights is not None:
+            apart, least = apart * self.weights, len(values) * math.sqrt(self.mean(apart**2) / self.effective_rows)
+        alone = max(float(np.linalg.norm(apart)), least)
         if self.groups is not None and (families := np.count_nonzero(np.bincount(self.groups))) > 1:
             alone = max(
                 alone, float(np.linalg.norm(np.bincount(self.groups, apart))) * math.sqrt(families / (families - 1))
@@ -111,12 +123,14 @@ class Judge(ABC):
         return alone / len(values)
 
     def is_clearly_less(self, losses: Floats, rivals: Floats) -> bool:
-        return bool((rivals - losses).mean() > _Z * self.standard_error(rivals - losses) + 1e-12)
+        return bool(self.mean(rivals - losses) > _Z * self.standard_error(rivals - losses) + 1e-12)
 
     def beats(self, answers: Floats, rivals: Floats) -> bool:
         """Say whether the answers miss by less: clearly so, either in all the rows or with far values drawn in."""
         own, theirs = self.fine_losses(answers), self.fine_losses(rivals)
-        return self.is_clearly_less(own, theirs) or (own.mean() < theirs.mean() and self.mostly_beats(answers, rivals))
+        return self.is_clearly_less(own, theirs) or (
+            self.mean(own) < self.mean(theirs) and self.mostly_beats(answers, rivals)
+        )
 
 
 @dataclass(frozen=True)
@@ -133,10 +147,10 @@ class ClassJudge(Judge):
 
     def score(self, answers: Floats, gain: float = 0.0) -> Score:
         losses = self.losses(answers)
-        mean, error = float(losses.mean()), self.standard_error(losses)
-        low, high = wilson_interval(1 - mean, mean * (1 - mean) / error**2 if error else len(losses))
-        log_loss = float(-np.log(np.maximum(self._of_truth(answers), _LEAST_PROBABILITY)).mean())
-        return ClassScore(1 - mean, (low, high + gain * (1 - high)), log_loss, _auc(self.truth, answers))
+        mean, error = self.mean(losses), self.standard_error(losses)
+        low, high = wilson_interval(1 - mean, mean * (1 - mean) / error**2 if error else self.effective_rows)
+        log_loss = self.mean(-np.log(np.maximum(self._of_truth(answers), _LEAST_PROBABILITY)))
+        return ClassScore(1 - mean, (low, high + gain * (1 - high)), log_loss, _auc(self.truth, answers, self.weights))
 
     def reservation(self, answers: Floats, trivial: Floats) -> str:
         if self.is_clearly_less(self.losses(answers), self.losses(trivial)):
@@ -147,9 +161,10 @@ class ClassJudge(Judge):
         count, familiar = len(self.labels), self.truth >= 0
         pairs = self.truth[familiar].astype(int) * count + answers[familiar].argmax(axis=1)
         confusion = np.bincount(pairs, minlength=count**2).reshape(count, count).tolist()
+        masses = np.bincount(pairs, of_rows(self.weights, familiar), count**2).reshape(count, count).tolist()
         recall = {
             label: row[index] / sum(row) if any(row) else None
-            for index, (label, row) in enumerate(zip(self.labels, confusion, strict=True))
+            for index, (label, row) in enumerate(zip(self.labels, masses, strict=True))
         }
         return msgspec.structs.replace(scores, recall=recall, confusion=confusion)
 
@@ -181,18 +196,18 @@ class QuantityJudge(Judge):
             return (np.clip(values / self.scale, 2 * low - high, 2 * high - low) - low) / (high - low)  # type: ignore[no-any-return]
 
         truth = drawn_in(self.truth)
-        theirs = truth.mean() if rivals is None else drawn_in(rivals)
+        theirs = self.mean(truth) if rivals is None else drawn_in(rivals)
         return self.is_clearly_less((truth - drawn_in(answers)) ** 2, (truth - theirs) ** 2)
 
     def score(self, answers: Floats, gain: float = 0.0) -> Score:
         losses = self.losses(answers)
-        mean, error = float(losses.mean()), self.standard_error(losses)
+        mean, error = self.mean(losses), self.standard_error(losses)
         # Squared errors are skewed, so the interval is symmetric in their logarithm.
         rmse, stretch = math.sqrt(mean) * self.scale, math.exp(_Z * error / (2 * (mean or 1.0)))
-        variance = float((self.truth / self.scale).var())
+        variance = self.mean((self.truth / self.scale - self.mean(self.truth / self.scale)) ** 2)
         r2 = 1 - mean / variance if variance and np.ptp(self.truth) else None
         interval = rmse / stretch * math.sqrt(1 - gain), rmse * stretch
-        return QuantityScore(rmse, interval, float(np.sqrt(losses).mean()) * self.scale, r2)
+        return QuantityScore(rmse, interval, self.mean(np.sqrt(losses)) * self.scale, r2)
 
 
 def score_target(
@@ -204,6 +219,7 @@ def score_target(
     guess: Floats | None = None,
     groups: Integers | None = None,
     gain: float = 0.0,
+    weights: Floats | None = None,
 ) -> Scores:
     """Score the rows whose truth is known. ``guess`` is the trivial answer, if not the one from all of training."""
     known = row_index(~np.isnan(truth))
@@ -211,6 +227,8 @@ def score_target(
     judge = target.judge(
         truth[known], answers, None if groups is None else np.unique(groups[known], return_inverse=True)[1]
     )
+    if weights is not None:
+        judge = replace(judge, weights=normalised(weights[known]))
     trivial = np.broadcast_to(target.guess() if guess is None else guess, answers.shape)
     scores = Scores(
         target.name,
@@ -243,7 +261,7 @@ def _verdict(judge: Judge, answers: Floats, linear: Floats | None, trivial: Floa
     own, guessed = judge.fine_losses(answers), judge.fine_losses(trivial)
     if not (judge.is_clearly_less(own, guessed) or judge.mostly_beats(answers)):
         return sentences(Message("verdict.useless", guess=guess), Message("verdict.beware"))
-    if own.mean() >= guessed.mean():
+    if judge.mean(own) >= judge.mean(guessed):
         return sentences(Message("verdict.mostly", guess=guess), Message("verdict.not-overall"))
     aside = judge.reservation(answers, trivial)
     if linear is None or judge.beats(answers, linear):
@@ -259,12 +277,16 @@ def wilson_interval(share: float, rows: float) -> tuple[float, float]:
     return max(0.0, (middle - reach) / weight), min(1.0, (middle + reach) / weight)
 
 
-def _auc(truth: Floats, probabilities: Floats) -> float | None:
+def _auc(truth: Floats, probabilities: Floats, weights: Floats | None) -> float | None:
     """The chance that a row of a class is given more of it than another row is, with ties as half."""
     areas = []
     for index, chances in enumerate(probabilities.T):
         inside, outside = chances[truth == index], np.sort(chances[truth != index])
-        if len(inside) and len(outside):
-            beaten = np.searchsorted(outside, inside, "left") + np.searchsorted(outside, inside, "right")
-            areas.append(beaten.mean() / (2 * len(outside)))
+        if not (len(inside) and len(outside)):
+            continue
+        below = np.arange(len(outside) + 1.0)  # How much of the outside lies below each place in it.
+        if weights is not None:
+            below[1:] = weights[truth != index][chances[truth != index].argsort()].cumsum()
+        beaten = below[np.searchsorted(outside, inside, "left")] + below[np.searchsorted(outside, inside, "right")]
+        areas.append(np.average(beaten, weights=of_rows(weights, truth == index)) / (2 * below[-1]))
     return float(np.mean(areas)) if areas else None

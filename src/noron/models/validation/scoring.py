@@ -13,6 +13,7 @@ from noron.models.trend import Trend
 from noron.models.validation.folds import most_scored
 from noron.models.validation.metrics import QuantityScore, Scores, further_gain, score_target
 from noron.models.validation.noise import Covariates
+from noron.models.validation.weighted import of_rows, resampled
 
 _ROWS_FOR_A_TREND = 20_000
 
@@ -42,21 +43,22 @@ def score_out_of_fold(fit: Fit) -> list[HeldOut]:
         return []
     rows, targets = np.concatenate(fit.folds), fit.data.targets
     fold_of = np.repeat(np.arange(len(fit.folds)), [len(fold) for fold in fit.folds])
-    results = []
+    weights, results = of_rows(fit.data.weights, rows), []
     for index, target in enumerate(targets):
         truth, outputs = fit.data.truth[rows, index], by_target(targets, fit.out_of_fold)[index]
-        blended = ((weights[index], part) for weights, part in fit.components if weights[index])
+        blended = ((shares[index], part) for shares, part in fit.components if shares[index])
         parts = ((weight, target.decode(by_target(targets, part)[index])) for weight, part in blended)
         answers = target.decode(outputs)
         gain = further_gain(target, truth, answers, parts)
         if not target.is_continuous:  # Calibrating a quantity sets only its intervals.
             for fold in range(len(fit.folds)):
                 own = fold_of == fold
-                answers[own] = _calibrated(fit, target, truth[~own], outputs[~own]).decode(outputs[own])
+                by_others = _calibrated(fit, target, truth[~own], outputs[~own], of_rows(weights, ~own))
+                answers[own] = by_others.decode(outputs[own])
         linear = target.decode(by_target(targets, fit.baseline.out_of_fold)[index]) if fit.baseline else None
-        scores = score_target(target, truth, answers, linear, groups=fit.data.groups[rows], gain=gain)
+        scores = score_target(target, truth, answers, linear, groups=fit.data.groups[rows], gain=gain, weights=weights)
         covariates = _covariates(fit.data).only(rows) if target.is_continuous else None
-        calibrated_target = _calibrated(fit, target, truth, outputs, covariates, gain)
+        calibrated_target = _calibrated(fit, target, truth, outputs, weights, covariates, gain)
         results.append(HeldOut(calibrated_target, truth, answers, scores, fit.data.groups[rows], rows))
     return results
 
@@ -82,9 +84,10 @@ def score_holdout(fit: Fit, on_folds: list[HeldOut], later: Dataset) -> list[Hel
         if (trend := trends[index]) and (place := later.time_place) is not None:
             answers = target.floored(trend.carried(answers, later.read(place)))
             wander = trend.wander_to_cover(later.read(place), truth - answers, earlier.residual)
-        guess, linear = target.guess(fit.data.truth[:, index]), baselines[index] if baselines else None
-        scores = score_target(target, truth, answers, linear, guess=guess, groups=later.groups)
-        calibrated_target = _calibrated(fit, target, truth, outputs[index], _covariates(later))
+        guess = target.guess(fit.data.truth[:, index], fit.data.weights)
+        linear = baselines[index] if baselines else None
+        scores = score_target(target, truth, answers, linear, guess=guess, groups=later.groups, weights=later.weights)
+        calibrated_target = _calibrated(fit, target, truth, outputs[index], later.weights, _covariates(later))
         results.append(HeldOut(calibrated_target, truth, answers, scores, later.groups, rows, wander))
     return results
 
@@ -96,6 +99,7 @@ def fit_trends(fit: Fit, end: float = math.inf) -> list[Trend | None]:
         return [None] * len(data.targets)
     time = data.inputs[place]
     sample = data.only(np.random.default_rng(0).permutation(len(data.truth))[:_ROWS_FOR_A_TREND])
+    sample = sample if sample.weights is None else sample.only(resampled(sample.weights))
     times, end = sample.read(place), min(end, float(time.grid[-1]))
     at_the_end = _outputs_at(fit, sample, place, np.full(len(times), end))
     return [
@@ -127,10 +131,19 @@ def _outputs_for(fit: Fit, rows: Dataset) -> Floats:
 
 
 def _calibrated(
-    fit: Fit, target: Target, truth: Floats, outputs: Floats, rows: Covariates | None = None, gain: float = 0.0
+    fit: Fit,
+    target: Target,
+    truth: Floats,
+    outputs: Floats,
+    weights: Floats | None,
+    rows: Covariates | None = None,
+    gain: float = 0.0,
 ) -> Target:
     if (target in fit.uncalibrated and not target.is_continuous) or np.isnan(truth).all():
         return target
+    if weights is not None:  # Calibrating on the rows as they come would undo their weights.
+        drawn = resampled(weights * ~np.isnan(truth))
+        truth, outputs, rows = truth[drawn], outputs[drawn], rows and rows.only(drawn)
     return target.calibrated(truth, outputs, rows, math.sqrt(1 - gain))
 
 

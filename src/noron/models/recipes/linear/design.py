@@ -12,6 +12,7 @@ from noron.arrays import Floats, Integers
 from noron.kernels.layout import LANES
 from noron.models.columns.inputs import Input
 from noron.models.validation.folds import Folds
+from noron.models.validation.weighted import of_rows
 from noron.networks.threads import check_abandoned
 
 MOST_CELLS_KEPT = 1 << 24
@@ -82,12 +83,16 @@ class Block:
     sparse: Integers
     truth: Floats
     folds: NDArray[np.int8]
+    row_weights: Floats | None
 
 
 class Blocks:
     """Rows that can be gone through again and again. A design matrix too large to keep is made afresh each time."""
 
-    def __init__(self, design: Design, truth: Floats, folds: Folds, rows: Integers, outputs: int) -> None:
+    def __init__(
+        self, design: Design, truth: Floats, folds: Folds, rows: Integers, outputs: int, row_weights: Floats | None
+    ) -> None:
+        self._row_weights = None if row_weights is None else row_weights.astype(np.float32)
         self.design, self.rows, self.fold_count, self._truth = design, rows, len(folds), truth
         self.fold_of = np.full(len(truth), -1, np.int8)
         for fold, held_out in enumerate(folds):
@@ -106,4 +111,5 @@ class Blocks:
 
     def _block(self, rows: Integers) -> Block:
         truth = self._truth.take(rows, axis=0).T.copy()
-        return Block(self.design.dense(rows), self.design.sparse_values(rows), truth, self.fold_of.take(rows))
+        folds, row_weights = self.fold_of.take(rows), of_rows(self._row_weights, rows)
+        return Block(self.design.dense(rows), self.design.sparse_values(rows), truth, folds, row_weights)

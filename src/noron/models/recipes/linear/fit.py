@@ -24,7 +24,13 @@ _USUAL_PASSES = 40
 
 
 def fit_linear(
-    inputs: list[Input], heads: tuple[Head, ...], positions: Floats, truth: Floats, folds: Folds, progress: Progress
+    inputs: list[Input],
+    heads: tuple[Head, ...],
+    positions: Floats,
+    truth: Floats,
+    folds: Folds,
+    progress: Progress,
+    row_weights: Floats | None = None,
 ) -> list[Network]:
     """Return a network for each fold, which has seen none of its rows. ``truth`` is as ``numbered`` gives it.
 
@@ -41,7 +47,9 @@ def fit_linear(
         progress(done / (done + _USUAL_PASSES * len(groups)))
 
     with one_blas_thread, np.errstate(over="ignore", invalid="ignore"):  # A wild trial step is simply refused.
-        stages = [Blocks(design, truth, folds, rows, units) for rows in _stages(design, folds, units, random)]
+        stages = [
+            Blocks(design, truth, folds, rows, units, row_weights) for rows in _stages(design, folds, units, random)
+        ]
         preconditioner, fits = Preconditioner(stages[0]), []
         for targets, classes in groups:
             objective = Objective(stages[-1], targets, classes, random)

@@ -73,10 +73,11 @@ class Objective:
             for table, basis, column in zip(tables, self.bases, block.sparse, strict=True):
                 scores += table.take(column, axis=-1) if basis is None else basis @ table.take(column, axis=-1)
             truth, known = self._truth(block)
-            learned = (known & (block.folds != folds)).astype(np.float32)
+            counted = known.astype(np.float32) if block.row_weights is None else known * block.row_weights
+            learned = counted * (block.folds != folds)
             losses, slopes, bends = self._losses(scores, truth, learned[:, :, None])
             loss += (losses * learned).sum(axis=-1)
-            held_out += np.vecdot(np.minimum(losses, _WORST_HELD_OUT), known - learned)
+            held_out += np.vecdot(np.minimum(losses, _WORST_HELD_OUT), counted - learned)
             sums[0] += slopes.reshape(len(layer), -1) @ block.dense.T
             sums[1] += bends.reshape(len(layer), -1) @ block.dense[: None if self.classes else 1].T
             for by_table, basis, column in zip(by_tables, self.bases, block.sparse, strict=True):

@@ -76,9 +76,14 @@ def _from_covariance(blocks: Blocks) -> tuple[Floats, Floats, Floats]:
     for block in blocks:
         for part in range(parts):
             own = block.dense[1:].compress(block.folds == part - 1, axis=1).astype(float)
-            counts[part] += own.shape[1]
-            sums[part] += own.sum(axis=1)
-            squares[part] += own @ own.T
+            if block.row_weights is None:
+                mass, weighted = own.shape[1], own
+            else:
+                row_weights = block.row_weights[block.folds == part - 1]
+                mass, weighted = row_weights.sum(dtype=float), own * row_weights
+            counts[part] += mass
+            sums[part] += weighted.sum(axis=1)
+            squares[part] += weighted @ own.T
     rows = _without_each(counts).clip(1)[:, None]
     means = _without_each(sums) / rows
     return means, *np.linalg.eigh(_without_each(squares) / rows[..., None] - means[:, None] * means[..., None])

@@ -19,6 +19,7 @@ from noron.models.recipes.microsoft.parameters import Parameters
 from noron.models.recipes.microsoft.selection import select_features
 from noron.models.recipes.single_network import check_size, fit_single_network
 from noron.models.validation.folds import Folds
+from noron.models.validation.weighted import of_rows
 from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.initialisers import initialise
 from noron.networks.monitor import History, Monitor, Stops
@@ -61,7 +62,9 @@ class Microsoft(Recipe):
             network, (held_out, fitted) = Network(architecture, np.float64), _split(len(rows), parameters)
             rows = np.concatenate([rows[held_out:][:fitted], rows[: min(held_out, _MOST_WATCHED)]])
             wanted = np.hstack([*map(_with_missing, targets, truth[rows].T)])
-            samples = network.samples(feed(inputs, [vector[rows] for vector in cells]), wanted)
+            samples = network.samples(
+                feed(inputs, [vector[rows] for vector in cells]), wanted, of_rows(data.weights, rows)
+            )
             learned, watched = np.split(np.arange(len(rows)), [fitted])
             _start(network, inputs, wanted[:fitted], never_missing, random)
             validate = (lambda: network.answer(samples, watched)[1]) if held_out else None
