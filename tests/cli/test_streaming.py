@@ -203,3 +203,13 @@ def test_training_from_columns_left_on_disk_gives_the_same_model(tmp_path, monke
     with open_table(tmp_path / "in.parquet") as table:
         assert table.rows.held is None
     assert noron.train(tmp_path / "in.parquet", "fee").description == noron.train(frame, "fee").description
+
+
+@pytest.mark.parametrize("asked", [{"top": 5}, {"threshold": 0.5}, {"threshold": 1}, {"outcome": True}])
+def test_a_list_is_the_same_from_batches(fees, tiny_batches, tmp_path, asked):
+    (path := tmp_path / "in.csv").write_bytes(sheet(HEADER, *lines(fee="{d}1"), *lines(fee='"{n},5"', town="Orléans")))
+    whole = fees.predictions(fees.read(path), **asked).rows.cells()
+    tiny_batches()
+    with fees.open(path) as table:
+        assert len(table.rows.pieces) > 1
+        assert fees.predictions(table, **asked).rows.cells().equals(whole)

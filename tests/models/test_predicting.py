@@ -131,6 +131,6 @@ def test_each_generation_of_predictions_moves_one_name_on(school_model, next_ter
 def test_answering_a_batch_in_runs_of_rows_changes_nothing(school_model, next_term, monkeypatch):
     table = next_term.head(25).with_columns(Major=pl.Series([None] * 24 + ["Never seen"]))
     whole = school_model.predict(table)
-    monkeypatch.setattr("noron.models.model._OUTPUTS_AT_ONCE", 40)
+    monkeypatch.setattr("noron.models.predicting._OUTPUTS_AT_ONCE", 40)
     assert len(school_model.predicted_rows(school_model.read(table)).pieces) > 1
     assert_frame_equal(school_model.predict(table), whole, abs_tol=1e-6)

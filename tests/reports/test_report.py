@@ -84,7 +84,7 @@ def test_a_table_unlike_training_and_a_failure_on_it_come_first(report, model, n
 def test_the_training_table_is_not_scored_again(report, model, old):
     page = report(model, old)
     assert "This is the table that the model was trained on." in page.text
-    assert page.tags.count("table") == 1
+    assert page.tags.count("table") == 2  # The scores from training, overall and by class.
 
 
 def test_rows_are_listed_only_as_far_as_asked(report, model, new):

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -61,6 +62,9 @@ def train(
         typer.Option(help="Set one of Microsoft's, such as HIDDEN_NODE_RATIO=2. Repeatable.", metavar="NAME=VALUE"),
     ] = None,
     seed: Annotated[int, typer.Option(help="The same table and seed give the same model.", metavar="N")] = 0,
+    held_out: Annotated[
+        str | None, typer.Option(help="Write each row here, with its held-out prediction.", metavar="FILE")
+    ] = None,
     force: Force = False,
     as_json: Json = False,
     network: NetworkSettings,
@@ -69,6 +73,8 @@ def train(
     """Learn to predict a column of DATA, and save the model."""
     file = ModelFile(output, model_stem(data, reading.get("table")), force)
     file.check(*data)
+    if held_out and Path(held_out).resolve() == file.path.resolve():
+        raise NoronError("lists.held-out-is-model")
     with progress_bar("Training") as progress:
         model = noron.train(
             data,
@@ -82,11 +88,15 @@ def train(
             recipe=recipe,
             parameters=dict(map(_name_and_value, parameter or [])),
             seed=seed,
+            held_out=held_out,
+            force=force,
             progress=progress,
             **network,
             **reading,
         )
     file.save(model, model, as_json=as_json)
+    if held_out:
+        tell(Message("lists.wrote-held-out", path=held_out))
 
 
 def _class_weight(pairs: list[str]) -> Literal["balanced"] | dict[str, float]:
@@ -115,15 +125,30 @@ def predict(
     data: Data,
     *,
     output: Annotated[str | None, output_option(f"{ROWS_OUTPUTS}. Without it, CSV is printed.", "OUT")] = None,
-    reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's three strongest reasons.")] = False,
+    outcome: Annotated[
+        str | None,
+        typer.Option(
+            help='The class to rank by and explain; or lowest, highest, or a mark such as ">=8".', metavar="CLASS"
+        ),
+    ] = None,
+    top: Annotated[int | None, typer.Option(help="List only the N likeliest rows.", metavar="N")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="List only the rows with at least this chance, such as 0.3.", metavar="P")
+    ] = None,
+    target: Annotated[str | None, typer.Option(help="Which of several targets to rank by.", metavar="COL")] = None,
+    level: Annotated[float, typer.Option(help="The share of true values that intervals hold.", metavar="P")] = 0.9,
+    reasons: Annotated[
+        bool | None,
+        typer.Option("--reasons/--no-reasons", help="Add each row's three strongest reasons. A list has them unasked."),
+    ] = None,
     into: Into = None,
     store: Store = None,
     force: Force = False,
     as_json: Json = False,
     reading: ReadingFlags,
 ) -> None:
-    """Add a saved MODEL's predictions to every row of DATA."""
-    from noron.models.model import NOTES_COLUMN
+    """Predict the rows of DATA with a saved MODEL, or list the likeliest."""
+    from noron.models.predicting import NOTES_COLUMN
     from noron.tables import keeps_types, write_json_rows, write_table
 
     check_rows_output(output, into, model, *data, force=force)
@@ -131,9 +156,19 @@ def predict(
     typed, alerts = keeps_types(output) if output else as_json, list[str]()
     with Stages() as stages, loaded.open(data, progress=stages.of("Reading"), **reading) as table:
         progress = stages.of("Explaining" if reasons else "Predicting")
-        predictions = loaded.predicted_rows(
-            table, as_text=not typed, reasons=reasons, progress=progress, alert=alerts.append
+        found = loaded.predictions(
+            table,
+            as_text=not typed,
+            reasons=reasons,
+            outcome=outcome,
+            top=top,
+            threshold=threshold,
+            target=target,
+            level=level,
+            progress=progress,
+            alert=alerts.append,
         )
+        predictions = found.rows
         flagged = sum(notes.count() for notes in predictions.column(NOTES_COLUMN))
         stages.close()
         for alert in alerts:
@@ -142,27 +177,37 @@ def predict(
             predictions = predictions.watched(stages.of("Writing"))
         if output:
             notices = write_table(
-                predictions, output, into=into, force=force, like=table, progress=stages.of("Writing")
+                predictions, output, into=into, force=force, like=found.table, progress=stages.of("Writing")
             )
         elif as_json:
             notices = []
             write_json_rows(predictions, sys.stdout.buffer)
         else:
-            notices = write_table(predictions, standard_output(), like=table)
+            notices = write_table(predictions, standard_output(), like=found.table)
     for remark in *table.notes, *notices:
         tell(remark)
     if output and as_json:
-        print_json({"output": output_name(output, into), "rows": table.height, "rows_with_notes": flagged})
+        print_json({"output": output_name(output, into), "rows": predictions.height, "rows_with_notes": flagged})
     elif output:
-        tell(f"Wrote predictions for {counted(table.height, 'row')} to {output_name(output, into)}")
+        tell(f"Wrote predictions for {counted(predictions.height, 'row')} to {output_name(output, into)}")
     if flagged:
         tell(Message("cli.flagged-rows", rows=counted(flagged, "row"), column=NOTES_COLUMN))
+    for remark in found.remarks:
+        tell(remark)
 
 
 @reads_a_table
-def evaluate(model: Model, data: Data, *, store: Store = None, as_json: Json = False, reading: ReadingFlags) -> None:
+def evaluate(
+    model: Model,
+    data: Data,
+    *,
+    by: Annotated[str | None, typer.Option(help="Also score each value of this column.", metavar="COL")] = None,
+    store: Store = None,
+    as_json: Json = False,
+    reading: ReadingFlags,
+) -> None:
     """Score a saved MODEL on DATA that has the true answers."""
-    evaluation = open_model(model, store).evaluate(data, **reading)
+    evaluation = open_model(model, store).evaluate(data, by=by, **reading)
     if as_json:
         print_json(evaluation.to_dict())
     else:

@@ -16,6 +16,7 @@ from noron.models.dataset import pick
 from noron.models.model import TableModel
 from noron.models.recipes.surrogate import FLAG, Brief, Surrogate
 from noron.models.schema import Description, MemberSpec
+from noron.models.validation.miss_shape import SHARES
 from noron.networks.architecture import Architecture
 from noron.networks.network import Network
 
@@ -54,6 +55,7 @@ def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:
         and all(_surrogate_fits(brief, description) for brief in description.surrogates)
         and _noise_fits(description)
         and _trends_fit(description)
+        and all(len(getattr(each, "miss_quantiles", ())) in (0, len(SHARES)) for each in description.targets)
     ):
         raise ValueError("A network does not fit the columns.")
     networks = [

@@ -18,23 +18,22 @@ from noron.models.columns import inputs
 from noron.models.columns.targets import Target
 from noron.models.dataset import pick
 from noron.models.explain import effects, favors, outcomes
-from noron.models.explain.contributions import Contributions, reason_columns
+from noron.models.explain.contributions import Contributions
 from noron.models.explain.shortcut import Shortcut
 from noron.models.explain.subject import Subject, target_place
 from noron.models.explain.values import RowsOrDict, as_source
 from noron.models.explain.what_if import WhatIf
-from noron.models.predicting import with_predictions
+from noron.models.lists import Predictions, Request
 from noron.models.predictor import Predictor
 from noron.models.summary import describe_model
+from noron.models.table_prediction import predict_table
+from noron.models.validation.calibration import COVERAGE
 from noron.models.validation.drift import Drift
 from noron.models.validation.evaluation import Evaluation, evaluate
 from noron.models.validation.metrics import Scores
-from noron.models.validation.row_notes import row_notes
 from noron.options import Progress
 from noron.tables import ReadOptions, Source, Table, open_table
 
-NOTES_COLUMN = "noron_notes"
-_OUTPUTS_AT_ONCE = 2**22  # With many classes, a batch's answers would be far larger than its cells.
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
 
 
@@ -148,11 +147,16 @@ class TableModel(Predictor):
         source: Source,
         *,
         as_text: bool = False,
-        reasons: bool = False,
+        reasons: bool | None = None,
+        outcome: object = None,
+        top: int | None = None,
+        threshold: float | None = None,
+        target: str | None = None,
+        level: float = COVERAGE,
         progress: Progress | None = None,
         **options: Unpack[ReadOptions],
     ) -> pl.DataFrame:
-        """Predict every row of a table.
+        """Predict every row of a table, or list those that are likeliest to have an outcome.
 
         Parameters
         ----------
@@ -161,7 +165,17 @@ class TableModel(Predictor):
         as_text
             Return a text file's columns exactly as they were written. Otherwise plain numbers come back as numbers.
         reasons
-            Also give each row its three strongest reasons in words, which is slower.
+            Also give each row its three strongest reasons in words, which is slower. A list of up to 500 rows has
+            them unless this is False.
+        outcome
+            Whose chance to rank and explain: a class; or for a quantity "lowest", "highest" or a mark such as "<5".
+            A list needs none if there are two classes, or one that plainly means trouble.
+        top, threshold
+            List only so many of the likeliest rows, or those with at least this chance, likeliest first.
+        target
+            The target whose outcome it is, if the model has several.
+        level
+            The share of the true values that a quantity's intervals are to hold.
         progress
             Is called with the share of the work done.
         options
@@ -170,19 +184,82 @@ class TableModel(Predictor):
         Returns
         -------
         DataFrame
-            The table's own columns, then the predictions and ``noron_notes``, row for row.
+            The table's own columns, then the predictions and ``noron_notes``, row for row. With an outcome there
+            is each row's rank too, and in a list, its row in the sheet as ``noron_row``.
 
         Examples
         --------
         >>> model.predict("students.csv").select("Result_predicted", "Result_probability").shape
         (120, 2)
+        >>> model.predict("students.csv", outcome="Yếu", top=3)["Result_rank_Yếu"].to_list()
+        [1, 2, 3]
         """
         table = self.read(source, **options)
         table.warn_of_skips()
         alerts: list[str] = []
-        rows = self.predicted_rows(table, as_text=as_text, reasons=reasons, progress=progress, alert=alerts.append)
+        asked: dict[str, Any] = {
+            "outcome": outcome,
+            "top": top,
+            "threshold": threshold,
+            "target": target,
+            "level": level,
+        }
+        found = self.predictions(
+            table, as_text=as_text, reasons=reasons, progress=progress, alert=alerts.append, **asked
+        )
         _warn(*alerts)
-        return rows.cells()
+        return found.rows.cells()
+
+    def predictions(
+        self,
+        table: Table,
+        *,
+        as_text: bool = False,
+        reasons: bool | None = None,
+        outcome: object = None,
+        top: int | None = None,
+        threshold: float | None = None,
+        target: str | None = None,
+        level: float = COVERAGE,
+        progress: Progress | None = None,
+        alert: Callable[[str], None] | None = None,
+    ) -> Predictions:
+        """Predict a table of any length, and say how such a list did on the held-out rows.
+
+        Parameters
+        ----------
+        table, alert
+            As for ``predicted_rows``.
+        as_text, reasons, outcome, top, threshold, target, level, progress
+            As for ``predict``.
+
+        Returns
+        -------
+        Predictions
+            With the ``rows`` that ``predict`` returns, and the ``remarks`` that ``noron predict`` prints.
+
+        Examples
+        --------
+        >>> model.predictions(model.read("students.csv"), top=10).remarks[0]
+        "No outcome was named, so the rows are ranked by their chance of 'Yếu'. To choose another, give --outcome."
+        """
+        is_ranked = any(each is not None for each in (outcome, top, threshold, target))
+        request = Request.of(self._subject(target), outcome, top, threshold) if is_ranked else None
+        drift = Drift(self.description, self.checks, table.height)
+        found = predict_table(
+            self,
+            self._subjects,
+            table,
+            request,
+            drift,
+            level=level,
+            as_text=as_text,
+            reasons=reasons,
+            progress=progress,
+        )
+        if alert and (finding := drift.finding(self._top_importance)):
+            alert(finding)
+        return found
 
     def predicted_rows(
         self,
@@ -214,23 +291,7 @@ class TableModel(Predictor):
         >>> with model.open("students.csv") as table:
         ...     notes = noron.write_table(model.predicted_rows(table), "predicted.csv")
         """
-        known = self.description
-        drift = Drift(known, self.checks, table.height)
-        size = _OUTPUTS_AT_ONCE // sum(target.head.units for target in known.targets)
-
-        def predict(batch: Table, progress: Progress | None) -> Iterator[dict[str, pl.Series]]:
-            cells = inputs.read(known.inputs, batch)
-            drift.add(cells)
-            words = reason_columns(self._subjects, batch, progress) if reasons else {}
-            words[NOTES_COLUMN] = row_notes(self.checks, batch)
-            for rows in (slice(top, top + size) for top in range(0, batch.height or 1, size)):
-                columns = self.prediction_columns([vector[rows] for vector in cells], as_text=as_text)
-                yield columns | {name: values[rows] for name, values in words.items()}
-
-        predicted = with_predictions(table, known.inputs, predict, as_text=as_text, progress=progress)
-        if alert and (finding := drift.finding(self._top_importance)):
-            alert(finding)
-        return predicted
+        return self.predictions(table, as_text=as_text, reasons=reasons, progress=progress, alert=alert).rows
 
     def drift(self, table: Table) -> Message | None:
         """Say how a table as a whole is unlike the training rows.
@@ -260,13 +321,15 @@ class TableModel(Predictor):
         frames = [self.importance(target=target.name) for target in self.description.targets]
         return dict.fromkeys(self.description.columns, 0.0) | dict(pl.concat(frames).sort("importance").iter_rows())
 
-    def evaluate(self, source: Source, **options: Unpack[ReadOptions]) -> Evaluation:
+    def evaluate(self, source: Source, *, by: str | None = None, **options: Unpack[ReadOptions]) -> Evaluation:
         """Score the model on a table that has the answers. Rows that it knows from training never count.
 
         Parameters
         ----------
         source
             A file's path, a database URL, or a Polars or pandas frame.
+        by
+            Also score the rows with each value of this column, which the model need not use.
         options
             Those of ``read_table``.
 
@@ -280,17 +343,19 @@ class TableModel(Predictor):
         >>> model.evaluate("students.csv").scores_of
         'training table'
         """
-        evaluation = self.evaluation_of(self.read(source, **options))
+        evaluation = self.evaluation_of(self.read(source, **options), by=by)
         _warn(evaluation.drift)
         return evaluation
 
-    def evaluation_of(self, table: Table) -> Evaluation:
+    def evaluation_of(self, table: Table, *, by: str | None = None) -> Evaluation:
         """Return what ``evaluate`` does, without a warning.
 
         Parameters
         ----------
         table
             From ``read`` or ``open``.
+        by
+            As for ``evaluate``.
 
         Returns
         -------
@@ -301,7 +366,7 @@ class TableModel(Predictor):
         >>> model.evaluation_of(model.read("students.csv")).held_out
         True
         """
-        return replace(evaluate(self.description, self.answer, table), drift=self.drift(table))
+        return replace(evaluate(self.description, self.answer, table, by), drift=self.drift(table))
 
     def importance(self, *, target: str | None = None, progress: Progress | None = None) -> pl.DataFrame:
         """Measure how much the predictions depend on each column.

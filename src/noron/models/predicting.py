@@ -1,16 +1,20 @@
 """Putting a model's columns beside a table's own, a batch of rows at a time."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from noron.errors import ColumnError
 from noron.models.columns.inputs import Input, column_for
+from noron.models.columns.targets import Target
 from noron.options import Progress, stage
 from noron.tables import Rows, Table
 
 EARLIER = "_earlier"
+NOTES_COLUMN = "noron_notes"
+SCORED_COLUMN = "noron_scored"  # Among held-out predictions, marks the rows that the model's score was measured on.
+_OUTPUTS_AT_ONCE = 2**22  # With many classes, a batch's answers would be far larger than its cells.
 
 BatchPredictor = Callable[[Table, Progress | None], Iterable[dict[str, pl.Series]]]
 """Gives the columns to add to a batch, for one run of its rows after another."""
@@ -37,6 +41,12 @@ def with_predictions(
     own = own.renamed({new: old for old, new in out_of_the_way(own.names, added).items()})
     pieces = [own.pieces[index].slice(top, bottom).with_columns(columns) for index, top, bottom, columns in kept]
     return replace(own, schema={**own.schema, **{name: values.dtype for name, values in added.items()}}, pieces=pieces)
+
+
+def runs(batch: Table, targets: list[Target]) -> Iterator[slice]:
+    """Cut a batch into runs of rows that are answered together. Even an empty one has a run."""
+    size = _OUTPUTS_AT_ONCE // sum(target.head.units for target in targets)
+    return (slice(top, top + size) for top in range(0, batch.height or 1, size))
 
 
 def _raise_first_fault(table: Table, inputs: list[Input]) -> None:

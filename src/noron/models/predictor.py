@@ -14,6 +14,7 @@ from noron.models.dataset import TargetGroup, pick
 from noron.models.recipes.base import Ensemble
 from noron.models.recipes.surrogate import Surrogate
 from noron.models.schema import Description
+from noron.models.validation.calibration import COVERAGE
 from noron.models.validation.row_notes import Check
 from noron.networks.network import Network
 from noron.tables import Source, Table, read_table
@@ -81,10 +82,12 @@ class Predictor:
                 predictions[place] = replace(predictions[place], answers=target.floored(carried))
         return predictions
 
-    def prediction_columns(self, cells: inputs.Cells, *, as_text: bool) -> dict[str, pl.Series]:
+    def prediction_columns(
+        self, predictions: list[Prediction], cells: inputs.Cells, *, as_text: bool, level: float = COVERAGE
+    ) -> dict[str, pl.Series]:
         columns: dict[str, pl.Series] = {}
-        for target, prediction in zip(self.description.targets, self.predict_cells(cells), strict=True):
-            intervals = target.intervals(prediction, self.description.inputs, cells)
+        for target, prediction in zip(self.description.targets, predictions, strict=True):
+            intervals = target.intervals_at(level, prediction, self.description.inputs, cells)
             own = target.columns(prediction.answers, intervals, as_text=as_text)
             columns |= {f"{target.name}_{ending}": values for ending, values in own.items()}
         return columns

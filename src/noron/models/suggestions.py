@@ -24,7 +24,11 @@ def likely_risk(target: Classes) -> str:
     """Return the rarest class whose label names trouble, or else the rarest of all."""
     named = target.labels[: -1 if target.pooled and target.labels[2:] else None]
     rarest_first = [label for _, label in sorted(zip(target.shares, named, strict=False))]
-    return next((label for label in rarest_first if _says(label, _TROUBLE)), rarest_first[0])
+    return next((label for label in rarest_first if names_trouble(label)), rarest_first[0])
+
+
+def names_trouble(label: str) -> bool:
+    return _says(label, _TROUBLE)
 
 
 def _says(text: str, words: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 
 from noron.errors import harmless
-from noron.messages import Message, counted, joined
+from noron.messages import Message, counted, joined, say, sentences
+from noron.models import list_record
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
@@ -26,8 +27,10 @@ def describe_model(model: Description) -> str:
             wrapped(Message("caution.no-score")),
             "",
         ]
-    for target, scores in zip(model.targets, model.scores, strict=False):
+    for target, scores, held_out in zip(model.targets, model.scores, model.aggregates, strict=False):
         lines += [wrapped(introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
+        if about_lists := sentences(*list_record.of_model(target, held_out), *list_record.never_predicted(scores)):
+            lines += [wrapped(about_lists), ""]
     if model.cautions:
         lines += ["Be careful:", *bullets(model.cautions), ""]
     return "\n".join([*lines, wrapped(model.method), *column_lines(model.columns, model.left_out, model.notes)])
@@ -69,31 +72,32 @@ def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
 
 
 def _class_lines(scores: Scores) -> list[str]:
-    """Return each class's recall, beside the confusion matrix if that fits."""
+    """Return each class's recall and precision, beside the confusion matrix if that fits."""
     if scores.recall is None or scores.confusion is None:
         return []
-    found = {label: "-" if share is None else f"{share:.0%}" for label, share in scores.recall.items()}
+    found, right = (
+        {label: "-" if share is None else f"{share:.0%}" for label, share in shares.items()}
+        for shares in (scores.recall, scores.precision or {})
+    )
     if len(found) > _MOST_CONFUSED:
-        return [
-            "",
-            wrapped(
-                f"Share of each class found (recall): {some(f'{label} {share}' for label, share in found.items())}."
-            ),
-        ]
+        recalls, precisions = (some(f"{label} {share}" for label, share in each.items()) for each in (found, right))
+        lines = ["", wrapped(f"Share of each class found (recall): {recalls}.")]
+        return lines + [wrapped(Message("lists.precisions", shares=precisions))] * bool(right)
     labels = [harmless(label)[:20] for label in found]
     rows = [
         [label, *(f"{count:,}" for count in counts), share]
         for label, counts, share in zip(labels, scores.confusion, found.values(), strict=True)
     ]
+    rows += [[say("lists.title.precision"), *right.values(), ""]] * bool(right)
     return [
         "",
         "True classes (down), what they were predicted as (across), and the share found:",
-        *aligned([["", *labels, "recall"], *rows]),
+        *map(str.rstrip, aligned([["", *labels, "recall"], *rows])),
     ]
 
 
-def bullets(sentences: Sequence[str]) -> list[str]:
-    return [wrapped(sentence, "  - ", "    ") for sentence in sentences]
+def bullets(items: Sequence[str]) -> list[str]:
+    return [wrapped(item, "  - ", "    ") for item in items]
 
 
 def introduce(target: Target, rows: int, *, with_small: bool = True) -> str:
@@ -122,7 +126,10 @@ def _cells(score: Score) -> dict[str, str]:
         r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
         return {"RMSE": amount(score.rmse, score.rmse), "mean miss": amount(score.mae, score.rmse), "R²": r2}
     auc = "-" if score.auc is None else f"{score.auc:.3f}"
-    return {"right": f"{score.accuracy:.1%}", "log loss": f"{score.log_loss:.3f}", "AUC": auc}
+    cells = {"right": f"{score.accuracy:.1%}", "log loss": f"{score.log_loss:.3f}", "AUC": auc}
+    if score.average_precision is not None:
+        cells[say("lists.title.average-precision")] = f"{score.average_precision:.3f}"
+    return cells
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

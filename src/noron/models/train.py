@@ -10,12 +10,14 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from noron.errors import NoronError
+from noron.files import PathLike
 from noron.messages import Message, joined, listed
 from noron.models.columns.inputs import Input
 from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, Task
 from noron.models.dataset import Dataset, TrainingSpec, read_dataset
 from noron.models.explain.population import Population
+from noron.models.held_out_rows import write_held_out
 from noron.models.inferred import infer_spec, with_weights
 from noron.models.model import TableModel
 from noron.models.privacy import discreet_notes
@@ -32,8 +34,8 @@ from noron.models.validation.fingerprint import Fingerprint
 from noron.models.validation.metrics import row_index
 from noron.models.validation.scoring import HeldOut
 from noron.models.weighting import ClassWeight, without_weightless
-from noron.options import SEED, Progress, column_names
-from noron.tables import ReadOptions, Source, open_table
+from noron.options import SEED, Progress, column_names, stage
+from noron.tables import ReadOptions, Source, check_destination, open_table
 
 _MOST_GROUPS_TOLD = 4
 
@@ -55,6 +57,8 @@ def train(
     recipe: Literal["noron", "microsoft"] = "noron",
     parameters: Mapping[str, float | str] | None = None,
     seed: int = 0,
+    held_out: PathLike | None = None,
+    force: bool = False,
     progress: Progress | None = None,
     watch: Watch | None = None,
     **options: Unpack[TrainOptions],
@@ -85,6 +89,8 @@ def train(
         Our committee, or SQL Server's one small network with its parameters, such as ``{"HIDDEN_NODE_RATIO": 2}``.
     seed
         The same table and seed give the same model.
+    held_out, force
+        A file to write each row to, with its prediction by networks that never saw it; and whether to replace one.
     progress
         Is called often, from any thread, with the share of the work done. It may raise to stop the training.
     watch
@@ -117,7 +123,12 @@ def train(
         roles = find_roles(table, [*map(table.find, wanted)], group, time)
         spec = infer_spec(table, wanted, chosen, task=task, ignore=unused, roles=roles, seed=int(seed))
         spec = with_weights(spec, weights, class_weight, skipped)
-        return train_model(spec, chosen, progress=progress, watch=watch)
+        if held_out is None:
+            return train_model(spec, chosen, progress=progress, watch=watch)
+        check_destination(held_out, *table.paths, force=force)
+        model, result = train_and_validate(spec, chosen, progress=stage(progress, 0, 2), watch=watch)
+        write_held_out(model, spec, result, held_out, force=force, progress=stage(progress, 1, 2))
+        return model
 
 
 def choose_recipe(name: str, parameters: Mapping[str, object] | None, by_hand: dict[str, Any]) -> Recipe:

@@ -7,13 +7,14 @@ import plotly.graph_objects as go
 
 from noron import charts
 from noron.charts.subjects import colour_of, outcomes
-from noron.models import TableModel
+from noron.messages import Message
+from noron.models import TableModel, list_record
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target
 from noron.models.summary import introduce, score_rows
 from noron.models.validation.metrics import Scores
 from noron.options import Progress, stage
-from noron.reports.wording import Tile, tiles
+from noron.reports.wording import Tile, class_rows, tiles
 
 _MOST_EFFECTS = 4
 _LEAST_IMPORTANCE = 0.04
@@ -28,15 +29,19 @@ class Scorecard:
     tiles: list[Tile]
     table: list[list[str]]
     confusion: go.Figure | None
+    by_class: list[list[str]]
 
     @classmethod
     def of(cls, target: Target, scores: Scores, confusion: go.Figure | None) -> "Scorecard":
-        return cls(scores, tiles(target, scores), score_rows(target, scores), confusion)
+        return cls(scores, tiles(target, scores), score_rows(target, scores), confusion, class_rows(target, scores))
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """``key`` gives the colour of each class in the ``effects``, which are by column."""
+    """``key`` gives the colour of each class in the ``effects``, which are by column.
+
+    ``lists`` say what a list of the likeliest rows caught.
+    """
 
     name: str
     introduction: str
@@ -46,6 +51,7 @@ class Chapter:
     figures: dict[str, go.Figure]
     effects: dict[str, go.Figure]
     key: dict[str, str]
+    lists: list[Message]
 
 
 def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter:
@@ -68,7 +74,8 @@ def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter
     if progress:
         progress(1.0)
     introduction = introduce(target, model.description.rows, with_small=False)
-    return Chapter(name, introduction, card, len(importance), leading, figures, effects, key)
+    lists = list_record.of_model(target, model.description.aggregates[place]) if card and not target.small else []
+    return Chapter(name, introduction, card, len(importance), leading, figures, effects, key, lists)
 
 
 @singledispatch

@@ -14,11 +14,11 @@ from noron.models import TableModel
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target
-from noron.models.model import NOTES_COLUMN
+from noron.models.predicting import NOTES_COLUMN
 from noron.models.privacy import SMALLEST_GROUP, are_small, discreet_notes, is_large
 from noron.models.records import NONE, find_roles
 from noron.models.summary import some
-from noron.models.validation.drift import falls_short
+from noron.models.validation.ageing import falls_short
 from noron.models.validation.evaluation import odd_cells
 from noron.models.validation.row_notes import row_notes
 from noron.reports.chapters import Scorecard, is_charted
@@ -77,7 +77,12 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
     ]
     failures = [card for card, promised in zip(cards, known.scores, strict=False) if falls_short(card.scores, promised)]
     return Supplement(
-        table.height, cards, [*discreet_notes(evaluation.notes, table, people)], listing, evaluation.drift, failures
+        table.height,
+        cards,
+        [*evaluation.ageing, *discreet_notes(evaluation.notes, table, people)],
+        listing,
+        evaluation.drift,
+        failures,
     )
 
 

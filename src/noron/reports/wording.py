@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from noron.messages import Message
+from noron.messages import Message, say
+from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.schema import Description
 from noron.models.summary import some, usual_answer
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 
+_MOST_CLASSES = 20
 _POOR_RECALL = 0.495  # Any more is shown as 50%, which is not most.
 
 
@@ -40,6 +42,19 @@ def tiles(target: Target, scores: Scores) -> list[Tile]:
         Tile(amount(trivial.mae, trivial.rmse), "off without a model", f"By always answering the mean, {usual}."),
         tested,
     ]
+
+
+def class_rows(target: Target, scores: Scores) -> list[list[str]]:
+    """Return a row of headings, then the recall, precision and average precision of the commonest large classes."""
+    if not (isinstance(target, Classes) and scores.recall and scores.precision and scores.average_precision):
+        return []
+    columns = [list(each.values()) for each in (scores.recall, scores.precision, scores.average_precision)]
+    rows = [
+        [target.labels[place], *("-" if each[place] is None else f"{each[place]:.0%}" for each in columns)]
+        for place in sorted(target.large[:_MOST_CLASSES])
+    ]
+    headings = ["", *(say(f"lists.title.{name}") for name in ("recall", "precision", "average-precision"))]
+    return [headings, *rows] if rows[1:] else []
 
 
 def cautions(known: Description) -> list[Message]:

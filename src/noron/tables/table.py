@@ -244,6 +244,8 @@ class Table:
     def take(self, rows: pl.Series) -> "Table":
         """Return some rows, counted from 0, in that order. Columns that are already typed stay as they were read."""
         check_not_stranded()
+        if self.rows.held is None:  # Like a batch, they are read by the whole table's conventions.
+            return self._alike(self._conventions, self._kinds, self.rows.take(rows))
         stored = {name: [cells[row] for row in rows] for name, cells in self.originals.cells.items()}
         conventions = replace(
             self._conventions,

@@ -12,7 +12,7 @@ from noron.export.onnx.graph import Graph, Tensor, TensorName
 from noron.export.plan import ExportPlan, Feature
 from noron.export.readings import MISSING_MARKS, CellParser
 from noron.messages import Message
-from noron.models.model import NOTES_COLUMN
+from noron.models.predicting import NOTES_COLUMN
 from noron.tables.inference.per_cent import LARGEST_SHARE
 
 _ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?Z?)?"

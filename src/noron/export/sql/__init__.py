@@ -12,7 +12,7 @@ from noron.export.sql.query import Columns, Query, StepScope, choice
 from noron.messages import suggest
 from noron.models import TableModel
 from noron.models.columns.quantity import CALENDAR
-from noron.models.model import NOTES_COLUMN
+from noron.models.predicting import NOTES_COLUMN
 
 
 def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:

@@ -17,6 +17,7 @@ from noron.models.trend import INTERVAL_REACH, Trend
 from noron.models.validation.aggregates import Aggregates, QuantityAggregates, bin_values
 from noron.models.validation.calibration import COVERAGE, fit_margins
 from noron.models.validation.metrics import Judge, QuantityJudge, row_index
+from noron.models.validation.miss_shape import MissShape
 from noron.models.validation.noise import Covariates, NoiseFactor, fit_noise
 from noron.networks.architecture import Head
 from noron.tables import Column, ColumnStyle, Table
@@ -26,6 +27,7 @@ DIGITS = 7  # Any more would be float32's noise.
 _LARGEST = 1e306  # Beyond it, the difference of two values may overflow.
 CALENDAR = -719_162, 2_932_896
 _DAYS_APART = 3
+_STEPS, _MOST_OFF_STEP = (10, 5, 1, 0.5, 0.25, 0.2, 0.1), 0.01
 
 
 class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
@@ -48,6 +50,10 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
     trend: Trend | None = None
     deviation: float = 0.0
     """The held-out misses' root mean square, in widths of their own intervals. Format 1 did not measure it."""
+    miss_quantiles: tuple[float, ...] = ()
+    """The held-out misses' ``MissShape``. Format 1 did not measure it."""
+    step: float = 0.0
+    """What the true values are multiples of, if they are as coarse as marks and counts are."""
 
     task = "regression"
     measure = "RMSE"
@@ -139,6 +145,40 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
         further = self._trend_margin(inputs, cells)
         return self.floored(low - further), high + further
 
+    def intervals_at(
+        self, level: float, prediction: Prediction, inputs: list[Input], cells: Cells
+    ) -> tuple[Floats, ...]:
+        if level == COVERAGE:
+            return self.intervals(prediction, inputs, cells)
+        (below, above), (down, up) = (
+            self._margins(prediction, inputs, cells),
+            MissShape(self.miss_quantiles).reach(level),
+        )
+        return self.floored(prediction.answers - down * below), prediction.answers + up * above
+
+    def chance_within(
+        self, low: float, high: float, prediction: Prediction, inputs: list[Input], cells: Cells
+    ) -> Floats:
+        """Return each row's chance that its true value lies from ``low`` to below ``high``."""
+        margins, shape = self._margins(prediction, inputs, cells), MissShape(self.miss_quantiles)
+
+        def share_below(limit: float) -> Floats:
+            misses = (-math.inf if self.floor is not None and limit <= self.floor else limit) - prediction.answers
+            return shape.share_below(misses / np.maximum(np.where(misses < 0, *margins), 1e-9 * (self.spread or 1.0)))
+
+        return share_below(high) - share_below(low)
+
+    def boundary(self, mark: float, *, above: bool) -> float:
+        """Return where to cut just below or ``above`` a mark. Among whole marks, less than 5 is less than 4.5."""
+        if not self.step or math.isinf(steps := round(mark / self.step, 9)):
+            return math.nextafter(mark, math.inf) if above else mark
+        return self.step * (math.floor(steps) + 0.5 if above else math.ceil(steps) - 0.5)
+
+    def _margins(self, prediction: Prediction, inputs: list[Input], cells: Cells) -> tuple[Floats, Floats]:
+        """Return how far the 90% intervals reach below and above, before any floor cuts them short."""
+        low, high = msgspec.structs.replace(self, floor=None).intervals(prediction, inputs, cells)
+        return prediction.answers - low, high - prediction.answers
+
     def deviations(self, prediction: Prediction, inputs: list[Input], cells: Cells, residual: float) -> Floats:
         """Return the standard deviation of each row's miss, which follows its interval, or else the ``residual``."""
         own = self.deviation * self.width(prediction.answers) * self.noise_scale(inputs, cells)
@@ -157,14 +197,16 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
             return self
         answers = self.decode(outputs[known := row_index(~np.isnan(truth))])
         misses = truth[known] - answers
-        even = msgspec.structs.replace(self, **fit_margins(misses, answers, self.spread, narrowing))
+        even = msgspec.structs.replace(
+            self, step=_step_of(truth[known]), **fit_margins(misses, answers, self.spread, narrowing)
+        )
         if rows is None or not (widths := even.width(answers)).all():
             return even
         noise, scales = fit_noise(rows.only(known), np.abs(misses) / widths)
         if not noise:
             return even
         return msgspec.structs.replace(
-            self, noise=noise, **fit_margins(misses / scales, answers, self.spread, narrowing)
+            even, noise=noise, **fit_margins(misses / scales, answers, self.spread, narrowing)
         )
 
     def without_calibration(self) -> Target:
@@ -182,6 +224,14 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
 
     def floored(self, values: Floats) -> Floats:
         return values if self.floor is None else np.maximum(values, self.floor)
+
+
+def _step_of(values: Floats) -> float:
+    sample = values[:: 1 + len(values) // 2000].clip(-1e12, 1e12)
+    off = ((step, np.abs(sample / step - np.rint(sample / step)) > 1e-6) for step in _STEPS)
+    return next((float(step) for step, is_off in off if is_off.mean() <= _MOST_OFF_STEP), 0.0) * bool(
+        np.ptp(sample) >= 1
+    )
 
 
 def amount(value: float, scale: float) -> str:

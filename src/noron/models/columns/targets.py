@@ -131,6 +131,12 @@ class Target:
         """Return the low and high ends of the rows' 90% intervals, if it has any."""
         return ()
 
+    def intervals_at(
+        self, level: float, prediction: Prediction, inputs: list[Input], cells: Cells
+    ) -> tuple[Floats, ...]:
+        """Like ``intervals``, for those that hold another share of the true values."""
+        return ()
+
     @property
     def endings(self) -> list[str]:
         """For each column of answers, how its name ends."""

@@ -5,6 +5,7 @@ credited with the change that its step makes. The mean over many walks estimates
 Kononenko, 2010), and since a walk's steps add up to its length, the contributions add up exactly.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,11 +135,13 @@ def split(subject: Subject, own: Floats, asked: int | None) -> tuple[int, float,
     return number, float(heights[0].mean()), np.take_along_axis(np.diff(heights, axis=0), subject.turns, 0).mean(axis=1)
 
 
-def reason_columns(subjects: list[Subject], table: Table, progress: Progress | None) -> dict[str, pl.Series]:
-    """Return a column of reasons for each target."""
+def reason_columns(
+    subjects: list[Subject], table: Table, progress: Progress | None, outcomes: Mapping[Subject, str]
+) -> dict[str, pl.Series]:
+    """Return a column of reasons for each target: for its class among the ``outcomes``, or each row's likeliest."""
     columns = {}
     for index, subject in enumerate(subjects):
-        found = Contributions.of(subject, table, None, stage(progress, index, len(subjects)))
+        found = Contributions.of(subject, table, outcomes.get(subject), stage(progress, index, len(subjects)))
         columns[f"{subject.target.name}_reasons"] = pl.Series([found.reasons(row) for row in range(table.height)])
     return columns
 

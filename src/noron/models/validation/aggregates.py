@@ -11,6 +11,7 @@ from noron.models.privacy import SMALLEST_GROUP, merged, quantiles
 
 MOST_RANKED = 20
 _MOST_BINS, _ROWS_FOR_A_BIN = 20, 20
+USUAL_LENGTH = 30  # Of a list of the likeliest rows. A ranking has a step there if it can.
 _DEPTHS = np.append(np.geomspace(1e-4, 0.02, 9)[:-1], np.linspace(0.02, 1, 50))  # Finer at the top, for rare classes.
 
 
@@ -77,7 +78,10 @@ def spaced(totals: Integers, gap: int) -> list[int]:
 def _rank(probabilities: Floats, came_true: Flags, people: Integers) -> Ranking:
     """Rows of equal probability stay together, so their order in the table cannot flatter the result."""
     ordered, of_hits = np.sort(probabilities), np.sort(probabilities[came_true])
-    cutoffs = np.unique(ordered[-np.ceil(_DEPTHS * len(ordered)).astype(int)])[::-1]
+    depths = np.ceil(_DEPTHS * len(ordered)).astype(int)
+    is_apart = np.abs(depths - USUAL_LENGTH) >= SMALLEST_GROUP
+    depths = np.append(depths[is_apart], [min(USUAL_LENGTH, len(ordered)), len(ordered)])
+    cutoffs = np.unique(ordered[-depths])[::-1]
     cutoffs = cutoffs[merged(np.searchsorted(-cutoffs, -probabilities), people, len(cutoffs))]
     rows = len(ordered) - np.searchsorted(ordered, cutoffs)
     hits = len(of_hits) - np.searchsorted(of_hits, cutoffs)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from noron.arrays import Floats, Integers
+from noron.models.validation.miss_shape import fit_quantiles
 
 COVERAGE = 0.9
 _ROWS_PER_LEVEL, _MOST_LEVELS = 200, 12
@@ -47,4 +48,7 @@ def fit_margins(misses: Floats, answers: Floats, spread: float, narrowing: float
     margins = {"levels": levels, "below": stretch * below, "above": stretch * above}
     widths = np.interp(answers, levels, margins["below"] + margins["above"])
     deviation = math.sqrt(np.mean((misses / widths) ** 2)) if widths.all() else 0.0
-    return {name: tuple(values.tolist()) for name, values in margins.items()} | {"deviation": deviation}
+    sides = np.where(misses < 0, np.interp(answers, levels, below), np.interp(answers, levels, above))
+    quantiles = fit_quantiles(misses / sides * (narrowing / stretch)) if stretch > 0 else ()
+    shape = {"deviation": deviation, "miss_quantiles": quantiles}
+    return {name: tuple(values.tolist()) for name, values in margins.items()} | shape

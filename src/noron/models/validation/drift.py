@@ -9,7 +9,6 @@ from noron.arrays import Floats
 from noron.messages import Message, sentences
 from noron.models.columns.inputs import FEWEST_ROWS, Cells, places_by_column
 from noron.models.schema import Description
-from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 from noron.models.validation.row_notes import Check
 
 _MOST_ROWS, _MOST_NAMED = 1000, 3
@@ -58,13 +57,3 @@ class Drift:
         if source.is_continuous and (source.style.kind == "date" or source.name == self._time):
             return None  # New rows are later than the old by nature.
         return source.drift(cells, check.usual, self._training_rows, least)
-
-
-def falls_short(new: Scores, promised: Scores) -> bool:
-    """Say whether scores on new rows are worse than those from training, by more than the luck of both."""
-    match new.network, promised.network:
-        case ClassScore(accuracy_interval=(_, best)), ClassScore(accuracy_interval=(least, _)):
-            return best < least
-        case QuantityScore(rmse_interval=(best, _)), QuantityScore(rmse_interval=(_, most)):
-            return best > most
-    return False

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from noron.arrays import Flags, Floats, Integers
 from noron.messages import Message, sentences
+from noron.models.validation.ranking_scores import by_class, overall
 from noron.models.validation.weighted import effective_rows, normalised, of_rows
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class ClassScore(msgspec.Struct, frozen=True, tag="classification", tag_field="t
     accuracy_interval: tuple[float, float]
     log_loss: float
     auc: float | None  # The mean of each class's against the rest; None if the rows are all of one class.
+    average_precision: float | None = None  # The rarer of two classes', or the mean of more. Format 1 has none.
 
 
 class QuantityScore(msgspec.Struct, frozen=True, tag="regression", tag_field="task"):
@@ -45,7 +47,8 @@ class Scores(msgspec.Struct, frozen=True):
     """One target's scores on the same ``rows``. ``trivial`` always answers the commonest class, or the mean.
 
     For classes, ``confusion`` counts the rows by true class (down) and predicted class (across), and ``recall`` is
-    the share of each class that was found.
+    the share of each class that was found. ``precision`` is the share of the rows predicted as a class that were of it,
+    and ``average_precision`` the mean of that share down a ranking, at each row of the class.
     """
 
     target: str
@@ -56,6 +59,8 @@ class Scores(msgspec.Struct, frozen=True):
     verdict: Message
     recall: dict[str, float | None] | None = None
     confusion: list[list[int]] | None = None
+    precision: dict[str, float | None] | None = None
+    average_precision: dict[str, float | None] | None = None
 
     @property
     def tone(self) -> Literal["good", "fair", "poor"]:
@@ -150,7 +155,9 @@ class ClassJudge(Judge):
         mean, error = self.mean(losses), self.standard_error(losses)
         low, high = wilson_interval(1 - mean, mean * (1 - mean) / error**2 if error else self.effective_rows)
         log_loss = self.mean(-np.log(np.maximum(self._of_truth(answers), _LEAST_PROBABILITY)))
-        return ClassScore(1 - mean, (low, high + gain * (1 - high)), log_loss, _auc(self.truth, answers, self.weights))
+        return ClassScore(
+            1 - mean, (low, high + gain * (1 - high)), log_loss, *overall(self.truth, answers, self.weights)
+        )
 
     def reservation(self, answers: Floats, trivial: Floats) -> str:
         if self.is_clearly_less(self.losses(answers), self.losses(trivial)):
@@ -166,7 +173,18 @@ class ClassJudge(Judge):
             label: row[index] / sum(row) if any(row) else None
             for index, (label, row) in enumerate(zip(self.labels, masses, strict=True))
         }
-        return msgspec.structs.replace(scores, recall=recall, confusion=confusion)
+        called = np.bincount(answers.argmax(axis=1), self.weights, count).tolist()
+        precision = {
+            label: masses[index][index] / called[index] if called[index] else None
+            for index, label in enumerate(self.labels)
+        }
+        found = {
+            self.labels[index]: each.average_precision for index, each in by_class(self.truth, answers, self.weights)
+        }
+        averages = dict.fromkeys(self.labels) | found
+        return msgspec.structs.replace(
+            scores, recall=recall, confusion=confusion, precision=precision, average_precision=averages
+        )
 
     def _of_truth(self, probabilities: Floats) -> Floats:
         classes = self.truth.astype(int)
@@ -275,18 +293,3 @@ def wilson_interval(share: float, rows: float) -> tuple[float, float]:
     middle, weight = share + _Z**2 / (2 * rows), 1 + _Z**2 / rows
     reach = _Z * math.sqrt(share * (1 - share) / rows + _Z**2 / (4 * rows**2))
     return max(0.0, (middle - reach) / weight), min(1.0, (middle + reach) / weight)
-
-
-def _auc(truth: Floats, probabilities: Floats, weights: Floats | None) -> float | None:
-    """The chance that a row of a class is given more of it than another row is, with ties as half."""
-    areas = []
-    for index, chances in enumerate(probabilities.T):
-        inside, outside = chances[truth == index], np.sort(chances[truth != index])
-        if not (len(inside) and len(outside)):
-            continue
-        below = np.arange(len(outside) + 1.0)  # How much of the outside lies below each place in it.
-        if weights is not None:
-            below[1:] = weights[truth != index][chances[truth != index].argsort()].cumsum()
-        beaten = below[np.searchsorted(outside, inside, "left")] + below[np.searchsorted(outside, inside, "right")]
-        areas.append(np.average(beaten, weights=of_rows(weights, truth == index)) / (2 * below[-1]))
-    return float(np.mean(areas)) if areas else None

@@ -113,7 +113,7 @@ def _outputs_and_trends(fit: Fit, later: Dataset) -> tuple[list[Floats], list[Tr
     place, targets = fit.data.time_place, later.targets
     trends = fit_trends(fit, math.inf if place is None else float(np.nanmax(fit.data.read(place))))
     if place is None or not (ends := [trend.end for trend in trends if trend]):
-        return by_target(targets, _outputs_for(fit, later)), trends
+        return by_target(targets, outputs_for(fit, later)), trends
     return _outputs_at(fit, later, place, np.minimum(later.read(place), ends[0])), trends
 
 
@@ -124,7 +124,7 @@ def _outputs_at(fit: Fit, rows: Dataset, place: int, times: Floats) -> list[Floa
     return by_target(rows.targets, fit.ensemble.predict(positions))
 
 
-def _outputs_for(fit: Fit, rows: Dataset) -> Floats:
+def outputs_for(fit: Fit, rows: Dataset) -> Floats:
     if fit.recipe.has_embeddings:  # Reading a long table's cells again would cost more than answering for them.
         return fit.ensemble.predict(rows.positions)
     return fit.recipe.predict(fit.ensemble, rows.inputs, rows.targets, rows.cells)[0]

@@ -15,7 +15,7 @@ from noron.errors import NoronError
 from noron.messages.language import Language, current
 from noron.models import TableModel
 from noron.models.explain.contributions import Contributions
-from noron.models.model import NOTES_COLUMN
+from noron.models.predicting import NOTES_COLUMN
 from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.cards import TheModel
 from noron.studio.downloads import start_download

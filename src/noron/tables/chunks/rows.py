@@ -106,6 +106,19 @@ class Rows:
             start, stop = start - piece.height, stop - piece.height
         return self._of_pieces(pieces)
 
+    def take(self, places: pl.Series) -> "Rows":
+        """Return the rows at some places, in that order and in memory. A piece with none of them is not fetched."""
+        order, top = places.arg_sort(), 0
+        rising, cells, numbers = places.gather(order), list[pl.DataFrame](), list[pl.Series]()
+        for piece in self.pieces:
+            own = rising.filter(rising.is_between(top, top + piece.height, closed="left")) - top
+            if len(own) or not cells:
+                cells.append(piece.fetch(self.names)[own])
+                numbers.append(piece.numbers().gather(own))
+            top += piece.height
+        back = order.arg_sort()
+        return Rows.of(pl.concat(cells)[back], pl.concat(numbers).gather(back))
+
     def parted(self, mark: Callable[[Piece], pl.Series]) -> tuple["Rows", "Rows"]:
         """Return the rows that are marked as true, and the rest."""
         marked, rest = [], []
