@@ -147,7 +147,7 @@ def predict(
     as_json: Json = False,
     reading: ReadingFlags,
 ) -> None:
-    """Predict the rows of DATA with a saved MODEL, or list the likeliest."""
+    """Predict DATA with a saved MODEL, or list the likeliest rows."""
     from noron.models.predicting import NOTES_COLUMN
     from noron.tables import keeps_types, write_json_rows, write_table
 
