@@ -12,6 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 
 import noron
 from noron.cli import (
+    assembling,
     clusters,
     digit_training,
     digits,
@@ -64,6 +65,7 @@ for _command in (
     tuning.tune,
     models.predict,
     models.evaluate,
+    assembling.assemble,
     explaining.explain,
     reports.report,
     clusters.cluster,

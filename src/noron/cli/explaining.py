@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from noron.cli.options import Json, Model, OptionalData, ReadingFlags, Store, open_model, reads_a_table
+from noron.cli.options import Json, Model, OptionalData, ReadingFlags, Store, open_model, reads_records
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, harmless
 from noron.messages import Message
@@ -18,7 +18,7 @@ Explanation = tuple[dict[str, Any], str]
 """As JSON, and as text."""
 
 
-@reads_a_table
+@reads_records
 def explain(
     model: Model,
     data: OptionalData = None,

@@ -25,7 +25,8 @@ from noron.cli.options import (
     Time,
     open_model,
     output_option,
-    reads_a_table,
+    reads_records,
+    related_files,
     sets_a_network,
 )
 from noron.cli.outputs import Stages, check_rows_output, model_stem, output_name, standard_output
@@ -35,7 +36,7 @@ from noron.errors import NoronError
 from noron.messages import Message, counted
 
 
-@reads_a_table
+@reads_records
 @sets_a_network
 def train(
     data: Data,
@@ -46,6 +47,16 @@ def train(
     task: Task = None,
     group: Group = None,
     time: Time = None,
+    on: Annotated[
+        list[str] | None,
+        typer.Option(help="The key to related tables, or OURS=THEIRS. Found unless given. Repeatable.", metavar="COL"),
+    ] = None,
+    ahead: Annotated[
+        int | None, typer.Option(help="Predict each group's next N periods from its history.", metavar="N")
+    ] = None,
+    known: Annotated[
+        list[str] | None, typer.Option(help="A column that is known for the periods ahead. Repeatable.", metavar="COL")
+    ] = None,
     weights: Annotated[
         str | None, typer.Option(help="A column that says how much each row counts.", metavar="COL")
     ] = None,
@@ -72,7 +83,7 @@ def train(
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
     file = ModelFile(output, model_stem(data, reading.get("table")), force)
-    file.check(*data)
+    file.check(*data, *related_files(reading))
     if held_out and Path(held_out).resolve() == file.path.resolve():
         raise NoronError("lists.held-out-is-model")
     with progress_bar("Training") as progress:
@@ -83,6 +94,9 @@ def train(
             ignore=ignore,
             group=group,
             time=time,
+            on=on,
+            ahead=ahead,
+            known=known,
             weights=weights,
             class_weight=_class_weight(class_weight) if class_weight else None,
             recipe=recipe,
@@ -119,7 +133,7 @@ def _name_and_value(pair: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-@reads_a_table
+@reads_records
 def predict(
     model: Model,
     data: Data,
@@ -151,7 +165,7 @@ def predict(
     from noron.models.predicting import NOTES_COLUMN
     from noron.tables import keeps_types, write_json_rows, write_table
 
-    check_rows_output(output, into, model, *data, force=force)
+    check_rows_output(output, into, model, *data, *related_files(reading), force=force)
     loaded = open_model(model, store)
     typed, alerts = keeps_types(output) if output else as_json, list[str]()
     with Stages() as stages, loaded.open(data, progress=stages.of("Reading"), **reading) as table:
@@ -196,7 +210,7 @@ def predict(
         tell(remark)
 
 
-@reads_a_table
+@reads_records
 def evaluate(
     model: Model,
     data: Data,

@@ -81,6 +81,14 @@ _CLASSIC = {
     "epochs": _option(int, "--epochs", "N", "Its limit. Default 10,000, and fewer above 300 samples."),
     "per_digit": Annotated[bool | None, typer.Option("--per-digit", help="Give it a weight set for each digit.")],
 }
+_RELATED = {
+    "related": _option(
+        list[str],
+        "--related",
+        "DATA",
+        "A table to bring in by a key: FILE, FILE#SHEET, or a sheet or table of DATA. Repeatable.",
+    )
+}
 _READING = {
     "table": _option(str, "--table", "NAME", "The table or view to read, if DATA is a database."),
     "query": _option(str, "--query", "SQL", "A SELECT statement to read instead. It is run read-only."),
@@ -144,9 +152,17 @@ def named_sources(pairs: list[str]) -> dict[str, str]:
 
 def reads_a_table(command: Command) -> Command:
     """Give a command the options of ``read_table``, which it receives together as ``reading``."""
-    return _bundling(
-        command, "reading", _READING, kinds=lambda pairs: dict(map(_column_and_kind, pairs)), missing=_missing_codes
-    )
+    return _bundling(command, "reading", _READING, kinds=_kinds, missing=_missing_codes)
+
+
+def reads_records(command: Command) -> Command:
+    """Like ``reads_a_table``, with the related tables among the ``reading`` options."""
+    return _bundling(command, "reading", _RELATED | _READING, kinds=_kinds, missing=_missing_codes)
+
+
+def related_files(reading: ReadingFlags) -> list[str]:
+    """Return what may be the files of the related tables, which no output may replace."""
+    return [file for each in reading.get("related", []) for file in {each, each.rpartition("#")[0] or each}]
 
 
 def sets_a_network(command: Command) -> Command:
@@ -191,6 +207,10 @@ def _missing_codes(entries: list[str]) -> dict[str, list[float]]:
         except ValueError:
             raise NoronError("cli.bad-missing") from None
     return codes
+
+
+def _kinds(pairs: list[str]) -> dict[str, str]:
+    return dict(map(_column_and_kind, pairs))
 
 
 def _column_and_kind(pair: str) -> tuple[str, str]:

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Force, Model, OptionalData, ReadingFlags, Store, open_model, output_option, reads_a_table
+from noron.cli.options import Force, Model, OptionalData, ReadingFlags, Store, open_model, output_option, reads_records
 from noron.cli.outputs import stem_for
 from noron.cli.terminal import progress_bar, tell
 from noron.files import check_output, unused_name
 
 
-@reads_a_table
+@reads_records
 def report(
     model: Model,
     data: OptionalData = None,

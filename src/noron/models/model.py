@@ -25,6 +25,8 @@ from noron.models.explain.values import RowsOrDict, as_source
 from noron.models.explain.what_if import WhatIf
 from noron.models.lists import Predictions, Request
 from noron.models.predictor import Predictor
+from noron.models.records.opening import open_finished
+from noron.models.records.sources import RecordOptions
 from noron.models.summary import describe_model
 from noron.models.table_prediction import predict_table
 from noron.models.validation.calibration import COVERAGE
@@ -32,7 +34,7 @@ from noron.models.validation.drift import Drift
 from noron.models.validation.evaluation import Evaluation, evaluate
 from noron.models.validation.metrics import Scores
 from noron.options import Progress
-from noron.tables import ReadOptions, Source, Table, open_table
+from noron.tables import Source, Table
 
 _WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
 
@@ -77,18 +79,21 @@ class TableModel(Predictor):
         120
         """
         known = self.description
+        steps = {"steps": known.steps} if known.steps else {}
         said = {"cautions": known.cautions, "method": known.method, "used": known.columns, "left_out": known.left_out}
-        return plain({"rows": known.rows, "scores": known.scores, **said, "notes": known.notes})
+        return plain({"rows": known.rows, "scores": known.scores, **said, "notes": known.notes, **steps})
 
-    def read(self, source: Source, **options: Unpack[ReadOptions]) -> Table:
+    def read(self, source: Source, *, answered: bool = False, **options: Unpack[RecordOptions]) -> Table:
         """Read a table that has the columns this model needs, in any order and among any others.
 
         Parameters
         ----------
         source
             A file's path, a database URL, or a Polars or pandas frame.
+        answered
+            Of a history, take the periods whose answers it holds, and not those to come.
         options
-            Those of ``read_table``.
+            Those of ``read_table``; and ``related``, if the model was trained with related tables.
 
         Returns
         -------
@@ -100,12 +105,18 @@ class TableModel(Predictor):
         >>> model.read("students.csv").height
         120
         """
-        with self.open(source, batched=False, **options) as table:
+        with self.open(source, batched=False, answered=answered, **options) as table:
             return table.in_memory()
 
     @contextmanager
     def open(
-        self, source: Source, *, batched: bool = True, progress: Progress | None = None, **options: Unpack[ReadOptions]
+        self,
+        source: Source,
+        *,
+        batched: bool = True,
+        answered: bool = False,
+        progress: Progress | None = None,
+        **options: Unpack[RecordOptions],
     ) -> Iterator[Table]:
         """Open the table that ``read`` would give, for ``predicted_rows``. If it is long, it stays on disk.
 
@@ -115,10 +126,12 @@ class TableModel(Predictor):
             A file's path, a database URL, or a Polars or pandas frame.
         batched
             Whether a long table may be read in pieces.
+        answered
+            Of a history, take the periods whose answers it holds, and not those to come.
         progress
             Is called with the share of the work done.
         options
-            Those of ``read_table``.
+            Those of ``read_table``; and ``related``, if the model was trained with related tables.
 
         Returns
         -------
@@ -133,7 +146,8 @@ class TableModel(Predictor):
         predicted = [target.name for target in self.description.targets]
         needed = [name for name in self.description.columns if name not in predicted]
         names = [*needed, *predicted]
-        with open_table(source, expected=names, batched=batched, progress=progress, **options) as opened:
+        how: dict[str, Any] = {"batched": batched, "progress": progress, **options}
+        with open_finished(self.description.assembly, source, names, answered=answered, **how) as opened:
             table = opened.known_as({name: self.description.headings.get(name, (name,)) for name in names})
             if missing := [name for name in needed if name not in table]:
                 spoken_for = {table.find(name) for name in [*names, *self.description.left_out] if name in table}
@@ -141,6 +155,28 @@ class TableModel(Predictor):
                 advice = sentences(suggest(missing[0], spare), Message("models.add-missing"))
                 raise ColumnError("models.needs-column", table=table.title, missing=listed(missing), advice=advice)
             yield table
+
+    def assemble(self, source: Source, *, answered: bool = False, **options: Unpack[RecordOptions]) -> pl.DataFrame:
+        """Return the finished table that the model reads, with all that it derives from related tables and a history.
+
+        Parameters
+        ----------
+        source, answered, options
+            As for ``read``.
+
+        Returns
+        -------
+        DataFrame
+            What an export takes. ``predict`` takes it too.
+
+        Examples
+        --------
+        >>> model.assemble("students.csv").height
+        120
+        """
+        table = self.read(source, answered=answered, **options)
+        table.warn_of_skips()
+        return table.typed_cells()
 
     def predict(
         self,
@@ -154,7 +190,7 @@ class TableModel(Predictor):
         target: str | None = None,
         level: float = COVERAGE,
         progress: Progress | None = None,
-        **options: Unpack[ReadOptions],
+        **options: Unpack[RecordOptions],
     ) -> pl.DataFrame:
         """Predict every row of a table, or list those that are likeliest to have an outcome.
 
@@ -179,7 +215,7 @@ class TableModel(Predictor):
         progress
             Is called with the share of the work done.
         options
-            Those of ``read_table``.
+            Those of ``read_table``; and ``related``, if the model was trained with related tables.
 
         Returns
         -------
@@ -321,7 +357,7 @@ class TableModel(Predictor):
         frames = [self.importance(target=target.name) for target in self.description.targets]
         return dict.fromkeys(self.description.columns, 0.0) | dict(pl.concat(frames).sort("importance").iter_rows())
 
-    def evaluate(self, source: Source, *, by: str | None = None, **options: Unpack[ReadOptions]) -> Evaluation:
+    def evaluate(self, source: Source, *, by: str | None = None, **options: Unpack[RecordOptions]) -> Evaluation:
         """Score the model on a table that has the answers. Rows that it knows from training never count.
 
         Parameters
@@ -331,7 +367,7 @@ class TableModel(Predictor):
         by
             Also score the rows with each value of this column, which the model need not use.
         options
-            Those of ``read_table``.
+            Those of ``read_table``; and ``related``, if the model was trained with related tables.
 
         Returns
         -------
@@ -343,7 +379,7 @@ class TableModel(Predictor):
         >>> model.evaluate("students.csv").scores_of
         'training table'
         """
-        evaluation = self.evaluation_of(self.read(source, **options), by=by)
+        evaluation = self.evaluation_of(self.read(source, answered=True, **options), by=by)
         _warn(evaluation.drift)
         return evaluation
 
@@ -422,7 +458,7 @@ class TableModel(Predictor):
         *,
         target: str | None = None,
         progress: Progress | None = None,
-        **options: Unpack[ReadOptions],
+        **options: Unpack[RecordOptions],
     ) -> pl.DataFrame:
         """Split each row's prediction into a baseline and a contribution from each column.
 
@@ -437,7 +473,7 @@ class TableModel(Predictor):
         progress
             Is called with the share of the work done.
         options
-            Those of ``read_table``.
+            Those of ``read_table``; and ``related``, if the model was trained with related tables.
 
         Returns
         -------

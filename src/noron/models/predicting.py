@@ -38,7 +38,8 @@ def with_predictions(
         _raise_first_fault(table, inputs)
         raise
     own = table.rows if as_text else table.typed_rows()
-    own = own.renamed({new: old for old, new in out_of_the_way(own.names, added).items()})
+    shown = [name for name in own.names if name not in table.hidden]
+    own = own.renamed({new: old for old, new in out_of_the_way(shown, added).items()})
     pieces = [own.pieces[index].slice(top, bottom).with_columns(columns) for index, top, bottom, columns in kept]
     return replace(own, schema={**own.schema, **{name: values.dtype for name, values in added.items()}}, pieces=pieces)
 

@@ -13,10 +13,12 @@ from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft, Parameters
 from noron.models.recipes.mlp import MLP
 from noron.models.recipes.surrogate import Brief
+from noron.models.records.assembly import Assembly
 from noron.models.validation.aggregates import Aggregates
 from noron.models.validation.fingerprint import Fingerprint
 from noron.models.validation.metrics import Scores
 from noron.models.validation.row_notes import Check, checks_for
+from noron.models.validation.steps import StepScore
 from noron.models.weighting import Weighting
 from noron.networks.architecture import Architecture
 
@@ -59,6 +61,8 @@ class Description(msgspec.Struct, frozen=True):
     who: str | None = None  # The column that says who each row is about, or may. It can still be an input.
     headings: dict[str, tuple[str, ...]] = {}  # Of the columns that stood under merged cells.
     surrogates: list[Brief] = []  # They answer for rows with gaps.
+    assembly: Assembly | None = None  # How the table was made, if from related tables or a history.
+    steps: list[StepScore] = []  # Of a history.
     weighting: Weighting | None = None  # How much each row counted, and so counts in any later score.
 
     @property

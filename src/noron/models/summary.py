@@ -14,7 +14,7 @@ from noron.models.schema import Description
 from noron.models.validation.metrics import ClassScore, QuantityScore, Score, Scores
 
 _WIDTH = 100
-_MOST_LISTED = 40
+_MOST_LISTED, _MOST_STEPS = 40, 18
 _MOST_CONFUSED = 8  # Classes, beyond which the confusion matrix is too wide to print.
 
 
@@ -29,6 +29,9 @@ def describe_model(model: Description) -> str:
         ]
     for target, scores, held_out in zip(model.targets, model.scores, model.aggregates, strict=False):
         lines += [wrapped(introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
+        if rows := step_rows(model, target):
+            heading = say("history.steps.quantity" if target.is_continuous else "history.steps.classes")
+            lines += [wrapped(heading), *aligned(rows), ""]
         if about_lists := sentences(*list_record.of_model(target, held_out), *list_record.never_predicted(scores)):
             lines += [wrapped(about_lists), ""]
     if model.cautions:
@@ -51,6 +54,20 @@ def score_rows(target: Target, scores: Scores) -> list[list[str]]:
     trivial = f"Always {usual_answer(target)!r}" if target.labels else f"Always the mean, {usual_answer(target)}"
     rivals = {"Neural network": scores.network, "Linear model": scores.linear, trivial: scores.trivial}
     return [["", *_cells(scores.network)], *([name, *_cells(each).values()] for name, each in rivals.items() if each)]
+
+
+def step_rows(model: Description, target: Target) -> list[list[str]]:
+    """Return a row of headings, then each step's scores beside the naive forecasts'; or nothing, with no history."""
+    if not (steps := [each for each in model.steps if each.target == target.name]):
+        return []
+    rivals = ["network", "last", *["seasonal"] * (steps[0].seasonal is not None)]
+
+    def written(score: float) -> str:
+        return amount(score, steps[0].network) if target.is_continuous else f"{score:.1%}"
+
+    shown = steps if len(steps) <= _MOST_STEPS else [*steps[: -1 : len(steps) // _MOST_STEPS + 1], steps[-1]]
+    headings = [say(f"history.heading.{each}") for each in ("step", "rows", *rivals)]
+    return [headings, *([f"{s.step}", f"{s.rows:,}", *(written(getattr(s, each)) for each in rivals)] for s in shown)]
 
 
 def usual_answer(target: Target) -> str:
@@ -142,7 +159,10 @@ def aligned(rows: list[list[str]]) -> list[str]:
 
 def some(items: Iterable[str]) -> Message:
     every = list(items)
-    first, rest = joined(", ", every[:_MOST_LISTED]), len(every) - _MOST_LISTED
+    first, rest = (
+        joined("; " if any(", " in each for each in every) else ", ", every[:_MOST_LISTED]),
+        len(every) - _MOST_LISTED,
+    )
     return Message("common.and-more", some=first, more=rest) if rest > 0 else first
 
 

@@ -5,8 +5,10 @@ on them, and describes what was found.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, Literal, Unpack
 
+import msgspec
 import numpy as np
 
 from noron.errors import NoronError
@@ -26,16 +28,18 @@ from noron.models.recipes.distillation import with_surrogates
 from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft
 from noron.models.recipes.mlp import MLP, NetworkOptions
-from noron.models.records import find_roles
+from noron.models.records.planning import Records, TrainingRequest, find_records
+from noron.models.records.sources import open_records
 from noron.models.schema import Description, MemberSpec
 from noron.models.validation.cautions import cautions
 from noron.models.validation.cross_validation import CrossValidation, cross_validate
 from noron.models.validation.fingerprint import Fingerprint
 from noron.models.validation.metrics import row_index
 from noron.models.validation.scoring import HeldOut
-from noron.models.weighting import ClassWeight, without_weightless
+from noron.models.validation.steps import score_steps, step_cautions
+from noron.models.weighting import ClassWeight
 from noron.options import SEED, Progress, column_names, stage
-from noron.tables import ReadOptions, Source, check_destination, open_table
+from noron.tables import ReadOptions, Source, check_destination
 
 _MOST_GROUPS_TOLD = 4
 
@@ -54,6 +58,10 @@ def train(
     time: str | None = None,
     weights: str | None = None,
     class_weight: ClassWeight | None = None,
+    related: Source | None = None,
+    on: str | Iterable[str] | None = None,
+    ahead: int | None = None,
+    known: str | Iterable[str] | None = None,
     recipe: Literal["noron", "microsoft"] = "noron",
     parameters: Mapping[str, float | str] | None = None,
     seed: int = 0,
@@ -85,6 +93,11 @@ def train(
         A column that says how much each row counts, in training and in the scores. It is not needed to predict.
     class_weight
         "balanced" makes every class count alike, and a dict such as ``{"Fail": 3}`` multiplies some classes' weights.
+    related, on
+        Other tables to bring in, and their key, which is found unless given. One row a key is joined, and many are
+        summed up. Give a sheet or a database's table as ``"file#name"``, and a key of two names as ``"ours=theirs"``.
+    ahead, known
+        Predict each of a group's next ``ahead`` periods from its history, and from the columns ``known`` beforehand.
     recipe, parameters
         Our committee, or SQL Server's one small network with its parameters, such as ``{"HIDDEN_NODE_RATIO": 2}``.
     seed
@@ -116,19 +129,49 @@ def train(
     reading: dict[str, Any] = dict(options)
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     chosen = choose_recipe(recipe, parameters, by_hand)
-    with open_table(source, expected=wanted, **reading) as table:
-        table.warn_of_skips()
-        table, skipped = without_weightless(table, weights, wanted)
-        unused = [*column_names(ignore), *column_names(weights)]
-        roles = find_roles(table, [*map(table.find, wanted)], group, time)
-        spec = infer_spec(table, wanted, chosen, task=task, ignore=unused, roles=roles, seed=int(seed))
-        spec = with_weights(spec, weights, class_weight, skipped)
-        if held_out is None:
-            return train_model(spec, chosen, progress=progress, watch=watch)
-        check_destination(held_out, *table.paths, force=force)
-        model, result = train_and_validate(spec, chosen, progress=stage(progress, 0, 2), watch=watch)
-        write_held_out(model, spec, result, held_out, force=force, progress=stage(progress, 1, 2))
-        return model
+    names = {"ignore": ignore, "on": on, "known": known, "weights": weights}
+    asked = TrainingRequest(
+        wanted, task, group, time, ahead, **{option: column_names(each) for option, each in names.items()}
+    )
+    with open_records(source, related, expected=wanted, **reading) as (main, others):
+        for table in (sources := [main, *(each.table for each in others)]):
+            table.warn_of_skips()
+        records = find_records(main, others, asked)
+        spec = infer_spec(
+            records.table,
+            wanted,
+            chosen,
+            task=records.task,
+            ignore=records.ignore + asked.weights,
+            roles=records.roles,
+            seed=int(seed),
+        )
+        spec = with_weights(spec, weights, class_weight, records.weightless)
+        if held_out is not None:
+            check_destination(held_out, *(path for each in sources for path in each.paths), force=force)
+        stages = 1 + (held_out is not None)
+        model, result = train_and_validate(spec, chosen, progress=stage(progress, 0, stages), watch=watch)
+        if held_out is not None:
+            write_held_out(model, spec, result, held_out, force=force, progress=stage(progress, 1, stages))
+        return replace(model, description=_with_records(model.description, records, result))
+
+
+def _with_records(known: Description, records: Records, result: CrossValidation) -> Description:
+    """Add how the table was made and, for a history, the scores of each step."""
+    known = msgspec.structs.replace(
+        known, notes=known.notes + records.notes, cautions=known.cautions + records.cautions
+    )
+    if not (assembly := records.assembly):
+        return known
+    steps, warnings = [], [*known.cautions]
+    if assembly.history:
+        for each in result.held_out.values():
+            steps += (own := score_steps(assembly.history, records.table, each))
+            warnings += step_cautions(each.target, own)
+    used, left_out = [*known.columns, *(target.name for target in known.targets)], assembly.reasons(known.left_out)
+    return msgspec.structs.replace(
+        known, assembly=assembly.only(used), left_out=left_out, steps=steps, cautions=warnings
+    )
 
 
 def choose_recipe(name: str, parameters: Mapping[str, object] | None, by_hand: dict[str, Any]) -> Recipe:

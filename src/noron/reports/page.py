@@ -14,13 +14,14 @@ from noron.errors import NoronError, harmless
 from noron.files import PathLike, check_output, replacing
 from noron.messages import counted
 from noron.models import TableModel
+from noron.models.records.sources import RecordOptions
 from noron.models.summary import some
 from noron.options import Progress, stage
 from noron.reports.chapters import chapter
 from noron.reports.discretion import discreet, notes_of
 from noron.reports.supplement import MOST_ROWS, supplement
 from noron.reports.wording import cautions
-from noron.tables import ReadOptions, Source, files_in
+from noron.tables import Source, files_in
 
 _TITLE_HEIGHT = 36
 
@@ -33,7 +34,7 @@ def write_report(
     rows: int = 0,
     force: bool = False,
     progress: Progress | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[RecordOptions],
 ) -> None:
     """Write one HTML file, which works offline: what the model predicts, how well, what matters, what to beware of.
 

@@ -59,6 +59,11 @@ class Column:
         values, unreadable, cells = (each.filter(rows) for each in (self.values, self.unreadable, self.cells))
         return replace(self, values=values, unreadable=unreadable, cells=cells)
 
+    def take(self, rows: pl.Series) -> "Column":
+        """Return some rows, counted from 0. A null gives a blank."""
+        values, unreadable, cells = (each.gather(rows) for each in (self.values, self.unreadable, self.cells))
+        return replace(self, values=values, unreadable=unreadable, cells=cells)
+
     def spellings(self) -> dict[str, str]:
         """Map each key to the user's commonest way of writing it; of equals, the first."""
         pairs = pl.DataFrame({"key": self.as_category().values, "text": self.cells.cast(pl.String)}).drop_nulls("key")

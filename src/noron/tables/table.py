@@ -1,7 +1,7 @@
 """A table's cells as they were, and its columns typed on demand."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from copy import copy
 from dataclasses import replace
@@ -49,6 +49,8 @@ class Table:
         Those of the ``notes`` that name skipped rows.
     headings
         For each column under a merged cell, all that stands over it, from the top.
+    hidden
+        Columns that were derived for a model to read, and do not stand beside its predictions.
     originals
         What a workbook held that ``cells`` cannot. A sheet's column of mixed types is text in ``cells``.
     """
@@ -76,6 +78,7 @@ class Table:
         self._names = {name_key(" ".join(heading)): name for name, heading in self.headings.items()}
         self._names |= {name_key(name): name for name in self.rows.names}
         self._kinds = {self.find(name): _checked(kind) for name, kind in kinds.items()}
+        self.hidden: Collection[str] = ()
         self._columns: dict[tuple[str, ColumnStyle | None], Column] = {}
 
     @cached_property
@@ -188,6 +191,8 @@ class Table:
         name = self.find(name)
         if (name, like) in self._columns:
             return self._columns[name, like]
+        if like and (found := self._columns.get((name, None))) and found.style == like and not found.unreadable.count():
+            return found
         provenance = self._conventions.provenance
         if name in provenance.doubts:
             raise ColumnError(provenance.doubts[name])
@@ -280,9 +285,45 @@ class Table:
         part._columns = {key: column for key, column in self._columns.items() if key[0] in names}
         return part
 
+    def told(self, kinds: Mapping[str, Kind]) -> "Table":
+        """Return the table with those of the ``kinds`` that name its columns."""
+        own = {name: kind for name, kind in kinds.items() if name in self}
+        return self._alike(self._conventions, {**self._kinds, **own}) if own else self
+
+    def with_columns(
+        self, columns: Sequence[pl.Series], kinds: Mapping[str, Kind], notes: Sequence[Message]
+    ) -> "Table":
+        """Return the table with further, ``hidden`` columns. They replace any of the same names."""
+        own = self._conventions
+        conventions = replace(
+            own,
+            rows=Rows.of(self.cells.with_columns(columns), self.row_numbers),
+            notes=[*own.notes, *notes],
+            missing={**own.missing, **dict.fromkeys(kinds, ())},
+        )
+        table = self._alike(conventions, {**self._kinds, **kinds})
+        table._names = self._names | table._names
+        table._columns = {key: column for key, column in self._columns.items() if key[0] not in kinds}
+        table.hidden = {*self.hidden, *kinds}
+        return table
+
+    def made_into(
+        self, columns: Sequence[pl.Series], kinds: Mapping[str, Kind], notes: Sequence[Message], hidden: Collection[str]
+    ) -> "Table":
+        """Return a table of other rows that were derived from these, which is written back as this one would be."""
+        own = self._conventions
+        habits = own.separator, self.decimal, own.date_order
+        conventions = Conventions(Rows.of(pl.DataFrame(columns)), *habits, [*notes], missing=dict.fromkeys(kinds, ()))
+        table = Table(
+            conventions, path=self.path, dialect=self.dialect, origin=self.origin, kinds=kinds, skips=self.skips
+        )
+        table.hidden = hidden
+        return table
+
     def _alike(self, conventions: Conventions, kinds: Mapping[str, Kind], rows: Rows | None = None) -> "Table":
         source: dict[str, Any] = {"path": self.path, "dialect": self.dialect, "origin": self.origin}
         alike = Table(conventions, **source, kinds=kinds, rows=rows, skips=self.skips, headings=self.headings)
+        alike.hidden = self.hidden
         if alike.names == self.names:
             alike._names = self._names
         return alike

@@ -47,7 +47,8 @@ class Roles:
         if self.when and self.when.is_told:
             # A date goes on telling the weekday and the season, and a number its trend. A new term would tell nothing.
             time = table.column(self.when.name)
-            if time.kind != "date" and not any(shows_a_trend(time, table.column(target)) for target in targets):
+            tells = time.kind == "date" or any(shows_a_trend(time, table.column(target)) for target in targets)
+            if not (tells and self.when.is_input):
                 reasons[self.when.name] = Message("records.splits")
         return reasons
 

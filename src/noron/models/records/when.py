@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ from noron.tables.inference.vocabulary import Topic, says
 _FEWEST_PERIODS = 3
 _IN_ORDER = 0.97  # The share of steps from one row to the next that must go the same way.
 _MOST_LABELS = 2000
+_SEASONS = {"spring": 1, "summer": 2, "autumn": 3, "fall": 3}
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class When:
     name: str
     is_told: bool = False
     is_harder: bool | None = None
+    is_input: bool = True
+    """Whether a model may learn from it. The period that a history predicts is not always known beforehand."""
 
 
 def time_like(sample: Sample) -> list[str]:
@@ -36,7 +40,7 @@ def time_like(sample: Sample) -> list[str]:
     for name, column in sample.columns.items():
         if column.kind == "empty" or says(name, Topic.BIRTH):
             continue
-        if column.kind == "date" or _are_years(sample, name) or says(name, Topic.PERIOD):
+        if column.kind == "date" or are_years(column) or says(name, Topic.PERIOD):
             found.append(name)
     return found
 
@@ -54,7 +58,9 @@ def find_when(sample: Sample, who: str | None, others: Collection[str]) -> When 
         if who and not np.diff(times[np.array(sample.neighbours(who))], axis=0).any():
             continue  # It is a fact about the person, such as the year of entry.
         runs = any(_runs_in_order(times, *sample.neighbours(within)) for within in {None, who})
-        is_calendar = sample.columns[name].kind == "date" or (says(name, Topic.PERIOD) and _are_years(sample, name))
+        is_calendar = sample.columns[name].kind == "date" or (
+            says(name, Topic.PERIOD) and are_years(sample.columns[name]) > 0
+        )
         if runs or is_calendar or (who and says(name, Topic.PERIOD) and sample.is_once_each(who, name)):
             ranked.append((runs, is_calendar, len(np.unique(times)), name))
     return When(max(ranked, key=lambda entry: entry[:3])[-1]) if ranked else None
@@ -65,11 +71,22 @@ def times_of(table: Table, name: str) -> tuple[pl.Series, Column]:
     column = table.column(name)
     if column.kind == "identifier" and not table.column(name, ColumnStyle("number")).unreadable.count():
         column = table.column(name, ColumnStyle("number"))
-    times = column.values
-    if times.dtype == pl.String:
-        order = _in_time_order(column, times.drop_nulls().unique().sort())
-        times = times.replace_strict(order, range(len(order)), return_dtype=pl.Float64)
-    return times, column
+    return in_time_order(column)[0], column
+
+
+def in_time_order(*columns: Column) -> list[pl.Series]:
+    """Return each column as numbers that rise with time. Labels are ranked among those of all the columns."""
+    if columns[0].values.dtype != pl.String:
+        return [column.values for column in columns]
+    keys = pl.concat([column.values.unique().drop_nulls() for column in columns]).unique().sort()
+    order = _sorted_labels(columns[0], keys)
+    return [each.values.cast(pl.Enum(order)).to_physical().cast(pl.Float64) for each in columns]
+
+
+def moment_of(label: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Return the years in a label such as "Term II, 2024", and its other numbers."""
+    runs = re.findall(r"[0-9]{1,9}", _in_digits(label.casefold()))
+    return tuple(int(run) for run in runs if len(run) == 4), tuple(int(run) for run in runs if len(run) != 4)
 
 
 def shows_a_trend(time: Column, target: Column) -> bool:
@@ -96,26 +113,26 @@ def _runs_in_order(times: Floats, later: Integers, earlier: Integers) -> bool:
     return bool(moves >= _FEWEST_PERIODS - 1 and abs(steps.sum()) >= (2 * _IN_ORDER - 1) * moves)
 
 
-def _are_years(sample: Sample, name: str) -> bool:
-    """Years may have the term or month after them, as 20241 and 202401 do."""
-    if not sample.is_whole(name):
-        return False
-    low, high = np.nanmin(values := sample.columns[name].values.to_numpy()), np.nanmax(values)
-    return any(low >= 1800 * unit and high < 2101 * unit and high - low < 200 * unit for unit in (1, 10, 100))
+def are_years(column: Column) -> int:
+    """Return 1 for years, 10 or 100 if they have the term or month after them, as 20241 and 202401 do; or else 0."""
+    values = column.values
+    if column.kind != "number" or not values.count() or not (values == values.floor()).all():
+        return 0
+    low, high = cast(float, values.min()), cast(float, values.max())
+    fitting = (unit for unit in (1, 10, 100) if low >= 1800 * unit and high < 2101 * unit and high - low < 200 * unit)
+    return next(fitting, 0)
 
 
-def _in_time_order(column: Column, keys: pl.Series) -> list[str]:
-    """Order labels such as "Term 2, 2024" by their years, then by their other numbers."""
+def _in_digits(key: str) -> str:
+    """Write Roman numerals as digits, and so too the season of one calendar year. That of a school year may wrap."""
+    if re.fullmatch(r"\D*[0-9]{4}\D*", key):
+        key = re.sub("|".join(_SEASONS), lambda season: f" {_SEASONS[season[0]]} ", key)
+    return re.sub(r"(?:\b|(?<=hk))(?:i{1,3}|iv)\b", lambda roman: str(4 if "v" in roman[0] else len(roman[0])), key)
 
-    def in_digits(key: str) -> str:
-        return re.sub(r"\b(?:i{1,3}|iv)\b", lambda roman: str(4 if "v" in roman[0] else len(roman[0])), key)
 
-    def moment(key: str) -> tuple[tuple[int, ...], ...]:
-        runs = re.findall(r"[0-9]{1,9}", in_digits(key))
-        return tuple(int(run) for run in runs if len(run) == 4), tuple(int(run) for run in runs if len(run) != 4)
-
-    wordings = {re.sub(r"[0-9]+", "", in_digits(key)) for key in keys}
-    if len(set(map(moment, keys))) < len(keys) or (len(wordings) > 1 and not all(moment(key)[0] for key in keys)):
-        labels = listed(column.spellings().values())
-        raise ColumnError("records.no-order", column=column.name, labels=labels)
-    return sorted(keys, key=moment)
+def _sorted_labels(column: Column, keys: pl.Series) -> list[str]:
+    """Order labels by their years, then by their other numbers."""
+    moments, wordings = {key: moment_of(key) for key in keys}, {re.sub(r"[0-9]+", "", _in_digits(key)) for key in keys}
+    if len({*moments.values()}) < len(keys) or (len(wordings) > 1 and not all(years for years, _ in moments.values())):
+        raise ColumnError("records.no-order", column=column.name, labels=listed(column.spellings().values()))
+    return sorted(keys, key=moments.__getitem__)

@@ -44,6 +44,7 @@ class Topic(Enum):
         năm kỳ kì hk quý tháng tuần jahr monat woche année annee mois semaine trimestre semestre año mes
         semana periodo ano mês anno rok год месяц семестр 年 学期"""
     )
+    TERM = _whole("(?:school|academic|fiscal)_(?:year|term) học_k[ỳì] năm_học")
     SOMEONE = rf"^(?:{_ID_WORDS} )?{_whole(_SOMEONE)[1:-1]}(?: ?{_ID_WORDS})?$|^(?:[psu]?id|nr)$"
     MONEY = _any_word(_MONEY)
     MEASURE = r"^[a-z]\d?$|" + _any_word(

@@ -1,0 +1,121 @@
+"""The column, or the pair of columns, by which a table's rows are dated, and the one that matches it in another."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import cast
+
+import msgspec
+import polars as pl
+
+from noron.errors import ColumnError
+from noron.models.records.sample import Sample
+from noron.models.records.when import are_years, in_time_order, moment_of, time_like
+from noron.tables import Column, ColumnStyle, Table
+from noron.tables.inference.vocabulary import Topic, says
+from noron.tables.spelling import by_distinct, category_keys
+
+_MOST_PARTS = 53  # Of a year.
+
+
+class Clock(msgspec.Struct, frozen=True):
+    """A ``column`` of times. If it holds only a term or a month, the ``year`` is in another."""
+
+    column: str
+    style: ColumnStyle
+    year: str | None = None
+
+    @classmethod
+    def of(cls, table: Table, name: str, *, finest: bool = False) -> "Clock":
+        """If the ``finest`` time is wanted, a column of years gives way to one of the terms within them."""
+        column = table.column(name)
+        if (
+            column.kind == "identifier"
+            and not (numbers := table.column(name, ColumnStyle("number"))).unreadable.count()
+        ):
+            column = numbers
+        others = [table.column(other) for other in table.names if other != column.name and says(other, Topic.PERIOD)]
+        if finest and _holds_years(column) and (part := next((o for o in others if _wraps(o, column)), None)):
+            return cls(part.name, part.style, column.name)
+        year = next((other.name for other in others if _holds_years(other) and _wraps(column, other)), None)
+        return cls(column.name, column.style, year)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*filter(None, [self.year]), self.column]
+
+    def read(self, table: Table) -> Column:
+        """Return the times. Those in two columns become labels, such as "2024 1"."""
+        column = table.column(self.column, self.style)
+        if column.unreadable.count():
+            row = table.row_numbers[column.unreadable.is_not_null().arg_max() or 0]
+            raise ColumnError("history.bad-time", table=table.title, column=column.name, row=row)
+        if not self.year:
+            return column
+        cells = _labels(table.column(self.year)) + " " + _labels(column)
+        return replace(column, style=ColumnStyle("category"), values=by_distinct(cells, category_keys), cells=cells)
+
+
+def clocks_of(table: Table, others: Collection[str]) -> list[Clock]:
+    """Return the columns that could date a table's rows and can be put in order, the fullest first."""
+    sample, found = Sample.of(table), []
+    counted_in_days = [
+        name for name, each in sample.columns.items() if each.kind == "number" and says(name, Topic.DATE)
+    ]
+    for name in dict.fromkeys(time_like(sample) + counted_in_days):
+        if name not in others and not says(name, Topic.BIRTH) and _names_a_time(sample.columns[name]):
+            try:
+                clock = Clock.of(table, name, finest=True)
+                found.append((in_time_order(clock.read(table))[0].null_count(), clock))
+            except ColumnError:
+                continue
+    return list(dict.fromkeys(clock for _, clock in sorted(found, key=lambda each: each[0])))
+
+
+def are_comparable(ours: Column, theirs: Column) -> bool:
+    """Say whether two tables' times are on one scale: both dates, both such terms as 20241, or labels of one order."""
+    if (ours.kind == "date", ours.values.dtype) != (theirs.kind == "date", theirs.values.dtype):
+        return False
+    if ours.values.dtype != pl.String:
+        return are_years(ours) == are_years(theirs)
+    try:
+        in_time_order(ours, theirs)
+    except ColumnError:
+        return False
+    return True
+
+
+def _names_a_time(column: Column) -> bool:
+    """A heading such as "GPA this term" has the word for a period too, but not first, and a period is no fraction."""
+    if column.kind != "number" or are_years(column):
+        return True
+    name = column.name.replace("_", " ").split()
+    words_of_time = [word for word in name if says(word, Topic.PERIOD) or says(word, Topic.DATE)]
+    is_about_time = says(column.name, Topic.DATE) or len(name) <= len(words_of_time) + (name[0] in words_of_time)
+    return (is_about_time or says(column.name, Topic.TERM)) and _is_whole(column)
+
+
+def _is_whole(column: Column) -> bool:
+    return bool((column.values == column.values.floor()).all())
+
+
+def _holds_years(column: Column) -> bool:
+    if column.kind != "category":
+        return are_years(column) == 1
+    moments = [moment_of(key) for key in column.values.unique().drop_nulls()]
+    return all(years and all(rest == (years[0] + 1) % 100 for rest in others) for years, others in moments)
+
+
+def _wraps(part: Column, year: Column) -> bool:
+    """Say whether a column counts the terms or months within each year, and starts again with the next."""
+    values = part.values.drop_nulls()
+    if part.kind not in ("number", "category") or not 2 <= values.n_unique() <= _MOST_PARTS or _holds_years(part):
+        return False
+    if part.kind == "number" and not (_names_a_time(part) and cast(float, values.max()) <= _MOST_PARTS):
+        return False
+    pairs = pl.DataFrame({"part": part.values, "year": year.values}).drop_nulls().n_unique()
+    return pairs > max(values.n_unique(), year.values.drop_nulls().n_unique())
+
+
+def _labels(column: Column) -> pl.Series:
+    cells = column.values.cast(pl.Int64) if column.kind == "number" else column.cells
+    return cells.cast(pl.String).str.strip_chars().set(column.values.is_null(), None)
