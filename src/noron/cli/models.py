@@ -57,6 +57,9 @@ def train(
     known: Annotated[
         list[str] | None, typer.Option(help="A column that is known for the periods ahead. Repeatable.", metavar="COL")
     ] = None,
+    order: Annotated[
+        list[str] | None, typer.Option(help="The target's classes in order, such as Poor,Fair,Good.", metavar="A,B,C")
+    ] = None,
     weights: Annotated[
         str | None, typer.Option(help="A column that says how much each row counts.", metavar="COL")
     ] = None,
@@ -97,6 +100,7 @@ def train(
             on=on,
             ahead=ahead,
             known=known,
+            order=order[0] if order and len(order) == 1 else order,  # Repeated, its classes may hold commas.
             weights=weights,
             class_weight=_class_weight(class_weight) if class_weight else None,
             recipe=recipe,

@@ -9,10 +9,13 @@ import numpy as np
 
 from noron.export.formulas import N, as_probabilities, as_shares, interpolated, respond
 from noron.export.plan import Blend, ExportPlan, Role
+from noron.kernels.layout import Transfer
 from noron.models.columns.classes import Classes
+from noron.models.columns.ordered import OrderedClasses
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target
 from noron.models.trend import INTERVAL_REACH, Trend
+from noron.models.validation import ordinal
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def target_answers(target: Target, outputs: N, blends: Mapping[Role, N], weight:
 @target_answers.register
 def _classes(target: Classes, outputs: N, blends: Mapping[Role, N], weight: N | None) -> Iterator[Answer[N]]:
     chances = as_shares((outputs.at_least(1e-30).log() * target.sharpness).exp())
+    if isinstance(target, OrderedClasses) and target.coefficients != ordinal.UNCHANGED:
+        chances = _smoothed(target, chances.kept())
     chances = (chances if weight is None else chances * (1 - weight) + blends["surrogate"] * weight).kept()
     columns = target.columns(np.eye(chances.width), (), as_text=False)
     predicted, *others = (f"{target.name}_{ending}" for ending in columns)
@@ -62,6 +67,27 @@ def _classes(target: Classes, outputs: N, blends: Mapping[Role, N], weight: N | 
     yield Answer(predicted, chosen.reduce("ArgMax"), columns["predicted"].to_list())
     values = [chosen.reduce("ReduceMax"), *(chances.part(place, place + 1) for place in range(chances.width))]
     yield from map(Answer, others, values)
+
+
+def _smoothed(target: OrderedClasses, chances: N) -> N:
+    """The twin of ``OrderedClasses.decode`` and ``ordinal.cues``. ``ranked`` is 0 for a pooled class."""
+    padded: Iterator[list[float]] = (
+        np.pad(each, (0, int(target.pooled))).tolist()
+        for each in (*target.scale, np.log(target.scale[1]), np.ones(len(target.ranks)))
+    )
+    heights, shares, usual, ranked = padded
+    total = (chances * ranked).reduce("ReduceSum").kept()
+    logs = (chances / total).at_least(ordinal.FLOOR).log().kept()
+    slope = ((logs - usual) * shares * heights).reduce("ReduceSum").kept()
+    expected = ((chances * heights).reduce("ReduceSum") / total).kept()
+    squares = ((expected - heights) * (expected - heights)).kept()
+    of_logs, of_usual, of_slope, of_expected, of_square, of_distance = target.coefficients
+    logits = (
+        logs * of_logs + [of_usual * each for each in usual] + (slope * of_slope + expected * of_expected) * heights
+    )
+    logits = logits - squares * (of_square / 2) - (squares + ordinal.ROUNDING).sqrt() * of_distance
+    logits = (logits - [1e6 * (1 - each) for each in ranked]).kept()
+    return respond(Transfer.SOFTMAX, logits) * total + chances * [1 - each for each in ranked]
 
 
 @target_answers.register

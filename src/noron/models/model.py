@@ -596,7 +596,7 @@ class TableModel(Predictor):
         Returns
         -------
         list of str
-            The classes, commonest first, or a quantity's ranges, highest first.
+            The classes, in their order or else commonest first; or a quantity's ranges, highest first.
 
         Examples
         --------

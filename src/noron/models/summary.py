@@ -143,7 +143,8 @@ def _cells(score: Score) -> dict[str, str]:
         r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
         return {"RMSE": amount(score.rmse, score.rmse), "mean miss": amount(score.mae, score.rmse), "R²": r2}
     auc = "-" if score.auc is None else f"{score.auc:.3f}"
-    cells = {"right": f"{score.accuracy:.1%}", "log loss": f"{score.log_loss:.3f}", "AUC": auc}
+    near = {} if score.within_one is None else {say("order.within-one"): f"{score.within_one:.1%}"}
+    cells = {"right": f"{score.accuracy:.1%}", **near, "log loss": f"{score.log_loss:.3f}", "AUC": auc}
     if score.average_precision is not None:
         cells[say("lists.title.average-precision")] = f"{score.average_precision:.3f}"
     return cells

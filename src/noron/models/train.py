@@ -22,6 +22,7 @@ from noron.models.explain.population import Population
 from noron.models.held_out_rows import write_held_out
 from noron.models.inferred import infer_spec, with_weights
 from noron.models.model import TableModel
+from noron.models.ordering import task_for, with_orders
 from noron.models.privacy import discreet_notes
 from noron.models.recipes.base import Curve, Fit, Recipe, Watch
 from noron.models.recipes.distillation import with_surrogates
@@ -56,6 +57,7 @@ def train(
     ignore: str | Iterable[str] | None = None,
     group: str | None = None,
     time: str | None = None,
+    order: Iterable[object] | None = None,
     weights: str | None = None,
     class_weight: ClassWeight | None = None,
     related: Source | None = None,
@@ -89,6 +91,8 @@ def train(
     time
         A column of dates or terms. The score is then for the latest rows, from a model of the earlier ones. Unless
         given, it is found, and used so if later rows prove harder to predict; "none" says that there is no such column.
+    order
+        The target's classes from lowest to highest, or the reverse. An ordered Categorical or an Enum brings its own.
     weights
         A column that says how much each row counts, in training and in the scores. It is not needed to predict.
     class_weight
@@ -131,7 +135,12 @@ def train(
     chosen = choose_recipe(recipe, parameters, by_hand)
     names = {"ignore": ignore, "on": on, "known": known, "weights": weights}
     asked = TrainingRequest(
-        wanted, task, group, time, ahead, **{option: column_names(each) for option, each in names.items()}
+        wanted,
+        task_for(order, task),
+        group,
+        time,
+        ahead,
+        **{option: column_names(each) for option, each in names.items()},
     )
     with open_records(source, related, expected=wanted, **reading) as (main, others):
         for table in (sources := [main, *(each.table for each in others)]):
@@ -146,7 +155,7 @@ def train(
             roles=records.roles,
             seed=int(seed),
         )
-        spec = with_weights(spec, weights, class_weight, records.weightless)
+        spec = with_weights(with_orders(spec, source, order), weights, class_weight, records.weightless)
         if held_out is not None:
             check_destination(held_out, *(path for each in sources for path in each.paths), force=force)
         stages = 1 + (held_out is not None)

@@ -1,5 +1,6 @@
 """Classes as a target: one-hot for a network, and its outputs as calibrated probabilities."""
 
+from collections.abc import Iterable
 from itertools import compress
 from typing import Literal, Self, cast
 
@@ -93,7 +94,7 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
 
     def place_of(self, label: object) -> int | None:
         """Find a class that the user names, however it is capitalised or spaced."""
-        key = key_of(label, self.style)
+        key = keys_of([label], self.style)[0]
         return self.keys.index(key) if key in self.keys else None
 
     def is_known(self, truth: Floats) -> Flags:
@@ -179,10 +180,10 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         return np.bincount(bins), np.bincount(pairs // len(self.keys), tallies**2.0), variance
 
 
-def key_of(label: object, style: ColumnStyle) -> str | None:
-    """Return the key that a label would have as a cell of a column of this style."""
-    key: str | None = table_of([pl.Series("label", [str(label)])]).column("label", style).values[0]
-    return key
+def keys_of(labels: Iterable[object], style: ColumnStyle) -> list[str | None]:
+    """Return the keys that the user's labels would have as cells of a column of this style."""
+    cells = pl.Series("label", [*map(str, labels)], pl.String)
+    return table_of([cells]).column("label", style).values.to_list()
 
 
 def tally(column: Column, most: int) -> tuple[list[str], list[str], list[int]]:

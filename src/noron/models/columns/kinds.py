@@ -9,14 +9,15 @@ from noron.models.columns.category import CategoryInput
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import MOST_CATEGORIES, Input, unreadable_note
 from noron.models.columns.number import NumberInput
+from noron.models.columns.ordered import OrderedClasses, OrderedInput
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target, Task
 from noron.models.privacy import FEWEST_SHARING
 from noron.tables import SOURCE_COLUMN, ColumnStyle, Table
 
 # A column goes to the first kind that takes it, so a narrower kind stands before a wider one.
-INPUT_KINDS: list[type[Input]] = [NumberInput, CategoryInput]
-TARGET_KINDS: list[type[Target]] = [Quantity, Classes]
+INPUT_KINDS: list[type[Input]] = [NumberInput, OrderedInput, CategoryInput]
+TARGET_KINDS: list[type[Target]] = [Quantity, OrderedClasses, Classes]
 
 
 def choose_inputs(

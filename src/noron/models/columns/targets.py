@@ -93,6 +93,11 @@ class Target:
         return self.spread if self.is_continuous else 1.0
 
     @property
+    def uses_order(self) -> bool:
+        """Whether calibrating it also smooths its probabilities along an order, which any recipe gains by."""
+        return False
+
+    @property
     def is_existence(self) -> bool:
         """Whether its classes are Existing and Missing."""
         return isinstance(self.grouping, Existence)

@@ -14,6 +14,7 @@ from noron.errors import NoronError
 from noron.messages import listed, say, suggest
 from noron.models.columns.classes import Classes
 from noron.models.columns.knots import quartile_cuts
+from noron.models.columns.ordered import OrderedClasses
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target
 from noron.models.explain.population import normal_share
@@ -65,7 +66,7 @@ Outcome = ClassOutcome | RangeOutcome
 
 
 def outcomes(subject: Subject) -> list[Outcome]:
-    """Return the classes, commonest first, or a quantity's ranges, highest first."""
+    """Return the classes, in their order or else commonest first, or a quantity's ranges, highest first."""
     return _outcomes(subject.target, subject.description.population.extremes[subject.index])
 
 
@@ -78,6 +79,11 @@ def _outcomes(target: Target, extremes: tuple[float, float]) -> list[Outcome]:
 def _classes(target: Classes, extremes: tuple[float, float]) -> list[Outcome]:
     order = np.argsort(np.negative(target.shares), kind="stable").tolist()
     return [ClassOutcome(target.labels[number], number) for number in order]
+
+
+@_outcomes.register
+def _ordered(target: OrderedClasses, extremes: tuple[float, float]) -> list[Outcome]:
+    return [ClassOutcome(label, number) for number, label in enumerate(target.labels)]
 
 
 @_outcomes.register

@@ -31,6 +31,7 @@ class ClassScore(msgspec.Struct, frozen=True, tag="classification", tag_field="t
     log_loss: float
     auc: float | None  # The mean of each class's against the rest; None if the rows are all of one class.
     average_precision: float | None = None  # The rarer of two classes', or the mean of more. Format 1 has none.
+    within_one: float | None = None  # Of ordered classes, the share predicted as the true one or its neighbour.
 
 
 class QuantityScore(msgspec.Struct, frozen=True, tag="regression", tag_field="task"):
@@ -141,6 +142,7 @@ class Judge(ABC):
 @dataclass(frozen=True)
 class ClassJudge(Judge):
     labels: list[str]
+    ranks: tuple[int, ...] = ()  # Of the first classes, if they have an order.
     trivial_answer = "verdict.commonest"
 
     def losses(self, answers: Floats) -> Floats:
@@ -156,7 +158,11 @@ class ClassJudge(Judge):
         low, high = wilson_interval(1 - mean, mean * (1 - mean) / error**2 if error else self.effective_rows)
         log_loss = self.mean(-np.log(np.maximum(self._of_truth(answers), _LEAST_PROBABILITY)))
         return ClassScore(
-            1 - mean, (low, high + gain * (1 - high)), log_loss, *overall(self.truth, answers, self.weights)
+            1 - mean,
+            (low, high + gain * (1 - high)),
+            log_loss,
+            *overall(self.truth, answers, self.weights),
+            self._within_one(answers),
         )
 
     def reservation(self, answers: Floats, trivial: Floats) -> str:
@@ -185,6 +191,13 @@ class ClassJudge(Judge):
         return msgspec.structs.replace(
             scores, recall=recall, confusion=confusion, precision=precision, average_precision=averages
         )
+
+    def _within_one(self, answers: Floats) -> float | None:
+        if not self.ranks:
+            return None
+        ranks = np.array([*self.ranks, math.nan])  # The last is for a pooled class, or one that training never saw.
+        truth, predicted = self.truth.astype(int), answers.argmax(axis=1)
+        return self.mean(((truth == predicted) | (np.abs(ranks[truth] - ranks[predicted]) <= 1)).astype(float))
 
     def _of_truth(self, probabilities: Floats) -> Floats:
         classes = self.truth.astype(int)

@@ -139,7 +139,7 @@ def _calibrated(
     rows: Covariates | None = None,
     gain: float = 0.0,
 ) -> Target:
-    if (target in fit.uncalibrated and not target.is_continuous) or np.isnan(truth).all():
+    if (target in fit.uncalibrated and not (target.is_continuous or target.uses_order)) or np.isnan(truth).all():
         return target
     if weights is not None:  # Calibrating on the rows as they come would undo their weights.
         drawn = resampled(weights * ~np.isnan(truth))

@@ -44,6 +44,12 @@ def pandas_categories(frame: PandasFrame) -> list[bool]:
     return [column.dtype.name == "category" and column.count() > 0 for _, column in frame.items()]
 
 
+def pandas_orders(frame: PandasFrame) -> dict[str, list[Any]]:
+    """Return the categories of each ordered categorical column, the lowest first."""
+    types = {_heading(name): column.dtype for name, column in frame.items()}
+    return {name: dtype.categories.tolist() for name, dtype in types.items() if getattr(dtype, "ordered", False)}
+
+
 def _heading(name: object) -> str:
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
