@@ -144,10 +144,8 @@ def _with_held_out_rows(evaluation: Evaluation, known: Description, table: Table
     names = [[f"{target.name}_{ending}" for ending in target.endings] for target in known.targets]
     if not all(name in table for name in [SCORED_COLUMN, *chain(*names)]):
         return replace(evaluation, notes=[*evaluation.notes, Message("subgroups.needs-held-out", column=by)])
-    answers = [
-        np.column_stack([_numbers(table, name, target) for name in own])
-        for target, own in zip(known.targets, names, strict=True)
-    ]
+    number = ColumnStyle("number")
+    answers = [np.column_stack([table.column(name, number).values.to_numpy() for name in own]) for own in names]
     marks = table.column(SCORED_COLUMN, ColumnStyle("category")).cells.cast(pl.String).str.to_lowercase()
     rows = marks.is_in(["true", "1"]).fill_null(False).to_numpy() & ~np.isnan(np.hstack(answers)).any(axis=1)
     truth = read_all(known.targets, table)[rows]
@@ -162,13 +160,6 @@ def _with_held_out_rows(evaluation: Evaluation, known: Description, table: Table
         *map(partial(score_target, weights=_weights(known, table, rows)), known.targets, truth.T, answers)
     ]
     return Evaluation(known.targets, scores, known.split, notes, by=_breakdown(known, table, by, rows, answers))
-
-
-def _numbers(table: Table, name: str, target: Target) -> Floats:
-    """Read one of a target's prediction columns."""
-    return table.column(
-        name, ColumnStyle("date" if target.is_continuous and target.style.kind == "date" else "number")
-    ).values.to_numpy()
 
 
 def odd_cells(rows: int) -> Message:
