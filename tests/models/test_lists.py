@@ -109,6 +109,12 @@ def test_the_chance_of_a_mark_is_calibrated(marks, outcome, holds):
         assert chances.filter(part).mean() == pytest.approx(came_true.filter(part).mean(), abs=0.04)
 
 
+def test_where_a_mark_is_all_but_certain_the_lowest_still_come_first(marks):
+    certain, lowest = (marks.predict(NEW, outcome=outcome, top=10, reasons=False) for outcome in ("<100", "lowest"))
+
+    assert certain["noron_row"].equals(lowest["noron_row"])
+
+
 def test_the_lowest_and_highest_are_listed_from_their_own_ends(marks):
     predicted = marks.predict(NEW)["mark_predicted"].sort()
 

@@ -60,6 +60,8 @@ def of_end(target: Target, held_out: Aggregates, direction: int, share: float) -
     rows, actual = np.array([(each.rows, each.actual) for each in held_out.bins[::-direction]]).T
     shares = rows / rows.sum()
     count = 1 + int(np.abs(shares.cumsum() - share).argmin())
+    if count == len(rows):
+        return []
     mean, overall = (target.written(np.average(actual[:end], weights=shares[:end])) for end in (count, None))
     values = {"share": _percent(shares[:count].sum()), "mean": figure(mean), "overall": figure(overall)}
     code = "lists.record.lowest" if direction < 0 else "lists.record.highest"

@@ -77,15 +77,21 @@ class Watched:
         return self.number is not None or self.span is not None
 
     def keys(self, prediction: Prediction, cells: Cells) -> Floats:
-        """Return what the rows are ranked by, highest first. A chance is rounded as it is shown."""
+        """Return what the rows are ranked by, highest first: a line of keys, and for a mark a second to part equals.
+
+        A chance is rounded as it is shown. Far beyond a mark, all chances are alike but the predictions still differ.
+        """
         target = self.subject.target
         if self.number is not None:
-            chances = prediction.answers[:, self.number]
-        elif self.span and isinstance(target, Quantity):
+            return _as_shown(prediction.answers[:, self.number])[None]
+        if self.span and isinstance(target, Quantity):
             chances = target.chance_within(*self.span, prediction, self.subject.description.inputs, cells)
-        else:
-            return self.direction * prediction.answers
-        return pl.Series(chances).round_sig_figs(DIGITS).to_numpy()
+            return np.array([_as_shown(chances), self.direction * prediction.answers])
+        return self.direction * prediction.answers[None]
+
+
+def _as_shown(chances: Floats) -> Floats:
+    return pl.Series(chances).round_sig_figs(DIGITS).to_numpy()
 
 
 def _value(target: Quantity, text: str) -> float:
@@ -134,24 +140,24 @@ class Request:
     def columns(self, keys: Floats, numbers: pl.Series) -> dict[str, pl.Series]:
         """Return what is added to the rows with these ``numbers``. Their ranks are filled in later."""
         name, label = self.watched.subject.target.name, self.watched.label
-        chance = {f"{name}_probability_{label}": pl.Series(keys)} if self.watched.span else {}
-        rank = {self.rank_column: pl.repeat(None, len(keys), dtype=pl.Int64, eager=True)}
+        chance = {f"{name}_probability_{label}": pl.Series(keys[0])} if self.watched.span else {}
+        rank = {self.rank_column: pl.repeat(None, len(numbers), dtype=pl.Int64, eager=True)}
         return chance | rank | ({ROW_COLUMN: numbers.cast(pl.Int64)} if self.is_list else {})
 
     def answered(self, rows: Rows, table: Table, keys: Floats) -> Predictions:
         """Rank the predicted ``rows`` of a table, and keep those that were asked for. Equals stay in their order."""
-        order, label = np.argsort(-keys, kind="stable"), self.watched.label
+        order, label = np.lexsort(-keys[::-1]), self.watched.label
         remarks = [Message("lists.guessed", outcome=label)] * self.is_guessed
         if not self.is_list:
             return Predictions(with_column(rows, self.rank_column, pl.Series(np.argsort(order) + 1)), table, remarks)
-        reaching = len(keys) if self.threshold is None else int((keys >= keys.dtype.type(self.threshold)).sum())
+        reaching = len(order) if self.threshold is None else int((keys[0] >= keys.dtype.type(self.threshold)).sum())
         places = pl.Series(chosen := order[:reaching][: self.top])
         ranked = with_column(rows.take(places), self.rank_column, pl.Series(np.arange(len(chosen)) + 1))
         return Predictions(ranked, table.take(places), [*remarks, *self._remarks(keys, chosen, reaching)])
 
-    def _remarks(self, keys: Floats, chosen: Integers, reaching: int) -> list[Message]:
+    def _remarks(self, lines: Floats, chosen: Integers, reaching: int) -> list[Message]:
         watched, size, known = self.watched, len(chosen), self.watched.subject.description
-        target, whole = watched.subject.target, counted(len(keys), "row")
+        target, keys, whole = watched.subject.target, lines[0], counted(lines.shape[1], "row")
         if not size:
             best = keys.max(initial=0)
             return [Message("lists.empty", outcome=watched.label, threshold=self.threshold, best=best)]
@@ -162,7 +168,8 @@ class Request:
                 remarks.append(Message("lists.expected", outcome=watched.label, hits=keys[chosen].sum(), size=size))
         else:
             remarks = [Message(f"lists.end.{watched.label}", size=size, whole=whole, target=verbatim(target.name))]
-        if tied := int((keys == keys[chosen[-1]]).sum() - (keys[chosen] == keys[chosen[-1]]).sum()):
+        is_tied = (lines == lines[:, chosen[-1:]]).all(axis=0)
+        if tied := int(is_tied.sum() - is_tied[chosen].sum()):
             remarks.append(Message("lists.tied", rows=counted(tied, "row")))
         if not known.aggregates:
             return remarks

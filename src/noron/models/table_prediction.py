@@ -68,7 +68,7 @@ def predict_table(
     rows = with_predictions(table, known.inputs, predict, as_text=as_text, progress=progress)
     if not request:
         return Predictions(rows, table, [remark for tally in tallies for remark in how_to_list(tally.passed_over)])
-    found = request.answered(rows, table, np.concatenate(keys))
+    found = request.answered(rows, table, np.hstack(keys))
     if reserved and not reasons and found.table.height > MOST_EXPLAINED_UNASKED:
         rows = found.rows.renamed({name: name for name in found.rows.names if name not in reserved})
         return Predictions(rows, found.table, [*found.remarks, Message("lists.unexplained")])

@@ -11,7 +11,7 @@ import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
 from noron.errors import harmless
-from noron.messages import Message, counted, figure, say, verbatim
+from noron.messages import Message, counted, digits, figure, say, verbatim
 from noron.models.columns.classes import Classes
 from noron.models.columns.number import moment
 from noron.models.columns.quantity import amount
@@ -121,12 +121,18 @@ def _bands(column: Column, people: Integers) -> tuple[list[str], Integers]:
     values = column.values.to_numpy()
     cuts = np.unique(quantiles(values, people, [0.25, 0.5, 0.75]))
     cuts = cuts[merged(np.searchsorted(cuts, values), people, len(cuts) + 1)[:-1]]
-    ends = [moment(cut) if column.kind == "date" else figure(cut, ".10g") for cut in cuts.tolist()]
+    ends = [_written(cut, column) for cut in cuts.tolist()]
     if not ends:
         return [say("subgroups.any")], np.zeros(len(values), np.int64)
     inner = [say("subgroups.between", low=low, high=high) for low, high in pairwise(ends)]
     labels = [say("subgroups.up-to", high=ends[0]), *inner, say("subgroups.over", low=ends[-1])]
     return labels, np.searchsorted(cuts, values)
+
+
+def _written(value: float, column: Column) -> str:
+    if column.kind == "date":
+        return moment(value)
+    return f"{digits(100 * value, '.10g')}%" if column.style.unit == "%" else digits(value, ".10g")
 
 
 def _differences(
