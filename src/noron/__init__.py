@@ -34,7 +34,8 @@ if TYPE_CHECKING:
     from noron.estimators.table import TableClassifier, TableRegressor
     from noron.export.onnx import to_onnx
     from noron.export.sql import to_sql
-    from noron.models import TableModel, load
+    from noron.loading import load
+    from noron.models import TableModel
     from noron.models.train import train
     from noron.reports import write_report
     from noron.tables import read_table, write_table
@@ -100,7 +101,7 @@ _HOMES = {
     "TableRegressor": "estimators.table",
     "cluster": "clustering.grouping",
     "evaluate_digits": "digits.train.workflow",
-    "load": "models",
+    "load": "loading",
     "read_digits": "digits.reader",
     "read_table": "tables",
     "to_onnx": "export.onnx",

@@ -21,6 +21,7 @@ Arrays = Mapping[str, NDArray[Any]]
 Kinds = Mapping[str, tuple[type[Any], Callable[[Any, Arrays], Model]]]
 
 FORMAT_VERSION = 2
+ESTIMATOR = "estimator"
 _LENGTH_BYTES = 8  # A safetensors file opens with the length of its JSON header.
 _MARK = b'{"__metadata__":{"noron":'
 _HEAD_BYTES = _LENGTH_BYTES + len(_MARK)
@@ -39,7 +40,7 @@ class _Header(msgspec.Struct):
 
 def save(path: PathLike, kind: str, description: object, arrays: Arrays) -> None:
     """Write a model of some ``kind``, wholly or not at all."""
-    text = msgspec.json.encode(description, enc_hook=Message.saved_form)
+    text = encoded(description)
     envelope = msgspec.json.encode(_Envelope(FORMAT_VERSION, kind, _checksum(kind, text, arrays), msgspec.Raw(text)))
     try:
         data = safetensors.numpy.save(dict(arrays), {"noron": envelope.decode()})
@@ -70,14 +71,24 @@ def load_any(path: PathLike, kinds: Kinds[Model]) -> Model:
         if envelope.sha256 != _checksum(envelope.kind, bytes(envelope.description), arrays):
             raise NoronError("files.wrong-checksum")
         if envelope.kind not in kinds:
+            if envelope.kind == ESTIMATOR:
+                raise FileError("saving.an-estimator", name=name)
             kind = next(iter(kinds))
             raise FileError("files.other-model", name=name, kind=envelope.kind, wanted=kind)
         schema, build = kinds[envelope.kind]
-        return build(msgspec.json.decode(envelope.description, type=schema, dec_hook=decoded), arrays)
+        return build(decoded_as(schema, envelope.description), arrays)
     except FileError:
         raise
     except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError) as error:
         raise FileError("files.damaged-model", name=name) from error
+
+
+def encoded(description: object) -> bytes:
+    return msgspec.json.encode(description, enc_hook=Message.saved_form)
+
+
+def decoded_as(schema: type[Description], text: str | msgspec.Raw) -> Description:
+    return msgspec.json.decode(text, type=schema, dec_hook=decoded)
 
 
 def is_replaceable(path: PathLike) -> bool:

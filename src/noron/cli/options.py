@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-import noron
 from noron.errors import NoronError
 from noron.urls import check_not_a_url, is_url
 
@@ -131,7 +130,9 @@ def check_argument(option: str, placeholder: str, given: object) -> None:
 def open_model(model: str, store: Path | None) -> "TableModel":
     """Open a model file, or with ``--store``, the trained mining model of that name."""
     if store is None:
-        return noron.load(model)
+        from noron.models import load
+
+        return load(model)
     from noron.dmx import load_model
 
     return load_model(store, model)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_array
 from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.estimators import checks
+from noron.estimators.saving import Savable, require, require_numbers
 from noron.messages import Message, listed
 from noron.networks.hopfield import RULES, Memory
 from noron.networks.network import SLICE_WORK
@@ -32,7 +33,7 @@ _OPTIONS = {
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Hopfield(Savable, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A memory that stores two-valued patterns and restores damaged ones (Hopfield, 1982).
 
     Parameters
@@ -76,9 +77,12 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     shuffle: bool = False
     random_state: int | np.random.RandomState | None = None
 
+    _FITTED = "coef_"
+    _PRIVATE_STATE = "_saturating", "_threshold", "_seed"
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Store the rows of ``X``, which holds two values, such as -1 and 1 or 0 and 255. ``y`` is ignored."""
-        checks.check_options(self, _OPTIONS)
+        self._check_options()
         with checks.undone_on_failure(self):
             with checks.as_noron_errors():
                 X = checks.validate_data(self, X, dtype=np.float64)
@@ -90,7 +94,7 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     def from_weights(cls, weights: Any, biases: Any = None, **options: Any) -> Self:
         """Return a network with the given symmetric weights, ready to recall states of -1 and +1."""
         network = cls(**options)
-        checks.check_options(network, _OPTIONS)
+        network._check_options()
         with checks.as_noron_errors():
             weights = check_array(weights, dtype=np.float64, copy=True, input_name="weights")
             biases = np.zeros(len(weights)) if biases is None else biases
@@ -148,6 +152,16 @@ class Hopfield(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         self._saturating, self._threshold = memory.saturating, self.binarize
         self._seed = int(check_random_state(self.random_state).randint(2**31 - 1)) if self.shuffle else None
         return self
+
+    def _check_options(self) -> None:
+        checks.check_options(self, _OPTIONS)
+
+    def _check_state(self) -> None:
+        require_numbers(self.coef_, units := self._input_count(), units)
+        require_numbers(self.intercept_, units)
+        require_numbers(self.values_, 2)
+        require(self.values_[0] < self.values_[1] and self._saturating in (True, False))
+        require(checks.SEED.test(self._seed) and _OPTIONS["binarize"].test(self._threshold))
 
     def _memory(self) -> Memory:
         return Memory(np.asarray(self.coef_, np.float64), np.asarray(self.intercept_, np.float64), self._saturating)

@@ -13,6 +13,7 @@ from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.estimators import checks
 from noron.estimators.checks import FLAG, NONE, one_of
+from noron.estimators.saving import Savable, require, require_numbers
 from noron.networks.grouping import group_units
 from noron.networks.kohonen import NEIGHBOURHOODS, Lattice, Map, Matches, Span, train_map
 from noron.options import COUNT, NOT_NEGATIVE, Allowed, number
@@ -42,7 +43,7 @@ _OPTIONS = {
 
 
 @dataclass(eq=False, repr=False)
-class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class Kohonen(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """A self-organising map: prototypes on a grid that compete for each sample (Kohonen, 1982).
 
     Distances are Euclidean, so scale the inputs alike. For a table with text or blanks, use ``noron.cluster``.
@@ -121,6 +122,10 @@ class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
     random_state: Any = None
     verbose: bool | int = False
 
+    _FITTED = "weights_"
+    _PRIVATE_STATE = "_lattice", "_n_features_out"
+    _RECORDS = (Lattice,)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train a new map. ``y`` is not used."""
         self._check_options()
@@ -186,6 +191,15 @@ class Kohonen(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
             raise NoronError("estimators.batch-has-no-rate")
         if self.neighborhood == "winner" and self.radius is not None:
             raise NoronError("estimators.winner-has-no-radius")
+
+    def _check_state(self) -> None:
+        lattice = self._lattice
+        require(
+            self.shape_ == (lattice.rows, lattice.columns) and all(map(COUNT.test, (lattice.rows, lattice.columns)))
+        )
+        require(self.weights_.dtype in checks.FLOATS and self._n_features_out == lattice.units)
+        require_numbers(self.weights_, lattice.units, self._input_count())
+        require_numbers(self.unit_labels_, lattice.units)
 
     def _start(self, X: Floats, rng: np.random.RandomState) -> Map:
         hexagonal = self.topology == "hexagonal"

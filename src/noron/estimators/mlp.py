@@ -14,8 +14,9 @@ from noron.arrays import Floats, Integers
 from noron.errors import DivergenceError, NoronError
 from noron.estimators import checks
 from noron.estimators.mlp_options import STEPWISE_SOLVERS, MLPOptions
+from noron.estimators.mlp_saving import SavableMLP
 from noron.estimators.mlp_warnings import shortfalls
-from noron.estimators.mlp_weights import MLPWeights, stacked
+from noron.estimators.mlp_weights import stacked
 from noron.kernels.layout import Loss, Samples
 from noron.messages import Message
 from noron.networks.architecture import LOSSES, Architecture, Layer
@@ -38,7 +39,7 @@ def is_stepwise(estimator: MLPOptions) -> bool:
     return True
 
 
-class BaseMLP(MLPOptions, MLPWeights):
+class BaseMLP(SavableMLP):
     """The fitting that the classifier and the regressor share. Their docstrings inherit these entries.
 
     Attributes

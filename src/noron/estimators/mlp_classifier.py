@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import ClassifierMixin
 from sklearn.preprocessing import LabelBinarizer
 from sklearn.utils.metaestimators import available_if
@@ -15,6 +16,7 @@ from noron.errors import NoronError
 from noron.estimators import checks
 from noron.estimators.docstrings import inherit_docs
 from noron.estimators.mlp import BaseMLP, is_stepwise
+from noron.estimators.saving import require
 from noron.messages import listed
 from noron.networks.architecture import Head
 from noron.networks.scaling import as_probabilities
@@ -112,6 +114,20 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
     def _learn_classes(self, y: Any) -> None:
         self._labels: Any = LabelBinarizer().fit(y) if np.ndim(y) == 2 and np.shape(y)[1] > 1 else None
         self.classes_ = _classes_in(y)
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"sparse_labels": self._labels.sparse_input_ if self._multilabel else None}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """``sparse_labels`` is None unless there is a column for each label."""
+        sparse, columns = state.pop("sparse_labels"), np.ones((2, len(state["classes_"])), int)
+        self._labels = None if sparse is None else LabelBinarizer().fit(csr_array(columns) if sparse else columns)
+        super()._restore(state)
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        (count,) = self.classes_.shape
+        require(self._network().outputs == (count if count > 2 or self._multilabel else 1))
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any, *, first: bool, incremental: bool) -> tuple[Any, Any, Any]:
         checks.check_options(self, _ALLOWED)

@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from noron.arrays import Flags, Floats
 from noron.estimators import checks
 from noron.estimators.docstrings import inherit_docs
+from noron.estimators.saving import require
 from noron.estimators.single_layer import OPTIONS, Code, SingleLayer
 from noron.networks.perceptron import THRESHOLDS, PerceptronRule
 from noron.options import NOT_NEGATIVE, POSITIVE
@@ -62,11 +63,15 @@ class Perceptron(SingleLayer):
     def _check_options(self) -> None:
         checks.check_options(self, _OPTIONS)
 
+    def _check_state(self) -> None:
+        super()._check_state()
+        require(self._rule.variant in THRESHOLDS)
+
     def _fires(self, nets: Floats) -> Flags:
         return self._rule.fires(nets)
 
     def _train(self, start: Floats, X: Floats, targets: Flags, code: Code, *, seen: int, incremental: bool) -> Floats:
-        self._rule = PerceptronRule(
+        self._rule: PerceptronRule = PerceptronRule(
             variant=self.variant,
             rate=self.eta0,
             power=self.power_t,

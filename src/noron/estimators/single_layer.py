@@ -13,8 +13,9 @@ from sklearn.utils.validation import column_or_1d
 from noron.arrays import Flags, Floats
 from noron.errors import NoronError
 from noron.estimators import checks
+from noron.estimators.saving import Savable, require, require_numbers
 from noron.messages import listed
-from noron.networks.perceptron import net_inputs
+from noron.networks.perceptron import PerceptronRule, net_inputs
 from noron.options import COUNT
 
 OPTIONS = {
@@ -79,7 +80,7 @@ class Code:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+class SingleLayer(Savable, ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """One layer of neurons as a classifier. The docstrings of ``Perceptron`` and ``Adaline`` inherit these entries.
 
     Parameters
@@ -121,8 +122,9 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     random_state: int | np.random.RandomState | None = 0
     warm_start: bool = False
 
-    @abstractmethod
-    def _check_options(self) -> None: ...
+    _FITTED = "coef_"
+    _PRIVATE_STATE = "_code", "_rule"
+    _RECORDS = Code, PerceptronRule
 
     @abstractmethod
     def _train(self, start: Floats, X: Floats, targets: Flags, code: Code, *, seen: int, incremental: bool) -> Floats:
@@ -191,6 +193,15 @@ class SingleLayer(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         return X, y
+
+    def _check_state(self) -> None:
+        code = self._code
+        (count,) = code.values.shape
+        needed = {"one_per_class": count, "binary": (count - 1).bit_length(), "columns": len(self.classes_)}
+        require(code.neurons == needed[code.kind] and (count == 2 if code.kind == "columns" else count > 1))
+        require(self.t_ >= 0)
+        require_numbers(self.coef_, code.neurons, self._input_count())
+        require_numbers(self.intercept_, code.neurons)
 
     def _shuffler(self) -> np.random.RandomState | None:
         return check_random_state(self.random_state) if self.shuffle else None

@@ -12,20 +12,23 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d, validate_data
 
+from noron import storage
 from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.estimators import checks
 from noron.estimators.docstrings import inherit_docs
+from noron.estimators.saving import Savable, require
 from noron.messages import listed
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Task
+from noron.models.loading import table_kind
 from noron.models.train import train
 from noron.tables import Kind, read_table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _TableEstimator(BaseEstimator):  # type: ignore[misc]
+class _TableEstimator(Savable, BaseEstimator):  # type: ignore[misc]
     """The fitting that the classifier and the regressor share. Their docstrings inherit these entries.
 
     Parameters
@@ -49,8 +52,11 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     kinds: Mapping[str, Kind] | None = None
     random_state: int | np.random.RandomState | None = 0
 
+    _FITTED = "model_"
+    _PRIVATE_STATE = ("_names",)
+
     def _fit(self, X: Any, y: Any, task: Task, sample_weight: Any, class_weight: Any = None) -> Self:
-        checks.check_options(self, {"random_state": checks.SEED})
+        self._check_options()
         seed = (
             self.random_state
             if isinstance(self.random_state, Integral)
@@ -88,6 +94,25 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         checks.check_fitted(self, "model_")
         table = read_table(self._cells(X, reset=False))
         return self.model_.answer(inputs.read(self.model_.description.inputs, table))[0]
+
+    def _check_options(self) -> None:
+        checks.check_options(self, {"random_state": checks.SEED})
+
+    def _state(self) -> dict[str, Any]:
+        description = storage.encoded(self.model_.description).decode()
+        weights = {name: network.parameters() for name, network in self.model_.named_networks.items()}
+        return super()._state() | {"model_": (description, weights)}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        (description, weights), (schema, assemble) = state["model_"], table_kind()
+        super()._restore(state | {"model_": assemble(storage.decoded_as(schema, description), weights)})
+
+    def _check_state(self) -> None:
+        require(len({*self._names}) == self._input_count() and {*self.model_.description.columns} <= {*self._names})
+        target = self.model_.target()
+        require(isinstance(target, Classes) == isinstance(self, ClassifierMixin))
+        if isinstance(target, Classes):
+            require(all(0 <= int(key) < len(self.classes_) for key in target.keys[: target.choices]))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

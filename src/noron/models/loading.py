@@ -1,5 +1,6 @@
 """Opening a table model's file, and checking that its networks fit its description."""
 
+from collections.abc import Callable
 from copy import copy
 from functools import reduce
 from operator import or_
@@ -22,18 +23,16 @@ from noron.networks.network import Network
 
 
 def load(path: PathLike) -> TableModel:
-    """Open a model that ``TableModel.save`` or ``noron train`` wrote.
+    """Open a table model, and refuse any other kind."""
+    return storage.load(path, "table", *table_kind())
 
-    Examples
-    --------
-    >>> model.save("result.noron")
-    >>> noron.load("result.noron").target().name
-    'Result'
-    """
+
+def table_kind() -> tuple[Any, Callable[[Description, storage.Arrays], TableModel]]:
+    """Return the schema of a table model's description, and what makes the model from that and its arrays."""
     inputs, targets = reduce(or_, kinds.INPUT_KINDS), reduce(or_, kinds.TARGET_KINDS)  # Their tags tell them apart.
     fields = [("inputs", GenericAlias(list, inputs)), ("targets", GenericAlias(list, targets))]
     schema: Any = msgspec.defstruct("Saved", fields, bases=(Description,))
-    return storage.load(path, "table", schema, _assemble)
+    return schema, _assemble
 
 
 def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:

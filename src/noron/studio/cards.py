@@ -8,9 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Depends
 
-import noron
 from noron.errors import NoronError
-from noron.models import TableModel
+from noron.models import TableModel, load
 from noron.models.validation.metrics import Score
 from noron.studio.answers import TheStudio
 from noron.studio.shelf import Shelf
@@ -62,7 +61,7 @@ TheCard = Annotated[Card, Depends(_card)]
 
 @lru_cache(maxsize=8)
 def model_of(shelf: Shelf[Card], card_id: str) -> TableModel:
-    return noron.load(shelf.model_file(card_id))
+    return load(shelf.model_file(card_id))
 
 
 def _model(shelf: TheShelf, card: TheCard) -> TableModel:

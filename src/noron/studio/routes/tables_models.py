@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, StringConstraints
 
 import noron
-from noron.models import TableModel
+from noron.models import TableModel, load
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target, Task
 from noron.models.recipes.base import Curve
@@ -74,7 +74,7 @@ def open_model(studio: TheStudio, shelf: TheShelf, sheet: TheSheet) -> Json:
     upload = sheet.upload
     try:
         with named(upload):
-            return Json(keep(shelf, noron.load(upload.path), upload.path.stem))
+            return Json(keep(shelf, load(upload.path), upload.path.stem))
     finally:
         if not upload.given:
             studio.uploads.remove(upload.id)
