@@ -23,6 +23,7 @@ from noron.models.explain.shortcut import Shortcut
 from noron.models.explain.subject import Subject, target_place
 from noron.models.explain.values import RowsOrDict, as_source
 from noron.models.explain.what_if import WhatIf
+from noron.models.handing_back import Output, check_output_form, handed_back
 from noron.models.lists import Predictions, Request
 from noron.models.predictor import Predictor
 from noron.models.records.opening import open_finished
@@ -180,8 +181,9 @@ class TableModel(Predictor):
 
     def predict(
         self,
-        source: Source,
+        source: RowsOrDict,
         *,
+        output: Output | None = None,
         as_text: bool = False,
         reasons: bool | None = None,
         outcome: object = None,
@@ -191,13 +193,15 @@ class TableModel(Predictor):
         level: float = COVERAGE,
         progress: Progress | None = None,
         **options: Unpack[RecordOptions],
-    ) -> pl.DataFrame:
+    ) -> Any:
         """Predict every row of a table, or list those that are likeliest to have an outcome.
 
         Parameters
         ----------
         source
-            A file's path, a database URL, or a Polars or pandas frame.
+            A file's path, a database URL, or a Polars or pandas frame; or one row, as a dict.
+        output : "polars" or "pandas"
+            The kind of frame to return. A pandas frame keeps the index of the one that was given.
         as_text
             Return a text file's columns exactly as they were written. Otherwise plain numbers come back as numbers.
         reasons
@@ -219,9 +223,10 @@ class TableModel(Predictor):
 
         Returns
         -------
-        DataFrame
+        DataFrame or dict
             The table's own columns, then the predictions and ``noron_notes``, row for row. With an outcome there
-            is each row's rank too, and in a list, its row in the sheet as ``noron_row``.
+            is each row's rank too, and in a list, its row in the sheet as ``noron_row``. A dict that gives one row
+            gets a dict, unless an ``output`` is named.
 
         Examples
         --------
@@ -230,7 +235,8 @@ class TableModel(Predictor):
         >>> model.predict("students.csv", outcome="Yếu", top=3)["Result_rank_Yếu"].to_list()
         [1, 2, 3]
         """
-        table = self.read(source, **options)
+        check_output_form(output)
+        table = self.read(as_source(source), **options)
         table.warn_of_skips()
         alerts: list[str] = []
         asked: dict[str, Any] = {
@@ -244,7 +250,7 @@ class TableModel(Predictor):
             table, as_text=as_text, reasons=reasons, progress=progress, alert=alerts.append, **asked
         )
         _warn(*alerts)
-        return found.rows.cells()
+        return handed_back(found.rows, source, table, output)
 
     def predictions(
         self,

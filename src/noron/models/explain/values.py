@@ -1,7 +1,7 @@
 """Between a column's cells and the values and ranges that people write."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import singledispatch
 from itertools import groupby, pairwise
 from typing import Any, TypeAlias
@@ -27,9 +27,25 @@ def as_source(rows: RowsOrDict) -> Source:
     if not isinstance(rows, Mapping):
         return rows
     try:
-        return pl.DataFrame({str(name): cells for name, cells in rows.items()}, strict=False)
+        return pl.DataFrame({str(name): _plain(cells) for name, cells in rows.items()}, strict=False)
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise NoronError("explain.ragged-dict") from error
+
+
+def is_one_row(rows: RowsOrDict) -> bool:
+    """Say whether this is a dict with a single cell for each column."""
+    return isinstance(rows, Mapping) and all(
+        isinstance(cell, str) or not isinstance(cell, Iterable) for cell in rows.values()
+    )
+
+
+def _plain(cell: Any) -> Any:
+    """A row of a pandas frame has blanks and numbers of types that Polars does not know."""
+    if type(cell).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return np.array([cell])
+    return cell.item() if isinstance(cell, np.generic) else cell
 
 
 def read_cell(subject: Subject, place: int, value: object) -> float:

@@ -4,6 +4,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
+from noron.errors import NoronError
+
 
 @runtime_checkable
 class PandasFrame(Protocol):
@@ -70,3 +72,36 @@ def _from_pandas(column: Any) -> pl.Series:
         return series
     text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
     return text.cast(pl.Categorical) if is_category else text
+
+
+def as_pandas(cells: pl.DataFrame) -> Any:
+    """Convert a frame without pyarrow. Whole numbers and truths that have blanks get pandas' nullable types."""
+    try:
+        import pandas as pd
+    except ImportError:
+        raise NoronError("saving.no-pandas") from None
+
+    def converted(column: pl.Series) -> Any:
+        dtype = column.dtype
+        if isinstance(dtype, pl.Enum):
+            return pd.Categorical(column.to_list(), dtype.categories.to_list(), ordered=True)
+        if dtype in (pl.String, pl.Categorical):
+            return pd.Series(column.to_numpy(), dtype=pd.Series([""]).dtype if dtype == pl.String else "category")
+        if zone := getattr(dtype, "time_zone", None):
+            return (
+                converted(column.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+                .dt.tz_localize("UTC")
+                .dt.tz_convert(zone)
+            )
+        if dtype == pl.Boolean and column.has_nulls():
+            return pd.array(column.to_list(), dtype="boolean")
+        is_whole = dtype.is_integer() and "128" not in str(dtype)
+        if is_whole and column.has_nulls():
+            return pd.arrays.IntegerArray(
+                column.fill_null(0).to_numpy(writable=True), column.is_null().to_numpy(writable=True)
+            )
+        if is_whole or dtype.is_float() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Duration):
+            return pd.Series(column.to_numpy(writable=True))
+        return pd.Series(column.to_list(), dtype=object)
+
+    return pd.DataFrame({column.name: converted(column) for column in cells})
