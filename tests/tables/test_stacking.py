@@ -179,6 +179,20 @@ def test_pieces_that_cannot_be_one_table_are_refused():
     assert any("exactly the cells" in note for note in read_table([first, text("c.csv", "x,y\n1,2\n")]).notes)
 
 
+def test_sheets_that_were_read_apart_can_be_stacked():
+    path = school()
+
+    assert read_table([read_table(path, sheet="10A"), read_table(path, sheet="10B")]).height == 60
+
+
+def test_new_numbers_are_written_with_the_first_text_files_mark():
+    table = read_table([text("a.csv", "x;y\n1,5;a\n"), text("b.csv", "x,y\n2.5,b\n")])
+
+    write_table(table.cells.with_columns(new=0.25), "out.csv", like=table)
+
+    assert read_table("out.csv").cells.rows() == [("1,5", "a", "a.csv", "0,25"), ("2.5", "b", "b.csv", "0,25")]
+
+
 def test_a_workbook_gets_back_each_cell_with_its_type():
     path = book("a.xlsx", {"A": [["Code", "Mark"], ["007", 7.5], ["12", 8]], "B": [["Code", "Mark"], [13, "absent"]]})
     table = read_table(path, sheet=["A", "B"])

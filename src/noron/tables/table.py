@@ -146,7 +146,7 @@ class Table:
     @property
     def decimal(self) -> str:
         """The decimal mark of the table's text."""
-        return self._conventions.table_decimal or "."
+        return self._conventions.provenance.decimal or self._conventions.table_decimal or "."
 
     def __contains__(self, name: str) -> bool:
         return name_key(name) in self._names

@@ -72,9 +72,8 @@ def restated_columns(columns: Mapping[str, list[Part]]) -> tuple[dict[str, pl.Se
         seen = {found for parts in shown.values() for found in parts.values() if found}
         if habit is _MARK and any(_has_stored_numbers(part) for parts in columns.values() for part in parts):
             seen.add(".")
-        if len(seen) < 2:
-            continue
-        for name in filter(shown.get, columns):
+        # A column that is restated at all is then read with decimal points.
+        for name in [*filter(shown.get, columns if len(seen) > 1 else texts if habit is _MARK else ())]:
             usual = _agreed(shown[name].values()) or _agreed(
                 found for each in shown.values() for found in each.values()
             )

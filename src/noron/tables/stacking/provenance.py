@@ -24,6 +24,8 @@ class Provenance:
     """For each column that one piece leaves open to two readings, the error to raise if it is needed."""
     texts: Collection[str] = ()
     """The columns that a workbook, frame or database held as text, which must not come back as numbers."""
+    decimal: str | None = None
+    """The mark of the first text file, whose dialect results are saved in."""
     paths: tuple[Path, ...] = ()
     origins: tuple[DatabaseOrigin, ...] = ()
 

@@ -62,6 +62,7 @@ def stack(
         labels,
         *restated_columns(texts),
         texts={SOURCE_COLUMN, *(name for name, each in texts.items() if any(map(_is_stored_text, each)))},
+        decimal=next((table.decimal for table in tables if table.dialect), None),
         paths=tuple(dict.fromkeys(path for table in tables for path in table.paths)),
         origins=tuple(origin for table in tables for origin in table.origins),
     )
@@ -110,12 +111,14 @@ def _shared(values: Iterable[_Value | None]) -> _Value | None:
 
 def _check_distinct(members: Sequence[Member]) -> None:
     """Refuse a file or sheet that was given twice, by whatever names."""
-    seen = set()
+    seen: dict[object, Table] = {}
     for member in members:
-        if (path := member.table.path) and member.table.conventions.provenance.labels is None:
-            if (key := (os.path.realpath(path), member.sheet, member.table.height, *member.table.names)) in seen:
+        if path := member.table.path:
+            key = os.path.realpath(path), member.sheet
+            # Tables that the caller read may be of different sheets or rows of one file.
+            if key in seen and seen[key].cells.equals(member.table.cells):
                 raise FileError("stack.twice", piece=f"{path.name}: {member.sheet}" if member.sheet else path.name)
-            seen.add(key)
+            seen[key] = member.table
 
 
 def _labels(members: Sequence[Member]) -> list[str]:
