@@ -46,7 +46,7 @@ def test_predictions_never_replace_their_input(run, url):
         ("predict m.noron new.csv --table t", "are for a database"),
         ("predict URL m.noron", "order of the arguments"),
         ("train old.csv --target Result -o URL", "a file's path is needed"),
-        ("predict m.noron new.csv URL", "extra argument"),
+        ("export m.noron --to sql URL", "extra argument"),
         ("train old.csv --target Result --seed=URL", "--seed"),
         ("URL", "No such command"),
     ],

@@ -21,7 +21,7 @@ IMAGE_HINT = "IMAGE is a photo, scan or drawing in PNG, JPEG or another usual fo
 
 
 def read(
-    images: Annotated[list[str], typer.Argument(metavar="IMAGE...", hidden=True)],
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE", hidden=True)],
     *,
     single: Annotated[bool, typer.Option("--single", help="Each image holds exactly one digit.")] = False,
     model: Annotated[

@@ -22,7 +22,7 @@ def output_option(words: str, value: str) -> Any:
 
 ROWS_OUTPUTS = "A .csv, .tsv, .xlsx or .parquet file, or a database URL"
 Data = Annotated[list[str], typer.Argument(metavar="DATA", hidden=True)]
-OptionalData = Annotated[list[str] | None, typer.Argument(metavar="[DATA]", hidden=True)]
+OptionalData = Annotated[list[str] | None, typer.Argument(metavar="DATA", hidden=True)]
 Model = Annotated[str, typer.Argument(metavar="MODEL", hidden=True)]
 Store = Annotated[
     Path | None, typer.Option(help="A DMX store, in which MODEL is a mining model's name.", metavar="FOLDER")
