@@ -38,9 +38,9 @@ class Savable:
         Parameters
         ----------
         path
-            By custom it ends in ``.noron``.
+            Such as ``"network.noron"``.
         force
-            Replace a file even if it is not a model.
+            Without it, only an earlier model's file is replaced.
 
         Examples
         --------
