@@ -62,6 +62,14 @@ def test_a_list_keeps_the_labels_of_its_rows(model, stacked):
     assert len(listed) == 9
 
 
+def test_the_index_is_kept_beside_a_related_table():
+    pupils = pd.DataFrame({"Pupil ID": [f"P{row}" for row in range(80)], "Result": ANSWERS}, index=range(500, 580))
+    related = [ROWS.assign(**{"Pupil ID": pupils["Pupil ID"].to_numpy()})]
+    model = noron.train(pupils, "Result", related=related, hidden=[2], epochs=2)
+
+    assert model.predict(pupils, related=related, output="pandas").index.equals(pupils.index)
+
+
 def test_each_type_becomes_its_like_in_pandas():
     moment = datetime(2024, 7, 27, 0, 30, tzinfo=UTC)
     cells = pl.DataFrame(

@@ -30,7 +30,8 @@ def handed_back(rows: Rows, source: RowsOrDict, table: Table, output: Output | N
     if not given or not all(isinstance(each, PandasFrame) for each in given):
         return frame
     index = given[0].index.append([each.index for each in given[1:]]) if given[1:] else given[0].index
-    if len(index) != table.height or (places := _places(cells, rows.numbers.whole(), table)) is None:
+    own = table.names[: given[0].shape[1]]  # Any later ones were derived, and do not come back.
+    if len(index) != table.height or (places := _places(cells, rows.numbers.whole(), table, own)) is None:
         return frame
     frame.index = index if places == [*range(len(index))] else index.take(places)
     if not given[1:]:  # Its own columns come back as they were, with types that Polars does not have.
@@ -39,14 +40,14 @@ def handed_back(rows: Rows, source: RowsOrDict, table: Table, output: Output | N
     return frame
 
 
-def _places(cells: pl.DataFrame, numbers: pl.Series, table: Table) -> list[int] | None:
+def _places(cells: pl.DataFrame, numbers: pl.Series, table: Table, own: list[str]) -> list[int] | None:
     """Return where in the table each row stood. A list has only some of them, and a forecast has rows of its own."""
     keys = [pl.DataFrame({"number": each}).cast(pl.Int64) for each in (numbers, table.row_numbers)]
     if SOURCE_COLUMN in cells.columns and SOURCE_COLUMN in table.names:
         keys = [each.with_columns(of[SOURCE_COLUMN]) for each, of in zip(keys, (cells, table.cells), strict=True)]
     ours, theirs = keys
     places = ours.join(theirs.with_row_index(), on=ours.columns, how="left", maintain_order="left")["index"]
-    if len(places) != cells.height or places.has_nulls() or cells.width <= len(table.names):
+    if len(places) != cells.height or places.has_nulls() or cells.width <= len(own):
         return None
-    pairs = zip(table.cells[places], cells, strict=False)
-    return places.to_list() if all(own.dtype == pl.Object or own.equals(back) for own, back in pairs) else None
+    pairs = zip(table.cells[own][places], cells, strict=False)
+    return places.to_list() if all(given.dtype == pl.Object or given.equals(back) for given, back in pairs) else None
