@@ -66,6 +66,12 @@ def test_a_frames_own_order_is_taken():
     assert labels(frame.assign(Grade=pd.Categorical(numbers, [5, 4, 3, 2, 1, 0], ordered=True))) == [*"543210"]
 
 
+def test_a_history_keeps_the_order():
+    rows = graded(200).with_columns(Pupil=pl.format("HS{}", pl.int_range(200) // 5), Year=2020 + pl.int_range(200) % 5)
+    model = noron.train(rows.cast({"Grade": pl.Enum(GRADES)}), "Grade", group="Pupil", time="Year", ahead=1, hidden=0)
+    assert model.target().labels == GRADES
+
+
 def test_an_order_makes_classes_of_numbers():
     rows = graded(100).with_columns(pl.col("Grade").replace_strict(GRADES, [0.5, 1, 1.5, 2, 10, 11]))
     assert noron.train(rows, "Grade", order=[0.5, 1, 1.5, 2, 10, 11], hidden=0).target().ranks == (0, 1, 2, 3, 4, 5)

@@ -100,7 +100,7 @@ _READING = {
     "header_row": _option(int, "--header-row", "N", "The row with the column names, from 1; 0 for none."),
     "date_order": _option(Literal["dmy", "mdy"], "--date-order", "ORDER", "Day first (dmy) or month (mdy)."),
     "kinds": _option(
-        list[str], "--kind", "COL=KIND", "Read a column as a number, category, date or identifier. Repeatable."
+        list[str], "--kind", "COL=KIND", "Read a column as a number, category, date, text or identifier. Repeatable."
     ),
     "missing": _option(
         list[str], "--missing", "CODE", "A number that means a blank, such as -200 or COL=99; or none. Repeatable."

@@ -172,6 +172,7 @@ def cluster(
     _check_enough(table.height)
     skipped = {name: Message("clustering.earlier-groups") for name in table.names if _is_ours(name)}
     skipped |= dict.fromkeys(map(table.find, column_names(ignore)), Message("columns.ignored"))
+    skipped |= {name: Message("kinds.text") for name in table.told_kinds if table.column(name).kind == "text"}
     roles = find_roles(table, [], time=NONE)
     people = roles.people(table)
     skipped = dict.fromkeys(roles.left_out(table, []), Message("clustering.says-who")) | skipped

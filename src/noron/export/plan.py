@@ -92,6 +92,8 @@ def plan_of(model: Any) -> ExportPlan:
     if not isinstance(model, TableModel):
         raise NoronError("export.not-a-table-model", name=type(model).__name__)
     check_not_stranded()
+    if texts := [source.name for source in model.description.inputs if source.style.kind == "text"]:
+        raise NoronError("text.no-export", column=texts[0])
     known, draft = model.description, _Draft(model.description)
     draft.add_ensemble(model.networks)
     for surrogate in model.surrogates:

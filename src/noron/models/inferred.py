@@ -18,6 +18,7 @@ from noron.models.validation.weighted import effective_rows, normalised
 from noron.models.weighting import ClassWeight, Weighting
 from noron.tables import Table
 
+_MAY_BE_TEXT = "kinds.text", "kinds.every-value", "kinds.most-values", "columns.unshared"
 _UNEVEN = 0.5  # The share of the rows, below which their effective number is worth telling.
 
 
@@ -35,6 +36,8 @@ def infer_spec(
     columns, useless, unreadable = choose_inputs(table, candidates, rows, people[rows.to_numpy()], recipe.most_states)
     notes += [note for name in predicted for note in inputs.unreadable_note(table.column(name), table)] + unreadable
     notes += [note for target in targets for note in target.notes(table)]
+    wordy = [name for name, reason in useless.items() if reason.code in _MAY_BE_TEXT and _has_phrases(table, name)]
+    notes += [Message("text.suggestion", column=name) for name in wordy]
     if roles.when:
         columns = [each.as_time(table, rows) if each.name == roles.when.name else each for each in columns]
     return TrainingSpec(table, rows, people[rows.to_numpy()], columns, targets, roles, seed, notes, useless | left_out)
@@ -59,6 +62,12 @@ def with_weights(
         notes.append(Message("weights.uneven", rows=counted(len(weights), "row"), worth=round(worth)))
     left_out = spec.left_out | ({weighting.column: Message("weights.left-out")} if weighting.column else {})
     return replace(spec, targets=targets, notes=notes, left_out=left_out, weighting=weighting, weights=weights)
+
+
+def _has_phrases(table: Table, name: str) -> bool:
+    """Say whether most of a column's cells have several words, or are in a script that puts no spaces between them."""
+    cells = table.column(name).values.drop_nulls().head(100)
+    return bool(cells.str.contains(r"\pL\S* \S+ \S|[\p{Han}\p{Thai}]{6}").sum() > len(cells) / 2)
 
 
 def _kept_from_networks(table: Table, predicted: list[str], ignored: list[str], roles: Roles) -> dict[str, Message]:

@@ -100,9 +100,9 @@ def _trends_fit(known: Description) -> bool:
 
 
 def _noise_fits(known: Description) -> bool:
-    sizes = {(source.name, source.cycle): source.rows for source in known.inputs}
+    sizes = {(source.name, source.cycle, source.view): source.rows for source in known.inputs}
     factors = [factor for target in known.targets for factor in target.noise]
-    return all(sizes.get((factor.column, factor.cycle)) == len(factor.logs) for factor in factors)
+    return all(sizes.get((factor.column, factor.cycle, factor.view)) == len(factor.logs) for factor in factors)
 
 
 def _fits(member: MemberSpec, known: Description) -> bool:

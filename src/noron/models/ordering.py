@@ -15,6 +15,8 @@ from noron.models.dataset import TrainingSpec
 from noron.tables import Table
 from noron.tables.io.frames import PandasFrame, pandas_orders
 
+Orders = dict[str, Sequence[object]]
+
 
 def task_for(order: object, task: Task | None) -> Task | None:
     """An order makes classes even of numbers."""
@@ -23,9 +25,9 @@ def task_for(order: object, task: Task | None) -> Task | None:
     return task if order is None else task or "classification"
 
 
-def with_orders(spec: TrainingSpec, source: object, given: str | Iterable[object] | None) -> TrainingSpec:
-    """Put the targets in the ``given`` order. Any other column takes the order that its ``source`` stores for it."""
-    table, stored, notes = spec.table, _stored_orders(spec.table, source), [*spec.notes]
+def with_orders(spec: TrainingSpec, stored: Orders, given: str | Iterable[object] | None) -> TrainingSpec:
+    """Put the targets in the ``given`` order. Any other column takes its ``stored`` one, if it has one."""
+    table, notes = spec.table, [*spec.notes]
     targets, told = [*spec.targets], None if given is None else _as_list(given)
     for place, target in enumerate(targets):
         if isinstance(target, Classes) and (order := stored.get(target.name) if told is None else told):
@@ -47,7 +49,8 @@ def _as_list(order: str | Iterable[object]) -> list[object]:
     return labels
 
 
-def _stored_orders(table: Table, source: object) -> dict[str, Sequence[object]]:
+def stored_orders(table: Table, source: object = None) -> Orders:
+    """Return the orders in the types of a table, or of the pandas frame that was its ``source``."""
     orders = pandas_orders(source) if isinstance(source, PandasFrame) else {}
     orders |= {name: [*dtype.categories] for name, dtype in table.rows.schema.items() if isinstance(dtype, pl.Enum)}
     return {table.find(name): order for name, order in orders.items() if name in table}

@@ -22,7 +22,7 @@ from noron.models.explain.population import Population
 from noron.models.held_out_rows import write_held_out
 from noron.models.inferred import infer_spec, with_weights
 from noron.models.model import TableModel
-from noron.models.ordering import task_for, with_orders
+from noron.models.ordering import stored_orders, task_for, with_orders
 from noron.models.privacy import discreet_notes
 from noron.models.recipes.base import Curve, Fit, Recipe, Watch
 from noron.models.recipes.distillation import with_surrogates
@@ -32,6 +32,7 @@ from noron.models.recipes.mlp import MLP, NetworkOptions
 from noron.models.records.planning import Records, TrainingRequest, find_records
 from noron.models.records.sources import open_records
 from noron.models.schema import Description, MemberSpec
+from noron.models.texts import with_texts
 from noron.models.validation.cautions import cautions
 from noron.models.validation.cross_validation import CrossValidation, cross_validate
 from noron.models.validation.fingerprint import Fingerprint
@@ -155,7 +156,8 @@ def train(
             roles=records.roles,
             seed=int(seed),
         )
-        spec = with_weights(with_orders(spec, source, order), weights, class_weight, records.weightless)
+        spec = with_orders(spec, stored_orders(main, source), order)
+        spec = with_weights(spec, weights, class_weight, records.weightless)
         if held_out is not None:
             check_destination(held_out, *(path for each in sources for path in each.paths), force=force)
         stages = 1 + (held_out is not None)
@@ -208,7 +210,7 @@ def train_and_validate(
     spec: TrainingSpec, recipe: Recipe, *, progress: Progress | None, watch: Watch | None = None, scored: bool = True
 ) -> tuple[TableModel, CrossValidation]:
     """Every table model is made here. The held-out rows' answers come beside it, since a model keeps no row."""
-    spec = recipe.prepare(spec)
+    spec = recipe.prepare(with_texts(spec, progress))
     data, distinct = read_dataset(spec)
     result = cross_validate(recipe, spec, data, progress, watch, scored=scored)
     networks = [network for fit in result.fits.values() for network in fit.ensemble.networks]

@@ -9,7 +9,7 @@ from noron.messages import Message
 from noron.tables.inference.dates import DateOrder, moments_of
 from noron.tables.spelling import by_distinct, category_keys, tidy
 
-Kind = Literal["number", "category", "date", "identifier", "empty"]
+Kind = Literal["number", "category", "date", "text", "identifier", "empty"]
 
 
 @dataclass(frozen=True)

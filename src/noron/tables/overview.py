@@ -63,7 +63,7 @@ class Overview:
 
 def _values(column: Column) -> str:
     known = column.values.drop_nulls()
-    if not len(known) or column.kind == "identifier":
+    if not len(known) or column.kind in ("identifier", "text"):
         return ""
     if column.kind == "category":
         counts, spellings = (

@@ -17,6 +17,7 @@ from noron.models import TableModel
 from noron.models.columns.targets import Task
 from noron.models.dataset import TrainingSpec
 from noron.models.inferred import infer_spec
+from noron.models.ordering import stored_orders, with_orders
 from noron.models.recipes.base import Recipe
 from noron.models.records import Roles
 from noron.models.train import choose_recipe, train, train_model
@@ -49,9 +50,10 @@ class Problem:
         return train_model(self.spec(recipe), recipe, progress=progress)
 
     def spec(self, recipe: Recipe) -> TrainingSpec:
-        return infer_spec(
+        spec = infer_spec(
             self.table, [self.target], recipe, task=self.task, ignore=self.ignore, roles=self.roles, seed=self.seed
         )
+        return with_orders(spec, stored_orders(self.table), None)
 
     def narrowed_to(self, inputs: list[str]) -> "Problem":
         """Return just what a trial needs, since it may run on other people's computers."""

@@ -15,6 +15,7 @@ from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.targets import Target
 from noron.models.dataset import Dataset, TrainingSpec, read_dataset
 from noron.models.records import Roles
+from noron.models.texts import cross_fitted, with_texts
 from noron.models.validation.cross_validation import fit_on_folds, narrowed
 from noron.models.validation.folds import deal_folds, most_scored
 from noron.models.validation.scoring import HeldOut, score_holdout, score_out_of_fold
@@ -104,18 +105,18 @@ class SetAside:
 
     def _prepared(self, settings: Hyperparameters) -> tuple[TrainingSpec, Dataset]:
         try:
-            spec = _spec(self.searched, settings)
-            if self.target.labels:  # For their names alone, so that the scores list the model's classes.
-                spec = replace(spec, targets=[self.target])
+            # The classes are passed for their names alone, so that the scores list the model's own.
+            spec = _spec(self.searched, settings, [self.target] if self.target.labels else None)
             data = read_dataset(spec)[0]
-            return spec, replace(data, groups=Split.of(spec.table, spec.rows, spec.roles, data.groups, 0).groups)
+            groups = Split.of(spec.table, spec.rows, spec.roles, data.groups, 0).groups
+            return spec, cross_fitted(replace(data, groups=groups), spec, None)
         except NoronError as error:
             raise self.refusal(error) from error
 
 
-def _spec(problem: Problem, settings: Hyperparameters) -> TrainingSpec:
-    recipe = recipe_of(settings)
-    return recipe.prepare(problem.spec(recipe))
+def _spec(problem: Problem, settings: Hyperparameters, targets: list[Target] | None = None) -> TrainingSpec:
+    spec = problem.spec(recipe := recipe_of(settings))
+    return recipe.prepare(with_texts(replace(spec, targets=targets or spec.targets), None))
 
 
 def _digest(problem: Problem, spec: TrainingSpec) -> str:

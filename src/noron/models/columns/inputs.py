@@ -40,6 +40,7 @@ class Input:
     grouping: Grouping | None = None
     trimmed = 0.0  # The share of training rows whose values were too rare to be kept.
     cycle: Cycle | None = None
+    view = 0  # Tells apart those of a column's further inputs that have no cycle.
 
     @classmethod
     @abstractmethod
@@ -186,7 +187,7 @@ def column_for(source: Input, table: Table) -> Column:
     if source.name in table:
         return source.rescaled(table.column(source.name, source.style))
     blanks = pl.Series(source.name, dtype=pl.String).clear(table.height)
-    values = blanks if source.style.kind == "category" else blanks.cast(pl.Float64)
+    values = blanks if source.style.kind in ("category", "text") else blanks.cast(pl.Float64)
     return Column(source.name, source.style, Message("columns.absent"), values, blanks, blanks)
 
 

@@ -12,11 +12,12 @@ from noron.models.columns.number import NumberInput
 from noron.models.columns.ordered import OrderedClasses, OrderedInput
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Target, Task
+from noron.models.columns.text import TextInput, TextScore
 from noron.models.privacy import FEWEST_SHARING
 from noron.tables import SOURCE_COLUMN, ColumnStyle, Table
 
 # A column goes to the first kind that takes it, so a narrower kind stands before a wider one.
-INPUT_KINDS: list[type[Input]] = [NumberInput, OrderedInput, CategoryInput]
+INPUT_KINDS: list[type[Input]] = [TextScore, NumberInput, TextInput, OrderedInput, CategoryInput]
 TARGET_KINDS: list[type[Target]] = [Quantity, OrderedClasses, Classes]
 
 
@@ -56,6 +57,8 @@ def choose_target(
     if task not in (None, "classification", "regression"):
         raise NoronError("columns.unknown-task", task=task)
     column = table.column(name)
+    if column.kind == "text":
+        raise ColumnError("text.not-a-target", column=column.name)
     if column.kind == "identifier":  # Counting numbers look like an id, yet can be predicted.
         as_number = table.column(name, ColumnStyle("number"))
         if task != "classification" and as_number.unreadable.count() > 0:

@@ -68,7 +68,8 @@ def read_entry(source: Input, text: str | None, decimal: str) -> Entry:
         return Entry(place := source.labels.index(text), text, place)
     if isinstance(cell := _cell(source, (text or "").strip(), decimal), Entry):
         return cell
-    return Entry(cell, source.labels[int(cell)], int(cell)) if cell < source.blank else Entry(cell, oddity="unseen")
+    place = int(source.positions(np.array([cell]))[0])
+    return Entry(cell, source.labels[place], place) if place < source.blank else Entry(cell, oddity="unseen")
 
 
 @read_entry.register

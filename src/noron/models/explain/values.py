@@ -51,12 +51,12 @@ def _plain(cell: Any) -> Any:
 def read_cell(subject: Subject, place: int, value: object) -> float:
     """Read one value as a table's cell would be read. Unlike there, an unknown one is a mistake."""
     source = subject.columns[place]
-    if source.grouping and value in source.labels:
+    if (source.grouping or source.style.kind == "text") and value in source.labels:
         return source.labels.index(str(value))
     table = read_table(as_source({source.name: [None if value == BLANK else value]}))
     column = table.column(source.name, source.style)
     cell = float(source.read(column)[0])
-    if not source.is_continuous and (cell > source.blank or column.unreadable.count()):
+    if not source.is_continuous and (cell == source.blank + 1 or column.unreadable.count()):
         raise ColumnError(
             "explain.unseen-value", column=source.name, value=value, advice=suggest(str(value), source.labels)
         )

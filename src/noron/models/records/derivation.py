@@ -45,6 +45,8 @@ class Events:
             derived += self._each(name, Measure(name), ["mean", "total", "least", "most", *latest], ending)
         for name in self._changing("category") if is_ordered else []:
             derived += self._each(name, Measure(name), [] if self._varies(name, KEY, PERIOD) else ["last"])
+        for name in self._changing("text"):
+            derived += self._each(name, Measure(name), latest)
         for name, measure in self._by_label(self._changing("category")):
             derived += self._each(name, measure, ["mean", *(latest if measure.column else [])], ending)
         return derived
@@ -64,6 +66,7 @@ class Events:
             derived += self._each(name, Measure(name), _OF_A_NUMBER[: 2 if numbers[_MANY_NUMBERS:] else 3])
         within = [name for name in words if self._varies(name, KEY, PERIOD)]
         derived += [each for name in words if name not in within for each in self._each(name, Measure(name), ["last"])]
+        derived += [each for name in self._changing("text") for each in self._each(name, Measure(name), ["last"])]
         for name, measure in self._by_label(within):
             derived += self._each(name, measure, ["last", "mean"])
         if self.has_several(KEY, PERIOD):

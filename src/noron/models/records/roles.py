@@ -69,6 +69,13 @@ def find_roles(table: Table, targets: Collection[str], group: str | None = None,
     sample = Sample.of(table)
     others = {*targets, *table.told_kinds, *filter(None, [told_when])}
     who = find_who(sample, time_like(sample), others) if group is None else None
+    if (
+        group is None
+        and not who
+        and (texts := {name for name in table.told_kinds if table.column(name).kind == "text"})
+    ):
+        # Names that are read as text may be all that says who. Otherwise one person would count as several.
+        who = find_who(sample, time_like(sample), others - texts)
     if told_who:
         who = Who(told_who, is_sure=True, aliases=aliases_of(sample, told_who, others), is_told=True)
     if time is None:

@@ -13,6 +13,7 @@ from noron.models.dataset import Dataset, TargetGroup, TrainingSpec
 from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
 from noron.models.recipes.ensemble import fit_baseline
 from noron.models.records import Roles
+from noron.models.texts import cross_fitted
 from noron.models.trend import INTERVAL_REACH
 from noron.models.validation.backtest import are_later_harder, with_range_for_time
 from noron.models.validation.folds import Folds, deal_folds, most_scored
@@ -63,7 +64,7 @@ def cross_validate(
     """Score on each holdout, and on the folds if they could be the harder test. The worst score leads."""
     roles, seed, groups = spec.roles, spec.seed, recipe.target_groups(spec)
     split = Split.of(spec.table, spec.rows, roles, data.groups, seed)
-    data = replace(data, groups=split.groups)
+    data = cross_fitted(replace(data, groups=split.groups), spec, progress)
     holdouts = narrowed(split, data, roles, seed, progress).holdouts if scored else []
     counts_folds = not holdouts or (roles.who is not None and not (roles.when and roles.when.is_told))
     steps = len(groups) * (1 + len(holdouts))
@@ -71,7 +72,7 @@ def cross_validate(
     scorings = []
     for holdout in holdouts:
         held_out = []
-        for own in map(data.of, groups):
+        for own in map(cross_fitted(data, spec, progress, unseen=holdout.rows).of, groups):
             fit = fit_on_folds(recipe, own.only(~holdout.rows), seed, next(reports), watch)
             on_folds = score_out_of_fold(fit)
             judged = score_holdout(fit, on_folds, replace(own, groups=holdout.groups).only(holdout.rows))

@@ -26,9 +26,10 @@ class NoiseFactor(msgspec.Struct, frozen=True):
     column: str
     cycle: Cycle | None
     logs: list[float]
+    view: int = 0
 
     def place(self, inputs: list[Input]) -> int:
-        return [(each.name, each.cycle) for each in inputs].index((self.column, self.cycle))
+        return [(each.name, each.cycle, each.view) for each in inputs].index((self.column, self.cycle, self.view))
 
 
 @dataclass(frozen=True)
@@ -116,4 +117,4 @@ def _factor(source: Input, positions: Floats, table: Floats) -> NoiseFactor:
     """A blank or unseen value that no row had could stand for any other, so it gets their root mean square."""
     counts, blank = np.bincount(np.rint(positions).astype(np.intp), minlength=source.rows), source.blank
     table[blank:][counts[blank:] == 0] = np.log(np.average(np.exp(2 * table), weights=counts)) / 2
-    return NoiseFactor(source.name, source.cycle, table.round(3).tolist())
+    return NoiseFactor(source.name, source.cycle, table.round(3).tolist(), source.view)

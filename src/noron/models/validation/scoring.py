@@ -29,6 +29,7 @@ class HeldOut:
     groups: Integers
     rows: Integers
     """Each answer's place among the rows that were given. From ``cross_validate``, its place in the table."""
+    weights: Floats | None
     wander: float = 0.0
     """For rows past the last time in training, the least ``Trend.wander`` whose intervals would have held them."""
 
@@ -59,7 +60,7 @@ def score_out_of_fold(fit: Fit) -> list[HeldOut]:
         scores = score_target(target, truth, answers, linear, groups=fit.data.groups[rows], gain=gain, weights=weights)
         covariates = _covariates(fit.data).only(rows) if target.is_continuous else None
         calibrated_target = _calibrated(fit, target, truth, outputs, weights, covariates, gain)
-        results.append(HeldOut(calibrated_target, truth, answers, scores, fit.data.groups[rows], rows))
+        results.append(HeldOut(calibrated_target, truth, answers, scores, fit.data.groups[rows], rows, weights))
     return results
 
 
@@ -88,7 +89,7 @@ def score_holdout(fit: Fit, on_folds: list[HeldOut], later: Dataset) -> list[Hel
         linear = baselines[index] if baselines else None
         scores = score_target(target, truth, answers, linear, guess=guess, groups=later.groups, weights=later.weights)
         calibrated_target = _calibrated(fit, target, truth, outputs[index], later.weights, _covariates(later))
-        results.append(HeldOut(calibrated_target, truth, answers, scores, later.groups, rows, wander))
+        results.append(HeldOut(calibrated_target, truth, answers, scores, later.groups, rows, later.weights, wander))
     return results
 
 

@@ -8,6 +8,7 @@ from noron.messages import Message
 from noron.models.columns.targets import Target
 from noron.models.records.history import STEP, History
 from noron.models.validation.scoring import HeldOut
+from noron.models.validation.weighted import of_rows
 from noron.tables import Table
 
 
@@ -36,7 +37,9 @@ def score_steps(history: History, table: Table, held_out: HeldOut) -> list[StepS
 
     def score(guesses: Floats, step: float) -> float:
         misses = (guesses - truth)[steps == step]
-        return float(np.sqrt(np.mean(misses**2)) if target.is_continuous else np.mean(misses == 0))
+        weights = of_rows(of_rows(held_out.weights, known), steps == step)
+        mean = np.average(misses**2 if target.is_continuous else misses == 0, weights=weights)
+        return float(np.sqrt(mean) if target.is_continuous else mean)
 
     return [
         StepScore(

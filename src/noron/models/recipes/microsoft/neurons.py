@@ -50,7 +50,7 @@ def feed(inputs: list[Input], cells: Cells) -> Floats:
         source = inputs[neuron.place]
         vector: NDArray[Any] = cells[neuron.place]
         if neuron.role == "state":
-            vector = vector == neuron.state
+            vector = source.positions(vector) == neuron.state
         elif neuron.role == "missing":
             vector = source.is_missing(vector)
         if neuron.spread:
