@@ -137,12 +137,12 @@ class Request:
     def rank_column(self) -> str:
         return f"{self.watched.subject.target.name}_rank_{self.watched.label}"
 
-    def columns(self, keys: Floats, numbers: pl.Series) -> dict[str, pl.Series]:
+    def columns(self, keys: Floats, numbers: pl.Series | None) -> dict[str, pl.Series]:
         """Return what is added to the rows with these ``numbers``. Their ranks are filled in later."""
         name, label = self.watched.subject.target.name, self.watched.label
         chance = {f"{name}_probability_{label}": pl.Series(keys[0])} if self.watched.span else {}
-        rank = {self.rank_column: pl.repeat(None, len(numbers), dtype=pl.Int64, eager=True)}
-        return chance | rank | ({ROW_COLUMN: numbers.cast(pl.Int64)} if self.is_list else {})
+        rank = {self.rank_column: pl.repeat(None, keys.shape[1], dtype=pl.Int64, eager=True)}
+        return chance | rank | ({ROW_COLUMN: numbers.cast(pl.Int64)} if self.is_list and numbers is not None else {})
 
     def answered(self, rows: Rows, table: Table, keys: Floats) -> Predictions:
         """Rank the predicted ``rows`` of a table, and keep those that were asked for. Equals stay in their order."""

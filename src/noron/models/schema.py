@@ -1,5 +1,8 @@
 """Everything a table model knows apart from its weights. This is the JSON in its file."""
 
+import math
+from dataclasses import replace
+
 import msgspec
 
 from noron.messages import Message
@@ -14,6 +17,7 @@ from noron.models.recipes.microsoft import Microsoft, Parameters
 from noron.models.recipes.mlp import MLP
 from noron.models.recipes.surrogate import Brief
 from noron.models.records.assembly import Assembly
+from noron.models.records.history import History
 from noron.models.validation.aggregates import Aggregates
 from noron.models.validation.fingerprint import Fingerprint
 from noron.models.validation.metrics import Scores
@@ -73,6 +77,10 @@ class Description(msgspec.Struct, frozen=True):
         return MLP(output_map=self.output_map) if self.output_map else EmbeddingEnsemble()
 
     @property
+    def history(self) -> History | None:
+        return self.assembly.history if self.assembly else None
+
+    @property
     def columns(self) -> list[str]:
         """The names of the columns that the model learned from."""
         return list(places_by_column(self.inputs))
@@ -96,4 +104,6 @@ class Description(msgspec.Struct, frozen=True):
 
     def checks(self) -> list[Check]:
         """Return what earns a row a note, for each column. One that is also a target need not be filled in."""
-        return checks_for(self.inputs, self.rows, [target.name for target in self.targets])
+        checks = checks_for(self.inputs, self.rows, [target.name for target in self.targets])
+        growing = self.assembly.growing if self.assembly else []
+        return [replace(each, usual=(-math.inf, math.inf)) if each.source.name in growing else each for each in checks]

@@ -59,7 +59,7 @@ def predict_table(
             columns = model.prediction_columns(predictions, cells, as_text=as_text, level=level)
             if request:
                 keys.append(request.watched.keys(predictions[request.watched.subject.index], cells))
-                columns |= request.columns(keys[-1], batch.row_numbers[rows])
+                columns |= request.columns(keys[-1], None if known.history else batch.row_numbers[rows])
             else:
                 for tally, prediction in zip(tallies, predictions, strict=True):
                     tally.add(prediction)

@@ -29,6 +29,7 @@ from noron.models.recipes.distillation import with_surrogates
 from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft
 from noron.models.recipes.mlp import MLP, NetworkOptions
+from noron.models.records import Roles
 from noron.models.records.planning import Records, TrainingRequest, find_records
 from noron.models.records.sources import open_records
 from noron.models.schema import Description, MemberSpec
@@ -242,7 +243,7 @@ def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossVal
         split=result.words,
         time=data.time,
         who=who.name if who else None,
-        cautions=[*result.cautions, *dict.fromkeys(caution for fit in fits for caution in _cautions(fit.data))],
+        cautions=[*result.cautions, *dict.fromkeys(caution for fit in fits for caution in _cautions(fit.data, roles))],
         method=method,
         curves=curves,
         members=[
@@ -270,11 +271,13 @@ def _supports(fit: Fit, held_out: dict[str, HeldOut]) -> Iterator[tuple[str, Sup
             yield target.name, Support(len(truth), spread, float(missing))
 
 
-def _cautions(data: Dataset) -> list[Message]:
+def _cautions(data: Dataset, roles: Roles) -> list[Message]:
     return [
         caution
         for target, values in zip(data.targets, data.truth.T, strict=True)
-        for caution in cautions(target, values, data.inputs, data.positions, data.groups, data.time)
+        for caution in cautions(
+            target, values, data.inputs, data.positions, data.groups, [*filter(None, [data.time]), *roles.past]
+        )
     ]
 
 

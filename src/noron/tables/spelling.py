@@ -91,6 +91,7 @@ def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> p
         return convert(text)
     if text.dtype == pl.String and len(text) > _SIGN_OF_NO_REPEATS > 10 * len(early):
         # Most likely these are all there are, and looking cells up is quicker than collecting them.
+        early = pl.concat([early, text.gather_every(len(text) // _SIGN_OF_NO_REPEATS)]).unique()  # It may be sorted.
         codes = text.cast(pl.Enum(early.drop_nulls()), strict=False).to_physical()
         if codes.null_count() == text.null_count():
             return convert(early.drop_nulls()).gather(codes).alias(text.name)

@@ -50,6 +50,24 @@ class Assembly(msgspec.Struct, frozen=True):
         keys = [own for each in serving for own, _ in each.key]
         return [name for name in dict.fromkeys([*keys, *names]) if name not in brought]
 
+    @property
+    def past(self) -> list[str]:
+        """The derived columns that hold nothing of the period predicted."""
+        names = [each.name for relation in self.relations if relation.is_timed for each in relation.derived]
+        if history := self.history:
+            names += [
+                *(each.name for each in history.past if each.name not in each.sources),
+                *history.seasonal.values(),
+            ]
+        return names
+
+    @property
+    def growing(self) -> list[str]:
+        """The derived columns that later records take beyond their range in training by nature, as a count does."""
+        derived = [each for relation in self.relations if relation.is_timed for each in relation.derived]
+        derived += self.history.past if self.history else []
+        return [each.name for each in derived if each.statistic in ("periods", "total", "since")]
+
     def is_finished(self, table: Table) -> bool:
         """Say whether a table has been through this already."""
         made = [each.name for relation in self.relations if relation.serves is None for each in relation.derived]
@@ -88,8 +106,11 @@ class Assembly(msgspec.Struct, frozen=True):
         shown = [*filter(None, [history.group]), STEP, history.clock.column]
         for relation, table in direct:
             if is_by_group(relation, history.group):
-                made += relation.additions([origins.key], origins.time, table, up_to=True)
-                is_roster = self.base and relation is self.relations[0]
+                is_roster = bool(self.base) and relation is self.relations[0]
+                made += relation.additions([origins.key], origins.time, table, up_to=True, is_main=is_roster)
+                made.notes += relation.matches(
+                    [key_values(base, relation.key[0][0])], table, up_to=True, is_main=is_roster
+                )
                 shown[-2:-2] = [each.name for each in relation.derived if is_roster and each.statistic == "last"]
         shown[-2:-2] = [name for name, kind in made.kinds.items() if kind == "identifier" and name not in shown]
         columns = sorted(
@@ -129,7 +150,7 @@ def is_by_group(relation: Relation, group: str | None) -> bool:
 def extended(table: Table, relation: Relation, other: Table, time: Column | None, up_to: bool = False) -> Table:
     keys = [key_values(table, own) for own, _ in relation.key]
     added = relation.additions(keys, time, other, up_to=up_to)
-    return table.with_columns(added.columns, added.kinds, added.notes)
+    return table.with_columns(added.columns, added.kinds, relation.matches(keys, other, up_to=up_to) + added.notes)
 
 
 def _roster(main: Table, relation: Relation) -> Column:

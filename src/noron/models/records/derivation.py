@@ -9,8 +9,9 @@ import polars as pl
 
 from noron.messages import say
 from noron.models.privacy import SMALLEST_GROUP
-from noron.models.records.summaries import KEY, PERIOD, Derived, Measure, Statistic
-from noron.tables import Column
+from noron.models.records.period_cells import Measure
+from noron.models.records.summaries import KEY, PERIOD, Derived, Statistic
+from noron.tables import SOURCE_COLUMN, Column
 from noron.tables.inference.vocabulary import Topic, says
 from noron.tables.spelling import name_key
 
@@ -67,7 +68,7 @@ class Events:
         within = [name for name in words if self._varies(name, KEY, PERIOD)]
         derived += [each for name in words if name not in within for each in self._each(name, Measure(name), ["last"])]
         derived += [each for name in self._changing("text") for each in self._each(name, Measure(name), ["last"])]
-        for name, measure in self._by_label(within):
+        for name, measure in self._by_label(within, targets):
             derived += self._each(name, measure, ["last", "mean"])
         if self.has_several(KEY, PERIOD):
             derived.append(Derived(say("derived.rows"), Measure(None), "total"))
@@ -77,7 +78,8 @@ class Events:
         """The columns that are the same in all of a key's rows keep their names."""
         for name, column in self.columns.items():
             if column.kind != "empty" and not self._varies(name, KEY):
-                yield Derived(name, Measure(name), "last", column.kind)
+                # Next year's sheets have other names, so a row's own sheet is only shown.
+                yield Derived(name, Measure(name), "last", "identifier" if name == SOURCE_COLUMN else column.kind)
 
     def has_several(self, *within: str) -> bool:
         """Say whether more than a stray few of the keys, or of their periods, have several rows."""
@@ -109,7 +111,8 @@ class Events:
         return {}
 
     def _changing(self, kind: str) -> list[str]:
-        return [name for name, column in self.columns.items() if column.kind == kind and self._varies(name, KEY)]
+        names = (name for name, column in self.columns.items() if column.kind == kind and name != SOURCE_COLUMN)
+        return [name for name in names if self._varies(name, KEY)]
 
     def _labels(self, name: str) -> dict[str, str]:
         """Return the values that many keys have, each with its spelling. A rare one could point to a person."""
@@ -120,7 +123,7 @@ class Events:
         spellings = self.columns[name].filter(self._sampled).spellings()
         return {label: spellings[label] for label in common.sort()}
 
-    def _by_label(self, names: list[str]) -> Iterator[tuple[str, Measure]]:
+    def _by_label(self, names: list[str], targets: Collection[str] = ()) -> Iterator[tuple[str, Measure]]:
         """Give each common label its own numbers, as each subject has its mark; and its share, if that can differ."""
         labels = {name: self._labels(name) for name in names}
         covered = {name: self.sample[name].is_in(list(labels[name])).sum() for name in names if labels[name]}
@@ -129,7 +132,10 @@ class Events:
         for name in sorted(covered, key=lambda name: -covered[name])[:_MOST_LABEL_COLUMNS]:
             for label, spelling in labels[name].items():
                 for number in numbers:
-                    called = say("derived.by-label", column=number, label=spelling) if numbers[1:] else spelling
+                    is_plain = (
+                        number == numbers[0] and (number in targets or not numbers[1:]) and not spelling.isdigit()
+                    )
+                    called = spelling if is_plain else say("derived.by-label", column=number, label=spelling)
                     yield called, Measure(number, name, label)
                 if not numbers or self.has_several(KEY, PERIOD, name) or not self.has_several(KEY, PERIOD):
                     yield say("derived.label", column=name, label=spelling), Measure(None, name, label)

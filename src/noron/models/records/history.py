@@ -12,8 +12,9 @@ from noron.models.records.calendar import Calendar
 from noron.models.records.clock import Clock
 from noron.models.records.derivation import Events, apart_from, word_for
 from noron.models.records.keys import key_codes, key_values
+from noron.models.records.period_cells import Measure
 from noron.models.records.related import Additions, notes_on
-from noron.models.records.summaries import KEY, PERIOD, ROW, Derived, Measure, as_cells, summarise
+from noron.models.records.summaries import KEY, PERIOD, ROW, Derived, as_cells, summarise
 from noron.tables import Column, ColumnStyle, Table
 
 STEP = "noron_step"
@@ -154,8 +155,8 @@ class History(msgspec.Struct, frozen=True):
         made, origin = Additions(notes=notes), rows[ROW]
         key = pl.repeat("", rows.height, eager=True)
         if self.group:
-            group, row = table.column(self.group, ColumnStyle("category")), rows.get_column("first", default=origin)
-            key, cells = (key_values(table, self.group).gather(row), group.cells.gather(row))
+            row = rows.get_column("first", default=origin)
+            key, cells = key_values(table, self.group).gather(row), table.cells[table.find(self.group)].gather(row)
             if roster:
                 key, cells = roster.values.gather(rows["noron origin"]), roster.cells.gather(rows["noron origin"])
             made.add(cells.alias(self.group), "identifier")
@@ -211,7 +212,7 @@ def plan_history(
 def _keys(table: Table, group: str | None) -> pl.Series:
     if not group:
         return pl.zeros(table.height, pl.Int64, eager=True)
-    return key_codes([key_values(table, group)], [pl.Series(dtype=pl.String)])[0]
+    return key_values(table, group).to_physical().cast(pl.Int64)
 
 
 def _whole(times: pl.Series) -> pl.Series:

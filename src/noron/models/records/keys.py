@@ -4,36 +4,60 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
+from weakref import WeakKeyDictionary
 
+import numpy as np
 import polars as pl
 
 from noron.errors import ColumnError
 from noron.messages import listed
 from noron.models.records.sample import Sample
-from noron.tables import Column, ColumnStyle, Table
+from noron.tables import Column, ColumnStyle, Table, table_of
 from noron.tables.inference.vocabulary import Topic, says
+from noron.tables.io.frames import simplified
 
 Pair = tuple[str, str]
 """Our column, and theirs."""
 
 _MANY = 20  # Different values, with which a column that repeats in both tables may still say who.
+_KNOWN = WeakKeyDictionary[Table, dict[str, pl.Series]]()
 _CONTAINED, _KEPT, _KEPT_OF_THEIRS = 0.8, 0.9, 0.8
 
 
 def key_values(table: Table, name: str) -> pl.Series:
-    """Return cells so that 7, 7.0, "007" and " 7" match, as do letters of either case, and dates however written."""
-    first = table.head(200).column(name)
-    return (table.column(name).as_category() if first.kind == "date" else table.column(name, _WORDS)).values
+    """Return cells so that 7, 7.0, "007" and " 7" match, as do letters of either case, and dates however written.
 
-
-_WORDS = ColumnStyle("category")
+    They come as an Enum, since a long table has few keys.
+    """
+    known = _KNOWN.setdefault(table, {})
+    if name not in known:
+        is_date = table.head(200).column(name).kind == "date"
+        cells = table.column(name).as_category().values if is_date else simplified(table.cells[table.find(name)])
+        distinct = cells.unique().drop_nulls()
+        folded = table_of([distinct.alias(name)]).column(name, ColumnStyle("category")).values
+        if cells.dtype == pl.String:
+            places = cells.cast(pl.Enum(distinct)).to_physical()
+        else:
+            places = cells.replace_strict(distinct, range(len(distinct)), default=None, return_dtype=pl.UInt32)
+        known[name] = folded.cast(pl.Enum(folded.unique().drop_nulls().sort())).gather(places)
+    return known[name]
 
 
 def key_codes(ours: Sequence[pl.Series], theirs: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series]:
     """Number our different keys from 0. A key with a blank, or one of theirs that we lack, gets null."""
-    own, other = (pl.select(pl.concat_str(each, separator="\x1f")).to_series() for each in (ours, theirs))
-    known = pl.Enum(own.unique().drop_nulls().sort())
-    return own.cast(known).to_physical().cast(pl.Int64), other.cast(known, strict=False).to_physical().cast(pl.Int64)
+    if ours[1:]:
+        own, other = (pl.select(pl.concat_str(each, separator="\x1f")).to_series() for each in (ours, theirs))
+        known = pl.Enum(own.unique().drop_nulls().sort())
+        return _codes(own.cast(known)), _codes(other.cast(known, strict=False))
+    own, labels = _codes(ours[0]), cast(pl.Enum, theirs[0].dtype).categories
+    is_ours = pl.Series(np.bincount(own.drop_nulls(), minlength=len(cast(pl.Enum, ours[0].dtype).categories)) > 0)
+    matching = _codes(labels.cast(ours[0].dtype, strict=False))
+    return own, matching.set(~is_ours.gather(matching).fill_null(False), None).gather(theirs[0].to_physical())
+
+
+def _codes(keys: pl.Series) -> pl.Series:
+    return keys.to_physical().cast(pl.Int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +151,8 @@ class Pairing:
         return self._shared + [pair for pair in telling if self._is_contained(pair)]
 
     def _has_codes(self, name: str) -> bool:
-        values = key_values(self.ours, name).drop_nulls()
-        return values.n_unique() >= _MANY / 2 and not values.str.contains("^[0-9]{1,4}$").all()
+        values = cast(pl.Enum, key_values(self.ours, name).dtype).categories
+        return len(values) >= _MANY / 2 and not values.str.contains("^[0-9]{1,4}$").all()
 
     def _is_contained(self, pair: Pair) -> bool:
         fewer = min(

@@ -85,7 +85,7 @@ def _without_history(main: Table, related: Sequence[Named], asked: TrainingReque
     # Every row may be dated alike, only to say as of when the related tables are to be seen.
     time = NONE if clock and clock.read(main).values.n_unique() == 1 else asked.time
     whole = table if any(name and name != NONE and name not in main for name in (asked.group, time)) else main
-    roles = find_roles(whole, own, asked.group, time)
+    roles = replace(find_roles(whole, own, asked.group, time), past=assembly.past)
     return Records(table, roles, asked.task, _still_there(asked, table, related), assembly, cautions)
 
 
@@ -137,7 +137,7 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     _check_length(finished, history)
     has_groups = group and key_values(finished, group).n_unique() >= _FEWEST_GROUPS
     who = Who(group, is_sure=True, is_told=True) if group and has_groups else None
-    roles = Roles(who, When(clock.column, is_told=True, is_harder=True, is_input=False))
+    roles = Roles(who, When(clock.column, is_told=True, is_harder=True, is_input=False), assembly.past)
     task = asked.task or {"category": "classification", "number": "regression"}.get(targets[0].kind)
     task = task if len({target.kind for target in targets}) == 1 else None
     ignore = _still_there(asked, finished, [*related, Named(main, "")])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from noron.errors import ColumnError
@@ -12,7 +13,8 @@ from noron.models.columns.inputs import unreadable_note
 from noron.models.records.clock import Clock, are_comparable, clocks_of
 from noron.models.records.derivation import Events, apart_from, word_for
 from noron.models.records.keys import Pair, Pairing, key_codes, key_values
-from noron.models.records.summaries import KEY, PERIOD, Derived, Measure, as_cells, summarise
+from noron.models.records.period_cells import Measure
+from noron.models.records.summaries import KEY, PERIOD, Derived, as_cells, summarise
 from noron.models.records.when import in_time_order
 from noron.tables import Column, ColumnStyle, Kind, Table
 
@@ -88,7 +90,9 @@ class Relation(msgspec.Struct, frozen=True):
     def apart_from(self, taken: Collection[str]) -> "Relation":
         return msgspec.structs.replace(self, derived=apart_from(self.derived, taken, self.title))
 
-    def additions(self, keys: Sequence[pl.Series], time: Column | None, other: Table, *, up_to: bool) -> Additions:
+    def additions(
+        self, keys: Sequence[pl.Series], time: Column | None, other: Table, *, up_to: bool, is_main: bool = False
+    ) -> Additions:
         """Return the columns for rows with these ``keys``, which see what came before a ``time``, or ``up_to`` it."""
         ours, theirs = key_codes(keys, [key_values(other, name) for _, name in self.key])
         derived = [each for each in self.derived if all(name in other for name in each.sources)]
@@ -105,9 +109,7 @@ class Relation(msgspec.Struct, frozen=True):
         )
         places = pl.int_range(len(ours), dtype=pl.UInt32, eager=True).to_frame("noron place")
         found = places.join(found, on="noron place", how="left", maintain_order="left")
-        additions = Additions(
-            notes=self._notes(ours, theirs, periods, up_to) + notes_on(other, columns.values(), self.title)
-        )
+        additions = Additions(notes=notes_on(other, columns.values(), None if is_main else self.title))
         for each in derived:
             values = found[each.name]
             if each.statistic == "since":
@@ -130,8 +132,12 @@ class Relation(msgspec.Struct, frozen=True):
         periods = in_time_order(self.clock.read(other))[0] if self.clock else pl.zeros(other.height, eager=True)
         return pl.repeat(float("inf"), rows, eager=True), periods.fill_null(float("-inf"))
 
-    def _notes(self, ours: pl.Series, theirs: pl.Series, periods: pl.Series, up_to: bool) -> list[Message]:
-        matched, keys = theirs.drop_nulls().n_unique(), ours.drop_nulls().n_unique()
+    def matches(self, own: Sequence[pl.Series], other: Table, *, up_to: bool, is_main: bool = False) -> list[Message]:
+        """Say how many of our keys the other table has, and what of it goes unseen."""
+        ours, theirs = key_codes(own, [key_values(other, name) for _, name in self.key])
+        matched, keys = (int(np.count_nonzero(np.bincount(each.drop_nulls()))) for each in (theirs, ours))
+        if is_main:
+            return [Message("related.roster", key=self.key[0][1], matched=matched, rows=counted(other.height, "row"))]
         is_summary = any(each.statistic != "last" for each in self.derived)
         how = "related.summarised" if is_summary else "related.joined"
         notes = [Message(how, table=self.title, key=listed(own for own, _ in self.key), matched=matched, keys=keys)]
@@ -142,7 +148,7 @@ class Relation(msgspec.Struct, frozen=True):
         if self.is_timed and self.clock:
             code = "related.up-to" if up_to else "related.before"
             notes.append(Message(code, table=self.title, column=self.clock.column))
-            if undated := periods.filter(theirs.is_not_null()).null_count():
+            if undated := self.clock.read(other).values.filter(theirs.is_not_null()).null_count():
                 notes.append(Message("related.undated", table=self.title, rows=counted(undated, "row")))
         if self.late:
             notes.append(Message("related.late", table=self.title, columns=listed(self.late)))

@@ -20,6 +20,8 @@ NONE = "none"
 class Roles:
     who: Who | None = None
     when: When | None = None
+    past: Collection[str] = ()
+    """Columns that were derived from earlier periods alone."""
 
     def groups(self, table: Table) -> Integers:
         """Give each row the number of its value in the who-column. A row with a blank is a group of its own."""

@@ -4,12 +4,18 @@ A *measure* is a column, perhaps only in the rows with some label: "Mark where S
 to one value for each key and period, and a *statistic* then runs over the key's periods so far. Nothing looks ahead.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Literal
 
 import msgspec
+import numpy as np
 import polars as pl
 
+from noron.arrays import Floats, Integers
+from noron.models.records.period_cells import Measure, PeriodCells
 from noron.tables import Column, Kind
 from noron.tables.inference.dates import moments_of
 
@@ -20,14 +26,6 @@ Statistic = Literal[
     "now", "last", "second", "third", "change", "mean", "total", "least", "most", "smoothed", "spread",
     "periods", "gap", "since",
 ]  # fmt: skip
-
-
-class Measure(NamedTuple):
-    """With no ``column``, it is whether a row has the ``label``; with no label either, it counts the rows."""
-
-    column: str | None
-    label_column: str | None = None
-    label: str | None = None
 
 
 class Derived(msgspec.Struct, frozen=True):
@@ -48,32 +46,25 @@ class Derived(msgspec.Struct, frozen=True):
 
 
 def summarise(
-    columns: Mapping[str, Column], keys: pl.Series, periods: pl.Series, derived: Iterable[Derived]
+    columns: Mapping[str, Column], keys: pl.Series, periods: pl.Series, derived: Sequence[Derived]
 ) -> pl.DataFrame:
     """Return the ``derived`` columns for each ``KEY`` and ``PERIOD``, in that order, with its first ``ROW``.
 
     Rows that lack a key or a period are dropped.
     """
-    derived = list(derived)
-    names = {measure: f"m{place}" for place, measure in enumerate(dict.fromkeys(each.measure for each in derived))}
-    voted = {each.measure for each in derived if each.statistic == "now"}
-    used = {name: f"c{place}" for place, name in enumerate({name for each in derived for name in each.sources})}
-    sources = [keys.alias(KEY), periods.alias(PERIOD), *(columns[name].values.alias(used[name]) for name in used)]
-    values = {names[each.measure]: _values(each, columns, used) for each in derived}
-    reductions = {
-        f"{names[each.measure]} {part}": _reduced(pl.col(names[each.measure]), part, each.measure in voted)
-        for each in derived
-        for part in _parts(each)
-    }
-    by_period = (
-        pl.LazyFrame(sources)
-        .select(KEY, PERIOD, pl.int_range(pl.len(), dtype=pl.UInt32).alias(ROW), **values)
-        .drop_nulls([KEY, PERIOD])
-        .group_by(KEY, PERIOD)
-        .agg(pl.col(ROW).first(), **reductions)
-        .sort(KEY, PERIOD)
-    )
-    return by_period.select(KEY, PERIOD, ROW, *(_running(each, names[each.measure]) for each in derived)).collect()
+    cells = PeriodCells(keys, periods, columns, [each.measure for each in derived])
+    past, voted = _Past(cells.keys), {each.measure for each in derived if each.statistic == "now"}
+    made = [pl.Series(KEY, cells.keys), cells.periods.alias(PERIOD), pl.Series(ROW, cells.first_rows)]
+    for measure, own in groupby(derived, lambda each: each.measure):
+        running = _Running(cells, past, measure)
+        for each in own:
+            if each.is_words and measure.column:
+                running.now = cells.word_rows(measure.column, commonest=measure in voted)
+            values = pl.Series(each.name, getattr(running, each.statistic), nan_to_null=True)
+            if each.is_words and measure.column:  # They go on as the user wrote them, not as the keys that match.
+                values = columns[measure.column].cells.gather(values.cast(pl.UInt32)).alias(each.name)
+            made.append(values)
+    return pl.DataFrame(made)
 
 
 def as_cells(values: pl.Series, kind: Kind) -> pl.Series:
@@ -84,61 +75,110 @@ def as_cells(values: pl.Series, kind: Kind) -> pl.Series:
     return moments.dt.date() if (values == values.floor()).all() else moments
 
 
-def _values(derived: Derived, columns: Mapping[str, Column], used: Mapping[str, str]) -> pl.Expr:
-    column, label_column, label = derived.measure
-    if label_column:
-        has_label = pl.col(used[label_column]) == label
-        return pl.when(has_label).then(used[column]) if column else has_label.cast(pl.Float64)
-    if not column:
-        return pl.col(KEY).is_not_null().cast(pl.Float64)
-    values = pl.col(used[column])
-    # Words go on as the user wrote them, since the keys by which they match are no good to read.
-    return pl.when(values.is_not_null()).then(columns[column].cells) if derived.is_words else values
+class _Past:
+    """Looks back over each key's periods, which stand together in order. A result never depends on another key."""
+
+    def __init__(self, keys: Integers) -> None:
+        self._rows = np.arange(len(keys))
+        self.places = self._rows - np.maximum.accumulate(np.where(np.diff(keys, prepend=-1), self._rows, 0))
+        self._reaches = [
+            (2**power, self.places[2**power :] >= 2**power)
+            for power in range(int(self.places.max(initial=0)).bit_length())
+        ]
+
+    def before(self, values: Floats, periods: int = 1) -> Floats:
+        return np.where(self.places >= periods, np.roll(values, periods), np.nan)
+
+    def latest(self, values: Floats) -> Floats:
+        """Return the last value that is not NaN."""
+        known = np.where(np.isnan(values) & (self.places > 0), 0, self._rows)
+        return values[np.maximum.accumulate(known)]
+
+    def scan(self, values: Floats, combine: np.ufunc = np.add) -> Floats:
+        """Accumulate over each key's periods, reaching twice as far back at each pass (Hillis and Steele, 1986)."""
+        values = values.astype(float)
+        for reach, is_within in self._reaches:
+            combine(values[reach:], values[:-reach].copy(), out=values[reach:], where=is_within)
+        return values
+
+    def decayed(self, values: Floats, decays: Floats) -> Floats:
+        """Accumulate, multiplying what came before by each period's decay."""
+        values, decays = values.astype(float), decays.copy()
+        for reach, is_within in self._reaches:
+            values[reach:] += np.where(is_within, decays[reach:] * values[:-reach], 0)
+            decays[reach:] *= np.where(is_within, decays[:-reach], 1)
+        return values
 
 
-def _parts(derived: Derived) -> list[str]:
-    """Return what must be kept of a period's rows."""
-    if derived.is_words:
-        return ["word"]
-    others = {"least": ["min"], "most": ["max"], "periods": [], "gap": [], "since": []}
-    return others.get(derived.statistic, ["sum", "count"])
+@dataclass
+class _Running:
+    """One measure's statistics, each under its name. NaN is a blank."""
+
+    cells: PeriodCells
+    past: _Past
+    measure: Measure
+
+    @cached_property
+    def now(self) -> Floats:
+        return _ratio(self.cells.tally(self.measure, "sum"), self.cells.tally(self.measure, "count"))
+
+    @cached_property
+    def last(self) -> Floats:
+        return self.past.latest(self.now)
+
+    @property
+    def second(self) -> Floats:
+        return self.past.before(self.last)
+
+    @property
+    def third(self) -> Floats:
+        return self.past.before(self.last, 2)
+
+    @property
+    def change(self) -> Floats:
+        return self.now - self.second
+
+    @cached_property
+    def total(self) -> Floats:
+        return self.past.scan(self.cells.tally(self.measure, "sum"))
+
+    @property
+    def mean(self) -> Floats:
+        return _ratio(self.total, self.past.scan(self.cells.tally(self.measure, "count")))
+
+    @property
+    def least(self) -> Floats:
+        return self.past.scan(self.cells.extreme(self.measure.column or "", np.fmin), np.fmin)
+
+    @property
+    def most(self) -> Floats:
+        return self.past.scan(self.cells.extreme(self.measure.column or "", np.fmax), np.fmax)
+
+    @property
+    def smoothed(self) -> Floats:
+        is_known = ~np.isnan(self.now)
+        decays = 1 - _SMOOTHING * is_known
+        return _ratio(self.past.decayed(np.nan_to_num(self.now), decays), self.past.decayed(is_known * 1.0, decays))
+
+    @property
+    def spread(self) -> Floats:
+        known, values = self.past.scan(1.0 - np.isnan(self.now)), np.nan_to_num(self.now)
+        variance = _ratio(self.past.scan(values**2), known) - _ratio(self.past.scan(values), known) ** 2
+        return np.where(known > 1, np.sqrt(variance.clip(0)).round(6), np.nan)
+
+    @property
+    def periods(self) -> Floats:
+        return self.past.places + 1.0
+
+    @property
+    def since(self) -> Floats:
+        """The period itself, since whoever reads this knows the time to take it from."""
+        return self.cells.periods.to_numpy()
+
+    @property
+    def gap(self) -> Floats:
+        return self.since - self.past.before(self.since)
 
 
-def _reduced(values: pl.Expr, part: str, is_voted: bool) -> pl.Expr:
-    if part != "word":
-        return getattr(values, part)()  # type: ignore[no-any-return]
-    return values.drop_nulls().mode().sort().first() if is_voted else values.last(ignore_nulls=True)
-
-
-def _running(derived: Derived, measure: str) -> pl.Expr:
-    total, count = pl.col(f"{measure} sum"), pl.col(f"{measure} count")
-    now = pl.col(f"{measure} word") if derived.is_words else pl.when(count > 0).then(total / count)
-    last = now.forward_fill().over(KEY)
-
-    def before(values: pl.Expr, periods: int) -> pl.Expr:
-        return pl.when(pl.col(KEY) == pl.col(KEY).shift(periods)).then(values.shift(periods))
-
-    def so_far(values: pl.Expr) -> pl.Expr:
-        return values.cum_sum().over(KEY)
-
-    def spread() -> pl.Expr:
-        known, own = so_far(count > 0), now.fill_null(0)
-        return pl.when(known > 1).then((so_far(own**2) / known - (so_far(own) / known) ** 2).clip(0).sqrt().round(9))
-
-    statistics: dict[Statistic, Callable[[], pl.Expr]] = {
-        "now": lambda: now,
-        "last": lambda: last,
-        "second": lambda: before(last, 1),
-        "third": lambda: before(last, 2),
-        "change": lambda: now - before(last, 1),
-        "mean": lambda: (so_far(total) / so_far(count)).fill_nan(None),
-        "total": lambda: so_far(total),
-        "least": lambda: pl.col(f"{measure} min").cum_min().forward_fill().over(KEY),
-        "most": lambda: pl.col(f"{measure} max").cum_max().forward_fill().over(KEY),
-        "smoothed": lambda: now.ewm_mean(alpha=_SMOOTHING, ignore_nulls=True).forward_fill().over(KEY),
-        "spread": spread,
-        "periods": lambda: pl.col(PERIOD).cum_count().over(KEY).cast(pl.Float64),
-        "gap": lambda: pl.col(PERIOD) - before(pl.col(PERIOD), 1),
-        "since": lambda: pl.col(PERIOD),  # Whoever reads it knows the time to take it from.
-    }
-    return statistics[derived.statistic]().alias(derived.name)
+def _ratio(totals: Floats, counts: Floats) -> Floats:
+    return np.divide(totals, counts, out=np.full(len(totals), np.nan), where=counts > 0)  # type: ignore[no-any-return]

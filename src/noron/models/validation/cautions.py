@@ -1,5 +1,7 @@
 """What a reader of the scores should be careful of."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from noron.arrays import Floats, Integers
@@ -13,8 +15,9 @@ _FEW_ROWS = 100
 
 
 def cautions(
-    target: Target, truth: Floats, inputs: list[Input], positions: Floats, groups: Integers, time: str | None
+    target: Target, truth: Floats, inputs: list[Input], positions: Floats, groups: Integers, past: Collection[str]
 ) -> list[Message]:
+    """The ``past`` are the columns that are surely known beforehand, so that they cannot be leaks."""
     rows = np.flatnonzero(target.is_known(truth))
     sentences: list[Message] = []
     if len(truth) < FEWEST_ROWS:  # There are no scores to be careful of.
@@ -27,7 +30,7 @@ def cautions(
     telling = {
         source.name: share
         for source, places in zip(inputs, positions[rows].T, strict=True)
-        if source.name != time  # It is always known beforehand.
+        if source.name not in past
         and (share := _accounted_for(target, truth[rows], np.rint(2 * places).astype(int))) >= _GIVING_AWAY
     }
     for name in sorted(telling, key=lambda name: -telling[name])[:3]:

@@ -24,7 +24,7 @@ class Drift:
         places, targets = places_by_column(known.inputs), {target.name for target in known.targets}
         self._checks = {places[each.source.name][0]: each for each in checks if each.source.name not in targets}
         self._training_rows, self._passed, self._batches = known.rows, 0, list[list[Floats]]()
-        self._sampled, self._time = np.arange(0), known.time
+        self._sampled, self._growing = np.arange(0), [known.time, *(known.assembly.growing if known.assembly else [])]
         if rows >= FEWEST_ROWS:
             self._sampled = np.sort(np.random.default_rng(0).choice(rows, min(rows, _MOST_ROWS), replace=False))
 
@@ -54,6 +54,6 @@ class Drift:
         source = check.source
         if (share := source.is_blank(cells).mean()) - source.missing_share > least:
             return Message("drift.blank", name=source.name, share=share)
-        if source.is_continuous and (source.style.kind == "date" or source.name == self._time):
+        if source.is_continuous and (source.style.kind == "date" or source.name in self._growing):
             return None  # New rows are later than the old by nature.
         return source.drift(cells, check.usual, self._training_rows, least)
