@@ -3,12 +3,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BENCHMARKS := training predicting classical reading scale dmx exports studio
-ON_PUBLIC_DATA := commands accuracy classic_digits digits digit_pages
+ON_PUBLIC_DATA := commands accuracy records classic_digits digits digit_pages
 unexport PYTHONDONTWRITEBYTECODE  # The tests start many processes, which would each compile every module anew.
 
 .PHONY: demo lint test bench constraints
 
 demo: .venv/has-noron
+	$(BIN)/python examples/school_records.py demo
+	$(BIN)/noron train demo/records.xlsx --sheet all --related Marks --target Mark --ahead 1 -o demo/next-term.noron
+	$(BIN)/noron predict demo/next-term.noron demo/records.xlsx --sheet all --outcome "<5" --top 30 -o demo/counselling.xlsx --force
 	$(BIN)/python examples/school_sheet.py demo
 	$(BIN)/noron train demo/last-year.csv --target Result -o demo/result.noron
 	$(BIN)/noron predict demo/result.noron demo/next-term.csv -o demo/predictions.csv --force

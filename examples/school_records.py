@@ -2,8 +2,8 @@
 
 python examples/school_records.py FOLDER
 
-Nobody in it is real. Each student has an ability that drifts. Some begin to miss lessons, and their marks fall the
-term after.
+Beside it is each student's mark in a mock exam. Nobody in it is real. Each student has an ability that drifts. Some
+begin to miss lessons, and their marks fall the term after.
 """
 
 import argparse
@@ -48,12 +48,15 @@ def write_records(path, seed=0):
         sheet = book.add_worksheet("Marks")
         for row, cells in enumerate([("Student ID", "Term", "Subject", "Mark", "Absences"), *marks]):
             sheet.write_row(row, 0, cells)
+    latest = {student: mark for student, _, subject, mark, _ in marks if subject == "Maths" and mark is not None}
+    exam = (f"{student},{min(max(mark + rng.gauss(0, 0.7), 0), 10):.1f}\n" for student, mark in latest.items())
+    path.with_name("exam.csv").write_text("Student ID,Mock exam\n" + "".join(exam), encoding="utf-8")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="where records.xlsx is written")
+    parser.add_argument("folder", type=Path, help="where records.xlsx and exam.csv are written")
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     write_records(folder / "records.xlsx")
-    print(f"Wrote records.xlsx, of synthetic students, to {folder}")
+    print(f"Wrote records.xlsx and exam.csv, of synthetic students, to {folder}")

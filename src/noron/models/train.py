@@ -180,7 +180,10 @@ def _with_records(known: Description, records: Records, result: CrossValidation)
         for each in result.held_out.values():
             steps += (own := score_steps(assembly.history, records.table, each))
             warnings += step_cautions(each.target, own)
-    used, left_out = [*known.columns, *(target.name for target in known.targets)], assembly.reasons(known.left_out)
+    used, left_out = (
+        [*known.columns, *(target.name for target in known.targets)],
+        assembly.reasons(known.left_out) | records.reasons,
+    )
     return msgspec.structs.replace(
         known, assembly=assembly.only(used), left_out=left_out, steps=steps, cautions=warnings
     )

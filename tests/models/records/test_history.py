@@ -233,3 +233,23 @@ def test_an_export_takes_the_finished_table(model, tmp_path):
     database.close()
 
     np.testing.assert_allclose(exported, model.predict(history)["Mark_predicted"], atol=1e-5)
+
+
+def test_a_fact_that_was_filled_in_afterwards_is_left_out():
+    marks = panel(100)
+    last, level = pl.col("Mark").last(), pl.col("Mark").median()
+    facts = marks.group_by("Student").agg(
+        Average=pl.col("Mark").mean(), Passed=last > 5.5, Entry=level.round(), Shoe=pl.len()
+    )
+    facts = facts.sort("Student").with_columns(
+        Entry=pl.col("Entry") + np.random.default_rng(0).normal(0, 1, 100),
+        Shoe=np.random.default_rng(1).integers(36, 45, 100),
+    )
+
+    for model in (
+        noron.train(facts, "Mark", related=marks, ahead=1),
+        noron.train(marks.join(facts, on="Student"), "Mark", ahead=1),
+    ):
+        reasons = model.description.left_out
+        assert {name for name in reasons if reasons[name].code == "history.hindsight"} == {"Average", "Passed"}
+    assert "Average" in noron.train(facts, "Mark", related=marks, ahead=1, known="Average").description.columns

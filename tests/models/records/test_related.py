@@ -94,7 +94,7 @@ def test_a_time_that_is_told_as_a_key_matches_the_same_period():
         pl.col("Student").str.zfill(8),
         pl.col("Student").cast(pl.Int64),
         pl.col("Student").cast(pl.Float64),
-        " " + pl.col("Student"),
+        pl.col("Student") + " ",
     ],
 )
 def test_a_key_matches_whatever_its_type_or_padding(rewritten):

@@ -199,6 +199,7 @@ def plan_history(
     is_steady = (
         calendar.unit != "none" and (moves.to_series().drop_nulls() == 1).sum() >= _STEADY * moves.count().item()
     )
+    known = [name for name in known if name not in {each.name for each in events.facts()}]  # A fact needs no new rows.
     later = [Derived(name, Measure(name), "now", columns[name].kind) for name in [*names, *known]]
     own = [*filter(None, [group]), STEP, clock.column, *names, *known]
     past = apart_from((each for each in events.for_a_history(names) if each.name not in known), own, clock.column)

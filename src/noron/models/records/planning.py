@@ -14,6 +14,7 @@ from noron.models.columns.targets import Task
 from noron.models.records.assembly import Assembly, extended, is_by_group
 from noron.models.records.calendar import Calendar
 from noron.models.records.clock import Clock, clocks_of
+from noron.models.records.hindsight import with_hindsight
 from noron.models.records.history import MOST_AHEAD, STEP, History, plan_history
 from noron.models.records.keys import Pair, Pairing, key_values
 from noron.models.records.related import Relation, plan_relation, sees_hardly_anything, title_of
@@ -56,6 +57,8 @@ class Records:
     cautions: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
     weightless: list[Message] = field(default_factory=list)
+    reasons: dict[str, Message] = field(default_factory=dict)
+    """For the columns to ignore that the user did not name."""
 
 
 def find_records(main: Table, related: Sequence[Named], asked: TrainingRequest) -> Records:
@@ -122,7 +125,9 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
         raise ColumnError("history.roster-key", table=main.title, group=group or NONE)
     targets = [_target(table, name, asked.task) for name in names]
     ignored = [table.find(name) for name in asked.ignore if name in table]
-    known = [*dict.fromkeys(map(table.find, asked.known + asked.weights))]
+    known = [
+        *dict.fromkeys(table.find(name) for name in asked.known + asked.weights if not _is_a_fact(name, table, others))
+    ]
     history = plan_history(
         table, targets, ahead=asked.ahead or 1, group=group, clock=clock, known=known, ignored=ignored
     )
@@ -141,7 +146,12 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     task = asked.task or {"category": "classification", "number": "regression"}.get(targets[0].kind)
     task = task if len({target.kind for target in targets}) == 1 else None
     ignore = _still_there(asked, finished, [*related, Named(main, "")])
-    return Records(finished, roles, task, ignore, assembly, cautions)  # type: ignore[arg-type]
+    joined = [each for relation in relations if not relation.is_timed for each in relation.derived]
+    facts = [each.name for each in [*history.past, *joined] if each.name in each.sources or each in joined]
+    facts = [name for name in facts if name in finished and name not in [*ignore, *asked.known]]
+    leaks = with_hindsight(finished, history, [name for name in facts if finished.column(name).kind != "identifier"])
+    reasons = {name: Message("history.hindsight") for name in leaks}
+    return Records(finished, roles, task, ignore + leaks, assembly, cautions, reasons=reasons)  # type: ignore[arg-type]
 
 
 def _clock(table: Table, targets: list[str], asked: TrainingRequest, related: Sequence[Named] | None) -> Clock | None:
@@ -183,6 +193,11 @@ def _group(table: Table, targets: list[str], clock: Clock, asked: TrainingReques
     if any(sample.columns[name].kind in ("category", "identifier") for name in others):
         raise ColumnError("history.which-group", time=clock.column)
     return None
+
+
+def _is_a_fact(name: str, table: Table, related: list[Named]) -> bool:
+    """A column of another table that is called known is only being vouched for."""
+    return name not in table and any(name in each.table for each in related)
 
 
 def _refuse(pairing: Pairing, roster: Table) -> list[Pair]:

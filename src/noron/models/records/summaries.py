@@ -20,6 +20,7 @@ from noron.tables import Column, Kind
 from noron.tables.inference.dates import moments_of
 
 KEY, PERIOD, ROW = "noron key", "noron period", "noron row"
+_DIGITS = 12
 _SMOOTHING = 0.4  # The weight of the latest period.
 
 Statistic = Literal[
@@ -69,8 +70,8 @@ def summarise(
 
 def as_cells(values: pl.Series, kind: Kind) -> pl.Series:
     """Return a derived column as a table would hold it."""
-    if kind != "date":
-        return values
+    if kind != "date":  # Rounding errors would make equal values differ, by the order of the rows.
+        return values.round_sig_figs(_DIGITS) if kind == "number" and values.dtype == pl.Float64 else values
     moments = moments_of(values, to_the="second")
     return moments.dt.date() if (values == values.floor()).all() else moments
 
@@ -136,7 +137,8 @@ class _Running:
 
     @property
     def change(self) -> Floats:
-        return self.now - self.second
+        change = self.now - self.second
+        return np.where(np.abs(change) < np.abs(self.now) / 10**_DIGITS, 0, change)
 
     @cached_property
     def total(self) -> Floats:
