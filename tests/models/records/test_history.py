@@ -236,14 +236,14 @@ def test_an_export_takes_the_finished_table(model, tmp_path):
 
 
 def test_a_fact_that_was_filled_in_afterwards_is_left_out():
-    marks = panel(100)
+    marks = panel(240)
     last, level = pl.col("Mark").last(), pl.col("Mark").median()
     facts = marks.group_by("Student").agg(
         Average=pl.col("Mark").mean(), Passed=last > 5.5, Entry=level.round(), Shoe=pl.len()
     )
     facts = facts.sort("Student").with_columns(
-        Entry=pl.col("Entry") + np.random.default_rng(0).normal(0, 1, 100),
-        Shoe=np.random.default_rng(1).integers(36, 45, 100),
+        Entry=pl.col("Entry") + np.random.default_rng(0).normal(0, 1, 240),
+        Shoe=np.random.default_rng(1).integers(36, 45, 240),
     )
 
     for model in (

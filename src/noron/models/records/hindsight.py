@@ -4,6 +4,8 @@ A fact that was known from the start tells less and less as the history grows, s
 that was written down at the end tells most about the last period.
 """
 
+import math
+
 import numpy as np
 import polars as pl
 
@@ -14,11 +16,11 @@ from noron.models.records.sample import codes_of
 from noron.tables import Column, Table
 
 _FEWEST_GROUPS, _MOST_GROUPS, _MOST_LABELS = 30, 5000, 12
-_LEAST_SHARE, _BY_LUCK = 0.1, 12  # Of the variance that the past leaves; and over the groups, for each regressor.
+_LEAST_SHARE = 0.05  # Of the variance that the past leaves.
 
 
 def with_hindsight(finished: Table, history: History, facts: list[str]) -> list[str]:
-    """Return those of the ``facts`` that tell far more of a group's last period than of its second, or of the one before."""
+    """Return those of the ``facts`` that tell far more of a group's last period than of an earlier one."""
     if not (history.group and facts):
         return []
     rows = pl.DataFrame({"group": key_values(finished, history.group), "step": finished.cells[STEP]}).with_row_index()
@@ -47,8 +49,13 @@ def with_hindsight(finished: Table, history: History, facts: list[str]) -> list[
     return [
         name
         for name, (share, size) in at_last.items()
-        if share - min(at_first[name][0], before[name][0]) > _LEAST_SHARE + (_BY_LUCK + 2 * size) / ends.height
+        if share - min(at_first[name][0], before[name][0]) > _LEAST_SHARE + _by_luck(size) / (ends.height - len(past))
     ]
+
+
+def _by_luck(regressors: int) -> float:
+    """Return about the chi-squared that useless regressors reach once in 500 times."""
+    return regressors + 3 * math.sqrt(2 * regressors) + 4
 
 
 def _regressors(column: Column, rows: Integers) -> Floats:
