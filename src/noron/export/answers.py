@@ -95,7 +95,9 @@ def _quantity(target: Quantity, outputs: N, blends: Mapping[Role, N], weight: N 
     def floored(values: N) -> N:
         return values if target.floor is None else values.at_least(target.floor)
 
-    value, unit = floored(outputs * target.spread + target.mean), target.spread or 1.0
+    scale = blends["scale"].at_least(0).kept() if "scale" in blends else None
+    value = floored(outputs * target.spread + target.mean if scale is None else outputs * scale + blends["anchor"])
+    unit = target.spread or 1.0
     if weight is not None:
         value = value * (1 - weight) + floored(blends["surrogate"] * target.spread + target.mean) * weight
     further: N | float = 0.0
@@ -109,7 +111,7 @@ def _quantity(target: Quantity, outputs: N, blends: Mapping[Role, N], weight: N 
         if "noise" in blends:
             width = width * blends["noise"].exp()
         if weight is None:
-            return width
+            return width if scale is None else width * scale
         width = (width / unit).kept()  # Or its square could overflow.
         return (
             width * width + blends["variance"] * weight * (INTERVAL_REACH * target.spread / unit) ** 2

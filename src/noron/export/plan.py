@@ -20,6 +20,7 @@ from noron.export.readings import CellParser, reading_of
 from noron.forks import check_not_stranded
 from noron.kernels.layout import Transfer
 from noron.models import TableModel
+from noron.models.columns.anchored import Anchored
 from noron.models.columns.groupings import Buckets
 from noron.models.columns.inputs import Cycle, Input, places_by_column
 from noron.models.columns.number import NumberInput
@@ -33,9 +34,10 @@ from noron.networks.network import Network
 Layer = tuple[Floats, Transfer]
 """The weights, with a column for each unit and the biases as row 0, and what follows them."""
 
-Role = Literal["usual", "noise", "harm", "surrogate", "variance", "beyond"]
+Role = Literal["usual", "noise", "harm", "surrogate", "variance", "beyond", "anchor", "scale"]
 """What a blend gives a target: its usual outputs, the log of its noise's scale, a part of ``Surrogate.amended``, or the
-periods by which a row lies beyond the end of its trend."""
+periods by which a row lies beyond the end of its trend. An ``Anchored`` quantity's anchor and scale come straight from
+the readings, since a network's single precision would blur them."""
 
 _LARGEST = float(np.finfo(float).max)
 
@@ -77,7 +79,10 @@ class Blend:
 
 @dataclass(frozen=True)
 class ExportPlan:
-    """``blends`` go by their role and their target's place. Each of the ``gaps`` is a feature's place and a row."""
+    """``blends`` go by their role and their target's place. Each of the ``gaps`` is a feature's place and a row.
+
+    So do the ``sums`` of readings, which give for each reading's place what a blank counts as.
+    """
 
     description: Description
     readings: list[CellParser]
@@ -85,6 +90,7 @@ class ExportPlan:
     members: list[ExportedNetwork]
     blends: dict[tuple[Role, int], Blend]
     gaps: list[tuple[int, int]]
+    sums: dict[tuple[Role, int], dict[int, float]]
 
 
 def plan_of(model: Any) -> ExportPlan:
@@ -122,7 +128,15 @@ def plan_of(model: Any) -> ExportPlan:
         for index, (place, _) in enumerate(draft.tables)
         for row in _gap_rows(known, place, features[index].blank)
     ]
-    return ExportPlan(known, readings, features, members, draft.blends, gaps)
+    return ExportPlan(known, readings, features, members, draft.blends, gaps, dict(_sums(known, columns)))
+
+
+def _sums(known: Description, columns: dict[str, int]) -> Iterator[tuple[tuple[Role, int], dict[int, float]]]:
+    typical = {source.name: source.typical_cell for source in known.inputs}
+    for place, target in enumerate(known.targets):
+        if isinstance(target, Anchored):
+            yield ("anchor", place), {columns[name]: typical[name] for name in target.anchors}
+            yield ("scale", place), {columns[target.scale]: typical[target.scale]}
 
 
 def _gap_rows(known: Description, place: int, blank: int) -> range:

@@ -55,6 +55,7 @@ def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:
         and _noise_fits(description)
         and _trends_fit(description)
         and all(len(getattr(each, "miss_quantiles", ())) in (0, len(SHARES)) for each in description.targets)
+        and all(name in description.columns for target in description.targets for name in target.leans_on)
     ):
         raise ValueError("A network does not fit the columns.")
     networks = [

@@ -64,7 +64,8 @@ class Predictor:
         predictions = []
         for place, (target, support) in enumerate(zip(known.targets, known.supports, strict=True)):
             outputs, missing = found.get(place) or (target.prior_outputs(rows), np.full(rows, support.missing_share))
-            predictions.append(Prediction(target.decode(outputs), missing, np.zeros(rows)))
+            decoded = target.placed(target.decode(outputs), known.inputs, cells)
+            predictions.append(Prediction(decoded, missing, np.zeros(rows)))
         for surrogate in self.surrogates:
             sees, answers = surrogate.brief.sees, surrogate.brief.answers
             sources, seen = pick(known.inputs, sees), pick(cells, sees)

@@ -42,6 +42,8 @@ def table_graph(plan: ExportPlan) -> Graph:
         key: reduce(add, (weighted(blend, nets[member], weight) for member, weight in blend.weights.items()))
         for key, blend in plan.blends.items()
     }
+    for key, terms in plan.sums.items():
+        blends[key] = reduce(add, (_filled(cells[column].value, blank) for column, blank in terms.items()))
     for answer in answers(plan, blends):
         if answer.labels:
             graph.output(answer.name, graph.label(answer.labels, answer.value), np.array(answer.labels).dtype)
@@ -149,6 +151,11 @@ def _look_up(feature: Feature, value: Tensor) -> Tensor:
     climb = graph.doubles(graph.node("Where", is_blank, 0.0, climb.name))
     rises = np.diff(feature.table, axis=0, append=feature.table[-1:])
     return pick(feature.table, place) + pick(rises, place) * climb.to(rises.dtype)
+
+
+def _filled(value: Tensor, blank: float) -> Tensor:
+    graph = value.graph
+    return graph.doubles(graph.node("Where", graph.node("IsNaN", value.name), blank, value.name))
 
 
 def _flat(value: Tensor) -> TensorName:

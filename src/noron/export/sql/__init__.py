@@ -43,7 +43,8 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
     rows = number_rows(query, source, plan.readings)
     cells = read_cells(query, rows.step, plan.readings)
     notes = write_notes(query, cells, plan.readings)
-    step, columns = _predictions(query, plan, run_members(query, plan, find_places(query, cells, plan.features)))
+    nets = run_members(query, plan, find_places(query, cells, plan.features))
+    step, columns = _predictions(query, plan, nets, cells)
     results = {f"a{place}": value for place, value in enumerate([*columns.values(), "notes"])}
     joined = f"{rows.step} r {language.join} {step} s ON s.id = r.id LEFT JOIN {notes} n ON n.id = r.id"
     step = query.select("results", results, joined, carrying=f"r.{rows.tag}")
@@ -54,7 +55,7 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
     return query.statement(last)
 
 
-def _predictions(query: Query, plan: ExportPlan, nets: str) -> tuple[str, dict[str, str]]:
+def _predictions(query: Query, plan: ExportPlan, nets: str, cells: str) -> tuple[str, dict[str, str]]:
     """Return a step with a row for each id, and each prediction column as an expression on it."""
     scope, units = StepScope(query), max(blend.span[1] for blend in plan.blends.values())
     last, terms = scope.of(*(f"z{unit}" for unit in range(units))), {}
@@ -64,11 +65,21 @@ def _predictions(query: Query, plan: ExportPlan, nets: str) -> tuple[str, dict[s
         terms[key] = {f"{key[0]}{key[1]}_{unit}": f"SUM({part})" for unit, part in enumerate(parts)}
     sums = {name: total for own in terms.values() for name, total in own.items()}
     step = query.select("blend", sums, f"{scope.close('heads', nets, units)} GROUP BY id", carrying="id")
+    if plan.sums:
+        read = {f"{role}{place}": _sum_of_readings(blanks) for (role, place), blanks in plan.sums.items()}
+        totals = query.select("sums", read, f"{cells} GROUP BY id", carrying="id")
+        joined = f"{step} s {query.dialect.join} {totals} t ON t.id = s.id"
+        step = query.select("anchored", {name: f"t.{name}" for name in read}, joined, carrying="s.*")
+        terms |= {key: {name: name} for key, name in zip(plan.sums, read, strict=True)}
 
     scope = StepScope(query)
     blends = {key: scope.of(*own) for key, own in terms.items()}
     columns = {answer.name: _shown(query.dialect, answer) for answer in answers(plan, blends)}
     return scope.close("answers", step, len(sums)), columns
+
+
+def _sum_of_readings(blanks: dict[int, float]) -> str:
+    return f"SUM({choice('col', {col: f'COALESCE(x, {double(blank)})' for col, blank in blanks.items()})})"
 
 
 def _shown(dialect: Dialect, answer: Answer[Columns]) -> str:

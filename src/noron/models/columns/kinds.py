@@ -5,6 +5,7 @@ import polars as pl
 from noron.arrays import Integers
 from noron.errors import ColumnError, NoronError
 from noron.messages import Message, sentences
+from noron.models.columns.anchored import Anchored, ForecastInput
 from noron.models.columns.category import CategoryInput
 from noron.models.columns.classes import Classes
 from noron.models.columns.inputs import MOST_CATEGORIES, Input, unreadable_note
@@ -17,8 +18,8 @@ from noron.models.privacy import FEWEST_SHARING
 from noron.tables import SOURCE_COLUMN, ColumnStyle, Table
 
 # A column goes to the first kind that takes it, so a narrower kind stands before a wider one.
-INPUT_KINDS: list[type[Input]] = [TextScore, NumberInput, TextInput, OrderedInput, CategoryInput]
-TARGET_KINDS: list[type[Target]] = [Quantity, OrderedClasses, Classes]
+INPUT_KINDS: list[type[Input]] = [ForecastInput, TextScore, NumberInput, TextInput, OrderedInput, CategoryInput]
+TARGET_KINDS: list[type[Target]] = [Anchored, Quantity, OrderedClasses, Classes]
 
 
 def choose_inputs(

@@ -117,6 +117,15 @@ class Target:
     def decode(self, outputs: Floats) -> Floats:
         """Return the answers."""
 
+    @property
+    def leans_on(self) -> tuple[str, ...]:
+        """The input columns that ``placed`` reads."""
+        return ()
+
+    def placed(self, answers: Floats, inputs: list[Input], cells: Cells) -> Floats:
+        """Return the answers in its own units, if the networks' are relative to some of the row's cells."""
+        return answers
+
     def as_outputs(self, answers: Floats) -> Floats:
         """Return what a surrogate is taught, so that it gives these answers."""
         return answers
