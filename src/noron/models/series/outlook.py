@@ -18,6 +18,7 @@ from noron.networks.threads import check_abandoned
 _CYCLES, _SHORTEST_WINDOW, _LONGEST_WINDOW, _FEWEST_CYCLES = 8, 40, 1000, 3
 _WINDOW_FOR_DRIVERS = 150
 _CELLS_AT_ONCE = 2**18
+_TOO_FEW, _GUESSED_MISS = 2, 0.2  # Values that show no usual miss, and the share of their size that stands for one.
 _LATEST = 6  # Periods that are each a sign.
 _FARTHEST = 5.0  # Usual misses, towards which a sign flattens.
 
@@ -123,7 +124,9 @@ def _usual_miss(windows: Floats, smoothed: Smoothed, season: int, steps: Integer
     changes = np.abs(windows[:, season:] - windows[:, :-season])
     change = mean_of(changes, fading(changes.shape[1], 1 - 1 / (4 * max(season, 4))))[:, None]
     grown = smoothed.miss[:, None] * np.sqrt(1 + (steps - 1) * smoothed.gain[:, None] ** 2)
-    return np.asarray(np.maximum((2 * grown + change * np.sqrt(np.maximum(steps / season, 1))) / 3, 1e-9))
+    counts = (~np.isnan(windows)).sum(axis=1, keepdims=True)
+    least = np.where(counts <= _TOO_FEW, _GUESSED_MISS * np.sqrt(steps) / np.maximum(counts, 1), 1e-9)
+    return np.asarray(np.maximum((2 * grown + change * np.sqrt(np.maximum(steps / season, 1))) / 3, least))
 
 
 def _levels(adjusted: Floats, span: int) -> dict[str, Floats]:
