@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-BENCHMARKS := training predicting classical reading scale dmx exports studio
+BENCHMARKS := training predicting classical forecasting reading scale dmx exports studio
 ON_PUBLIC_DATA := commands accuracy records classic_digits digits digit_pages
 unexport PYTHONDONTWRITEBYTECODE  # The tests start many processes, which would each compile every module anew.
 
@@ -49,6 +49,11 @@ constraints: .venv/has-pip
 	$(INSTALL) -c constraints.txt --editable .
 	@touch $@
 
-.venv/has-dev .venv/has-peers: .venv/has-%: .venv/has-noron
-	$(INSTALL) --no-compile -c constraints.txt --group $*
+.venv/has-dev: .venv/has-noron
+	$(INSTALL) --no-compile -c constraints.txt --group dev
+	@touch $@
+
+# Without the constraints, since statsforecast needs an older pandas. Whatever else is installed stays.
+.venv/has-peers: .venv/has-dev
+	$(INSTALL) --no-compile --group peers
 	@touch $@

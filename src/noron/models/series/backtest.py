@@ -118,4 +118,4 @@ def _alike(timeline: Timeline, rows: Flags) -> Integers:
     series, periods = timeline.series[rows], timeline.periods[rows]
     if len(np.unique(series)) >= _MANY_SERIES:
         return series
-    return (periods - periods.min()) // math.isqrt(timeline.steps.max())
+    return np.asarray((periods - periods.min()) // math.isqrt(timeline.steps.max()))

@@ -42,15 +42,15 @@ class LongSeries(msgspec.Struct, frozen=True):
     share: float
 
     @classmethod
-    def of(
-        cls, periods: "Periods", target: str, drivers: list[DriverSpec], *, ahead: int, season: int
-    ) -> "LongSeries":
+    def of(cls, periods: "Periods", target: str, drivers: list[DriverSpec], *, ahead: int, season: int) -> "LongSeries":
         """``season`` is the calendar's."""
         series, places = periods.as_series(target, drivers, 10 * window_for([season]) + ahead)
-        seasons, length = find_seasons(series, season), int(periods.keys.value_counts(name="n")["n"].median())  # type: ignore[arg-type]
-        warm_up = max(min(max(2 * max(seasons, default=1), _WARM_UP), length // 2, length - ahead - _FEWEST_ORIGINS), 2) - 1
+        seasons, length = find_seasons(series, season), periods.usual_length
+        warm_up = (
+            max(min(max(2 * max(seasons, default=1), _WARM_UP), length // 2, length - ahead - _FEWEST_ORIGINS), 2) - 1
+        )
         most = min(_MOST_ROWS / ahead, _MOST_CELLS / window_for(seasons, bool(drivers)))
-        share = min(most / max(np.count_nonzero(places - series.firsts[places] >= warm_up), 1), 1.0)
+        share = min(most / max(int((places - series.firsts[places] >= warm_up).sum()), 1), 1.0)
         signs = {}
         for sign in Outlook.of(series, places[:1], 1, seasons).signs:
             kind, _, count = sign.partition("-")
@@ -94,6 +94,10 @@ class Periods(msgspec.Struct, frozen=True):
     frame: pl.DataFrame
     keys: pl.Series
     places: pl.Series
+
+    @property
+    def usual_length(self) -> int:
+        return int(np.median(self.keys.unique_counts().to_numpy()))
 
     def as_series(self, target: str, drivers: Sequence[DriverSpec], longest_gap: int) -> tuple[Series, Integers]:
         """Lay the periods out with their gaps, which no window can tell from longer ones. Also say where each lies."""

@@ -90,7 +90,8 @@ def _look(series: Series, origins: Integers, ahead: int, lengths: Sequence[int],
         for each in series.drivers
     ]
     added = effects(windows, drivers, min(lengths, default=1)) if drivers else {}
-    adjusted = windows = windows - sum(each[:, :width] for each in added.values())
+    adjusted: Floats = windows - sum(each[:, :width] for each in added.values())
+    windows = adjusted
     seasons: list[Season] = []
     for length in lengths:
         seasons.append(Season.of(adjusted, length))

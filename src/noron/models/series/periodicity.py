@@ -22,7 +22,8 @@ def find_seasons(series: Series, calendar: int | None) -> tuple[int, ...]:
 
     It costs nothing where it is not there, since a season counts only as far as it stands clear of the noise.
     """
-    series, best = replace(series, drivers=()), (calendar,) if calendar and calendar > 1 else ()
+    series = replace(series, drivers=())
+    best: tuple[int, ...] = (calendar,) if calendar and calendar > 1 else ()
     lengths = {*_peaks(series), *(best or _COMMON)}
     nested = {(length, _LONGER[length]) for length in lengths & _LONGER.keys()}
     for tried in sorted(nested | {(length,) for length in lengths} - {best}, key=lambda each: (each[-1], -len(each))):

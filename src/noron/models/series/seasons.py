@@ -48,7 +48,7 @@ class Season:
         """The season multiplies as far as that fits better than adding, which it can only where all is positive."""
         trend = _moving_average(windows, length)
         terms, added = _pattern(windows - trend, length)
-        is_positive = ~((windows < 0) | (trend <= 0)).any(axis=1)
+        is_positive = np.asarray(~((windows < 0) | (trend <= 0)).any(axis=1))
         shares, multiplied = _pattern(windows / np.where(is_positive[:, None], trend, np.nan) - 1, length)
         is_positive &= shares.min(axis=1) > _LEAST_FACTOR - 1
         places = np.arange(-windows.shape[1], 0) % length
