@@ -2,6 +2,7 @@
 
 from noron.charts.accuracy import calibration, confusion_matrix, predicted_against_actual
 from noron.charts.explanations import effect, favors, importance
+from noron.charts.forecasts import forecast
 from noron.charts.gains import lift, profit
 from noron.charts.learning import learning_curves
 from noron.charts.maps import kohonen_map
@@ -16,6 +17,7 @@ __all__ = [
     "confusion_matrix",
     "effect",
     "favors",
+    "forecast",
     "importance",
     "kohonen_map",
     "learning_curves",

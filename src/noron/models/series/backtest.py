@@ -8,7 +8,7 @@ import numpy as np
 from noron.arrays import Flags, Floats, Integers
 from noron.messages import Message
 from noron.models.columns.anchored import Anchored
-from noron.models.columns.inputs import places_by_column, spelled_out
+from noron.models.columns.inputs import spelled_out
 from noron.models.dataset import Dataset, TargetGroup
 from noron.models.recipes.base import Ensemble, Fit, OutputMap
 from noron.models.recipes.mlp import MLP
@@ -80,7 +80,7 @@ def backtest(
 
     # The classical forecast never saw what followed it, so where the latest rows are few, all rows can set the bands.
     rows = later if timeline.evidence(later) >= _ENOUGH_FOR_BANDS else np.ones_like(later)
-    source = data.inputs[places_by_column(data.inputs)[step][0]]
+    source = next((each for each in data.inputs if each.name == step), None)
     target = with_bands(target, (wanted - corrections)[rows], timeline.steps[rows], timeline.values_among(rows), source)
     answers, groups = target.floored(anchors + scales * corrections)[later], _alike(timeline, later)
     guess = target.guess(truth[earlier]) if earlier.any() else None

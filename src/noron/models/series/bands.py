@@ -15,7 +15,7 @@ _FOR_HALF_CURVE, _FOR_SKEW = 30, 200  # Independent forecasts.
 _ALLOWANCE = 0.7
 
 
-def with_bands(target: Anchored, misses: Floats, steps: Integers, periods: int, step: Input) -> Anchored:
+def with_bands(target: Anchored, misses: Floats, steps: Integers, periods: int, step: Input | None) -> Anchored:
     """Let the margins follow a smooth curve through each step's own. The ``misses`` are for so many ``periods``.
 
     A short history holds few forecasts that do not overlap, and fewer the further they reach, so it has seldom shown
@@ -29,7 +29,9 @@ def with_bands(target: Anchored, misses: Floats, steps: Integers, periods: int, 
     curve = (curve - curve(np.log(tried)).mean()) * (evidence / (evidence + _FOR_HALF_CURVE))
     evened = misses / np.exp(curve(np.log(steps)))
     evened = random.permutation(evened if evidence >= _FOR_SKEW else np.append(evened, -evened))
+    if not step:  # There is only one.
+        return msgspec.structs.replace(target, **fit_margins(evened, 0 * evened, 1.0, 1 + _ALLOWANCE / periods))
     knots = np.clip([*step.table_knots, step.typical_cell], 1, tried[-1])
     logs = curve(np.log(knots)) + np.log1p(_ALLOWANCE * knots / periods)
     noise = NoiseFactor(step.name, None, logs.round(3).tolist())
-    return msgspec.structs.replace(target, noise=(noise,), **fit_margins(evened, np.zeros(len(evened)), 1.0, 1.0))
+    return msgspec.structs.replace(target, noise=(noise,), **fit_margins(evened, 0 * evened, 1.0, 1.0))
