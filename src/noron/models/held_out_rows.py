@@ -54,7 +54,11 @@ def _held_out_rows(
     for index, fit in enumerate(result.fits.values()):
         calibrated = {target.name: target for target in known.targets}
         targets = [calibrated[target.name] for target in fit.data.targets]
-        found = _cross_predicted(fit, targets, spec.seed, stage(progress, index, len(result.fits)))
+        if targets[0].leans_on:  # The classical forecast never saw what followed it, so it stands for earlier rows.
+            cells = [vector[learned] for vector in inputs.read(known.inputs, table)]
+            found = [targets[0].placed(np.zeros(len(in_table)), known.inputs, cells)]
+        else:
+            found = _cross_predicted(fit, targets, spec.seed, stage(progress, index, len(result.fits)))
         answers |= {target.name: each for target, each in zip(targets, found, strict=True)}
     for name, held_out in result.held_out.items():
         answers[name][np.searchsorted(in_table, held_out.rows)] = held_out.answers

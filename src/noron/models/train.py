@@ -30,9 +30,11 @@ from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft
 from noron.models.recipes.mlp import MLP, NetworkOptions
 from noron.models.records import Roles
+from noron.models.records.history import History
 from noron.models.records.planning import Records, TrainingRequest, find_records
 from noron.models.records.sources import open_records
 from noron.models.schema import Description, MemberSpec
+from noron.models.series.training import anchored, validate_series
 from noron.models.texts import with_texts
 from noron.models.validation.cautions import cautions
 from noron.models.validation.cross_validation import CrossValidation, cross_validate
@@ -136,14 +138,9 @@ def train(
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     chosen = choose_recipe(recipe, parameters, by_hand)
     names = {"ignore": ignore, "on": on, "known": known, "weights": weights}
-    asked = TrainingRequest(
-        wanted,
-        task_for(order, task),
-        group,
-        time,
-        ahead,
-        **{option: column_names(each) for option, each in names.items()},
-    )
+    lists = {option: column_names(each) for option, each in names.items()}
+    is_default = chosen == EmbeddingEnsemble()
+    asked = TrainingRequest(wanted, task_for(order, task), group, time, ahead, **lists, is_default_recipe=is_default)
     with open_records(source, related, expected=wanted, **reading) as (main, others):
         for table in (sources := [main, *(each.table for each in others)]):
             table.warn_of_skips()
@@ -162,7 +159,11 @@ def train(
         if held_out is not None:
             check_destination(held_out, *(path for each in sources for path in each.paths), force=force)
         stages = 1 + (held_out is not None)
-        model, result = train_and_validate(spec, chosen, progress=stage(progress, 0, stages), watch=watch)
+        if records.assembly and (history := records.assembly.history) and history.series:
+            spec = anchored(spec, history)
+            model, result = _train_series(spec, history, stage(progress, 0, stages))
+        else:
+            model, result = train_and_validate(spec, chosen, progress=stage(progress, 0, stages), watch=watch)
         if held_out is not None:
             write_held_out(model, spec, result, held_out, force=force, progress=stage(progress, 1, stages))
         return replace(model, description=_with_records(model.description, records, result))
@@ -213,13 +214,23 @@ def train_model(
 def train_and_validate(
     spec: TrainingSpec, recipe: Recipe, *, progress: Progress | None, watch: Watch | None = None, scored: bool = True
 ) -> tuple[TableModel, CrossValidation]:
-    """Every table model is made here. The held-out rows' answers come beside it, since a model keeps no row."""
+    """The held-out rows' answers come beside it, since a model keeps no row."""
     spec = recipe.prepare(with_texts(spec, progress))
     data, distinct = read_dataset(spec)
     result = cross_validate(recipe, spec, data, progress, watch, scored=scored)
+    return with_surrogates(_model_of(spec, data, distinct, result), result.fits, progress), result
+
+
+def _train_series(spec: TrainingSpec, history: History, progress: Progress | None) -> tuple[TableModel, CrossValidation]:
+    """A long history needs no surrogate, since its forecast is made from whichever periods it has."""
+    data, distinct = read_dataset(spec)
+    result = validate_series(history, spec, data, progress)
+    return _model_of(spec, data, distinct, result), result
+
+
+def _model_of(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossValidation) -> TableModel:
     networks = [network for fit in result.fits.values() for network in fit.ensemble.networks]
-    model = TableModel(_describe(spec, data, distinct, result), networks)
-    return with_surrogates(model, result.fits, progress), result
+    return TableModel(_describe(spec, data, distinct, result), networks)
 
 
 def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossValidation) -> Description:

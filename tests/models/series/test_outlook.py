@@ -5,7 +5,7 @@ import pytest
 
 from noron.models.series.drivers import Driver
 from noron.models.series.outlook import Outlook, Series
-from noron.models.series.periodicity import find_seasons
+from noron.models.series.selection import find_seasons
 from noron.models.series.smoothing import _filter
 
 MONTHS = np.array([-3, -2, 0, 1, 2, 4, 5, 3, 0, -2, -4, -4.0])

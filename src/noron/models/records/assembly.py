@@ -73,6 +73,10 @@ class Assembly(msgspec.Struct, frozen=True):
         made = [each.name for relation in self.relations if relation.serves is None for each in relation.derived]
         return STEP in table if self.history else all(name in table for name in made)
 
+    def as_it_was(self) -> "Assembly":
+        """Return the assembly that finishes a history with each of its periods as itself, at step 0."""
+        return replace(self, history=self.history and replace(self.history, ahead=0, series=None))
+
     def reasons(self, left_out: Mapping[str, Message]) -> dict[str, Message]:
         """Of the columns that a model left out, return those that the user knows, with reasons that make sense."""
         derived = [each for relation in self.relations for each in relation.derived]

@@ -15,6 +15,7 @@ from noron.models.records.keys import key_codes, key_values
 from noron.models.records.period_cells import Measure
 from noron.models.records.related import Additions, notes_on
 from noron.models.records.summaries import KEY, PERIOD, ROW, Derived, as_cells, summarise
+from noron.models.series.columns import LongSeries, Periods
 from noron.tables import Column, ColumnStyle, Table
 
 STEP = "noron_step"
@@ -38,7 +39,7 @@ class History(msgspec.Struct, frozen=True):
     If it ``is_steady``, the next period is the calendar's. Otherwise it is the next one for which the group has a row,
     as with students who skip the summer term. ``later`` are the targets and the columns that are known ahead, as of the
     period predicted, and ``past`` is as of the last period seen. ``seasonal`` names each target's value a
-    season before.
+    season before. A long history of a quantity is forecast as a ``series``, for which the ``drivers`` are summed up.
     """
 
     ahead: int
@@ -53,25 +54,31 @@ class History(msgspec.Struct, frozen=True):
     season: str | None = None
     seasonal: dict[str, str] = {}
     title: str | None = None  # Of its table, unless that is the main one.
+    series: LongSeries | None = None
+    drivers: list[Derived] = []
 
     @property
     def needs(self) -> list[str]:
-        sources = (name for each in self.later + self.past if each.kind != "identifier" for name in each.sources)
+        sources = (name for each in self._derived if each.kind != "identifier" for name in each.sources)
         return list(dict.fromkeys([*filter(None, [self.group]), *self.clock.columns, *sources]))
 
     def last_of(self, target: str) -> str:
         """Return the name of the column that has a target's last known value."""
         return next(each.name for each in self.past if (each.measure, each.statistic) == (Measure(target), "last"))
 
+    def periods_of(self, table: Table) -> Periods:
+        return _as_periods(self._periods(table)[0])
+
     def answered(self, table: Table) -> tuple[Additions, Origins]:
         """Return a row for every period and step whose answer the history holds."""
         periods, time, notes = self._periods(table)
-        seen = periods.filter(self._has_answer)
+        seen = periods.filter(self._has_answer, self.series.teaching(_as_periods(periods)) if self.series else True)
         if (excess := seen.height * self.ahead / _MOST_ROWS) > 1:
             seen = seen.sample(fraction=1 / excess, seed=0)
         rows = self._ahead_of(seen, periods).filter(self._has_answer)
         if not rows.height:
             raise ColumnError("history.too-short", table=table.title, time=self.clock.column)
+        rows = self._with_outlook(rows, periods)
         times = time.values if time.kind in ("number", "date") else time.cells
         times = as_cells(times.gather(rows[_LATER_ROW]), time.kind)
         return self._finished(table, rows, time, _whole(times), notes, None)
@@ -100,7 +107,11 @@ class History(msgspec.Struct, frozen=True):
         ]:
             raise ColumnError("history.known-absent", columns=listed(unknown), targets=listed(self.targets))
         times = self.calendar.times(rows[_PLACE], time) if self.is_steady else None
-        return self._finished(table, rows.drop(self.targets), time, times, notes, roster)
+        return self._finished(table, self._with_outlook(rows, periods).drop(self.targets), time, times, notes, roster)
+
+    @property
+    def _derived(self) -> list[Derived]:
+        return self.later + self.past + self.drivers
 
     @property
     def _has_answer(self) -> pl.Expr:
@@ -109,7 +120,7 @@ class History(msgspec.Struct, frozen=True):
     def _periods(self, table: Table) -> tuple[pl.DataFrame, Column, list[Message]]:
         """Return a row for each group and period, the table's times, and notes on rows that were merged or skipped."""
         time, keys = self.clock.read(table), _keys(table, self.group)
-        derived = [each for each in self.later + self.past if all(name in table for name in each.sources)]
+        derived = [each for each in self._derived if all(name in table for name in each.sources)]
         columns = {name: table.column(name, self.styles[name]) for each in derived for name in each.sources}
         counts = self.calendar.count(time)
         periods = summarise(columns, keys, counts, derived)
@@ -128,7 +139,7 @@ class History(msgspec.Struct, frozen=True):
     def _ahead_of(self, seen: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
         """Repeat each row for every step, with what the history holds of the period that the step reaches."""
         later = [each.name for each in self.later]
-        steps = pl.int_range(1, self.ahead + 1, eager=True).to_frame(STEP)
+        steps = pl.int_range(min(1, self.ahead), self.ahead + 1, eager=True).to_frame(STEP)
         rows = seen.drop(later).with_row_index("noron origin").join(steps, how="cross", maintain_order="left_right")
         rows = rows.with_columns(pl.col(_PLACE) + pl.col(STEP))
         reached = periods.select(KEY, _PLACE, *later, pl.col(ROW).alias(_LATER_ROW))
@@ -142,6 +153,12 @@ class History(msgspec.Struct, frozen=True):
         return rows.with_columns(back.alias("noron back")).join(
             before, on=[KEY, "noron back"], how="left", maintain_order="left"
         )
+
+    def _with_outlook(self, rows: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
+        if not self.series:
+            return rows
+        origins = rows[ROW].replace_strict(periods[ROW], pl.int_range(periods.height, eager=True), default=None)
+        return rows.with_columns(self.series.columns(_as_periods(periods), origins, rows[STEP]))
 
     def _finished(
         self,
@@ -172,6 +189,8 @@ class History(msgspec.Struct, frozen=True):
                 made.add(rows[each.name], each.kind)
         for name, new in self.seasonal.items():
             made.add(rows[new], next(each.kind for each in self.later if each.name == name))
+        for name in self.series.names if self.series else []:
+            made.add(rows[name], "number")
         return made, Origins(key, time.take(origin))
 
 
@@ -208,6 +227,10 @@ def plan_history(
     seasonal = {name: say(f"derived.before.{span}", name=name) for name in names if has_season and is_steady}
     styles = {name: column.style for name, column in columns.items()}
     return History(ahead, group, clock, calendar, is_steady, names, later, past, styles, season, seasonal)
+
+
+def _as_periods(periods: pl.DataFrame) -> Periods:
+    return Periods(periods, periods[KEY], periods[_PLACE])
 
 
 def _keys(table: Table, group: str | None) -> pl.Series:

@@ -17,6 +17,7 @@ from noron.models.records.clock import Clock, clocks_of
 from noron.models.records.hindsight import with_hindsight
 from noron.models.records.history import MOST_AHEAD, STEP, History, plan_history
 from noron.models.records.keys import Pair, Pairing, key_values
+from noron.models.records.long_history import as_long
 from noron.models.records.related import Relation, plan_relation, sees_hardly_anything, title_of
 from noron.models.records.roles import NONE, Roles, find_roles
 from noron.models.records.sample import Sample
@@ -43,6 +44,7 @@ class TrainingRequest:
     on: list[str]
     known: list[str]
     weights: list[str]
+    is_default_recipe: bool = True
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,7 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
         table, targets, ahead=asked.ahead or 1, group=group, clock=clock, known=known, ignored=ignored
     )
     history = msgspec.structs.replace(history, title=title_of(base.name) if base else None)
+    history, notes = as_long(history, table) if asked.is_default_recipe and not asked.weights else (history, [])
     taken = [STEP, *history.needs, *(each.name for each in history.past), *history.seasonal.values()]
     relations = [
         each.apart_from(taken) if each.serves is None and is_by_group(each, group) else each for each in relations
@@ -151,7 +154,7 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     facts = [name for name in facts if name in finished and name not in [*ignore, *asked.known]]
     leaks = with_hindsight(finished, history, [name for name in facts if finished.column(name).kind != "identifier"])
     reasons = {name: Message("history.hindsight") for name in leaks}
-    return Records(finished, roles, task, ignore + leaks, assembly, cautions, reasons=reasons)  # type: ignore[arg-type]
+    return Records(finished, roles, task, ignore + leaks, assembly, cautions, notes, reasons=reasons)  # type: ignore[arg-type]
 
 
 def _clock(table: Table, targets: list[str], asked: TrainingRequest, related: Sequence[Named] | None) -> Clock | None:

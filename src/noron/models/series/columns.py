@@ -1,6 +1,7 @@
 """The columns that a long history adds to the finished table: the classical forecast, and the signs beside it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -10,7 +11,7 @@ from noron.arrays import Flags, Floats, Integers
 from noron.messages import say
 from noron.models.series.drivers import LAGS, Driver
 from noron.models.series.outlook import Outlook, Series, window_for
-from noron.models.series.periodicity import find_seasons
+from noron.models.series.selection import find_drivers, find_seasons
 from noron.models.validation.fingerprint import hash_rows
 
 _MOST_ROWS, _MOST_CELLS = 200_000, 2**23  # To learn from, and in the windows that those are worked out from.
@@ -46,6 +47,8 @@ class LongSeries(msgspec.Struct, frozen=True):
         """``season`` is the calendar's."""
         series, places = periods.as_series(target, drivers, 10 * window_for([season]) + ahead)
         seasons, length = find_seasons(series, season), periods.usual_length
+        kept = find_drivers(series, seasons)
+        drivers, series = [drivers[place] for place in kept], replace(series, drivers=())
         warm_up = (
             max(min(max(2 * max(seasons, default=1), _WARM_UP), length // 2, length - ahead - _FEWEST_ORIGINS), 2) - 1
         )
@@ -98,6 +101,12 @@ class Periods(msgspec.Struct, frozen=True):
     @property
     def usual_length(self) -> int:
         return int(np.median(self.keys.unique_counts().to_numpy()))
+
+    @property
+    def share_there(self) -> float:
+        """Of the periods from each series' first to its last."""
+        moves = self.places.diff().filter(~self.keys.is_first_distinct())
+        return len(moves) / max(float(moves.sum()), 1.0)
 
     def as_series(self, target: str, drivers: Sequence[DriverSpec], longest_gap: int) -> tuple[Series, Integers]:
         """Lay the periods out with their gaps, which no window can tell from longer ones. Also say where each lies."""

@@ -1,10 +1,10 @@
-"""Finding the seasons of some series, by trying which lengths make the classical forecast better."""
+"""Choosing the seasons and the drivers of some series, by trying which of them better the classical forecast."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from noron.arrays import Floats
+from noron.arrays import Floats, Integers
 from noron.models.series.outlook import Outlook, Series, window_for
 from noron.models.series.seasons import TINY, mean_of
 
@@ -13,8 +13,9 @@ _LONGER = {7: 364, 24: 168, 48: 336, 96: 672}  # A year of days, and a week of h
 _LONGEST, _PEAKS, _MOST_SERIES = 400, 2, 200
 _CYCLES = 2.4  # Of a season, before it can be both learned and tried.
 _MOST_ORIGINS, _MOST_CELLS, _STEPS = 600, 100_000, 4
+_WARM_UP, _MOST_OTHERS = 20, 6  # For drivers.
 _UNCOMMON = 3  # Standard errors by which a length must win if it was only picked from the data.
-_GAIN = 0.97  # A longer season must bring the misses down to this share.
+_GAIN = 0.97  # A longer season, or a driver, must bring the misses down to this share.
 
 
 def find_seasons(series: Series, calendar: int | None) -> tuple[int, ...]:
@@ -32,20 +33,44 @@ def find_seasons(series: Series, calendar: int | None) -> tuple[int, ...]:
     return best
 
 
+def find_drivers(series: Series, seasons: tuple[int, ...]) -> list[int]:
+    """Return the places of the drivers that are known ahead, and of those others whose past betters the forecast."""
+    kept = [place for place, each in enumerate(series.drivers) if each.is_known]
+    origins = _origins(series, _WARM_UP, window_for(seasons, True))
+
+    def looking(places: list[int]) -> Outlook:
+        return Outlook.of(replace(series, drivers=[series.drivers[at] for at in places]), origins, _STEPS, seasons)
+
+    others = [place for place in range(len(series.drivers)) if place not in kept and len(origins)]
+    held, most = looking(kept) if others else None, len(kept) + _MOST_OTHERS
+    for place in others:
+        if held and len(kept) < most and _wins(series, origins, tried := looking([*kept, place]), held, _GAIN, 2):
+            kept, held = [*kept, place], tried
+    return kept
+
+
 def _is_better(series: Series, tried: tuple[int, ...], held: tuple[int, ...], share: float) -> bool:
-    """Forecast from the same origins with both. The fewer those are, the larger the gain must be."""
-    places, longest = np.arange(len(series.values)), max(tried + held)
-    is_ready = (places - series.firsts >= 2 * longest - 1) & (series.lasts - series.firsts >= _CYCLES * longest)
-    origins = places[is_ready & (places < series.lasts) & ~np.isnan(series.values)]
+    longest = max(tried + held)
+    origins = _origins(series, 2 * longest, window_for([longest]))
+    origins = origins[(series.lasts - series.firsts)[origins] >= _CYCLES * longest]
     if not len(origins):
         return False
-    origins = np.random.default_rng(0).permutation(origins)[: min(_MOST_ORIGINS, _MOST_CELLS // window_for([longest]))]
-    truth = series.around(series.values, origins, 1, 1 + _STEPS)
     new, old = (Outlook.of(series, origins, _STEPS, seasons) for seasons in (tried, held))
-    units = np.maximum(new.miss + old.miss, 1e-300)
-    ours, theirs = (mean_of(np.minimum(np.abs(truth - each.expected) / units, 3)) for each in (new, old))
-    luck = (ours - theirs).std() / np.sqrt(len(origins)) * (1 if tried[0] in _COMMON else _UNCOMMON)
-    return bool(ours.mean() + luck < share * theirs.mean())
+    return _wins(series, origins, new, old, share, 1 if tried[0] in _COMMON else _UNCOMMON)
+
+
+def _origins(series: Series, warm_up: int, window: int) -> Integers:
+    """Draw some periods that have a value, and a past of at least ``warm_up`` periods."""
+    places = np.arange(len(series.values))
+    origins = places[(places - series.firsts >= warm_up - 1) & (places < series.lasts) & ~np.isnan(series.values)]
+    return np.random.default_rng(0).permutation(origins)[: min(_MOST_ORIGINS, _MOST_CELLS // window)]
+
+
+def _wins(series: Series, origins: Integers, new: Outlook, old: Outlook, share: float, errors: float) -> bool:
+    """Say whether the new forecasts' misses are under a ``share`` of the old ones', by so many standard ``errors``."""
+    truth, units = series.around(series.values, origins, 1, 1 + _STEPS), np.maximum(new.miss + old.miss, 1e-300)
+    ours, theirs = (mean_of(np.minimum(np.abs(truth - each.forecast) / units, 3)) for each in (new, old))
+    return bool(ours.mean() + errors * (ours - theirs).std() / np.sqrt(len(origins)) < share * theirs.mean())
 
 
 def _peaks(series: Series) -> list[int]:
