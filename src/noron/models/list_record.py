@@ -17,7 +17,8 @@ _USUAL_SHARE = 0.1
 def of_model(target: Target, held_out: Aggregates) -> list[Message]:
     """Say how a list of a usual length did. It is cut at a saved step, so its counts are exact."""
     if not isinstance(target, Classes):
-        return of_end(target, held_out, -1, _USUAL_SHARE)
+        # Of a forecast, the lowest predictions are only the smallest series or the quietest season.
+        return [] if target.leans_on else of_end(target, held_out, -1, _USUAL_SHARE)
     if not target.labels[1:] or not (ranking := _ranking(held_out, label := likely_risk(target))):
         return []
     cases, rows = ranking.hits[-1], np.array(ranking.rows)

@@ -12,13 +12,14 @@ from noron import charts
 from noron.charts.subjects import check_table_model
 from noron.errors import NoronError, harmless
 from noron.files import PathLike, check_output, replacing
-from noron.messages import counted
+from noron.messages import counted, say
 from noron.models import TableModel
 from noron.models.records.sources import RecordOptions
 from noron.models.summary import some
 from noron.options import Progress, stage
 from noron.reports.chapters import chapter
 from noron.reports.discretion import discreet, notes_of
+from noron.reports.forecasts import forecast_of
 from noron.reports.supplement import MOST_ROWS, supplement
 from noron.reports.wording import cautions
 from noron.tables import Source, files_in
@@ -78,6 +79,8 @@ def write_report(
         cautions=cautions(known),
         notes=notes_of(known),
         extra=extra,
+        forecast=None if data is None else forecast_of(model, data, {**options}),
+        say=say,
         curves=charts.learning_curves(model),
         network=charts.network(model) if known.members else None,
         config=charts.CONFIG,
