@@ -55,7 +55,9 @@ def forecast(
         before, after = past.filter(is_own).tail(max(_HORIZONS * plan.ahead, _FEWEST_SHOWN)), ahead.filter(is_own)
         places, times, axis = _times(before, after, plan.clock.column, is_alone=len(groups) == 1)
         traces += _traces(before[name], after, places, times, (each, colour) if groups[1:] else None, level)
-    title = say("series.chart-title", target=label(name)) + (f": {label(groups[0])}" * bool(plan.group and not groups[1:]))
+    title = say("series.chart-title", target=label(name)) + (
+        f": {label(groups[0])}" * bool(plan.group and not groups[1:])
+    )
     return figure(title, traces, xaxis=axis, yaxis={"title": label(name)}, showlegend=True)
 
 
@@ -82,7 +84,11 @@ def _times(
     own += after[column].to_list() if column in after else [f"+{step}" for step in after[STEP]]
     names = [literal(each).removesuffix(" 00:00:00") for each in own]
     if column in after and before[column].dtype != pl.String and after[column].dtype != pl.String:
-        return own, names, {"title": label(column), **({} if after[column].dtype.is_temporal() else {"tickformat": "~f"})}
+        return (
+            own,
+            names,
+            {"title": label(column), **({} if after[column].dtype.is_temporal() else {"tickformat": "~f"})},
+        )
     places = list(range(1 - before.height, 1 + after.height))
     if not is_alone:
         return places, names, {"title": say("series.chart-steps")}

@@ -221,7 +221,9 @@ def train_and_validate(
     return with_surrogates(_model_of(spec, data, distinct, result), result.fits, progress), result
 
 
-def _train_series(spec: TrainingSpec, history: History, progress: Progress | None) -> tuple[TableModel, CrossValidation]:
+def _train_series(
+    spec: TrainingSpec, history: History, progress: Progress | None
+) -> tuple[TableModel, CrossValidation]:
     """A long history needs no surrogate, since its forecast is made from whichever periods it has."""
     data, distinct = read_dataset(spec)
     result = validate_series(history, spec, data, progress)

@@ -114,7 +114,19 @@ def test_networks_learn_what_smoothing_cannot():
 
     model = noron.train(pl.DataFrame({"Step": range(601), "Size": values}), "Size", time="Step", ahead=1)
 
-    assert model.scores[0].network.rmse < 0.5 * np.std(values)
+    assert model.scores[0].network.rmse < 0.15 * np.std(values)
+    assert not model.description.cautions
+
+
+def test_networks_learn_how_a_known_input_bends():
+    inputs, values = np.random.default_rng(0).normal(size=1000), np.zeros(1000)
+    for at in range(1, 1000):
+        values[at] = 0.7 * values[at - 1] + np.tanh(2 * inputs[at]) + 0.5 * inputs[at - 1] ** 2
+    table = pl.DataFrame({"Step": range(1000), "Current": inputs, "Height": values})
+
+    model = noron.train(table, "Height", time="Step", ahead=1, known="Current")
+
+    assert model.scores[0].network.rmse < 0.45  # No straight line could miss by less than 0.7.
 
 
 @pytest.mark.parametrize("kind", ["negative", "gaps", "mostly zeros", "exactly repeating", "flat at first"])

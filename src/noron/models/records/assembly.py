@@ -117,6 +117,7 @@ class Assembly(msgspec.Struct, frozen=True):
                 )
                 shown[-2:-2] = [each.name for each in relation.derived if is_roster and each.statistic == "last"]
         shown[-2:-2] = [name for name, kind in made.kinds.items() if kind == "identifier" and name not in shown]
+        shown += history.targets if answered else []
         columns = sorted(
             made.columns, key=lambda column: shown.index(column.name) if column.name in shown else len(shown)
         )

@@ -28,7 +28,9 @@ def as_long(history: History, table: Table) -> tuple[History, list[Message]]:
         return history, []
     if not history.is_steady and history.calendar.unit not in ("none", "part"):
         on_the_calendar = replace(history, is_steady=True, past=[])
-        if (periods := on_the_calendar.periods_of(table)).share_there >= _MOSTLY_THERE and periods.usual_length >= _LONG:
+        if (
+            periods := on_the_calendar.periods_of(table)
+        ).share_there >= _MOSTLY_THERE and periods.usual_length >= _LONG:
             history = replace(history, is_steady=True)
     periods = replace(history, past=[]).periods_of(table)
     is_few = periods.keys.n_unique() < _FEW
@@ -42,7 +44,9 @@ def as_long(history: History, table: Table) -> tuple[History, list[Message]]:
     measures = [(measure, True) for each in known for measure in _as_numbers(each, history, table)][:_MOST_KNOWN]
     measures += [(Measure(name), False) for name in others[:_MOST_OTHERS]]
     drivers = [Derived(f"noron driver {place}", measure, "now") for place, (measure, _) in enumerate(measures)]
-    specs = [DriverSpec(each.name, each.sources[0], is_known) for each, (_, is_known) in zip(drivers, measures, strict=True)]
+    specs = [
+        DriverSpec(each.name, each.sources[0], is_known) for each, (_, is_known) in zip(drivers, measures, strict=True)
+    ]
     history = replace(history, past=[*facts, last], drivers=drivers, season=None)
     season = history.calendar.season if history.is_steady else 1
     series = LongSeries.of(history.periods_of(table), target.name, specs, ahead=history.ahead, season=season)

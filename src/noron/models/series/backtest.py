@@ -13,7 +13,7 @@ from noron.models.dataset import Dataset, TargetGroup
 from noron.models.recipes.base import Ensemble, Fit, OutputMap
 from noron.models.recipes.mlp import MLP
 from noron.models.series.bands import with_bands
-from noron.models.series.correction import FARTHEST, MEMBERS, fit_correction
+from noron.models.series.correction import FARTHEST, MEMBERS, fit_correction, try_correction
 from noron.models.validation.metrics import score_target
 from noron.models.validation.scoring import HeldOut
 from noron.options import Progress, stage
@@ -68,12 +68,13 @@ def backtest(
     earlier, later = timeline.periods <= cut, timeline.origins >= cut
     first, second = (stage(progress, turn, 2) or (lambda share: None) for turn in range(2))
 
-    corrections, weight, curves = np.zeros(len(truth)), 0.0, []
+    corrections, weight, curves, ensemble = np.zeros(len(truth)), 0.0, [], Ensemble([], [])
     if timeline.values_among(earlier) >= _FEWEST_TO_LEARN:
-        tried = fit_correction(features[earlier], wanted[earlier], (features[later], wanted[later]), seed, first)
+        tried = try_correction(features[earlier], wanted[earlier], (features[later], wanted[later]), seed, first)
         weight, corrections[later] = _weighed(tried.ensemble.predict(features[later])[:, 0], wanted, timeline, later)
         curves = [tried.curve]
-    ensemble = fit_correction(features, wanted, None, seed, second).ensemble if weight else Ensemble([], [])
+        if weight:
+            ensemble = fit_correction(features, wanted, None, tried.most_epochs, seed, second).ensemble
     second(1.0)
     method = Message("series.corrected", count=MEMBERS, weight=weight) if weight else Message("series.classical")
     fit = Fit(MLP(output_map=OutputMap([weight], [0.0])), own, [], ensemble, np.empty((0, 1)), method, curves)
@@ -91,11 +92,12 @@ def backtest(
 def _weighed(outputs: Floats, wanted: Floats, timeline: Timeline, later: Flags) -> tuple[float, Floats]:
     """Return the networks' weight, and their ``outputs`` for each half of the rows as the other half would weigh them.
 
-    With little evidence, they get little weight. Many series nearly always gain from them, and share the luck of the
+    With little evidence they get little weight, unless their gain is great. Many series nearly always gain from them, and share the luck of the
     latest periods, so there those periods have only half the say.
     """
     wanted, periods, series = wanted[later], timeline.periods[later], timeline.series[later]
-    trust = 1 / (1 + _FOR_HALF_WEIGHT / timeline.evidence(later))
+    left = min(np.abs(wanted - outputs).sum() / (np.abs(wanted).sum() + 1e-12), 1)
+    trust = float(1 / (1 + _FOR_HALF_WEIGHT * left**2 / timeline.evidence(later)))
     presumed = 0.5 * (others := len(np.unique(timeline.series)) - 1) / (others + _MANY_SERIES)
 
     def weight(rows: Flags | slice) -> float:

@@ -47,8 +47,11 @@ class LongSeries(msgspec.Struct, frozen=True):
         """``season`` is the calendar's."""
         series, places = periods.as_series(target, drivers, 10 * window_for([season]) + ahead)
         seasons, length = find_seasons(series, season), periods.usual_length
-        kept = find_drivers(series, seasons)
-        drivers, series = [drivers[place] for place in kept], replace(series, drivers=())
+        kept = find_drivers(series, seasons, ahead)
+        drivers, series = (
+            [drivers[place] for place in kept],
+            replace(series, drivers=[series.drivers[at] for at in kept]),
+        )
         warm_up = (
             max(min(max(2 * max(seasons, default=1), _WARM_UP), length // 2, length - ahead - _FEWEST_ORIGINS), 2) - 1
         )
@@ -56,8 +59,8 @@ class LongSeries(msgspec.Struct, frozen=True):
         share = min(most / max(int((places - series.firsts[places] >= warm_up).sum()), 1), 1.0)
         signs = {}
         for sign in Outlook.of(series, places[:1], 1, seasons).signs:
-            kind, _, count = sign.partition("-")
-            signs[sign] = say(f"series.sign.{kind}", name=target, number=count)
+            kind, number, column = [*sign.split("-", 2), "", ""][:3]
+            signs[sign] = say(f"series.sign.{kind}", name=target, number=number, column=column)
         effects = {each.name: say("series.effect", name=target, column=each.name) for each in drivers}
         expected = say("series.expected" if seasons else "series.expected-from-trend", name=target)
         return cls(target, seasons, drivers, expected, say("series.miss", name=target), effects, signs, warm_up, share)

@@ -14,6 +14,7 @@ from noron.models.series.seasons import TINY, carried_forward, mean_of
 _DELAYS = (0,), (1,), (2,), (3,), (4,), (5, 6), (7, 8, 9, 10, 11)  # An effect that lingers gets fewer terms.
 LAGS = _DELAYS[-1][-1]
 _CYCLES, _FEWEST_SPARE = 4, 5
+_RECENT = 1, 2, 3
 _RIDGE = 0.02
 _CLEAR_AT_ONCE, _CLEAR_LATER = 1.0, 2.2  # Standard errors. Of many delayed effects, some would pass by chance.
 
@@ -47,6 +48,20 @@ def effects(windows: Floats, drivers: list[Driver], season: int) -> dict[str, Fl
     slopes = _slopes(both[:, 1:], both[:, 0], counts - np.where(is_long, season, 1), np.array(clear))
     parts = design * slopes[..., None]
     return {name: parts[:, np.equal(owners, name)].sum(axis=1) for name in dict.fromkeys(owners)}
+
+
+def recent(drivers: list[Driver], width: int) -> dict[tuple[int, str], Floats]:
+    """Return each column's values shortly before each step, in standard deviations, by their lag and its name.
+
+    From these a network can learn an effect that is not a straight line. Of a category, they are its first flag's.
+    """
+    found, past = dict[tuple[int, str], Floats](), LAGS + width
+    for driver in drivers:
+        values = _completed(driver, past)
+        spread = np.sqrt(mean_of(np.where(np.isnan(driver.values), np.nan, values**2)[:, :past]))[:, None]
+        for lag in _RECENT:
+            found.setdefault((lag, driver.name), (values[:, past - lag : -lag] / (spread + 1e-9)).clip(-5, 5))
+    return found
 
 
 def _completed(driver: Driver, past: int) -> Floats:

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.series.drivers import LAGS, Driver, effects
+from noron.models.series.drivers import LAGS, Driver, effects, recent
 from noron.models.series.seasons import TINY, Season, carried_forward, fading, mean_of
 from noron.models.series.smoothing import Smoothed
 from noron.networks.threads import check_abandoned
@@ -19,6 +19,7 @@ _CYCLES, _SHORTEST_WINDOW, _LONGEST_WINDOW, _FEWEST_CYCLES = 8, 40, 1000, 3
 _WINDOW_FOR_DRIVERS = 150
 _CELLS_AT_ONCE = 2**18
 _TOO_FEW, _GUESSED_MISS = 2, 0.2  # Values that show no usual miss, and the share of their size that stands for one.
+_NOISE_POWER = 0.75  # Between that of counts, a half, and that of a steady percentage, 1.
 _LATEST = 6  # Periods that are each a sign.
 _FARTHEST = 5.0  # Usual misses, towards which a sign flattens.
 
@@ -104,6 +105,8 @@ def _look(series: Series, origins: Integers, ahead: int, lengths: Sequence[int],
     smoothed, length = Smoothed.of(adjusted, ahead), max(lengths, default=1)
     level = 0.2 * smoothed.level + 0.45 * smoothed.drift + 0.35 * smoothed.damped
     expected, miss = in_season(level), _usual_miss(windows, smoothed, length, steps)
+    for season in seasons:  # Where the season multiplies, a busy period also misses by more.
+        miss = miss * season.factors[:, (steps - 1) % season.factors.shape[1]] ** _NOISE_POWER
     rivals = {"drift": smoothed.drift, "damped": smoothed.damped, **_levels(adjusted, max(min(lengths, default=1), 4))}
     rivals = {name: in_season(values) for name, values in rivals.items()}
     if seasons:
@@ -112,6 +115,7 @@ def _look(series: Series, origins: Integers, ahead: int, lengths: Sequence[int],
     signs = {name: _FARTHEST * np.tanh((each - expected) / miss / _FARTHEST) for name, each in rivals.items()}
     signs["unsteadiness"] = np.log(np.clip(miss / (np.abs(expected) + TINY), 1e-3, 3))
     signs["gain"] = smoothed.gain[:, None].repeat(ahead, axis=1)
+    signs |= {f"driver-{lag}-{name}": values for (lag, name), values in recent(drivers, width).items()}
     return Outlook(
         expected * units,
         miss * units,

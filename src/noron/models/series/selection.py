@@ -33,20 +33,23 @@ def find_seasons(series: Series, calendar: int | None) -> tuple[int, ...]:
     return best
 
 
-def find_drivers(series: Series, seasons: tuple[int, ...]) -> list[int]:
+def find_drivers(series: Series, seasons: tuple[int, ...], ahead: int) -> list[int]:
     """Return the places of the drivers that are known ahead, and of those others whose past betters the forecast."""
-    kept = [place for place, each in enumerate(series.drivers) if each.is_known]
-    origins = _origins(series, _WARM_UP, window_for(seasons, True))
-
-    def looking(places: list[int]) -> Outlook:
-        return Outlook.of(replace(series, drivers=[series.drivers[at] for at in places]), origins, _STEPS, seasons)
-
-    others = [place for place in range(len(series.drivers)) if place not in kept and len(origins)]
-    held, most = looking(kept) if others else None, len(kept) + _MOST_OTHERS
-    for place in others:
-        if held and len(kept) < most and _wins(series, origins, tried := looking([*kept, place]), held, _GAIN, 2):
-            kept, held = [*kept, place], tried
-    return kept
+    known = [place for place, each in enumerate(series.drivers) if each.is_known]
+    origins, steps = _origins(series, _WARM_UP, window_for(seasons, True)), min(ahead, 2)
+    if len(known) == len(series.drivers) or not len(origins):
+        return known
+    used, others = [series.drivers[place] for place in known], list[int]()
+    held = Outlook.of(replace(series, drivers=used), origins, steps, seasons)
+    for place, driver in enumerate(series.drivers):
+        # One that matters only by how far it is from its usual value is for the networks to learn.
+        bent = replace(driver, values=np.abs(driver.values - mean_of(driver.values, axis=0)))
+        for each in [] if driver.is_known or others[_MOST_OTHERS - 1 :] else [driver, bent]:
+            tried = Outlook.of(replace(series, drivers=[*used, each]), origins, steps, seasons)
+            if _wins(series, origins, tried, held, _GAIN, 2):
+                used, others, held = [*used, each], [*others, place], tried
+                break
+    return known + others
 
 
 def _is_better(series: Series, tried: tuple[int, ...], held: tuple[int, ...], share: float) -> bool:
@@ -68,7 +71,10 @@ def _origins(series: Series, warm_up: int, window: int) -> Integers:
 
 def _wins(series: Series, origins: Integers, new: Outlook, old: Outlook, share: float, errors: float) -> bool:
     """Say whether the new forecasts' misses are under a ``share`` of the old ones', by so many standard ``errors``."""
-    truth, units = series.around(series.values, origins, 1, 1 + _STEPS), np.maximum(new.miss + old.miss, 1e-300)
+    truth, units = (
+        series.around(series.values, origins, 1, 1 + new.miss.shape[1]),
+        np.maximum(new.miss + old.miss, 1e-300),
+    )
     ours, theirs = (mean_of(np.minimum(np.abs(truth - each.forecast) / units, 3)) for each in (new, old))
     return bool(ours.mean() + errors * (ours - theirs).std() / np.sqrt(len(origins)) < share * theirs.mean())
 
