@@ -80,7 +80,7 @@ def write_report(
         notes=notes_of(known),
         extra=extra,
         forecast=None if data is None else forecast_of(model, data, {**options}),
-        say=say,
+        forecast_words=[say("series.chart-title", target=known.targets[0].name), say("series.chart-caption")],
         curves=charts.learning_curves(model),
         network=charts.network(model) if known.members else None,
         config=charts.CONFIG,

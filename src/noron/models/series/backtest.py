@@ -92,8 +92,8 @@ def backtest(
 def _weighed(outputs: Floats, wanted: Floats, timeline: Timeline, later: Flags) -> tuple[float, Floats]:
     """Return the networks' weight, and their ``outputs`` for each half of the rows as the other half would weigh them.
 
-    With little evidence they get little weight, unless their gain is great. Many series nearly always gain from them, and share the luck of the
-    latest periods, so there those periods have only half the say.
+    With little evidence they get little weight, unless their gain is great. Many series nearly always gain from them,
+    and share the luck of the latest periods, so there those periods have only half the say.
     """
     wanted, periods, series = wanted[later], timeline.periods[later], timeline.series[later]
     left = min(np.abs(wanted - outputs).sum() / (np.abs(wanted).sum() + 1e-12), 1)
@@ -104,7 +104,8 @@ def _weighed(outputs: Floats, wanted: Floats, timeline: Timeline, later: Flags) 
         return round(trust * (presumed * _USUAL_WEIGHT + (1 - presumed) * _best_weight(outputs[rows], wanted[rows])), 2)
 
     half = (periods > np.median(periods)) ^ (series % 2 == 1)
-    return weight(slice(None)), outputs * np.where(half, weight(~half), weight(half))
+    whole = weight(slice(None))
+    return whole, outputs * np.where(half, weight(~half), weight(half)) * bool(whole)
 
 
 def _best_weight(outputs: Floats, wanted: Floats) -> float:

@@ -38,7 +38,7 @@ class Correction:
 def try_correction(
     features: Floats, wanted: Floats, held_out: tuple[Floats, Floats], seed: int, progress: Progress
 ) -> Correction:
-    """A short history is soon learned by heart, unless it follows a sharp rule. So try training briefly and at length."""
+    """A short history is soon learned by heart, unless it follows a sharp rule. So try both lengths of training."""
     brief = fit_correction(features, wanted, held_out, _BRIEFLY, seed, progress)
     if _schedule(len(wanted), _AT_LENGTH) == _schedule(len(wanted), _BRIEFLY):
         return brief

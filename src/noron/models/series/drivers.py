@@ -58,7 +58,7 @@ def recent(drivers: list[Driver], width: int) -> dict[tuple[int, str], Floats]:
     found, past = dict[tuple[int, str], Floats](), LAGS + width
     for driver in drivers:
         values = _completed(driver, past)
-        spread = np.sqrt(mean_of(np.where(np.isnan(driver.values), np.nan, values**2)[:, :past]))[:, None]
+        spread = np.sqrt(mean_of(np.where(np.isnan(driver.values), np.nan, values)[:, :past] ** 2))[:, None]
         for lag in _RECENT:
             found.setdefault((lag, driver.name), (values[:, past - lag : -lag] / (spread + 1e-9)).clip(-5, 5))
     return found
@@ -66,7 +66,8 @@ def recent(drivers: list[Driver], width: int) -> dict[tuple[int, str], Floats]:
 
 def _completed(driver: Driver, past: int) -> Floats:
     """Centre the values. One that is not known at the window's end fades from the last towards the mean."""
-    values = driver.values / np.maximum(mean_of(np.abs(driver.values[:, :past])), 1e-300)[:, None]
+    sizes = mean_of(np.abs(driver.values[:, :past]))[:, None]
+    values = driver.values / np.where(sizes > 0, sizes, 1)
     values -= mean_of(values[:, :past])[:, None]
     before, after = np.nan_to_num(carried_forward(values[:, :past])), values[:, past:]
     memory = (before[:, 1:] * before[:, :-1]).sum(axis=1) / ((before[:, :-1] ** 2).sum(axis=1) + TINY)

@@ -112,7 +112,9 @@ def _look(series: Series, origins: Integers, ahead: int, lengths: Sequence[int],
     if seasons:
         earlier = width - length + (steps - 1) % length
         rivals |= {"seasonless": level, "season-1": windows[:, earlier], "season-2": windows[:, earlier - length]}
-    signs = {name: _FARTHEST * np.tanh((each - expected) / miss / _FARTHEST) for name, each in rivals.items()}
+    signs: dict[str, Floats] = {
+        name: _FARTHEST * np.tanh((each - expected) / miss / _FARTHEST) for name, each in rivals.items()
+    }
     signs["unsteadiness"] = np.log(np.clip(miss / (np.abs(expected) + TINY), 1e-3, 3))
     signs["gain"] = smoothed.gain[:, None].repeat(ahead, axis=1)
     signs |= {f"driver-{lag}-{name}": values for (lag, name), values in recent(drivers, width).items()}
