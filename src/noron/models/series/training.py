@@ -23,7 +23,8 @@ def anchored(spec: TrainingSpec, history: History) -> TrainingSpec:
     assert history.series
     series, (target,) = history.series, spec.targets
     rivals = {history.last_of(series.target), *history.seasonal.values()}
-    wide = {each.name: Message("series.too-many-values") for each in spec.inputs if each.labels[_MOST_LABELS:]}
+    too_varied = (each.name for each in spec.inputs if each.labels[_MOST_LABELS:] or each.style.kind == "text")
+    wide = dict.fromkeys(too_varied, Message("series.too-many-values"))
     others = [each for each in spec.inputs if each.name not in {*rivals, *wide, *series.names}]
     varying = {each.name for each in spec.inputs} | {series.expected, series.miss}
     columns = (spec.table.column(name).filter(spec.rows) for name in series.names if name in varying)
