@@ -86,7 +86,7 @@ def backtest(
     answers, groups = target.floored(anchors + scales * corrections)[later], _alike(timeline, later)
     guess = target.guess(truth[earlier]) if earlier.any() else None
     scores = score_target(target, truth[later], answers, guess=guess, groups=groups)
-    return group, fit, HeldOut(target, truth[later], answers, scores, groups, np.flatnonzero(later))
+    return group, fit, HeldOut(target, truth[later], answers, scores, groups, np.flatnonzero(later), None)
 
 
 def _weighed(outputs: Floats, wanted: Floats, timeline: Timeline, later: Flags) -> tuple[float, Floats]:
