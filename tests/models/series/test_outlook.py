@@ -101,3 +101,8 @@ def test_seasons_are_found_with_no_calendar(lengths):
     values += sum(np.resize(random.normal(0, 3, length), count) for length in lengths)
 
     assert find_seasons(end_to_end(values), None) == lengths
+
+
+def test_a_straight_line_goes_on_at_its_full_slope():
+    outlook = Outlook.of(end_to_end(2 * np.arange(20.0)), np.array([19]), 6, [])
+    np.testing.assert_allclose(outlook.expected[0], 2 * np.arange(20, 26), rtol=1e-4)

@@ -103,7 +103,7 @@ def _look(series: Series, origins: Integers, ahead: int, lengths: Sequence[int],
         return reduce(lambda values, season: season.restored(values), reversed(seasons), by_step)
 
     smoothed, length = Smoothed.of(adjusted, ahead), max(lengths, default=1)
-    level = 0.2 * smoothed.level + 0.45 * smoothed.drift + 0.35 * smoothed.damped
+    level = smoothed.blend
     expected, miss = in_season(level), _usual_miss(windows, smoothed, length, steps)
     for season in seasons:  # Where the season multiplies, a busy period also misses by more.
         miss = miss * season.factors[:, (steps - 1) % season.factors.shape[1]] ** _NOISE_POWER

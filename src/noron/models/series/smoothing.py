@@ -14,16 +14,18 @@ _GAINS = np.array([0.03, 0.1, 0.2, 0.35, 0.55, 0.8, 1.0], np.float32)
 _TRENDS = np.array([(0.03, 0.98), (0.1, 0.95), (0.3, 0.85)], np.float32)
 """The slope's gain, as a share of the level's, and what is left of the slope after a period."""
 _TEMPER = 0.7
+_SHARES, _TILT = np.array([0.2, 0.45, 0.35]), 8
+"""Of the level, the drift and the damped trend. One that fits worse than another loses some of its share."""
 
 
 @dataclass(frozen=True)
 class Smoothed:
-    """Three forecasts for each window and step: a ``level``, that with a steady ``drift``, and a ``damped`` trend.
+    """For each window and step: the ``blend`` of a level forecast, one with a steady ``drift`` and a ``damped`` one.
 
     ``gain`` is the share of a surprise that lasts, and ``miss`` the usual size of one.
     """
 
-    level: Floats
+    blend: Floats
     drift: Floats
     damped: Floats
     gain: Floats
@@ -35,16 +37,20 @@ class Smoothed:
         centres = mean_of(windows)[:, None]  # Taken out first, since the recursion is in single precision.
         windows = windows - centres
         gains, none = _GAINS[:, None], np.zeros((len(_GAINS), 1), np.float32)
-        levels, _, weights, _ = _filter(windows, 0 * slope, gains, none, none)
-        level, gain = (weights * levels).sum(axis=0), (weights * gains).sum(axis=0)
-        levels, _, weights, _ = _filter(windows, slope, gains, none, none + 1)
+        levels, _, weights, misses = _filter(windows, 0 * slope, gains, none, none)
+        level, gain = (weights * levels).sum(axis=0)[:, None], (weights * gains).sum(axis=0)
+        fits = [(weights * misses).sum(axis=0)]
+        levels, _, weights, misses = _filter(windows, slope, gains, none, none + 1)
         drift = (weights * levels).sum(axis=0)[:, None] + slope[:, None] * steps
+        fits.append((weights * misses).sum(axis=0))
         shares, dampings = np.tile(_TRENDS, (len(_GAINS), 1)).T[:, :, None]
         gains = gains.repeat(len(_TRENDS), axis=0)
         levels, slopes, weights, misses = _filter(windows, slope, gains, gains * shares, dampings)
         damped = (weights * levels).sum(axis=0)[:, None] + (weights * slopes).T @ np.cumsum(dampings**steps, axis=1)
-        level, miss = level[:, None].repeat(ahead, axis=1), (weights * misses).sum(axis=0)
-        return cls(centres + level, centres + drift, centres + damped, gain, miss)
+        fits.append((weights * misses).sum(axis=0))
+        parts = (_SHARES[:, None] * (np.min(fits, axis=0) / fits) ** _TILT)[..., None]
+        blend = (parts[0] * level + parts[1] * drift + parts[2] * damped) / parts.sum(axis=0)
+        return cls(centres + blend, centres + drift, centres + damped, gain, fits[-1])
 
 
 def _slope(windows: Floats) -> Floats:
