@@ -58,6 +58,7 @@ class Assembly(msgspec.Struct, frozen=True):
             names += [
                 *(each.name for each in history.past if each.name not in each.sources),
                 *history.seasonal.values(),
+                *(history.series.names if history.series else []),
             ]
         return names
 
