@@ -53,6 +53,21 @@ def test_the_steps_are_scored_on_the_latest_period_beside_the_last_value(model):
     assert model.description.cautions == []
 
 
+def test_the_intervals_cover_after_one_term_as_after_many():
+    """One noisy mark tells little of a student's level, and eight tell much."""
+
+    def noisy(count, seed):
+        random = np.random.default_rng(seed)
+        marks = random.normal(6, 2, (count, 1)) + random.normal(0, 1, (count, 9))
+        return panel(count, 9, seed).drop("Absences").with_columns(Mark=marks.ravel().round(2))
+
+    model, new = noron.train(noisy(500, 0), "Mark", ahead=1), noisy(900, 1)
+
+    for seen in 1, 8:
+        found = model.predict(new.filter(pl.col("Term") <= seen)).join(new, on=["Student", "Term"])
+        assert 0.85 < found["Mark"].is_between(found["Mark_low"], found["Mark_high"]).mean() < 0.96
+
+
 def test_a_longer_history_than_any_in_training_is_not_odd(model):
     assert model.predict(panel(100, terms=9, seed=2))["noron_notes"].count() < 20
 

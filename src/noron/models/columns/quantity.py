@@ -209,6 +209,10 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
             even, noise=noise, **fit_margins(misses / scales, answers, self.spread, narrowing)
         )
 
+    def widened(self, factor: float) -> "Quantity":
+        below, above = (tuple(factor * margin for margin in side) for side in (self.below, self.above))
+        return msgspec.structs.replace(self, below=below, above=above)
+
     def without_calibration(self) -> Target:
         """With no held-out misses to go by, the interval is as wide as if the inputs told nothing."""
         margin = (NormalDist().inv_cdf(0.5 + COVERAGE / 2) * self.spread,)

@@ -67,7 +67,10 @@ class Assembly(msgspec.Struct, frozen=True):
         """The derived columns that later records take beyond their range in training by nature, as a count does."""
         derived = [each for relation in self.relations if relation.is_timed for each in relation.derived]
         derived += self.history.past if self.history else []
-        return [each.name for each in derived if each.statistic in ("periods", "total", "since")]
+        time = [self.history.clock.column] if self.history else None
+        return [
+            each.name for each in derived if each.statistic in ("periods", "total", "since") or each.sources == time
+        ]
 
     def is_finished(self, table: Table) -> bool:
         """Say whether a table has been through this already."""

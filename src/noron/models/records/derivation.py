@@ -74,6 +74,9 @@ class Events:
             derived.append(Derived(say("derived.rows"), Measure(None), "total"))
         return derived + [self._named("", Measure(None), statistic) for statistic in ("periods", "gap")]
 
+    def latest_time(self, name: str) -> Derived:
+        return Derived(say("derived.latest", name=name), Measure(name), "last", self.columns[name].kind)
+
     def facts(self) -> Iterator[Derived]:
         """The columns that are the same in all of a key's rows keep their names."""
         for name, column in self.columns.items():

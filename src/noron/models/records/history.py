@@ -222,6 +222,9 @@ def plan_history(
     later = [Derived(name, Measure(name), "now", columns[name].kind) for name in [*names, *known]]
     own = [*filter(None, [group]), STEP, clock.column, *names, *known]
     past = apart_from((each for each in events.for_a_history(names) if each.name not in known), own, clock.column)
+    if time.kind in ("number", "date") and not clock.year:
+        columns[clock.column] = time
+        past += apart_from([events.latest_time(clock.column)], own, clock.column)
     has_season, span = calendar.season > 1, calendar.span
     season = say(f"derived.{'in' if is_steady else 'latest-in'}.{span}", name=clock.column) if has_season else None
     seasonal = {name: say(f"derived.before.{span}", name=name) for name in names if has_season and is_steady}

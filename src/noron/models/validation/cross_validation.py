@@ -90,10 +90,11 @@ def cross_validate(
         if scoring.holdout and scoring.holdout.kind == "new" and scoring is not lead:
             lead = lead.allowing_for(scoring)
     words = lead.holdout.words if lead.holdout else split.words
-    in_table = np.flatnonzero(spec.rows.to_numpy())
-    by_name = {each.target.name: replace(each, rows=in_table[each.rows]) for each in lead.held_out}
+    by_name = {each.target.name: each for each in _in_table(lead.held_out, spec)}
     for fit in fits.values() if by_name else []:
         own_scores = [by_name[target.name] for target in fit.data.targets]
+        if roles.past and lead.holdout and lead.holdout.kind == "later" and fit.folds:
+            own_scores = [*map(_for_any_history, own_scores, _in_table(score_out_of_fold(fit), spec))]
         by_name |= {each.target.name: each for each in _with_trends(fit, own_scores, lead.holdout)}
     return CrossValidation(fits, by_name, words, _notes(lead, roles), _cautions(scorings, lead, roles))
 
@@ -132,6 +133,25 @@ def narrowed(split: Split, data: Dataset, roles: Roles, seed: int, progress: Pro
         return True
 
     return replace(split, holdouts=[*filter(is_needed, split.holdouts)])
+
+
+def _in_table(held_out: list[HeldOut], spec: TrainingSpec) -> list[HeldOut]:
+    places = np.flatnonzero(spec.rows.to_numpy())
+    return [replace(each, rows=places[each.rows]) for each in held_out]
+
+
+def _for_any_history(later: HeldOut, anytime: HeldOut) -> HeldOut:
+    """Take a quantity's margins from the folds, widened by what the same rows lost by being predicted from before.
+
+    The latest rows have the longest histories, so their own margins would be too narrow for a newcomer.
+    """
+    _, ours, theirs = np.intersect1d(later.rows, anytime.rows, return_indices=True)
+    if not (isinstance(target := anytime.target, Quantity) and len(ours)):
+        return later
+    ahead, within = (
+        np.nansum(np.abs(each.truth - each.answers)[at]) for each, at in ((later, ours), (anytime, theirs))
+    )
+    return replace(later, target=target.widened(max(1.0, ahead / within) if within else 1.0))
 
 
 def _with_trends(whole: Fit, judged: list[HeldOut], holdout: Holdout | None) -> list[HeldOut]:

@@ -25,6 +25,7 @@ class Drift:
         self._checks = {places[each.source.name][0]: each for each in checks if each.source.name not in targets}
         self._training_rows, self._passed, self._batches = known.rows, 0, list[list[Floats]]()
         self._sampled, self._growing = np.arange(0), [known.time, *(known.assembly.growing if known.assembly else [])]
+        self._past = known.assembly.past if known.assembly else []
         if rows >= FEWEST_ROWS:
             self._sampled = np.sort(np.random.default_rng(0).choice(rows, min(rows, _MOST_ROWS), replace=False))
 
@@ -52,7 +53,8 @@ class Drift:
 
     def _change(self, check: Check, cells: Floats, least: float) -> Message | None:
         source = check.source
-        if (share := source.is_blank(cells).mean()) - source.missing_share > least:
+        is_too_soon = source.name in self._past and source.missing_share > 0  # A new class has no earlier terms.
+        if (share := source.is_blank(cells).mean()) - source.missing_share > least and not is_too_soon:
             return Message("drift.blank", name=source.name, share=share)
         if source.is_continuous and (source.style.kind == "date" or source.name in self._growing):
             return None  # New rows are later than the old by nature.
