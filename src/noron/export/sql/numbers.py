@@ -32,7 +32,10 @@ def read_numbers(query: Query, cells: str, readings: dict[int, CellParser]) -> s
     }
     marked = choice("col", units, replaced(dialect, "LOWER(cell)", {"%": "U"}))
     step = query.extend("units", cells, marked=replaced(dialect, marked, _PLAIN_SIGNS))
-    unit_outside = replaced(dialect, "marked", {" U": "U", "U ": "U", "-U": "U-"})
+    in_front = dialect.concat(["'-'", dialect.trim.format(mark="'-'", text="marked")])
+    is_ledger = f"marked LIKE '%-' AND marked NOT LIKE '%-%-' AND NOT ({lacks(dialect, 'marked', '.', ',')})"
+    step = query.extend("ledgers", step, minus_first=f"CASE WHEN {is_ledger} THEN {in_front} ELSE marked END")
+    unit_outside = replaced(dialect, "minus_first", {" U": "U", "U ": "U", "-U": "U-"})
     step = query.extend("numerals", step, body=dialect.trim.format(mark="'U'", text=unit_outside))
     step = query.extend("numeral_shapes", step, shape=shape(dialect, "body"))
     step = query.extend("marks", step, by_point=flag(_fits(dialect, ".")), by_comma=flag(_fits(dialect, ",")))
@@ -67,7 +70,7 @@ def read_numbers(query: Query, cells: str, readings: dict[int, CellParser]) -> s
 
 def _on_scale(reading: CellParser) -> str | None:
     """Return a cell's number where a sign of per cent, or the lack of one, may change its ``size``."""
-    signed = "CASE WHEN marked <> body THEN size / 100"
+    signed = "CASE WHEN minus_first <> body THEN size / 100"
     if reading.scale == "shares":
         return f"{signed} WHEN ABS(size) > {LARGEST_SHARE} THEN size / 100 ELSE size END"
     if reading.style.unit == "%":  # Beside 450%, a bare 0.5 is a half, but a bare 50 could be that or 5000%.

@@ -170,7 +170,9 @@ def _refine_numbers(column: Column, conventions: Conventions) -> Column:
     cells, values = column.cells, column.values
     if column.style.unit:
         return replace(column, reason=Message("kinds.with-unit", unit=column.style.unit))
-    if says(column.name, Topic.DATE) and (days := _as_dates(values)) is not None:
+    is_date = says(column.name, Topic.DATE)
+    days = _as_dates(values) if is_date or says(column.name, Topic.PERIOD) else None
+    if days is not None and (is_date or _begin_months(days)):
         return replace(_column(cells, ColumnStyle("date"), days), reason=Message("kinds.serials"))
     if _are_whole(values):
         if identifiers.names_a_code(column.name):
@@ -233,6 +235,12 @@ def _as_dates(numbers: pl.Series) -> pl.Series | None:
     """Return numbers as dates if all would fall between 1927 and 2064; "Price at date" must stay a price."""
     days = from_serials(numbers)
     return days if days.is_between(-15_569, 34_431).sum() == numbers.count() else None
+
+
+def _begin_months(days: pl.Series) -> bool:
+    """Under a heading such as "Month", this tells serial days from codes such as 20241."""
+    dates = days.drop_nulls().unique().cast(pl.Int32).cast(pl.Date)
+    return len(dates) > 3 and bool((dates.dt.day() == 1).all())
 
 
 def _dates(cells: pl.Series, conventions: Conventions, order: DateOrder | None = None) -> _Draft:

@@ -29,18 +29,22 @@ def _cell(digits: str) -> str:
     """Return the pattern of a whole cell around a pattern of digits."""
     before = rf"(?P<sign>[-−–+(]?) ?(?P<money>[{CURRENCY}]|US\$|USD|EUR|GBP|VND)?\s?(?P<late_sign>[-−(]?)"
     unit = rf"(?P<unit>[%°{CURRENCY}A-Za-zÀ-ỹ][^0-9()]*(?:m[23])?|m[23])?"
-    return rf"^\s*{before}(?P<digits>{digits})\s?{unit}\)?\s*$"
+    return rf"^\s*{before}(?P<digits>{digits})(?:(?P<last_sign>[-−])|\s?{unit}\)?)\s*$"
 
 
 EITHER_DIGITS = f"(?:{_digits('.')}|{_digits(',')})"
 _NUMBER = _cell(EITHER_DIGITS)
 _WRITTEN_WITH = {mark: _cell(_digits(mark)) for mark in OTHER_MARK}
+# A ledger writes -2.1 as 2.1-. With no mark, it may be a teacher's 8- or a range's open end, and is not read.
+_LEDGER = r"^[^-−–+(]*[.,][0-9]*[-−]\s*$"
 _TWO_WAYS = _cell("[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def looks_like_number(text: str, *, with_unit: bool = True) -> bool:
     """Say whether one cell could be a number. Signs of money and per cent do not count as units."""
     parts = re.match(_NUMBER, normalize("NFKC", text))
+    if parts and parts["last_sign"] and not re.search(_LEDGER, text):
+        return False
     return parts is not None and (with_unit or (parts["unit"] or "").strip() in f"%{CURRENCY}")
 
 
@@ -126,10 +130,12 @@ def _parse(text: pl.Series, mark: str, unit: str | None) -> pl.Series:
     digits, borne = pl.col("digits"), pl.col("unit")
     bare = {m: digits.str.replace_all(f"[{OTHER_MARK[m]} '’]", "").str.replace(",", ".") for m in OTHER_MARK}
     size = pl.when(digits.str.contains(f"^{_digits(mark)}$")).then(bare[mark]).otherwise(bare[OTHER_MARK[mark]])
-    sign = pl.when(pl.concat_str("sign", "late_sign").str.contains("[-−–(]")).then(pl.lit("-")).otherwise(pl.lit(""))
+    signs = pl.concat_str("sign", "late_sign", "last_sign", ignore_nulls=True)
+    sign = pl.when(signs.str.contains("[-−–(]")).then(pl.lit("-")).otherwise(pl.lit(""))
     scale = pl.when(borne == "%").then(pl.lit("e-2")).otherwise(pl.lit(""))
     number = pl.concat_str(sign, size, scale).cast(pl.Float64, strict=False)
-    values = _parts(text).select(pl.when(borne.is_in(["", unit or ""])).then(number)).to_series()
+    is_read = borne.is_in(["", unit or ""]) & (pl.col("last_sign").is_null() | text.str.contains(_LEDGER))
+    values = _parts(text).select(pl.when(is_read).then(number)).to_series()
     return values.set(text.str.contains("^ *-?∞ *$"), math.inf)
 
 

@@ -55,7 +55,7 @@ def _short_cell(text: str) -> Cell:
     if not looks_like_number(text) or not (digits := _DIGITS.search(text)):
         return Cell(is_word=True)
     whole, fraction = re.sub("[^0-9]", "", digits["whole"]), digits["fraction"] or ""
-    number = float(f"0{whole}.{fraction}") * (-1 if re.match("[-−–(]", text) else 1)
+    number = float(f"0{whole}.{fraction}") * (-1 if re.search("^[-−–(]|[0-9][-−]$", text) else 1)
     has_unit = not looks_like_number(text, with_unit=False)
     return Cell(not has_unit, has_unit, has_unit, number, len(fraction))
 
