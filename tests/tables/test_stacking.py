@@ -222,3 +222,25 @@ def test_a_model_does_not_learn_from_the_source_but_can_split_by_it():
     assert model.predict(path, sheet=[1, 5])["noron_source"].to_list() == ["Term 1"] * 30 + ["Term 5"] * 30
     assert model.predict(path, sheet=1).height == 30
     assert "noron_source" in noron.train(path, "Result", sheet="all", hidden=[2], epochs=5).description.left_out
+
+
+@pytest.mark.parametrize("options", [{"sheet": "all"}, {"sheet": "all", "time": "Term", "ahead": 1}, {"sheet": 2}])
+def test_no_sheet_is_named_in_a_model_file_or_its_report(options, tmp_path):
+    random = np.random.default_rng(0)
+    sheets = {
+        f"Zq{name}": [["Term", "Absences", "Mark"], *([term, *random.integers(9, size=2) + 0.5] for term in range(24))]
+        for name in "abcdefgh"
+    }
+    sheets["Zqb"][3][1] = "absent"
+    sheets["Zqc"] = [["Marks"], [], *(row[::2] for row in sheets["Zqc"])]
+    sheets |= {"Zqcopy": sheets["Zqa"], "Zqempty": [], "Zqhid": sheets["Zqd"], "Zqodd": [["a", "b"], [1, 2], [3, 4]]}
+    path = book("Zqfile.xlsx", sheets, hidden=["Zqhid"])
+    model = noron.train(path, "Mark", hidden=[2], epochs=2, **options)
+
+    model.save("model.noron")
+    noron.write_report(model, "report.html")
+
+    assert "Zqodd" in repr(model)
+    assert b"Zq" not in (tmp_path / "model.noron").read_bytes()
+    assert "Zq" not in (tmp_path / "report.html").read_text(encoding="utf-8").partition("</main>")[0]
+    assert any("Absences" in note and "row 4" in note for note in noron.load("model.noron").description.notes)

@@ -58,6 +58,15 @@ class Message(str):
             return _filled(template, values)
         return str(self)
 
+    def with_values(self, values: Mapping[str, str]) -> "Message":
+        """Return the same message about other ``values``, which are already written."""
+        if self.code == _JOINED:
+            return joined(values["separator"], (each for name, each in values.items() if name != "separator"))
+        entry = entry_for(self.code)
+        assert entry
+        is_singular = _fields(entry.one) <= self.values.keys() and _filled(entry.one, self.values) == self
+        return self.of(_filled(entry.one if is_singular else entry.other, values), self.code, values)
+
     def saved_form(self) -> dict[str, Any]:
         """The English is saved too, so that it never depends on a later catalogue."""
         return {"english": str(self), "code": self.code, "values": dict(self.values)}

@@ -696,4 +696,4 @@ class TableModel(Predictor):
             raise NoronError("models.unscored")
         check_output(path, force=force, replaceable=storage.is_replaceable)
         weights = {name: network.parameters() for name, network in self.named_networks.items()}
-        storage.save(path, "table", self.description, weights)
+        storage.save(path, "table", self.description.to_share(), weights)

@@ -4,6 +4,7 @@ Everything here counts ``people``: a number for each row, the same for all the r
 """
 
 import sys
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,19 @@ FEWEST_SHARING = 3
 SMALLEST_GROUP = 5
 """A report or a chart shows no group of fewer people."""
 
+_WITHOUT_NAMES = {
+    "layout.read-sheet": "stack.unnamed.sheet",
+    "layout.read-one-sheet": "stack.unnamed.sheet",
+    "stack.stacked": "stack.unnamed.stacked",
+    "stack.row": "stack.unnamed.row",
+    "stack.within": "stack.unnamed.within",
+    "stack.lacking": "stack.unnamed.lacking",
+    "stack.copy": "stack.unnamed.copy",
+    "stack.unlike": "stack.unnamed.unlike",
+    "stack.empty": "stack.unnamed.empty",
+    "stack.hidden": "stack.unnamed.hidden",
+    "stack.repeats": "stack.unnamed.repeats",
+}
 _ROWS_AT_FIRST = 20_000
 _FAR = 10  # In widths of the range of everybody else.
 _STEPS_IN_A_RANGE = 50
@@ -78,6 +92,18 @@ def discreet_notes(notes: list[Message], table: Table, people: Integers) -> list
 
     others = {note: each.without for note, each in table.quotations.items() if not is_shared(each)}
     return [others.get(note, note) for note in notes]
+
+
+def without_sources(notes: Iterable[Message]) -> list[Message]:
+    """Reword notes so that they name no sheet, and no file of a stack, since there may be one for each person."""
+    return [*dict.fromkeys(map(_without_sources, notes))]
+
+
+def _without_sources(note: Message) -> Message:
+    values = {name: _without_sources(each) if isinstance(each, Message) else each for name, each in note.values.items()}
+    if note.code in _WITHOUT_NAMES:
+        return Message(_WITHOUT_NAMES[note.code], **values)
+    return note if values == note.values else note.with_values(values)
 
 
 class Ends:

@@ -10,7 +10,7 @@ from noron.models.columns.inputs import Input, main_inputs, places_by_column
 from noron.models.columns.marginals import Marginal, Support
 from noron.models.columns.targets import Target
 from noron.models.explain.population import Population
-from noron.models.privacy import SMALLEST_GROUP
+from noron.models.privacy import SMALLEST_GROUP, without_sources
 from noron.models.recipes.base import Curve, OutputMap, Recipe
 from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft, Parameters
@@ -89,6 +89,10 @@ class Description(msgspec.Struct, frozen=True):
     def counts_people(self) -> bool:
         """Whether it was kept free of what could point to a person. A file of format 1 was not."""
         return all(habit.small is not None for habit in self.population.habits)
+
+    def to_share(self) -> "Description":
+        """Return what a file or a report may hold. Only whoever trains is told the names of the sheets."""
+        return msgspec.structs.replace(self, notes=without_sources(self.notes), cautions=without_sources(self.cautions))
 
     def small_groups(self) -> dict[str, set[int]]:
         """For each column, return the rows of its embedding table that too few people had.

@@ -12,16 +12,15 @@ from noron.models.schema import Description
 
 def discreet(model: TableModel) -> TableModel:
     """Return the model with its small classes unnamed, and nothing to show of a column that may say who."""
-    known = model.description
+    known = model.description.to_share()
     habits = [
         msgspec.structs.replace(habit, small=[*range(source.rows)]) if source.name == known.who else habit
         for source, habit in zip(main_inputs(known.inputs), known.population.habits, strict=True)
     ]
     targets = [each.discreet() for each in known.targets]
     population = msgspec.structs.replace(known.population, habits=habits)
-    if (targets, population) == (known.targets, known.population):
-        return model
-    return replace(model, description=msgspec.structs.replace(known, targets=targets, population=population))
+    known = msgspec.structs.replace(known, targets=targets, population=population)
+    return model if known == model.description else replace(model, description=known)
 
 
 def notes_of(known: Description) -> list[str]:

@@ -15,7 +15,7 @@ from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target
 from noron.models.predicting import NOTES_COLUMN
-from noron.models.privacy import SMALLEST_GROUP, are_small, discreet_notes, is_large
+from noron.models.privacy import SMALLEST_GROUP, are_small, discreet_notes, is_large, without_sources
 from noron.models.records import NONE, find_roles
 from noron.models.summary import some
 from noron.models.validation.ageing import falls_short
@@ -57,7 +57,8 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
         )
     if not any(target.name in table and not np.isnan(target.read(table)).all() for target in known.targets):
         answers = model.answer(inputs.read(known.inputs, table))
-        sentences = ["It has no answers to score against.", *map(_spread, known.targets, answers, repeat(people))]
+        sentences = ["It has no answers to score against."] * (not known.history)
+        sentences += map(_spread, known.targets, answers, repeat(people))
         if flagged := row_notes(model.checks, table).count():
             sentences.append(odd_cells(flagged))
         return Supplement(table.height, [], sentences, listing, model.drift(table), [])
@@ -79,7 +80,7 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
     return Supplement(
         table.height,
         cards,
-        [*evaluation.ageing, *discreet_notes(evaluation.notes, table, people)],
+        [*evaluation.ageing, *without_sources(discreet_notes(evaluation.notes, table, people))],
         listing,
         evaluation.drift,
         failures,
