@@ -127,7 +127,7 @@ def test_a_time_split_scores_the_latest_term_yet_the_model_learns_from_all():
 @pytest.mark.parametrize(
     ("values", "role", "message"),
     [
-        (["Spring 2024", "Fall 2024"], "time", "order in time"),
+        (["Mid", "End"], "time", "order in time"),
         ([2024, 2025, None], "time", "no time in row 3"),
         ([2024], "time", "must come before"),
         (["A", "B"], "group", "at least 3"),

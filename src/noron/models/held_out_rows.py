@@ -1,6 +1,7 @@
 """Each training row's prediction by networks that never saw it, beside its own cells. A model keeps none of them."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from noron.models.dataset import TrainingSpec
 from noron.models.predicting import SCORED_COLUMN, runs, with_predictions
 from noron.models.predictor import Predictor
 from noron.models.recipes.base import Fit
+from noron.models.records.history import STEP
 from noron.models.validation.cross_validation import CrossValidation, fit_on_folds
 from noron.models.validation.scoring import outputs_for, score_out_of_fold
 from noron.models.validation.split import dealt
@@ -49,6 +51,9 @@ def _held_out_rows(
     A row with no answer played no part in training, so it has the model's own prediction.
     """
     known, table, learned = model.description, spec.table, spec.rows.to_numpy()
+    if STEP in table:  # A history cannot be made again from these rows, so `evaluate` needs the derived columns.
+        table = copy(table)
+        table.hidden = ()
     in_table, scored = np.flatnonzero(learned), np.zeros(table.height, bool)
     answers: dict[str, Floats] = {}
     for index, fit in enumerate(result.fits.values()):

@@ -150,9 +150,16 @@ class Request:
         remarks = [Message("lists.guessed", outcome=label)] * self.is_guessed
         if not self.is_list:
             return Predictions(with_column(rows, self.rank_column, pl.Series(np.argsort(order) + 1)), table, remarks)
+        history = self.watched.subject.description.history
+        if history and history.group and history.ahead > 1 and not history.series:
+            # A list is of people, so each stands once, with the period in which the outcome is likeliest.
+            order = order[table.cells[history.group].gather(order).is_first_distinct().to_numpy()]
+            remarks.append(Message("lists.once-each", group=history.group))
+        keys = keys[:, order]
         reaching = len(order) if self.threshold is None else int((keys[0] >= keys.dtype.type(self.threshold)).sum())
-        places = pl.Series(chosen := order[:reaching][: self.top])
-        ranked = with_column(rows.take(places), self.rank_column, pl.Series(np.arange(len(chosen)) + 1))
+        chosen = np.arange(reaching)[: self.top]
+        places = pl.Series(order[chosen])
+        ranked = with_column(rows.take(places), self.rank_column, pl.Series(chosen + 1))
         return Predictions(ranked, table.take(places), [*remarks, *self._remarks(keys, chosen, reaching)])
 
     def _remarks(self, lines: Floats, chosen: Integers, reaching: int) -> list[Message]:

@@ -30,8 +30,7 @@ def describe_model(model: Description) -> str:
     for target, scores, held_out in zip(model.targets, model.scores, model.aggregates, strict=False):
         lines += [wrapped(introduce(target, model.rows)), "", *score_lines(target, scores, model.split), ""]
         if rows := step_rows(model, target):
-            heading = say("history.steps.quantity" if target.is_continuous else "history.steps.classes")
-            lines += [wrapped(heading), *aligned(rows), ""]
+            lines += [wrapped(step_heading(target)), *aligned(rows), ""]
         if about_lists := sentences(*list_record.of_model(target, held_out), *list_record.never_predicted(scores)):
             lines += [wrapped(about_lists), ""]
     if model.cautions:
@@ -51,9 +50,14 @@ def column_lines(used: list[str], left_out: Mapping[str, str], notes: Sequence[s
 
 def score_rows(target: Target, scores: Scores) -> list[list[str]]:
     """Return a row of headings, then the network's scores and each baseline's."""
-    trivial = f"Always {usual_answer(target)!r}" if target.labels else f"Always the mean, {usual_answer(target)}"
+    usual = usual_answer(target, scores)
+    trivial = f"Always {usual!r}" if target.labels else f"Always the mean, {usual}"
     rivals = {"Neural network": scores.network, "Linear model": scores.linear, trivial: scores.trivial}
     return [["", *_cells(scores.network)], *([name, *_cells(each).values()] for name, each in rivals.items() if each)]
+
+
+def step_heading(target: Target) -> str:
+    return say("history.steps.quantity" if target.is_continuous else "history.steps.classes")
 
 
 def step_rows(model: Description, target: Target) -> list[list[str]]:
@@ -70,9 +74,16 @@ def step_rows(model: Description, target: Target) -> list[list[str]]:
     return [headings, *([f"{s.step}", f"{s.rows:,}", *(written(getattr(s, each)) for each in rivals)] for s in shown)]
 
 
-def usual_answer(target: Target) -> str:
-    """Write the best answer that ignores the inputs."""
-    return target.labels[int(target.guess().argmax())] if target.labels else target.written(float(target.guess()))
+def usual_value(target: Target, scores: Scores) -> float:
+    """Return the answer that ignores the inputs, as it was scored: a mean, or the place of a class."""
+    if scores.trivial_answer is not None:
+        return scores.trivial_answer
+    return float(target.guess().argmax() if target.labels else target.guess())
+
+
+def usual_answer(target: Target, scores: Scores) -> str:
+    value = usual_value(target, scores)
+    return target.labels[int(value)] if target.labels else target.written(value)
 
 
 def score_lines(target: Target, scores: Scores, split: str) -> list[str]:

@@ -11,12 +11,12 @@ from noron.messages import Message
 from noron.models import TableModel, list_record
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target
-from noron.models.summary import introduce, score_rows
+from noron.models.summary import introduce, score_rows, step_heading, step_rows
 from noron.models.validation.metrics import Scores
 from noron.options import Progress, stage
 from noron.reports.wording import Tile, class_rows, tiles
 
-_MOST_EFFECTS = 4
+_MOST_EFFECTS, _MOST_BARS = 4, 10
 _LEAST_IMPORTANCE = 0.04
 _EFFECT_HEIGHT = 300
 
@@ -40,7 +40,7 @@ class Scorecard:
 class Chapter:
     """``key`` gives the colour of each class in the ``effects``, which are by column.
 
-    ``lists`` say what a list of the likeliest rows caught.
+    ``lists`` say what a list of the likeliest rows caught, and ``steps`` is a history's table of scores.
     """
 
     name: str
@@ -52,6 +52,8 @@ class Chapter:
     effects: dict[str, go.Figure]
     key: dict[str, str]
     lists: list[Message]
+    step_heading: str
+    steps: list[list[str]]
 
 
 def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter:
@@ -62,8 +64,11 @@ def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter
     leading = [column for rank, (column, share) in enumerate(ranked) if share >= _LEAST_IMPORTANCE or not rank]
     own, key = _figures(target, model)
     confusion = own.pop("confusion", None)
-    figures = {"importance": charts.importance(model, most=10, target=name)} | own
-    charted = [column for column in leading if is_charted(target) and column != model.description.who]
+    # A series' forecast may rest on one column alone. That the prediction follows its anchors needs no chart.
+    most = max(1, int((importance.to_series(1).head(_MOST_BARS) > 0).sum())) if target.leans_on else _MOST_BARS
+    figures = {"importance": charts.importance(model, most=most, target=name)} | own
+    uncharted = model.description.who, *target.leans_on
+    charted = [column for column in leading if is_charted(target) and column not in uncharted]
     drawn = {column: charts.effect(model, column, target=name) for column in charted}
     effects = {column: figure for column, figure in drawn.items() if len(figure.data[0].x) > 1}
     for figure in effects.values():
@@ -75,17 +80,21 @@ def chapter(model: TableModel, place: int, progress: Progress | None) -> Chapter
         progress(1.0)
     introduction = introduce(target, model.description.rows, with_small=False)
     lists = list_record.of_model(target, model.description.aggregates[place]) if card and not target.small else []
-    return Chapter(name, introduction, card, len(importance), leading, figures, effects, key, lists)
+    named = [f"“{column}”" for column in leading] if any(", " in column for column in leading) else leading
+    steps = step_heading(target), step_rows(model.description, target)
+    return Chapter(name, introduction, card, len(importance), named, figures, effects, key, lists, *steps)
 
 
 @singledispatch
 def _figures(target: Target, model: TableModel) -> tuple[dict[str, go.Figure], dict[str, str]]:
     """Return the charts that suit a kind of target, and the colours of any classes."""
     name, figures = target.name, {}
-    if model.outcomes(target=name)[1:]:
+    if model.outcomes(target=name)[1:] and not target.leans_on:
         figures["favors"] = charts.favors(model, most=12, target=name)
     if model.scores:
-        figures["predicted"] = charts.predicted_against_actual(model, target=name)
+        predicted = charts.predicted_against_actual(model, target=name)
+        if not target.leans_on or len(predicted.data[-1].x) > 1:  # One series' rows may make a single group.
+            figures["predicted"] = predicted
     return figures, {}
 
 

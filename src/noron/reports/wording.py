@@ -26,7 +26,7 @@ class Tile:
 def tiles(target: Target, scores: Scores) -> list[Tile]:
     network, trivial = scores.network, scores.trivial
     tested = Tile(f"{scores.rows:,}", "rows tested", "Each was predicted without its answer being seen.")
-    usual = usual_answer(target)
+    usual = usual_answer(target, scores)
     if isinstance(network, ClassScore) and isinstance(trivial, ClassScore):
         low, high = network.accuracy_interval
         return [

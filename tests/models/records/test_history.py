@@ -20,6 +20,11 @@ def panel(count=80, terms=6, seed=0):
     return pl.DataFrame(columns | {"Absences": signal.ravel().round(1), "Mark": marks.ravel().round(2)})
 
 
+def with_one_term(rows, label):
+    terms = [f"HK{half} {year}-{year + 1}" for year in (2022, 2023, 2024) for half in (1, 2)]
+    return rows.with_columns(Term=pl.Series(terms * 80).scatter(3, label))
+
+
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     noron.train(panel(200), "Mark", ahead=2).save(path := tmp_path_factory.mktemp("history") / "model.noron")
@@ -211,7 +216,12 @@ def test_a_calendar_is_continued(times, season, following):
 @pytest.mark.parametrize(
     ("change", "options", "code"),
     [
-        (lambda rows: rows.filter(Term=1), {"time": "Term", "group": "Student"}, "history.too-short"),
+        (lambda rows: rows.filter(Term=1), {"time": "Term", "group": "Student"}, "history.one-period"),
+        (lambda rows: rows.filter(Term=1), {}, "history.one-period"),
+        (lambda rows: rows.with_columns(Term=pl.Series(["Mid", "End", "Resit"] * 160)), {}, "records.no-order"),
+        (lambda rows: with_one_term(rows, "HK 2 2023-2024"), {}, "records.same-time"),
+        (lambda rows: with_one_term(rows, "HK2 2023-24"), {}, "records.same-time"),
+        (lambda rows: rows.gather_every(7), {"time": "Term", "group": "Student"}, "history.too-short"),
         (lambda rows: rows.head(12), {"time": "Term", "group": "Student"}, "history.too-few"),
         (lambda rows: rows, {"ahead": 6}, "history.too-far"),
         (lambda rows: rows.drop("Term"), {}, "history.no-time"),
@@ -268,3 +278,72 @@ def test_a_fact_that_was_filled_in_afterwards_is_left_out():
         reasons = model.description.left_out
         assert {name for name in reasons if reasons[name].code == "history.hindsight"} == {"Average", "Passed"}
     assert "Average" in noron.train(facts, "Mark", related=marks, ahead=1, known="Average").description.columns
+
+
+def test_a_column_of_the_next_answer_is_left_out():
+    rows = panel().with_columns(Next=pl.col("Mark").shift(-1).over("Student"))
+
+    known = noron.train(rows, "Mark", ahead=1).description
+
+    assert known.left_out["Next"].code == "history.copy-of-next"
+    assert not any("Next" in name for name in known.columns)
+    assert "Absences, last term" in known.columns
+
+
+def test_two_periods_are_scored_on_other_groups():
+    model = noron.train(panel(terms=2), "Mark", ahead=1)
+
+    assert (model.description.split.code, model.scores[0].rows) == ("split.groups", 80)
+    assert model.predict(panel(terms=2))["Mark_predicted"].count() == 80
+
+
+def test_a_list_has_each_group_once_with_its_likeliest_step(model):
+    history = panel(30, seed=3)
+    every = model.predict(history, outcome="lowest")
+
+    found = model.predict(history, outcome="lowest", top=10)
+
+    lowest = every.sort("Mark_predicted").unique("Student", keep="first", maintain_order=True).head(10)
+    assert found["Student", "noron_step"].rows() == lowest["Student", "noron_step"].rows()
+    assert found["Mark_rank_lowest"].to_list() == [*range(1, 11)]
+
+
+@pytest.mark.parametrize("ignore", [[], ["Sex"]])
+@pytest.mark.parametrize("has_roster", [False, True])
+def test_the_held_out_file_is_scored_by_a_column(ignore, has_roster, tmp_path):
+    rows = panel().with_columns(Sex=pl.Series(["F", "M"] * 40).gather(np.arange(480) // 6))
+    main, related = (rows["Student", "Sex"][::6], [rows.drop("Sex")]) if has_roster else (rows, None)
+    path = tmp_path / "held-out.csv"
+    model = noron.train(main, "Mark", related=related, ahead=1, ignore=ignore, held_out=path)
+
+    evaluation = model.evaluate(path, by="Sex")
+
+    scored = pl.read_csv(path).filter("noron_scored", Sex="F")
+    assert evaluation.scores == model.scores
+    assert any("Sex" in name for name in model.description.columns) != bool(ignore)
+    assert model.predict(main.drop(ignore), related=related).height == 80
+    assert f"{((scored['Mark'] - scored['Mark_predicted']) ** 2).mean() ** 0.5:.3f}" in repr(evaluation)
+
+
+def test_the_mean_that_is_named_is_the_one_that_was_scored(tmp_path):
+    rows = panel().with_columns(pl.col("Mark") + pl.col("Term"))
+    model = noron.train(rows, "Mark", ahead=1)
+    mean = rows.filter(pl.col("Term").is_between(2, 5))["Mark"].mean()
+
+    noron.write_report(model, path := tmp_path / "report.html")
+
+    page = path.read_text(encoding="utf-8")
+    assert model.scores[0].trivial.rmse == pytest.approx(((rows.filter(Term=6)["Mark"] - mean) ** 2).mean() ** 0.5)
+    assert f"Always the mean, {mean:.2f}" in repr(model)
+    assert f"answering the mean, {mean:.2f}" in page
+    assert "the same as last time" in page
+    assert f"<td>{model.description.steps[0].last:.3f}</td>" in page
+
+
+def test_months_that_a_spreadsheet_left_as_serial_numbers_are_dates():
+    months = [date(2024, month, 1) for month in range(1, 7)]
+    serials = [(each - date(1899, 12, 30)).days for each in months]
+    table = noron.read_table(pl.DataFrame({"Month": serials, "Term": [20231, 20232, 20241, 20242, 20251, 20252]}))
+
+    assert table.column("Month").values.cast(pl.Int32).cast(pl.Date).to_list() == months
+    assert table.column("Term").kind != "date"

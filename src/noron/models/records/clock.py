@@ -71,6 +71,13 @@ def clocks_of(table: Table, others: Collection[str]) -> list[Clock]:
     return list(dict.fromkeys(clock for _, clock in sorted(found, key=lambda each: each[0])))
 
 
+def check_times(table: Table, others: Collection[str]) -> None:
+    """Where no column can date the rows, raise the fault of one whose heading says that it should."""
+    for name in table.names:
+        if name not in others and not says(name, Topic.BIRTH) and (says(name, Topic.PERIOD) or says(name, Topic.DATE)):
+            in_time_order(Clock.of(table, name).read(table))
+
+
 def are_comparable(ours: Column, theirs: Column) -> bool:
     """Say whether two tables' times are on one scale: both dates, both such terms as 20241, or labels of one order."""
     if (ours.kind == "date", ours.values.dtype) != (theirs.kind == "date", theirs.values.dtype):

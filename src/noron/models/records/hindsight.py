@@ -17,6 +17,7 @@ from noron.tables import Column, Table
 
 _FEWEST_GROUPS, _MOST_GROUPS, _MOST_LABELS = 30, 5000, 12
 _LEAST_SHARE = 0.05  # Of the variance that the past leaves.
+_FEWEST_CHANGES, _COPIED = 20, 0.95
 
 
 def with_hindsight(finished: Table, history: History, facts: list[str]) -> list[str]:
@@ -51,6 +52,22 @@ def with_hindsight(finished: Table, history: History, facts: list[str]) -> list[
         for name, (share, size) in at_last.items()
         if share - min(at_first[name][0], before[name][0]) > _LEAST_SHARE + _by_luck(size) / (ends.height - len(past))
     ]
+
+
+def copies_of_the_next(finished: Table, history: History) -> list[str]:
+    """Return the columns that hold a target's next value, as "next term's mark" does when it was made by hand."""
+    is_next, found = finished.cells[STEP] == 1, []
+    for target in history.targets:
+        truth = finished.column(target).values
+        changed = is_next & (truth != finished.column(history.last_of(target)).values).fill_null(False)
+        if (changes := int(changed.sum())) < _FEWEST_CHANGES:
+            continue
+        for each in history.past:
+            if each.statistic == "last" and each.sources[:1] not in ([], [target]) and each.name in finished:
+                values = finished.column(each.name).values
+                if values.dtype == truth.dtype and (values == truth).filter(changed).sum() > _COPIED * changes:
+                    found.append(each.sources[0])
+    return found
 
 
 def _by_luck(regressors: int) -> float:

@@ -13,8 +13,8 @@ from noron.models.columns.kinds import choose_target
 from noron.models.columns.targets import Task
 from noron.models.records.assembly import Assembly, extended, is_by_group
 from noron.models.records.calendar import Calendar
-from noron.models.records.clock import Clock, clocks_of
-from noron.models.records.hindsight import with_hindsight
+from noron.models.records.clock import Clock, check_times, clocks_of
+from noron.models.records.hindsight import copies_of_the_next, with_hindsight
 from noron.models.records.history import MOST_AHEAD, STEP, History, plan_history
 from noron.models.records.keys import Pair, Pairing, key_values
 from noron.models.records.long_history import as_long
@@ -26,7 +26,7 @@ from noron.models.records.when import When
 from noron.models.records.who import Who
 from noron.models.weighting import without_weightless
 from noron.options import whole_number
-from noron.tables import Column, ColumnStyle, Table
+from noron.tables import Column, ColumnStyle, Kind, Table
 
 _FEWEST_GROUPS = 4  # For whole groups to be held out.
 
@@ -120,13 +120,24 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     ]
     names = [*dict.fromkeys(map(table.find, asked.targets))]
     if not (clock := _clock(table, names, asked, None)):
+        check_times(table, names if asked.time != NONE else table.names)
         raise ColumnError("history.no-time", table=table.title)
+    if clock.read(table).values.n_unique() == 1:
+        raise ColumnError("history.one-period", time=clock.column)
     group = _group(table, names, clock, asked, main if base else None)
-    relations, table, cautions = _relations(table, clock, others, asked, group)
+    # Ignored labels, such as sex, are carried as names are, so that the held-out rows can be scored by them.
+    carried = _ignored_labels(main, [*names, *clock.columns, *filter(None, [group])], asked, table if base else None)
+    as_names: dict[str, Kind] = dict.fromkeys(carried, "identifier")
+    if base:
+        others[0] = Named(main := main.told(as_names), others[0].name)
+    else:
+        main = table = table.told(as_names)
+    hidden = [name for name in asked.ignore if not (name in main and main.find(name) in carried)]
+    relations, table, cautions = _relations(table, clock, others, replace(asked, ignore=hidden), group)
     if base and not (relations[0].serves is None and is_by_group(relations[0], group)):
         raise ColumnError("history.roster-key", table=main.title, group=group or NONE)
     targets = [_target(table, name, asked.task) for name in names]
-    ignored = [table.find(name) for name in asked.ignore if name in table]
+    ignored = [table.find(name) for name in hidden if name in table]
     known = [
         *dict.fromkeys(table.find(name) for name in asked.known + asked.weights if not _is_a_fact(name, table, others))
     ]
@@ -145,7 +156,9 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     _check_length(finished, history)
     has_groups = group and key_values(finished, group).n_unique() >= _FEWEST_GROUPS
     who = Who(group, is_sure=True, is_told=True) if group and has_groups else None
-    roles = Roles(who, When(clock.column, is_told=True, is_harder=True, is_input=False), assembly.past)
+    # Two periods leave none to spare for a score, so whole groups are held out instead.
+    has_later = not who or finished.cells[clock.column].n_unique() > 1
+    roles = Roles(who, When(clock.column, is_told=True, is_harder=has_later, is_input=False), assembly.past)
     task = asked.task or {"category": "classification", "number": "regression"}.get(targets[0].kind)
     task = task if len({target.kind for target in targets}) == 1 else None
     ignore = _still_there(asked, finished, [*related, Named(main, "")])
@@ -154,7 +167,19 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     facts = [name for name in facts if name in finished and name not in [*ignore, *asked.known]]
     leaks = with_hindsight(finished, history, [name for name in facts if finished.column(name).kind != "identifier"])
     reasons = {name: Message("history.hindsight") for name in leaks}
+    copies = [name for name in copies_of_the_next(finished, history) if name not in [*known, *names]]
+    leaks += [each.name for each in history.past if {*each.sources} & {*copies} and each.name in finished]
+    reasons |= dict.fromkeys(copies, Message("history.copy-of-next"))
+    reasons |= dict.fromkeys(carried, Message("columns.ignored"))
+    kept = [each for each in history.past if each.name not in carried]  # Predicting must not need them.
+    assembly = msgspec.structs.replace(assembly, history=msgspec.structs.replace(history, past=kept))
     return Records(finished, roles, task, ignore + leaks, assembly, cautions, notes, reasons=reasons)  # type: ignore[arg-type]
+
+
+def _ignored_labels(main: Table, needed: list[str], asked: TrainingRequest, history: Table | None) -> list[str]:
+    """Return the main table's ignored categories, apart from any that a separate ``history`` has too."""
+    names = [main.find(name) for name in asked.ignore if name in main and not (history and name in history)]
+    return [name for name in names if name not in needed and main.column(name).kind == "category"]
 
 
 def _clock(table: Table, targets: list[str], asked: TrainingRequest, related: Sequence[Named] | None) -> Clock | None:

@@ -133,6 +133,23 @@ def _in_digits(key: str) -> str:
 def _sorted_labels(column: Column, keys: pl.Series) -> list[str]:
     """Order labels by their years, then by their other numbers."""
     moments, wordings = {key: moment_of(key) for key in keys}, {re.sub(r"[0-9]+", "", _in_digits(key)) for key in keys}
-    if len({*moments.values()}) < len(keys) or (len(wordings) > 1 and not all(years for years, _ in moments.values())):
-        raise ColumnError("records.no-order", column=column.name, labels=listed(column.spellings().values()))
+    if len(wordings) > 1 and not all(years for years, _ in moments.values()):
+        spellings = column.spellings()
+        odd_first = sorted(spellings, key=lambda key: bool(moment_of(key)[0]))
+        raise ColumnError("records.no-order", column=column.name, labels=listed(map(spellings.get, odd_first)))
+    seen: dict[object, str] = {}
+    for key in keys:
+        if (twin := seen.setdefault(moment_of(_with_full_years(key)), key)) != key:
+            labels = listed(column.spellings().get(each, each) for each in (twin, key))
+            raise ColumnError("records.same-time", column=column.name, labels=labels)
     return sorted(keys, key=moments.__getitem__)
+
+
+def _with_full_years(key: str) -> str:
+    """Write the school year 2023-24 as 2023-2024."""
+
+    def in_full(span: re.Match[str]) -> str:
+        following = int(span[1]) + 1
+        return f"{span[1]}-{following}" if following % 100 == int(span[2]) else span[0]
+
+    return re.sub(r"([0-9]{4}) ?[-–/] ?([0-9]{2})(?![0-9])", in_full, key)

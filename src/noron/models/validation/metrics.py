@@ -62,6 +62,8 @@ class Scores(msgspec.Struct, frozen=True):
     confusion: list[list[int]] | None = None
     precision: dict[str, float | None] | None = None
     average_precision: dict[str, float | None] | None = None
+    trivial_answer: float | None = None
+    """The mean, or the commonest class's place, if it was found from only some of training, such as earlier rows."""
 
     @property
     def tone(self) -> Literal["good", "fair", "poor"]:
@@ -268,6 +270,7 @@ def score_target(
         None if linear is None else judge.score(linear),
         judge.score(trivial),
         _verdict(judge, answers, linear, trivial),
+        trivial_answer=None if guess is None else float(guess if target.is_continuous else guess.argmax()),
     )
     return judge.detailed(scores, answers)
 

@@ -13,7 +13,7 @@ from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target, Task
 from noron.models.recipes.base import Curve
 from noron.models.suggestions import likely_risk
-from noron.models.summary import usual_answer
+from noron.models.summary import usual_answer, usual_value
 from noron.models.validation.metrics import ClassScore, Scores
 from noron.reports.wording import cautions
 from noron.studio.answers import Json, TheStudio
@@ -128,8 +128,8 @@ def _target(target: Target, scores: Scores) -> dict[str, Any]:
     """``usual`` is the answer that ignores the inputs."""
     shared = {"name": target.name, "scores": scores, "tone": scores.tone}
     if isinstance(target, Classes):
-        return shared | {"usual": usual_answer(target), "outcomes": target.labels, "risk": likely_risk(target)}
-    return shared | {"usual": usual_answer(target) if target.style.kind == "date" else float(target.guess())}
+        return shared | {"usual": usual_answer(target, scores), "outcomes": target.labels, "risk": likely_risk(target)}
+    return shared | {"usual": (usual_answer if target.style.kind == "date" else usual_value)(target, scores)}
 
 
 def _digest(table: Table, target: str) -> str:
