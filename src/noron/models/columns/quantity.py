@@ -210,7 +210,7 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
         )
 
     def widened(self, factor: float) -> "Quantity":
-        below, above = (tuple(factor * margin for margin in side) for side in (self.below, self.above))
+        below, above = (tuple(float(factor) * margin for margin in side) for side in (self.below, self.above))
         return msgspec.structs.replace(self, below=below, above=above)
 
     def without_calibration(self) -> Target:
