@@ -41,6 +41,14 @@ def finished(*arguments, **options):
     return records(*arguments, **options).table.cells
 
 
+def test_predicting_with_another_class_s_table_is_refused():
+    students, marks = school()
+    model = noron.train(students, "Final", related=marks)
+
+    with pytest.raises(NoronError, match="has none of the 40 values of Student"):
+        model.predict(students, related=marks.with_columns(pl.col("Student").str.replace("S", "T")))
+
+
 def test_many_rows_a_key_are_summed_up_as_polars_would():
     students, marks = school()
     marks = marks.sample(fraction=0.8, shuffle=True, seed=1).filter(pl.col("Student") != "S007")

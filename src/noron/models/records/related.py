@@ -20,6 +20,7 @@ from noron.tables import Column, ColumnStyle, Kind, Table
 
 _NEARLY_ALL = 0.9  # Of our keys. A table with one row for that many holds facts about them, and not events.
 _HARDLY_ANY = 0.1
+_TOO_MANY_TO_MISS = 10  # Fewer keys may all be newcomers.
 _PLAIN_READING = "layout.read-"  # Such a note for every table would bury the others.
 
 
@@ -138,6 +139,8 @@ class Relation(msgspec.Struct, frozen=True):
         matched, keys = (int(np.count_nonzero(np.bincount(each.drop_nulls()))) for each in (theirs, ours))
         if is_main:
             return [Message("related.roster", key=self.key[0][1], matched=matched, rows=counted(other.height, "row"))]
+        if not matched and keys >= _TOO_MANY_TO_MISS:
+            raise ColumnError("related.no-match", table=self.title, key=listed(own for own, _ in self.key), keys=keys)
         is_summary = any(each.statistic != "last" for each in self.derived)
         how = "related.summarised" if is_summary else "related.joined"
         notes = [Message(how, table=self.title, key=listed(own for own, _ in self.key), matched=matched, keys=keys)]
