@@ -86,12 +86,16 @@ def workspace(net: Net, rows: int) -> Workspace:
     signals[:, targets:] = np.nan
     depth = padded(max(int((layers["column"] - layers["source"]).max()), int(layers["width"][-1]), rows))
     longest = max(rows, int(layers["width"].max())) if rows > 1 else 0
-    room = max(_ROOM_BYTES // signals.itemsize, depth * _WIDEST_PANEL, (BLOCK + longest) * 4 * _WIDEST_PANEL)
-    room += DEEPEST * LANES
-    marks = np.zeros((depth + BLOCK) * (rows // BLOCK + 1), np.int64)
+    room, marks = product_room(rows, depth, longest, dtype)
     noise = _noise(padded(int(layers["width"].max())), signals.dtype) if layers["dropout"].any() else signals[:0]
-    deltas, panels, by_knot = (aligned_zeros(shape, dtype) for shape in (signals.shape, (room,), net.tables.shape))
-    return Workspace(signals, deltas, panels, marks, by_knot, noise)
+    deltas, by_knot = (aligned_zeros(shape, dtype) for shape in (signals.shape, net.tables.shape))
+    return Workspace(signals, deltas, room, marks, by_knot, noise)
+
+
+def product_room(rows: int, depth: int, longest: int, dtype: np.dtype[np.floating]) -> tuple[Floats, Integers]:
+    """Make a workspace's room and marks, for sums of ``depth`` terms and results of up to ``longest`` rows."""
+    room = max(_ROOM_BYTES // dtype.itemsize, depth * _WIDEST_PANEL, (BLOCK + longest) * 4 * _WIDEST_PANEL)
+    return aligned_zeros((room + DEEPEST * LANES,), dtype), np.zeros((depth + BLOCK) * (rows // BLOCK + 1), np.int64)
 
 
 @cache

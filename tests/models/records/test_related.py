@@ -45,7 +45,7 @@ def test_predicting_with_another_class_s_table_is_refused():
     students, marks = school()
     model = noron.train(students, "Final", related=marks)
 
-    with pytest.raises(NoronError, match="has none of the 40 values of Student"):
+    with pytest.raises(NoronError, match="has none of the 40 values of 'Student'"):
         model.predict(students, related=marks.with_columns(pl.col("Student").str.replace("S", "T")))
 
 

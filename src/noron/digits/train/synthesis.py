@@ -13,7 +13,7 @@ from noron.digits.train.templates import DIGITS, NO_DIGITS
 
 _SIZE = 48  # In pixels.
 _INK_LEVEL = 0.3  # Of the darkest pixel.
-_FINEST_PEN = 0.025
+_FINEST_PEN, _WIDEST_PEN = 0.025, 0.17
 
 # Following a template.
 _SAMPLES_PER_SPAN = 4
@@ -26,14 +26,14 @@ _P_TRIPLE = 0.1
 _MIN_GAP, _MIN_NARROW_GAP, _MAX_GAP = -0.1, 0.05, 0.12
 
 
-def with_any_pen(strokes: Sequence[Floats], rng: np.random.Generator, *, widest: float = 0.17) -> Floats:
+def with_any_pen(strokes: Sequence[Floats], rng: np.random.Generator, *, widest: float = _WIDEST_PEN) -> Floats:
     """Draw strokes with anything from a fine ballpoint to a marker."""
     return draw(strokes, size=_SIZE, pen=np.exp(rng.uniform(np.log(_FINEST_PEN), np.log(widest))))
 
 
 def digits(count: int, rng: np.random.Generator) -> tuple[list[Floats], list[str]]:
     """Return synthetic digits and their labels."""
-    return _write(DIGITS, count, rng)
+    return write(DIGITS, count, rng)
 
 
 def drawings(count: int, rng: np.random.Generator) -> tuple[list[list[Floats]], list[str]]:
@@ -49,7 +49,7 @@ def drawings(count: int, rng: np.random.Generator) -> tuple[list[list[Floats]], 
 
 def letters(count: int, rng: np.random.Generator) -> list[Floats]:
     """Return letters and signs that resemble no digit."""
-    return _write(NO_DIGITS, count, rng)[0]
+    return write(NO_DIGITS, count, rng)[0]
 
 
 def scribbles(count: int, rng: np.random.Generator) -> list[Floats]:
@@ -80,9 +80,14 @@ def cropped(ink: Floats) -> Floats:
     return ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
 
 
-def _write(forms: Mapping[str, Sequence[str]], count: int, rng: np.random.Generator) -> tuple[list[Floats], list[str]]:
+def write(
+    forms: Mapping[str, Sequence[str]], count: int, rng: np.random.Generator, *, widest: float = _WIDEST_PEN
+) -> tuple[list[Floats], list[str]]:
+    """Return symbols drawn from the templates' paths, and their labels."""
     chosen = _choose(forms, count, rng)
-    return [with_any_pen(_template_strokes(path, rng), rng) for _, path in chosen], [label for label, _ in chosen]
+    return [with_any_pen(_template_strokes(path, rng), rng, widest=widest) for _, path in chosen], [
+        label for label, _ in chosen
+    ]
 
 
 def _choose(forms: Mapping[str, Sequence[str]], count: int, rng: np.random.Generator) -> list[tuple[str, str]]:

@@ -140,7 +140,9 @@ class Relation(msgspec.Struct, frozen=True):
         if is_main:
             return [Message("related.roster", key=self.key[0][1], matched=matched, rows=counted(other.height, "row"))]
         if not matched and keys >= _TOO_MANY_TO_MISS:
-            raise ColumnError("related.none-shared", table=self.title, key=listed(own for own, _ in self.key), keys=keys)
+            raise ColumnError(
+                "related.none-shared", table=self.title, key=listed(own for own, _ in self.key), keys=keys
+            )
         is_summary = any(each.statistic != "last" for each in self.derived)
         how = "related.summarised" if is_summary else "related.joined"
         notes = [Message(how, table=self.title, key=listed(own for own, _ in self.key), matched=matched, keys=keys)]

@@ -1,0 +1,7 @@
+"""Reading a photographed table. ``reader`` takes a page through these steps:
+
+1. ``grid`` finds the ruled tables, each as a ``Mesh`` (``mesh``);
+2. ``cells`` straightens one, and cuts a picture of each cell;
+3. ``network`` says, for each narrow frame of a picture, which symbol it shows;
+4. ``texts`` finds what each cell may say, and ``evidence`` chooses, with the help of the cell's column.
+"""
