@@ -24,7 +24,7 @@ from synthetic_forms.photos import photograph
 from synthetic_forms.printing import Fonts
 from synthetic_forms.sheets import any_columns, fill_sheet
 
-BATCH, RATE, DECAY, WARM_UP, LEVEL = 160, 0.012, 0.02, 0.01, 0.15  # The rate stays level for that share of the steps.
+BATCH, RATE, DECAY, WARM_UP, LEVEL = 160, 0.02, 0.05, 0.01, 0.15  # The rate stays level for that share of the steps.
 TURNED_SHEETS, TURN_WEIGHT = 0.08, 0.2
 LONG, LONG_KEPT = 100, 0.6  # Wide cells cost the most, and are mostly easy print.
 
