@@ -1,0 +1,114 @@
+"""What may be wrong with a table's picture: cut off at an edge, blurred, or only a notebook's squares."""
+
+import cv2
+import numpy as np
+
+from noron.arrays import Floats
+from noron.digits.forms.mesh import Mesh
+from noron.digits.preprocess.images import Grey
+
+_NEARLY_ALL = 0.8  # Of a cell's width or height.
+_AT_EDGE = 0.15  # Of a row.
+_OVERSHOOT = 0.75  # Of a row. Rules drawn by hand may run so far past the border.
+_MANY_SQUARES = 14
+_MOST_SAMPLES = 300
+
+
+def row_of(mesh: Mesh) -> float:
+    """Return the usual cell's shorter side, which is the row's height whichever way up the table is."""
+    return float(min(np.median(mesh.heights), np.median(mesh.widths)))
+
+
+def whole_cells(mesh: Mesh, open_sides: list[bool], page: Grey) -> tuple[Mesh | None, set[int]]:
+    """Leave out the rows and columns that the picture's edge cuts. Return the rest, and the edges that cut.
+
+    Sides and edges are numbered clockwise from the top. At ``open_sides`` the mesh ends where its rules do, unruled.
+    """
+    cut, row = set(), row_of(mesh)
+    for side, is_open in enumerate(open_sides):
+        turned = mesh.turned(side)
+        inside, (outer, *inner) = _inside(turned.nodes[0], page), turned.heights
+        if not is_open or not inner:
+            continue
+        if np.median(inside.min(axis=1)) > _AT_EDGE * row + 2:
+            mesh = _without_first_row(turned).turned(-side) if outer < _OVERSHOOT * row else mesh
+        elif not _is_whole(turned, page):
+            cut.add(int(np.median(inside, axis=0).argmin()))
+            mesh = _without_first_row(turned).turned(-side)
+    while True:  # An edge at an angle to the table cuts some cells of a row.
+        lost = [_lost(mesh.turned(side), page) for side in range(4)]
+        side = int(np.argmax([(each > 1 - _NEARLY_ALL).mean() for each in lost]))
+        if lost[side].max() <= 1 - _NEARLY_ALL:
+            return mesh, cut
+        turned = mesh.turned(side)
+        cut.add(int(_inside(turned.nodes[0], page).min(axis=0).argmin()))
+        if len(turned.heights) == 1:
+            return None, cut
+        mesh = _without_first_row(turned).turned(-side)
+
+
+def _inside(points: Floats, page: Grey) -> Floats:
+    """How far each point is inside each of the picture's edges."""
+    x, y = points.T
+    return np.column_stack([y, page.shape[1] - 1 - x, len(page) - 1 - y, x])
+
+
+def _lost(mesh: Mesh, page: Grey) -> Floats:
+    """The share of each cell of the first row that is lost over the edge which that row faces."""
+    outer, inner = (_inside((line[1:] + line[:-1]) / 2, page) for line in mesh.nodes[:2])
+    edge = (inner - outer).mean(axis=0).argmax()
+    return np.asarray(-outer[:, edge] / mesh.heights[0])
+
+
+def _is_whole(mesh: Mesh, page: Grey) -> bool:
+    """Whether the first row, which ends at the picture's edge, is as high as others or has all of its writing."""
+    outer, *inner = mesh.heights
+    starts, ends = (_along(line, np.linspace(0.25, 0.75, 16)) for line in mesh.nodes[:2])
+    grey = _sample(page, starts.reshape(-1, 2), ends.reshape(-1, 2), np.linspace(0.03, 0.85, 28))
+    grey = grey.reshape(len(starts), -1, grey.shape[1])
+    written = grey.min(axis=1) < 0.65 * np.quantile(grey, 0.8, axis=(1, 2))[:, None]
+    touches = written[:, 0].mean()
+    if outer >= _NEARLY_ALL * min(inner[0], np.median(inner)):
+        return bool(touches < 0.25 or abs(outer / inner[0] - 1) < 0.1)
+    return bool(outer >= _NEARLY_ALL * row_of(mesh) and touches < 0.1 and written.any(axis=1).mean() > 0.6)
+
+
+def _along(line: Floats, shares: Floats) -> Floats:
+    return np.asarray(line[:-1, None] + np.diff(line, axis=0)[:, None] * shares[:, None])
+
+
+def _sample(page: Grey, starts: Floats, ends: Floats, shares: Floats) -> Floats:
+    x, y = (starts[:, None] + (ends - starts)[:, None] * shares[:, None]).astype(np.float32).transpose(2, 0, 1)
+    return np.asarray(cv2.remap(page, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
+
+
+def _without_first_row(mesh: Mesh) -> Mesh:
+    spans = np.maximum(mesh.spans[mesh.spans[:, 2] > 1] - (1, 0, 1, 0), 0)
+    return Mesh(mesh.nodes[1:], spans[np.lexsort((spans[:, 1], spans[:, 0]))])
+
+
+def blur_of(mesh: Mesh, page: Grey) -> float:
+    """Return the distance, in rows, over which a rule's edge fades, in the worse direction.
+
+    That is the rule's depth over its steepest slope, which a thick but sharp rule keeps small.
+    """
+    row, shares, blurs = row_of(mesh), np.linspace(-0.4, 0.4, 33), []
+    for nodes in (mesh.nodes, mesh.nodes.transpose(1, 0, 2)):
+        starts, sides = nodes[:, :-1].reshape(-1, 2), np.diff(nodes, axis=1).reshape(-1, 2)
+        starts, sides = (each[:: len(each) // _MOST_SAMPLES + 1] for each in (starts, sides))
+        normals = sides[:, ::-1] * (row, -row) / np.maximum(np.linalg.norm(sides, axis=1, keepdims=True), 1)
+        points = [starts + share * sides for share in np.linspace(0.15, 0.85, 8)]
+        profiles = np.mean([_sample(page, each, each + normals, shares) for each in points], axis=0)
+        depths = profiles.max(axis=1) - profiles[:, 12:21].min(axis=1)
+        slopes = np.abs(profiles[:, 2:] - profiles[:, :-2]).max(axis=1) / (shares[2] - shares[0])
+        blurs.append(float(np.median(depths / np.maximum(slopes, 1))))
+    return max(blurs)
+
+
+def is_squared_paper(mesh: Mesh, page: Grey) -> bool:
+    """Whether the cells are equal squares that are very many, or that go on to the picture's edges."""
+    sizes = np.r_[mesh.heights, mesh.widths] / row_of(mesh)
+    reached = (_inside(mesh.nodes.reshape(-1, 2), page).min(axis=0) < row_of(mesh)).sum()
+    is_endless = reached >= 3 or min(len(mesh.heights), len(mesh.widths)) >= _MANY_SQUARES
+    is_square = abs(np.log(np.median(mesh.heights) / np.median(mesh.widths))) < 0.2
+    return bool(is_endless and is_square and np.quantile(sizes, 0.85) < 1.3 and sizes.max() < 2.3)

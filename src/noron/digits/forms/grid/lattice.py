@@ -1,0 +1,164 @@
+"""Choosing which lines are rules, by how they meet, and making tables of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from noron.arrays import Flags, Floats, Integers
+from noron.digits.forms.grid.flattening import box
+from noron.digits.forms.grid.lines import Lines, follow_lines, without_notebook
+from noron.digits.preprocess.images import Grey
+
+# Shares of a cell's side that are drawn.
+_SOLID, _DRAWN, _ABSENT = 0.93, 0.8, 0.3
+
+_DOUBLE = 0.33  # Of a row. Rules that are nearer are one.
+_HEADING_ROWS = 2
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """The rules that run ``across`` and ``down`` a flattened picture."""
+
+    across: Lines
+    down: Lines
+
+    @property
+    def transposed(self) -> "Lattice":
+        return Lattice(self.down, self.across)
+
+    @property
+    def is_empty(self) -> bool:
+        return min(len(self.across), len(self.down)) < 2
+
+    @property
+    def is_table(self) -> bool:
+        """Whether most sides of cells are drawn, which is not so where a keyboard or a desk's grain makes lines."""
+        return not self.is_empty and all((cover > _SOLID).mean() > 0.5 and cover.mean() > 0.7 for cover in self.covers)
+
+    @cached_property
+    def nodes(self) -> Floats:
+        x = np.tile(self.down.places, (len(self.across), 1))
+        for _ in range(2):
+            y = np.take_along_axis(self.across.paths, _pixels(x, self.across), axis=1)
+            x = np.take_along_axis(self.down.paths, _pixels(y.T, self.down), axis=1).T
+        return np.stack([x, y], axis=2)
+
+    @cached_property
+    def covers(self) -> tuple[Floats, Floats]:
+        """For each rule across, and each down, how much is drawn of each cell's side along it."""
+        return self.across.cover(self.nodes[..., 0]), self.down.cover(self.nodes[..., 1].T)
+
+    @property
+    def row(self) -> float:
+        """The usual cell's shorter side."""
+        return min(_usual(np.diff(lines.places)) for lines in (self.across, self.down))
+
+    def spans(self) -> Integers:
+        """Return the cells. In the body a faded rule is likelier than a merged cell, so it takes more to make one."""
+        rows, columns = len(self.across) - 1, len(self.down) - 1
+        joined = np.zeros((2 * rows - 1, 2 * columns - 1), np.uint8)
+        joined[::2, ::2] = 1
+        joined[1::2, ::2], joined[::2, 1::2] = _missing(self.covers[0]), _missing(self.covers[1]).T
+        _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
+        left, top, width, height = boxes[:, :4].T
+        whole = np.column_stack([top, left, top + height + 1, left + width + 1]) // 2
+        cells, firsts = labels[::2, ::2].ravel(), np.indices((rows, columns)).reshape(2, -1).T
+        is_block = np.bincount(cells, minlength=len(whole)) == np.prod(whole[:, 2:] - whole[:, :2], axis=1)
+        return np.unique(np.where(is_block[cells, None], whole[cells], np.hstack([firsts, firsts + 1])), axis=0)
+
+
+def _pixels(places: Floats, lines: Lines) -> Integers:
+    return np.asarray(places.round().astype(int).clip(0, lines.paths.shape[1] - 1))
+
+
+def _usual(gaps: Floats) -> float:
+    """The median, leaving out the gaps within double rules."""
+    return float(np.median(gaps[gaps >= _DOUBLE * np.median(gaps)]))
+
+
+def _missing(cover: Floats) -> Flags:
+    place = np.arange(cover.shape[1])
+    is_heading = np.minimum(place, place[::-1]) < _HEADING_ROWS
+    is_crisp = (cover > _SOLID).mean(axis=1, keepdims=True) > 0.6
+    return np.asarray(cover < np.where(is_heading & is_crisp, _DRAWN, _ABSENT))[1:-1]
+
+
+def find_lattices(ink: Grey) -> Iterator[Lattice]:
+    """Yield each table in a flattened picture."""
+    lattice = Lattice(follow_lines(ink), follow_lines(np.asarray(cv2.transpose(ink))))
+    if lattice.is_empty:
+        return
+    lattice = _pruned(Lattice(*without_notebook(lattice.across, lattice.down)))
+    for rows in _blocks(lattice):
+        for columns in _blocks(rows.transposed):
+            if (table := _pruned(columns.transposed)).is_table:
+                yield _with_open_sides(_with_open_sides(table).transposed).transposed
+
+
+def _pruned(lattice: Lattice) -> Lattice:
+    """Drop the lines that are writing. Each one dropped makes cells longer, and so the test of the others harder."""
+    for nearest in (0, 0.6 * _DOUBLE, _DOUBLE, _DOUBLE):
+        if lattice.is_empty:
+            break
+        (across, down), row = lattice.covers, lattice.row
+        lattice = Lattice(
+            lattice.across[_are_rules(across, np.diff(lattice.down.places), row)].merged(nearest * row),
+            lattice.down[_are_rules(down, np.diff(lattice.across.places), row)].merged(nearest * row),
+        )
+    return lattice
+
+
+def _are_rules(cover: Floats, lengths: Floats, row: float) -> Flags:
+    """A rule runs from one crossing to the next, as far as most others do, or without a flaw under a heading."""
+    drawn = ((cover - _DRAWN) / (_SOLID - _DRAWN)).clip(0, 1) @ lengths
+    flawless = (cover > 0.98).view(np.uint8)
+    runs = cv2.morphologyEx(flawless, cv2.MORPH_OPEN, box(1, 2), anchor=(0, 0), borderValue=(0,)).sum(axis=1) > 0
+    is_clean = (cover * (cover < _SOLID)) @ lengths < 0.2 * ((cover < _SOLID) @ lengths) + 1
+    is_part = runs & is_clean & (flawless @ lengths > 2.5 * row)
+    return np.asarray((drawn > 0.55 * np.quantile(drawn, 0.85)) | is_part)
+
+
+def _blocks(lattice: Lattice) -> Iterator[Lattice]:
+    """Part the rows wherever no rule runs down between two: a gap, or the way to an underline or the paper's edge."""
+    if lattice.is_empty:
+        return
+    across, down = (cover > _DRAWN for cover in lattice.covers)
+    is_column = _are_ruled(across)
+    own = np.r_[is_column, False] | np.r_[False, is_column]  # Not the sides of a frame round the table.
+    if not own.any():
+        return
+    is_row = _are_ruled(down[own]) | down[own][[0, -1]].all(axis=0) | (np.median(lattice.covers[1][own], axis=0) > 0.65)
+    for first, last in pairwise([0, *(np.flatnonzero(~is_row) + 1), len(lattice.across)]):
+        if last - first > 1:
+            yield Lattice(lattice.across[first:last], lattice.down)
+
+
+def _are_ruled(is_drawn: Flags) -> Flags:
+    """Which rows have more rules down them than a frame would give."""
+    drawn = is_drawn.sum(axis=0)
+    return np.asarray((drawn > max(2, 0.3 * drawn.max())) | (drawn >= max(0.65 * drawn.max(), 1)))
+
+
+def _with_open_sides(lattice: Lattice) -> Lattice:
+    """Add a rule where the rules across end, if they go on past the last rule down."""
+    down, row, present = lattice.down, lattice.row, lattice.across.present
+    bridged = cv2.morphologyEx(present.view(np.uint8), cv2.MORPH_CLOSE, box(1, 3)).view(bool)
+    paths, every = list(down.paths), np.arange(down.paths.shape[1])
+    for side, way in ((0, -1), (-1, 1)):
+        starts = _pixels(lattice.nodes[:, side, 0], lattice.across)
+        reach = np.array([np.r_[line[at::way], False].argmin() for line, at in zip(bridged, starts, strict=True)])
+        usual = np.quantile(reach, 0.4)
+        if usual > 0.4 * row:
+            agree = np.abs(reach - usual) <= max(0.25 * usual, np.abs(reach - usual).min())
+            y, x = lattice.nodes[agree, side, 1], (starts + way * (reach - 1))[agree]
+            path = np.polyval(np.polyfit(y, x, min(1, len(y) - 1)), every)
+            paths.insert(len(paths) * (way > 0), path)
+    before = int(paths[0][0] != down.paths[0, 0])
+    added = before, len(paths) - len(down) - before
+    lines = Lines(np.array(paths), np.pad(down.ink, (added, (0, 0))), np.pad(down.levels, added), down.floor)
+    return Lattice(lattice.across, lines)

@@ -1,0 +1,122 @@
+"""From a page to its tables, or to the reason why it cannot be read."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from noron.digits.forms.grid.checks import blur_of, is_squared_paper, row_of, whole_cells
+from noron.digits.forms.grid.flattening import flatten
+from noron.digits.forms.grid.lattice import find_lattices
+from noron.digits.forms.mesh import Mesh
+from noron.digits.preprocess.images import Grey
+from noron.errors import NoronError
+from noron.messages import Message
+
+MAX_CELLS = 20_000
+MIN_ROW = 12  # Pixels.
+_MAX_BLUR = 0.2  # Rows.
+
+# In pixels of the shrunken page.
+_WORKING_SIZE = 1000  # The side of a square of about its area.
+_SMALLEST_PAGE, _LONGEST_PAGE = 24, 8000
+_CLEAR_ROW = 15  # A page with lower rows is looked at again, larger.
+
+_FEWEST_CELLS = 4
+_SUBSTANTIAL, _FRAGMENT = 0.15, 0.6  # Of the main table's cells and area: what a table needs, and one that is cut off.
+
+
+@dataclass(frozen=True)
+class FoundTables:
+    """A page's tables, in reading order, and notes on what was left out."""
+
+    meshes: list[Mesh]
+    notes: list[Message]
+
+
+@dataclass(frozen=True)
+class _Table:
+    mesh: Mesh
+    cut_edges: set[int]
+    is_boxed: bool
+    """Whether it has three rules or more each way, which lined paper with a margin has not."""
+
+    @property
+    def area(self) -> float:
+        return float(self.mesh.heights.sum() * self.mesh.widths.sum())
+
+
+def find_tables(page: Grey) -> FoundTables:
+    """Return the ruled tables on a page, at whatever angle. Row 0 of each is the one nearest the picture's top.
+
+    Raises
+    ------
+    NoronError
+        If there is no grid, or it is too blurred, too small or has more than ``MAX_CELLS`` cells.
+    """
+    shrink = _shrink_for(page)
+    tables = _search(page, shrink) or _search(page, 3 * shrink)  # Blurred rules are thin on a smaller copy.
+    if tables and shrink > 1 and (row := row_of(tables[0].mesh)) < _CLEAR_ROW * shrink:
+        tables = _search(page, max(int(row / _CLEAR_ROW), (shrink + 2) // 3)) or tables
+    if not tables:
+        raise NoronError("forms.no-grid")
+    if (cells := sum(len(table.mesh.spans) for table in tables)) > MAX_CELLS:
+        raise NoronError("forms.too-many-cells", cells=cells, limit=MAX_CELLS)
+    if (row := row_of(tables[0].mesh)) < MIN_ROW - 0.5:
+        raise NoronError("forms.too-small", height=round(row), least=MIN_ROW)
+    if blur_of(tables[0].mesh, page) > _MAX_BLUR:
+        raise NoronError("forms.blurred")
+    notes = Message("forms.cut-top"), Message("forms.cut-right"), Message("forms.cut-bottom"), Message("forms.cut-left")
+    edges = sorted({edge for table in tables for edge in table.cut_edges})
+    return FoundTables(_in_reading_order([table.mesh for table in tables]), [notes[edge] for edge in edges])
+
+
+def has_table(page: Grey) -> bool:
+    """Return whether a page is a form, and not plain, lined or squared paper."""
+    tables = _search(page, _shrink_for(page))
+    return any(table.is_boxed and not is_squared_paper(table.mesh, page) for table in tables)
+
+
+def _shrink_for(page: Grey) -> int:
+    """A whole number, for which shrinking is several times faster."""
+    return max(int(np.sqrt(page.size) / _WORKING_SIZE + 0.75), max(page.shape) // _LONGEST_PAGE + 1)
+
+
+def _search(page: Grey, shrink: int) -> list[_Table]:
+    """Return the substantial tables, the largest first."""
+    height, width = (side // shrink for side in page.shape)
+    if min(height, width) < _SMALLEST_PAGE:
+        return []
+    small = cv2.resize(page[: height * shrink, : width * shrink], (width, height), interpolation=cv2.INTER_AREA)
+    tables = []
+    for flat in flatten(np.asarray(small, np.uint8)):
+        for lattice in find_lattices(flat.ink):
+            across, down = lattice.across.levels, lattice.down.levels
+            mesh = Mesh((flat.on_page(lattice.nodes) + 0.5) * shrink - 0.5, lattice.spans())
+            whole, cut = whole_cells(mesh, [not level for level in (across[0], down[-1], across[-1], down[0])], page)
+            if whole and len(whole.spans) >= _FEWEST_CELLS:
+                tables.append(_Table(whole, cut, all(np.count_nonzero(each) >= 3 for each in (across, down))))
+    tables.sort(key=lambda table: -table.area * np.sqrt(len(table.mesh.spans)))
+    kept = tables[:1]
+    for table in tables[1:]:
+        share = _FRAGMENT if table.cut_edges - kept[0].cut_edges else _SUBSTANTIAL
+        is_large = table.area >= share * kept[0].area and len(table.mesh.spans) >= share * len(kept[0].mesh.spans)
+        if is_large and not any(_overlap(table.mesh, other.mesh) for other in kept):
+            kept.append(table)
+    return kept
+
+
+def _overlap(first: Mesh, second: Mesh) -> bool:
+    one, other = (cv2.convexHull(mesh.nodes.reshape(-1, 2).astype(np.float32)) for mesh in (first, second))
+    return bool(cv2.intersectConvexConvex(one, other)[0] > 0.3 * min(cv2.contourArea(one), cv2.contourArea(other)))
+
+
+def _in_reading_order(meshes: list[Mesh]) -> list[Mesh]:
+    """From the top, and from the left among tables that stand side by side."""
+    waiting, ordered = sorted(meshes, key=lambda mesh: mesh.nodes[0, :, 1].mean()), []
+    while waiting:
+        middle = waiting[0].nodes[..., 1].mean()
+        beside = [waiting[0], *(mesh for mesh in waiting[1:] if mesh.nodes[0, :, 1].mean() < middle)]
+        ordered += sorted(beside, key=lambda mesh: mesh.nodes[..., 0].mean())
+        waiting = waiting[len(beside) :]
+    return ordered
