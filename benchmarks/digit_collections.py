@@ -1,4 +1,4 @@
-"""Readers for pendigits and Semeion, two public collections of digits, gzipped or not."""
+"""Readers for public collections of digits: pendigits and Semeion, gzipped or not, and NumPy archives."""
 
 import gzip
 import re
@@ -9,6 +9,7 @@ import numpy as np
 from noron.arrays import Floats, Integers
 from noron.files import PathLike
 
+CONTINENTAL_TEST_WRITERS = 7, 13, 20  # No model is trained on them.
 _SEMEION_SIDE = 16
 
 
@@ -30,6 +31,12 @@ def read_semeion(path: PathLike) -> tuple[Floats, Integers]:
     if not len(rows):
         raise ValueError(f"{path} is not Semeion's table.")
     return rows[:, :-10].reshape(-1, _SEMEION_SIDE, _SEMEION_SIDE), rows[:, -10:].argmax(axis=1)
+
+
+def read_archive(path: PathLike) -> tuple[np.ndarray, np.ndarray, Integers]:
+    """Read an archive of grey pictures, their labels, and their writers' numbers."""
+    with np.load(path) as archive:
+        return archive["images"], archive["labels"], archive["writer"]
 
 
 def _contents(path: PathLike) -> bytes:

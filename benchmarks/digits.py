@@ -1,4 +1,4 @@
-"""The digit reader on three test sets; adapting it to other writing; and its speed beside LeNet-5 in PyTorch.
+"""The digit reader on four test sets; adapting it to other writing; and its speed beside LeNet-5 in PyTorch.
 
 Everything goes through the public functions with the shipped model. It fails if a target is missed.
 """
@@ -14,8 +14,9 @@ import numpy as np
 
 from harness import describe_setup, own_process, print_table, timed
 
-LEAST_RIGHT = {"MNIST test": 0.996, "pendigits test": 0.99, "Semeion": 0.97}
-MOST_MARKED, MOST_WRONG_AMONG_SURE = 0.02, 0.003  # Except on Semeion, whose digits are stretched.
+LEAST_RIGHT = {"MNIST test": 0.996, "pendigits test": 0.99, "continental": 0.993, "Semeion": 0.97}
+MOST_MARKED = {"MNIST test": 0.02, "pendigits test": 0.02, "continental": 0.03}  # Semeion's digits are stretched.
+MOST_WRONG_AMONG_SURE = 0.003
 LEAST_SPEED_UP = 2
 BATCHES = (64, 256, 1024, 10_000)  # LeNet-5 is given whichever suits it best.
 OWN_SAMPLES = 5  # Of each digit, for adapting.
@@ -24,13 +25,16 @@ OWN_SAMPLES = 5  # Of each digit, for adapting.
 @cache
 def collections(folder: Path) -> dict[str, tuple]:
     """Each test set as its makers give it, with its labels: grey levels, pen strokes, and black and white."""
-    from digit_collections import read_pendigits, read_semeion
+    from digit_collections import CONTINENTAL_TEST_WRITERS, read_archive, read_pendigits, read_semeion
     from noron.digits.train.idx import read_idx
 
     mnist = (read_idx(folder / f"mnist/t10k-{part}-ubyte.gz") for part in ("images-idx3", "labels-idx1"))
+    cells, labels, writers = read_archive(folder / "continental/continental-train.npz")
+    aside = np.isin(writers, CONTINENTAL_TEST_WRITERS)
     return {
         "MNIST test": tuple(mnist),
         "pendigits test": read_pendigits(folder / "pendigits/pendigits-orig.tes.gz"),
+        "continental": (cells[aside], labels[aside]),
         "Semeion": read_semeion(folder / "semeion/semeion.data.gz"),
     }
 
@@ -53,8 +57,8 @@ def accuracy(folder: Path) -> list[str]:
         rows.append([name, f"{len(labels):,}", *(f"{share:.2%}" for share in figures)])
         if right < LEAST_RIGHT[name]:
             missed.append(f"{LEAST_RIGHT[name]:.1%} right on {name}")
-        if name != "Semeion" and (marked > MOST_MARKED or wrong > MOST_WRONG_AMONG_SURE):
-            missed.append(f"{MOST_MARKED:.0%} marked and {MOST_WRONG_AMONG_SURE:.1%} wrong among the sure on {name}")
+        if name in MOST_MARKED and (marked > MOST_MARKED[name] or wrong > MOST_WRONG_AMONG_SURE):
+            missed.append(f"{MOST_MARKED[name]:.0%} marked and {MOST_WRONG_AMONG_SURE:.1%} sure mistakes on {name}")
     print_table(["collection", "digits", "right", "marked", "wrong among the sure"], rows)
     return missed
 
@@ -78,7 +82,7 @@ def adapting(folder: Path) -> None:
     """Semeion's digits stand in for a user's. Lying on their side, its sevens stand in for a form never seen."""
     import noron
 
-    *others, (images, labels) = collections(folder).values()
+    *others, _, (images, labels) = collections(folder).values()
     sevens = np.rot90(images[labels == 7], axes=(1, 2)), labels[labels == 7]
     rows, random, kept = [], np.random.default_rng(0), [shares(*other) for other in others]
     for name, (pictures, truth) in {"each digit of Semeion": (images, labels), "sevens on their side": sevens}.items():
@@ -144,7 +148,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5, help="timed turns, of which the median is shown")
     repeats = parser.parse_args().repeats
     if "NORON_DATA" not in os.environ:
-        sys.exit("Set NORON_DATA to the folder that holds digits/mnist, digits/pendigits and digits/semeion.")
+        sys.exit("Set NORON_DATA to the folder that holds digits/, with mnist, pendigits, continental and semeion.")
     folder = Path(os.environ["NORON_DATA"], "digits")
     print(describe_setup(["noron", "torch"]), end="\n\n")
     missed = accuracy(folder)

@@ -1,7 +1,9 @@
-"""Rebuild the shipped recogniser from MNIST's training set, pendigits' training strokes and synthetic strokes.
+"""Rebuild the shipped recogniser, in two stages.
 
-python scripts/build_digit_model.py DATA              trains on all of them, and replaces the shipped model
-python scripts/build_digit_model.py DATA --validate   holds some back and scores on those, for choosing settings
+The first learns MNIST, pendigits and synthetic strokes. The second adds continental digits, real letters and print.
+
+python scripts/build_digit_model.py DATA FONTS              trains on all of them, and replaces the shipped model
+python scripts/build_digit_model.py DATA FONTS --validate   holds some back and scores on those, for choosing settings
 """
 
 import argparse
@@ -10,23 +12,31 @@ import re
 import sys
 from functools import partial
 from pathlib import Path
+from string import ascii_letters, digits
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 from rich.progress import Progress
 from scipy.ndimage import binary_fill_holes
 
-from noron.digits.recogniser import SHIPPED
+from noron.digits.recogniser import SHIPPED, load_recogniser
+from noron.digits.segment.crops import stretch_contrast
 from noron.digits.strokes import draw
 from noron.digits.train import synthesis
 from noron.digits.train.cascade import NO_SYMBOL, AugmentedSampler, SamplePool, train_rounds, untrained
 from noron.digits.train.idx import read_idx
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
-from digit_collections import read_pendigits
+from digit_collections import CONTINENTAL_TEST_WRITERS, read_archive, read_pendigits
 
 ROUND = 19_200  # Distorted samples.
 SYNTHETIC_DIGITS = 40_000
 HELD_IMAGES, HELD_WRITERS = 10_000, 8
+HELD_CONTINENTAL = 3, 10, 17, 21  # Writers.
+FIRST_RATE, SECOND_RATE = 2e-3, 1e-3
+KEPT = 0.3  # The first stage's share in the final weights, which limits what the second forgets.
+FONT_SIZE = 48  # In pixels.
+LETTERS = sorted(set(ascii_letters) - set("bgIiJjlOoqSsyZz"))  # The others cannot be told from digits.
 
 
 def fragments(inks, count, random):
@@ -52,7 +62,7 @@ def _slants(ink):
     return bool(xy * xy > 0.4 * xx * yy)
 
 
-def sampler(images, image_labels, strokes, stroke_labels, random):
+def first_pools(images, image_labels, strokes, stroke_labels, random):
     written = [synthesis.with_any_pen(digit, random) for digit in strokes * 2]
     made, made_labels = synthesis.digits(SYNTHETIC_DIGITS, random)
     few = SYNTHETIC_DIGITS // 4
@@ -66,7 +76,39 @@ def sampler(images, image_labels, strokes, stroke_labels, random):
     for inks in images, written + made:
         pools.append(SamplePool(synthesis.pairs(inks, few, random), NO_SYMBOL, 0.02))
         pools.append(SamplePool(fragments(inks, few // 2, random), NO_SYMBOL, 0.005))
-    return AugmentedSampler(pools, 10)
+    return pools
+
+
+def further_pools(cells, cell_labels, data, fonts, random):
+    """What the second stage adds. The shares are beside those of the first stage's pools, which come to 1."""
+    photos, photo_labels, _ = read_archive(data / "continental/bhmsds-digits.npz")
+    pools = [
+        SamplePool(cells, cell_labels, 0.17),
+        SamplePool(as_inks(photos), photo_labels, 0.05),
+        SamplePool(printed(digits, fonts), np.tile(np.arange(len(digits)), len(fonts)), 0.035),
+        SamplePool(printed(LETTERS, fonts), NO_SYMBOL, 0.02),
+        SamplePool(synthesis.pairs(cells, len(cells), random), NO_SYMBOL, 0.01),
+    ]
+    for name in "bhmsds", "omniglot":
+        letters, labels, _ = read_archive(data / f"letters/letters-{name}.npz")
+        pools.append(SamplePool(as_inks(letters[np.isin(labels, list(LETTERS))]), NO_SYMBOL, 0.006))
+    return pools
+
+
+def as_inks(greys):
+    """Find the ink in a stack of pictures as the reader does, and give it the blank border that distortion needs."""
+    return np.pad(stretch_contrast(greys)[0], ((0, 0), (1, 1), (1, 1)))
+
+
+def printed(characters, fonts):
+    """Return the ink of each character in each font."""
+    inks = []
+    for font in (ImageFont.truetype(path, FONT_SIZE) for path in fonts):
+        for character in characters:
+            picture = Image.new("L", (3 * FONT_SIZE, 3 * FONT_SIZE))
+            ImageDraw.Draw(picture).text((FONT_SIZE, FONT_SIZE), character, 255, font)
+            inks.append(np.pad(np.asarray(picture.crop(picture.getbbox())) / np.float32(255), 1))
+    return inks
 
 
 def by_writer(path):
@@ -85,36 +127,57 @@ def report(name, judgement, labels):
         print(f"  sure from {threshold}: {1 - sure.mean():.2%} marked, {1 - right[sure].mean():.2%} of the rest wrong")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder that holds mnist/ and pendigits/")
-    parser.add_argument("--validate", action="store_true")
-    parser.add_argument("--rounds", type=int, default=1200)
-    parser.add_argument("--output", type=Path)
-    options = parser.parse_args()
-
-    images = np.pad(read_idx(options.data / "mnist/train-images-idx3-ubyte.gz"), ((0, 0), (1, 1), (1, 1)))
-    images, image_labels = images / np.float32(255), read_idx(options.data / "mnist/train-labels-idx1-ubyte.gz")
-    strokes, stroke_labels, writers = by_writer(options.data / "pendigits/pendigits-orig.tra.gz")
-    i, s = (-HELD_IMAGES, -np.sum(writers > writers.max() - HELD_WRITERS)) if options.validate else (None, None)
-    random = np.random.default_rng(0)
-    samples = sampler(images[:i], image_labels[:i], strokes[:s], stroke_labels[:s], random)
-    recogniser = untrained(list("0123456789"), [192, 128], [512, 256], random)
+def train(recogniser, pools, rounds, rate, random):
     with Progress() as bar:
         task = bar.add_task("Training", total=1)
         train_rounds(
             recogniser,
-            partial(samples.draw_round, ROUND, random),
-            rounds=options.rounds,
-            rate=2e-3,
+            partial(AugmentedSampler(pools, len(digits)).draw_round, ROUND, random),
+            rounds=rounds,
+            rate=rate,
             rng=random,
             progress=lambda done: bar.update(task, completed=done),
         )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds mnist/, pendigits/, continental/ and letters/")
+    parser.add_argument("fonts", type=Path, help="a folder of text fonts (.ttf, .otf), at any depth")
+    parser.add_argument("--validate", action="store_true")
+    parser.add_argument("--start", type=Path, help="a model that has been through the first stage, which is skipped")
+    parser.add_argument("--rounds", type=int, nargs=2, default=(1200, 800), help="of each stage")
+    parser.add_argument("--output", type=Path)
+    options = parser.parse_args()
+    if not (fonts := sorted(options.fonts.rglob("*.[ot]tf"))):
+        parser.error(f"{options.fonts} holds no fonts")
+
+    images = as_inks(read_idx(options.data / "mnist/train-images-idx3-ubyte.gz"))
+    image_labels = read_idx(options.data / "mnist/train-labels-idx1-ubyte.gz")
+    strokes, stroke_labels, writers = by_writer(options.data / "pendigits/pendigits-orig.tra.gz")
+    cells, cell_labels, cell_writers = read_archive(options.data / "continental/continental-train.npz")
+    held = np.isin(cell_writers, HELD_CONTINENTAL) & options.validate
+    used = ~held & ~np.isin(cell_writers, CONTINENTAL_TEST_WRITERS)
+    i, s = (-HELD_IMAGES, -np.sum(writers > writers.max() - HELD_WRITERS)) if options.validate else (None, None)
+
+    random = np.random.default_rng(0)
+    pools = first_pools(images[:i], image_labels[:i], strokes[:s], stroke_labels[:s], random)
+    if options.start:
+        recogniser = load_recogniser(options.start)
+    else:
+        recogniser = untrained(list(digits), [192, 128], [512, 256], random)
+        train(recogniser, pools, options.rounds[0], FIRST_RATE, random)
+    pools += further_pools(as_inks(cells[used]), cell_labels[used], options.data, fonts, random)
+    first = [(network, network.parameters().copy()) for network in (recogniser.quick, recogniser.careful)]
+    train(recogniser, pools, options.rounds[1], SECOND_RATE, random)
+    for network, weights in first:
+        network.set_parameters(KEPT * weights + (1 - KEPT) * network.parameters())
     if options.output or not options.validate:
         recogniser.save(options.output or SHIPPED)
     if options.validate:
         report("MNIST, held back", recogniser.judge(images[i:]), image_labels[i:])
         report("pendigits, held back", recogniser.judge([draw(digit) for digit in strokes[s:]]), stroke_labels[s:])
+        report("continental, held back", recogniser.judge(as_inks(cells[held])), cell_labels[held])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from digit_collections import read_pendigits, read_semeion
+import noron
+from digit_collections import CONTINENTAL_TEST_WRITERS, read_archive, read_pendigits, read_semeion
 from noron.digits.recogniser import SHIPPED, load_recogniser
 from noron.digits.strokes import draw
 from noron.digits.train import synthesis
@@ -101,3 +102,11 @@ def test_the_shipped_model_reads_collections_that_it_never_saw(real_tables):
     assert np.mean(judge(images).best == read_idx(data / "mnist/t10k-labels-idx1-ubyte.gz")) >= 0.996
     assert np.mean(judge([draw(digit) for digit in strokes]).best == stroke_labels) >= 0.99
     assert np.mean(judge(scans).best == scan_labels) >= 0.97
+
+
+def test_the_shipped_model_reads_continental_writers_that_it_never_saw(real_tables):
+    cells, labels, writers = read_archive(real_tables.with_name("digits") / "continental/continental-train.npz")
+    aside = np.isin(writers, CONTINENTAL_TEST_WRITERS)
+    readings = noron.read_digits(cells[aside], single=True)
+    assert np.mean(readings.best == labels[aside]) >= 0.993
+    assert np.mean(readings.sure) >= 0.97
