@@ -16,7 +16,7 @@ CLASSIC = "--classic --hidden 9 --rate 0.2 --epochs 40"
 def samples(folder):
     write_folders(folder / "mine", *printed("017", 3))
     write_folders(folder / "signs", *printed("+x", 1))
-    write_folders(folder / "plus", *printed("+", 1))
+    write_folders(folder / "letter", *printed("A", 1))
     write_idx(folder / "idx", "train", *printed("017", 3))
 
 
@@ -68,7 +68,7 @@ def test_an_unusable_image_is_named_and_the_rest_are_used(run, command):
         ("train mine --classic --rate 0", "rate must be a number above 0"),
         ("train mine --seed -1", "seed"),
         ("train signs --classic", "none for '+', 'x'"),
-        ("train plus", "at least two"),
+        ("train letter", "at least two"),
         ("evaluate signs", "have the labels '+', 'x'"),
         ("evaluate mine --model m.noron", "kind 'table'"),
     ],

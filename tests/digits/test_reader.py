@@ -29,11 +29,12 @@ def written(text):
     return strokes
 
 
-@pytest.mark.parametrize("kind", [kind for kind in STYLES if kind not in ("overlapping", "specks")])
+@pytest.mark.parametrize("kind", STYLES)
 def test_each_kind_of_synthetic_page_is_read(kind):
     pages = [make_page(STYLES[kind], drawn_hand, seed) for seed in range(3)]
     answers = [(noron.read_digits(image).text, text) for image, text in pages]
-    assert sum(found == text for found, text in answers) >= 2, answers
+    assert all(found == text or "?" in found for found, text in answers), answers
+    assert kind == "overlapping" or sum(found == text for found, text in answers) >= 2, answers
 
 
 def test_boxes_are_in_the_pixels_of_a_large_photo():
@@ -69,6 +70,14 @@ def test_a_lone_digit_survives_its_form(form, single):
     digits = [0, 2, 3, 4, 5, 6, 7, 8, 9]  # A straight 1, stretched to a square, is only a block.
     readings = noron.read_digits([form(digit) for digit in digits], single=single)
     assert [found.digit for reading in readings for found in reading.digits] == digits
+
+
+def test_haze_round_a_faint_digit_does_not_change_what_the_network_sees():
+    cell = 255 - np.pad(picture(7, 20, 0), ((4, 40), (4, 40))) // 2
+    haze = np.random.default_rng(0).integers(6, size=cell.shape, dtype=np.uint8) * (cell == 255)
+    clear, hazy = noron.read_digits(np.array([cell, cell - haze]), single=True)
+    assert hazy.text == "7"
+    assert np.allclose(hazy.views(), clear.views())
 
 
 def test_a_stack_reads_as_its_images_do_one_by_one():
@@ -153,6 +162,7 @@ def test_the_real_photos_are_read(real_tables):
     folder = real_tables.parent / "digits" / "photos"
     photos = json.loads((folder / "labels.json").read_text())
     texts = [noron.read_digits(folder / photo["file"]).text for photo in photos]
-    assert (
-        sum(text == "\n".join(map(" ".join, photo["lines"])) for text, photo in zip(texts, photos, strict=True)) >= 13
-    )
+    truths = ["\n".join(map(" ".join, photo["lines"])) for photo in photos]
+    inexact = [text for text, truth in zip(texts, truths, strict=True) if text != truth]
+    assert all("?" in text for text in inexact)
+    assert len(inexact) <= 2

@@ -102,6 +102,17 @@ def test_own_symbols_and_their_recogniser_outlast_a_restart(serve, finish, downl
         assert not any((tmp_path / "recognisers").iterdir())
 
 
+def test_taught_signs_are_read_among_the_built_in_digits(own, finish):
+    minus = [[(5, 50), (55, 51)]]
+    divide = [*minus, [(30, 28)], [(30, 72)]]
+    teach(own.api, "−", minus)
+    teach(own.api, "÷", divide)
+    id = finish(own.api.post("digits/train", json={"kind": "symbols"}), own.api)["result"]["id"]
+
+    strokes = placed(STROKES[8]) + placed(divide, 125) + placed(STROKES[2], 210)
+    assert own.api.post(f"digits/strokes?model={id}", json={"strokes": strokes}).json()["text"] == "8÷2"
+
+
 def test_a_stopped_adaptation_keeps_the_drawings_and_makes_no_recogniser(own, finish):
     teach(own.api, "7", STROKES[7])
     started = own.api.post("digits/train", json={"kind": "adapted"})

@@ -27,7 +27,7 @@ def train(
     model: Annotated[
         Path | None, typer.Option("--model", help="Adapt this model in place of the shipped one.", metavar="MODEL")
     ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Learn from nothing even if the labels are digits.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Learn from nothing even for digits and signs.")] = False,
     classic: Annotated[bool, typer.Option("--classic", help="Train the textbook recogniser.")] = False,
     seed: Annotated[int, typer.Option(help="The same samples and seed give the same model.", metavar="N")] = 0,
     force: Force = False,

@@ -9,7 +9,9 @@ from noron.digits.pages import read_components
 from noron.digits.readings import DigitReading, digits_of
 from noron.digits.recognise import AnyRecogniser
 from noron.digits.recognise.classic import ClassicRecogniser
+from noron.digits.recognise.judgement import knows_symbols
 from noron.digits.segment.components import MAX_COMPONENTS, Box, Component
+from noron.digits.segment.symbols import find_symbols
 from noron.digits.strokes import BROAD_PEN, FINE_PEN, Strokes, draw, lines_of, trace
 from noron.errors import NoronError
 
@@ -47,8 +49,9 @@ def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -
         raise NoronError("digits.too-many-strokes", most=MAX_COMPONENTS)
     sizes = [float(np.ptp(line, axis=0).max()) for line in lines]
     size = float(np.percentile(sizes, _SIZE_PERCENTILE, method="higher"))
+    taught = knows_symbols(recogniser.symbols)
     if not size:
-        return DigitReading("", list, list, recogniser)
+        return whole if taught else DigitReading("", list, list, recogniser)
     scale = min(_DIGIT_HEIGHT / size, _MAX_STROKE_SIZE / max(sizes))
     if np.prod((most - least) * scale + _DIGIT_HEIGHT) > _MAX_AREA:
         raise NoronError("digits.strokes-far-apart")
@@ -59,11 +62,15 @@ def read_drawing(strokes: Strokes, recogniser: AnyRecogniser, *, single: bool) -
     def placed(box: Box) -> Box:
         return _around(*((np.reshape(box, (2, 2)) - _MARGIN) / scale + least))
 
-    page = read_components(_crossings_joined(components), recogniser, placed, pen_lifts=True)
+    page = read_components(find_symbols(_crossings_joined(components), recogniser), recogniser, placed, pen_lifts=True)
+    if taught and not page.digits:
+        return whole
     # One digit is drawn more finely on its own, and its strokes may lie far enough apart to pass for several.
     apart = all(left.box[2] <= right.box[0] or left.box[3] <= right.box[1] for left, right in pairwise(page.digits))
     in_a_row = len(page.digits) > 1 and most[0] - least[0] > _MAX_DIGIT_ASPECT * (most[1] - least[1])
-    convincing = in_a_row or (page.digits and apart and all(digit.sure for digit in page.digits))
+    # The parts of a taught symbol may well be symbols themselves, as those of = and % are.
+    plain = isinstance(digits[0].digit, int)
+    convincing = in_a_row or (plain and page.digits and apart and all(digit.sure for digit in page.digits))
     return whole if page.text in map(str, page.digits) or (digits[0].sure and not convincing) else page
 
 

@@ -33,6 +33,7 @@ _MAX_MERGED_HEIGHT = 1.4  # Times the tallest confident digit.
 
 # Confidence.
 _SUSPECT_CONFIDENCE = 0.97  # The least for a sure answer on suspect ink.
+_CUT_CONFIDENCE, _TANGLED_CONFIDENCE = 0.99, 0.9995  # Of the many cuts that are tried, some read well by chance.
 _CROP_CONFIDENCE = 0.5  # The least for taking a small picture to be one digit.
 
 # Width over height, above which ink is suspect.
@@ -110,9 +111,10 @@ def read_components(
     lines = _without_surroundings(lines, digits)
     glyphs = [(glyph, number) for line in lines for number in line for glyph in number if not glyph.mark]
     areas = areas_of(components)
+    scraps = not confident and sum(digits[glyph.component].sure for glyph, _ in glyphs) < len(glyphs) / 2
     for glyph, number in glyphs:
         digit = digits[glyph.component]
-        streak = digit.digit == 1 and _may_be_a_streak(glyph.component, number, confident, int(areas.sum()))
+        streak = digit.digit == 1 and (scraps or _may_be_a_streak(glyph.component, number, confident, int(areas.sum())))
         speck = is_speck(glyph.component, areas, len(glyphs))
         if streak or speck or not _is_credible(glyph, digit, proven=bool(confident)):
             digits[glyph.component] = replace(digit, sure=False)
@@ -127,7 +129,10 @@ def read_components(
 def _is_credible(glyph: Glyph, digit: Digit, *, proven: bool) -> bool:
     """Ask more of ink that may hold some of a neighbour, or be clutter on a page not ``proven`` to be written on."""
     component = glyph.component
-    suspect = glyph.cut or component.width > _DIGIT_ASPECT * component.height or (component.stray and not proven)
+    wide = component.width > _DIGIT_ASPECT * component.height
+    if glyph.cut:
+        return digit.confidence >= (_TANGLED_CONFIDENCE if glyph.tangled or wide else _CUT_CONFIDENCE)
+    suspect = wide or (component.stray and (digit.digit == 1 or not proven))
     return digit.confidence >= _SUSPECT_CONFIDENCE or not suspect
 
 

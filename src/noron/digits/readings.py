@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from noron.arrays import Flags
 from noron.digits.recognise import AnyRecogniser
 from noron.digits.recognise.classic import ClassicRecogniser
-from noron.digits.recognise.judgement import UNSURE, Judgement
+from noron.digits.recognise.judgement import UNSURE, Judgement, is_digit
 from noron.digits.segment.components import Box, Ink
 
 
@@ -98,7 +98,7 @@ class DigitReading:
 
 def names_of(recogniser: AnyRecogniser) -> list[int | str]:
     """Return a recogniser's symbols, with the digits among them as integers."""
-    return [int(symbol) if len(symbol) == 1 and symbol in "0123456789" else symbol for symbol in recogniser.symbols]
+    return [int(symbol) if is_digit(symbol) else symbol for symbol in recogniser.symbols]
 
 
 def digits_of(judgement: Judgement, boxes: Sequence[Box], recogniser: AnyRecogniser) -> list[Digit]:

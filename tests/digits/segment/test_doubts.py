@@ -56,12 +56,12 @@ def test_the_broken_end_of_a_stroke_is_no_point():
     assert noron.read_digits(page).text in ("45", "4?5")
 
 
-def test_tightly_written_decimals_are_seldom_wrong_without_a_sign():
-    assert len(silent_mistakes(STYLES["tight decimals"], range(30))) <= 1
+def test_tightly_written_decimals_are_right_or_marked():
+    assert not silent_mistakes(STYLES["tight decimals"], range(30))
 
 
-def test_overlapping_digits_are_seldom_wrong_without_a_sign():
-    assert len(silent_mistakes(STYLES["overlapping"], range(30))) <= 1
+def test_overlapping_digits_are_right_or_marked():
+    assert not silent_mistakes(STYLES["overlapping"], range(30))
 
 
 @pytest.mark.parametrize("digits", ["72", "16", "23"])

@@ -35,7 +35,7 @@ def test_every_form_of_the_same_samples_gives_the_same_scores(tmp_path):
 def test_the_scores_agree_with_scikit_learn_and_scipy():
     model = noron.train_digits(printed(DIGITS, 1), classic=noron.ClassicSettings(epochs=100)).recogniser
     data = printed(DIGITS, 6, seed=1)
-    judgement, truth = model.judge(read_labelled(data).inks), np.array(data[1], int)
+    judgement, truth = noron.read_digits(data[0], single=True, model=model), np.array(data[1], int)
     right = judgement.best == truth
 
     scores = noron.evaluate_digits(data, model=model)

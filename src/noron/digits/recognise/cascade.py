@@ -12,6 +12,8 @@ from noron.arrays import Floats
 from noron.digits.recognise.features import (
     FEATURES,
     FRAMINGS,
+    SIGN_FRAMINGS,
+    Framing,
     Inks,
     extract_features,
     image_moments,
@@ -42,6 +44,7 @@ class CascadeHeader(msgspec.Struct):
     symbols: Annotated[list[str], msgspec.Meta(min_length=1)]
     quick: list[int]
     careful: list[int]
+    signs: bool = False
 
 
 def architecture(views: int, hidden: Sequence[int], symbols: int, *, dropout: float = 0.0) -> Architecture:
@@ -60,6 +63,8 @@ class Recogniser:
         What it can name, in the order of its outputs.
     quick, careful : Network
         The first sees one normalised view of every symbol. The second sees all the views of the doubtful ones.
+    signs : bool
+        Whether those views keep flat symbols flat, as they do once any but digits have been taught.
 
     Examples
     --------
@@ -72,6 +77,12 @@ class Recogniser:
     symbols: list[str]
     quick: Network
     careful: Network
+    signs: bool = False
+
+    @property
+    def framings(self) -> Sequence[Framing]:
+        """How each view is normalised."""
+        return SIGN_FRAMINGS if self.signs else FRAMINGS
 
     def judge(self, inks: Inks) -> Judgement:
         """Name each ink: a 2-D array of any size, from 0 for paper to 1 for ink, that holds one symbol."""
@@ -84,7 +95,7 @@ class Recogniser:
     def views(self, inks: Inks) -> Floats:
         """Return the small pictures that the networks are shown first (n x 32 x 32), from 0 to 1."""
         packed = pack(inks)
-        views = normalise(packed, image_moments(packed), FRAMINGS[0])
+        views = normalise(packed, image_moments(packed), self.framings[0])
         pictures: Floats = views / views.max(axis=(1, 2), keepdims=True, initial=1e-12)
         return pictures
 
@@ -92,15 +103,15 @@ class Recogniser:
         """Write the model, with its weights in half precision. It takes ``force`` to replace anything but a model."""
         check_output(path, force=force, replaceable=storage.is_replaceable)
         networks = {"quick": self.quick, "careful": self.careful}
-        hidden = [list(network.architecture.sizes[1:-1]) for network in networks.values()]
+        quick, careful = [list(network.architecture.sizes[1:-1]) for network in networks.values()]
         arrays = {name: network.parameters().astype(np.float16) for name, network in networks.items()}
-        storage.save(path, KIND, CascadeHeader(self.symbols, *hidden), arrays)
+        storage.save(path, KIND, CascadeHeader(self.symbols, quick, careful, self.signs), arrays)
 
     def _probabilities(self, packed: ImageBatch) -> Floats:
-        features = extract_features(packed, FRAMINGS[:1])
+        features = extract_features(packed, self.framings[:1])
         probabilities = self.quick.predict(features)
         if len(doubtful := np.flatnonzero(probabilities.max(axis=1) < _EARLY_EXIT)):
-            further = extract_features(select(packed, doubtful), FRAMINGS[1:])
+            further = extract_features(select(packed, doubtful), self.framings[1:])
             second = self.careful.predict(np.hstack([features[doubtful], further]))
             probabilities[doubtful] += _CAREFUL_WEIGHT * (second - probabilities[doubtful])
         probabilities[features.max(axis=1) == 0] = 0  # Blank paper.
@@ -119,4 +130,5 @@ def assemble(description: CascadeHeader, arrays: storage.Arrays) -> Recogniser:
         return built
 
     quick = network(1, description.quick, arrays["quick"])
-    return Recogniser(description.symbols, quick, network(len(FRAMINGS), description.careful, arrays["careful"]))
+    careful = network(len(FRAMINGS), description.careful, arrays["careful"])
+    return Recogniser(description.symbols, quick, careful, description.signs)

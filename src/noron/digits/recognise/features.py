@@ -1,7 +1,7 @@
 """What the networks see: moment normalisation of a symbol's place and size, then gradient direction features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,13 +21,19 @@ _STEEPEST_SLANT = 1.0
 
 @dataclass(frozen=True)
 class Framing:
-    """A way to normalise: the ratio of the sides is raised to the power ``aspect``, and slant may be taken out."""
+    """A way to normalise: the ratio of the sides is raised to the power ``aspect``, and slant may be taken out.
+
+    Ink is taken to be at least ``flattest`` times as tall as it is wide.
+    """
 
     aspect: float
     upright: bool
+    flattest: float = 0
 
 
 FRAMINGS = Framing(aspect=0.5, upright=False), Framing(aspect=0.15, upright=True)
+# Stretching a flat sign to the height of a digit would push the dots of ÷ out of the view.
+SIGN_FRAMINGS = tuple(replace(framing, flattest=0.7) for framing in FRAMINGS)
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,9 @@ def resample_views(packed: ImageBatch, x: Floats, y: Floats, step_x: Floats, ste
 
 def normalise(packed: ImageBatch, moments: ImageMoments, framing: Framing) -> Floats:
     """Centre each ink and size it by its second moments, which a stray tail sways less than it does a box."""
-    slant = np.clip(moments.xy / moments.yy, -_STEEPEST_SLANT, _STEEPEST_SLANT) * framing.upright
-    width, height = np.sqrt(moments.xx - 2 * slant * moments.xy + slant**2 * moments.yy), np.sqrt(moments.yy)
+    yy = np.maximum(moments.yy, framing.flattest**2 * moments.xx)
+    slant = np.clip(moments.xy / yy, -_STEEPEST_SLANT, _STEEPEST_SLANT) * framing.upright
+    width, height = np.sqrt(moments.xx - 2 * slant * moments.xy + slant**2 * moments.yy), np.sqrt(yy)
     longer = np.maximum(width, height)
     step_x, step_y = (side / (_SPREAD * (side / longer) ** framing.aspect) for side in (width, height))
     return resample_views(packed, moments.x, moments.y, step_x, step_y, slant)

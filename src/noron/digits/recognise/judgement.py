@@ -1,10 +1,20 @@
 """What either recogniser says of some inks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from noron.arrays import Flags, Floats, Integers
 
 UNSURE = "?"  # Stands in a text for an answer that is not sure.
+
+
+def is_digit(symbol: str) -> bool:
+    return len(symbol) == 1 and symbol in "0123456789"
+
+
+def knows_symbols(symbols: Iterable[str]) -> bool:
+    """Say whether a recogniser with these symbols has been taught any but digits."""
+    return not all(map(is_digit, symbols))
 
 
 @dataclass(frozen=True)

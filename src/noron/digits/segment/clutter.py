@@ -22,6 +22,7 @@ _TALLEST_ONE = 1.1  # This and the lengths below are in digit heights.
 # Clutter.
 _TOWERING, _DWARFING = 3, 8  # Beside something dwarfing, a lone digit is itself the speck.
 _UNDERLINE_WIDTH, _UNDERLINE_ASPECT, _UNDERLINE_HEIGHT = 1.3, 6, 0.5
+_SYMBOL_SIZE = 0.5  # A taught sign may be this small beside the digits.
 _SECTORS, _ENCIRCLING_SECTORS = 16, 14
 
 
@@ -92,7 +93,7 @@ def remove_clutter(components: list[Component], digits: list[Component]) -> list
         )
 
     frames = {c for c in components if c.height > heights.min() and surrounds(c)}
-    own = [digit.height for digit in digits if digit not in frames]
+    own = [digit.height / (_SYMBOL_SIZE if digit.symbol else 1) for digit in digits if digit not in frames]
     height, tallest = weighted_median(own, own), max(own)
 
     def is_clutter(component: Component) -> bool:

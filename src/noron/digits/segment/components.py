@@ -56,7 +56,8 @@ class Component:
 
     ``left``, ``top``, ``width`` and the like are measured on the axes ``along`` and ``down``, which are x and y turned
     clockwise by ``angle``, in radians. ``strength`` is each pixel's ink, from 0 to 1. A ``stray`` component is at
-    an edge, pale or like a printed rule, so it may be no writing at all.
+    an edge, pale or like a printed rule, so it may be no writing at all. A ``symbol`` is the whole of one that
+    a user has taught. It counts as at least as tall as it is wide, since writing is everywhere measured by its height.
     """
 
     x: NDArray[np.intp]
@@ -64,6 +65,7 @@ class Component:
     strength: Ink
     stray: bool = False
     angle: float = 0.0
+    symbol: bool = False
 
     @classmethod
     def union(cls, components: Sequence[Self]) -> Self:
@@ -115,11 +117,15 @@ class Component:
 
     @cached_property
     def top(self) -> float:
-        return float(self.down.min())
+        return float(self.down.min()) - self._headroom
 
     @cached_property
     def bottom(self) -> float:
-        return float(self.down.max()) + 1
+        return float(self.down.max()) + 1 + self._headroom
+
+    @property
+    def _headroom(self) -> float:
+        return max(self.width - float(np.ptp(self.down)) - 1, 0) / 2 if self.symbol else 0
 
     @property
     def width(self) -> float:

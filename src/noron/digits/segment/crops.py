@@ -19,8 +19,7 @@ from noron.digits.segment.components import (
     find_components,
     vote_weight,
 )
-
-Flags = Flags
+from noron.digits.segment.symbols import is_low, stacks
 
 AMBIGUOUS_LIGHTNESS = 0.2  # A crop whose lightness is this near to a half may be mostly ink.
 
@@ -36,6 +35,7 @@ _CLUSTER_GAP = 0.3  # In sizes of the largest component.
 _DENOISE_LEVEL = 0.35
 _LABEL_LEVEL = 0.3
 _BOX_LEVEL = 0.25
+_HAZE_LEVEL = 0.1
 
 
 class InkCandidate(NamedTuple):
@@ -71,7 +71,7 @@ def close_crops(grey: Grey, *, any_layout: bool = False) -> list[InkCandidate]:
     return [
         InkCandidate(ink, enlarged(boxes_of(ink[None])[0].tolist(), factor, grey), handicap)
         for ink, handicap in inks
-        if any_layout or _fills_frame(ink, least)
+        if any_layout or _fills_frame(ink, least) or (clean and _is_wide_sign(ink))
     ]
 
 
@@ -96,7 +96,8 @@ def _largest_symbol(grey: Grey) -> InkCandidate:
     main = max(components, key=lambda component: vote_weight(component) * len(component))
     components = [c for c in components if c is main or not c.stray]
     groups = cluster_components(components, _CLUSTER_GAP * max(main.width, main.height))
-    symbol = Component.union(next(group for group in groups if main in group))
+    parts = {c for group in groups + stacks(components) if main in group for c in group}
+    symbol = Component.union([c for c in components if c in parts])
     box = enlarged(symbol.box, factor, grey)
     if factor == 1 or (size := max(symbol.width, symbol.height)) >= CROP_SIDE / 2:
         return InkCandidate(symbol.ink(), box)
@@ -122,9 +123,12 @@ def stretch_contrast(greys: Grey) -> tuple[Ink, Flags, NDArray[np.float32]]:
     levels = flat ^ (light * np.uint8(255))[:, None]
     levels -= np.where(light, ~high, low)[:, None]
     bare = (levels <= (span // 50)[:, None]).view(np.uint8).sum(axis=1, dtype=np.uint32)
+    clean = bare >= flat.shape[1] / 4
+    # Haze all over a roomy cell can outweigh a thin stroke, and so misplace the symbol's centre and size.
+    levels *= levels > (span * clean * _HAZE_LEVEL).astype(np.uint8)[:, None]
     inks = levels.astype(np.float32)
     inks *= (np.float32(1) / span)[:, None]
-    return inks.reshape(greys.shape), bare >= flat.shape[1] / 4, lightness
+    return inks.reshape(greys.shape), clean, lightness
 
 
 def _fills_frame(ink: Ink, least: float) -> bool:
@@ -140,6 +144,17 @@ def _fills_frame(ink: Ink, least: float) -> bool:
     if inked[[0, -1]].mean() + inked[:, [0, -1]].mean() > _INKED_BORDER:  # A desk all round a sheet.
         return False
     return height >= least * len(inked) and all(rows.stop - rows.start < height / 2 for rows, _ in others)
+
+
+def _is_wide_sign(ink: Ink) -> bool:
+    """Say whether the ink is one stack of bars and dots, so wide that on a page it would be erased as a rule."""
+    inked = ink > _LABEL_LEVEL
+    labels, count = ndimage.label(inked, EIGHT_CONNECTED)
+    columns = inked.any(axis=0)
+    if count >= _TOO_MANY_PARTS or columns.mean() < _FILL_IF_CLEAN or columns.all():
+        return False
+    parts = [Component(x, y, ink[y, x]) for y, x in ndimage.value_indices(labels, ignore_value=0).values()]
+    return all(map(is_low, parts)) and stacks(parts) == [parts]
 
 
 def boxes_of(inks: Ink) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ from noron.digits.segment.components import Component, weighted_median
 from noron.digits.segment.glyphs import MAX_MARK_HEIGHT, Glyph, LineMetrics
 from noron.digits.segment.lines import FULL_HEIGHT, TextLine
 from noron.digits.segment.separators import review_separators
-from noron.digits.segment.splitting import digit_costs, split_touching_digits
+from noron.digits.segment.splitting import digit_costs, is_tangled, split_touching_digits
 
 # Rotating the digits with their line.
 _MIN_SKEW = math.radians(7)
@@ -48,6 +48,10 @@ _DASH_TOP, _DASH_BOTTOM = -0.28, 0.3
 _DASH_MIN_WIDTH, _DASH_MAX_WIDTH, _DASH_ASPECT = 0.25, 1.2, 2.2
 _DASH_COST = 0.2
 
+# Taught symbols.
+_SYMBOL_WEIGHT = 0.2  # In the measures of a line, since signs are often smaller than digits.
+_MIN_SYMBOL = 0.2  # Anything smaller may be dirt.
+
 # The gap that ends a number grows with the line's usual gap, within limits.
 _MARK_ADVANCE, _DIGIT_ADVANCE = 0.25, 0.5  # The least room that each takes: a 1 takes more than it fills.
 _SPACE_BASE, _SPACE_PER_GAP = 0.55, 1.3
@@ -65,7 +69,10 @@ def decode_line(line: TextLine, recogniser: AnyRecogniser, *, pen_lifts: bool) -
         pieces.sort(key=lambda piece: piece.rotated(line.angle).centre[0])
         cost, glyphs = _best_grouping(pieces, metrics, recogniser)
         cut = set(pieces).difference(components)
-        glyphs = [replace(glyph, cut=glyph.component in cut) for glyph in glyphs]
+        glyphs = [
+            replace(glyph, cut=True, tangled=is_tangled(glyph.component, cut)) if glyph.component in cut else glyph
+            for glyph in glyphs
+        ]
         readings.append((cost + _ROTATION_COST * bool(turn), glyphs, metrics))
     _, glyphs, metrics = min(readings, key=lambda reading: reading[0])
     numbers = _split_at_gaps(glyphs, metrics)
@@ -73,7 +80,7 @@ def decode_line(line: TextLine, recogniser: AnyRecogniser, *, pen_lifts: bool) -
 
 
 def _line_metrics(line: TextLine, turn: float, pen_lifts: bool) -> LineMetrics:
-    weights = [len(body) for body in line.bodies]
+    weights = [len(body) * (_SYMBOL_WEIGHT if body.symbol else 1) for body in line.bodies]
     heights = [body.rotated(turn).height for body in line.bodies]
     height = weighted_median(heights, weights)
     full = [body for body, own in zip(line.bodies, heights, strict=True) if own >= FULL_HEIGHT * height]
@@ -91,8 +98,9 @@ def _absorb_specks(line: TextLine, metrics: LineMetrics, turn: float) -> list[Co
     for speck in (c for c in components if len(c) < least):
         nearest = [groups[at] for at in np.argsort(abs(middles - speck.centre[0]))[:3]]
         gaps = [speck.gap(group[0]) for group in nearest]
-        if min(gaps) < _SPECK_REACH * metrics.stroke_width:
-            nearest[gaps.index(min(gaps))].append(speck)
+        group = nearest[gaps.index(min(gaps))]
+        if min(gaps) < _SPECK_REACH * metrics.stroke_width and not group[0].symbol:
+            group.append(speck)
     return [Component.union(group) for group in groups]
 
 
@@ -102,7 +110,10 @@ def _best_grouping(
     """Group neighbours into digits, marks and dirt at the least cost, by dynamic programming."""
     groups: dict[tuple[int, int], tuple[Component, float]] = {}
     for start, first in enumerate(components):
-        groups[start, start + 1] = first, 0.0
+        # A bar that all but touches a digit is likelier a stroke of it, as on a 5, than a taught minus.
+        beside = components[max(start - 1, 0) : start] + components[start + 1 : start + 2]
+        loose_end = first.symbol and any(first.gap(other) < _NEAR * metrics.height + 1 for other in beside)
+        groups[start, start + 1] = first, _LOOSE_END_COST * loose_end
         for end in range(start + 2, min(start + _MAX_PARTS, len(components)) + 1):
             joined = Component.union(components[start:end])
             if joined.width > _MAX_JOINED_WIDTH * metrics.height:
@@ -142,6 +153,9 @@ def _other_readings(
     height, width = component.height / metrics.height, component.width / metrics.height
     if height >= MAX_MARK_HEIGHT and not component.stray:
         return []
+    if component.symbol and height > _MIN_SYMBOL:
+        mark = metrics.separator(component)
+        return [(0, [Glyph(component, mark)])] if mark else []
     top, bottom = metrics.levels(component)
     options: list[tuple[float, list[Glyph]]] = []
     gap = min((component.gap(other) for other in neighbours), default=np.inf)

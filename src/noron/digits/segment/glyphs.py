@@ -18,6 +18,7 @@ class Glyph:
     component: Component
     mark: str = ""
     cut: bool = False  # It was cut from a digit that it touched.
+    tangled: bool = False  # They overlapped, so that either may have been left with strokes of the other.
 
 
 LineGlyphs = list[list[Glyph]]

@@ -191,7 +191,8 @@ def _without_outliers(chains: list[list[Component]], fragments: list[Component])
     height = _height([body for chain in chains for body in chain for _ in range(int(vote_weight(body)) // 8 + 1)])
     kept = []
     for chain in chains:
-        if _height(chain) < (_MIN_SHORT_LINE if len(chain) <= 2 else _MIN_LINE) * height:
+        low = _height(chain) < (_MIN_SHORT_LINE if len(chain) <= 2 else _MIN_LINE) * height
+        if low and not any(body.symbol for body in chain):
             fragments += chain
             continue
         own, middle = _height(chain), np.median([body.centre[1] for body in chain])

@@ -38,7 +38,9 @@ def merge_broken_digits(components: list[Component], recogniser: AnyRecogniser, 
 
 
 def _stacked(components: list[Component]) -> list[tuple[Component, Component]]:
-    strokes = [c for c in components if max(c.width, c.height) > max(2 * c.stroke_width, 4) and not c.stray]
+    strokes = [
+        c for c in components if max(c.width, c.height) > max(2 * c.stroke_width, 4) and not (c.stray or c.symbol)
+    ]
     left, top, right, bottom = np.array([c.box for c in strokes]).reshape(-1, 4).T
     pairs = []
     for upper in strokes:

@@ -17,6 +17,7 @@ from noron.digits.segment.components import (
     vote_weight,
     weighted_median,
 )
+from noron.digits.segment.symbols import find_symbols
 from noron.errors import NoronError
 
 # Scale.
@@ -38,11 +39,11 @@ def find_writing(
     """Return the components, and by how much they are shrunk. Most are found on ``small``, shrunk by ``factor``."""
     ruled = flat_field(small, light_paper=light_paper)
     page = remove_rules(ruled)
-    components = _components_without_shadows(page, recogniser)
+    components = find_symbols(_components_without_shadows(page, recogniser), recogniser)
     least = max(max(small.shape) / _MAX_PAGE_SIDE, _MIN_LEGIBLE_HEIGHT)
     # Rules that are as dark as the ink, or leave no digit, may have been rows of small digits.
     suspect = page.rules and (page.rules >= page.contrast.max() or not confident_digits(components, recogniser))
-    views = components, find_components(ruled) if suspect else []
+    views = components, find_symbols(find_components(ruled), recogniser) if suspect else []
     heights = [height for marks in views if (height := _usual_height(marks, least)) < least]
     if not heights and factor > _MAX_SAFE_FACTOR and not confident_digits(components, recogniser):
         finer = block_mean(grey, _MAX_SAFE_FACTOR)
@@ -52,7 +53,7 @@ def find_writing(
 
     inked = ruled.contrast > faintest_ink(ruled)
     page, scale = flat_field_in_tiles(grey, inked, max(heights) * factor, light_paper=light_paper)
-    closer = confirm_strays(find_components(page), recogniser)
+    closer = find_symbols(confirm_strays(find_components(page), recogniser), recogniser)
     large = factor * sum(digit.height for digit in confident_digits(components, recogniser) if digit.height >= least)
     found = scale * sum(digit.height for digit in confident_digits(closer, recogniser))
     if found < large or not (found or in_rows(closer) or sum(c.stray for c in closer) < len(closer) / 2):

@@ -16,6 +16,7 @@ from noron.digits.segment.glyphs import COMMA_ASPECT, Glyph, LineMetrics
 
 # Gaps beside a mark.
 _MAX_BREAK = 0.15  # The widest gap in a broken stroke.
+_WIDE_BREAK = 0.25  # Allowed for a point that is shapeless, or lies under its digit.
 _CROWDED = 0.25  # A mark this near to the next digit may have been pushed into its own.
 _SQUEEZED = 0.13  # A point between digits this close has no room to stand free.
 _MIN_CLEARANCE = 0.04  # A mark's middle is at least this far out from its digit.
@@ -50,6 +51,10 @@ _RING_RADIUS, _RING_HALF_WIDTH = 1.45, 0.25  # In radii of the point.
 _SQUEEZED_SWELLINGS, _SQUEEZED_CONTACTS = (1.3, 2.2), (0.16, 0.33)  # More swelling excuses more contact.
 _MIN_SWELLING, _MAX_CONTACT = 1.7, 0.2  # The plain end of a stroke has a contact of 0.22, and a bend twice that.
 
+# A point merged with a 1.
+_STEM_TOP, _MIN_STEM_ROWS = 0.6, 6
+_LUMP_WIDTH = 0.05
+
 
 def review_separators(number: list[Glyph], metrics: LineMetrics, recogniser: AnyRecogniser) -> list[Glyph]:
     """Split off a comma or point that has merged with a digit, and put ``?`` for one that may be no mark."""
@@ -60,15 +65,21 @@ def review_separators(number: list[Glyph], metrics: LineMetrics, recogniser: Any
         ]
     for at, glyph in enumerate(number):
         for side in -1, 1:
-            between = 0 <= at + side < len(number) and not glyph.mark and not number[at + side].mark
+            between = 0 <= at + side < len(number) and _are_digits(glyph, number[at + side])
             if between and (pair := _split_off_mark(glyph, number[at + side].component, side, metrics, recogniser)):
                 return number[:at] + pair[::side] + number[at + 1 :]
     for at, (before, after) in enumerate(pairwise(number), 1):
-        if not (before.mark or after.mark) and (
+        if _are_digits(before, after) and (
             point := _merged_point(before.component, after.component, metrics.height)
+            or _point_on_a_one(before.component, 1)
+            or _point_on_a_one(after.component, -1)
         ):
             return [*number[:at], Glyph(point, UNSURE), *number[at:]]
     return number
+
+
+def _are_digits(*glyphs: Glyph) -> bool:
+    return not any(glyph.mark or glyph.component.symbol for glyph in glyphs)
 
 
 def _may_be_no_mark(glyph: Glyph, number: list[Glyph], metrics: LineMetrics, recogniser: AnyRecogniser) -> bool:
@@ -79,7 +90,8 @@ def _may_be_no_mark(glyph: Glyph, number: list[Glyph], metrics: LineMetrics, rec
     digit = min((other.component for other in number if not other.mark), key=mark.gap)
     if len(mark) < min(_SPECK_AREA * metrics.stroke_width**2, (_SPECK_SIDE * metrics.height) ** 2):
         return True
-    if mark.gap(digit) > _MAX_BREAK * metrics.height:
+    free = glyph.mark == "," or (_is_dot(mark, metrics) and _clearance(mark, digit, metrics) > -_MIN_CLEARANCE)
+    if mark.gap(digit) > (_MAX_BREAK if free else _WIDE_BREAK) * metrics.height:
         return False
     shapely = _is_dot(mark, metrics) if glyph.mark == "." else metrics.levels(mark)[1] > _COMMA_BOTTOM
     ends_a_one = digit.width < _ONE_WIDTH * metrics.height and mark.top > digit.bottom - _MIN_CLEARANCE * metrics.height
@@ -140,6 +152,19 @@ def _merged_point(before: Component, after: Component, height: float) -> Compone
         if squeezed or (swelling > _MIN_SWELLING and contact < _MAX_CONTACT):
             return pair.part(away < 1)
     return None
+
+
+def _point_on_a_one(one: Component, side: int) -> Component | None:
+    """Return a lump on the left (-1) or right (1) of a straight stem's foot. A 1's own base lies on both sides."""
+    rise = (one.bottom - one.down) / one.height
+    stem, foot = (rise > _POINT_BAND) & (rise < _STEM_TOP), rise < _POINT_BAND
+    if one.width > _ONE_WIDTH * one.height or len(np.unique(rise[stem])) < _MIN_STEM_ROWS or not foot.any():
+        return None
+    out = side * (one.along - np.polyval(np.polyfit(rise[stem], one.along[stem], 1), rise))
+    edge = abs(out[stem]).max()
+    reach = max(_LUMP_WIDTH * one.height, edge)
+    lump = out[foot].max() > edge + reach and out[foot].min() > -edge - reach / 2
+    return one.part(foot & (out > edge)) if lump else None
 
 
 def _is_dot(component: Component, metrics: LineMetrics) -> bool:

@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from noron.digits.recognise import AnyRecogniser
-from noron.digits.segment.components import Component
+from noron.digits.segment.components import EIGHT_CONNECTED, Component
 
 # What is worth cutting. Lengths, here and below, are in digit heights.
 _MIN_WIDTH, _MIN_LONE_WIDTH = 0.6, 0.9  # A narrow mark on its own is likelier a letter than two digits.
@@ -28,6 +29,7 @@ _CONFIDENCE_FLOOR = 0.01
 _LOW_COST, _LOW = 8, 0.65  # For each digit height beyond the limit, as are the next two.
 _WIDE_COST, _WIDE = 4, 1.2
 _TALL_COST, _TALL = 3, 1.5
+_LOW_SYMBOL = 0.25
 _MAX_PIECE_COST = 0.5  # A letter or a scribble is better left as one unknown than cut into doubtful digits.
 _CUT_COST = 0.7
 _COST_OF_A_ONE = 1.8  # Any stroke cut from a letter looks like a 1.
@@ -48,7 +50,7 @@ def _costs_and_symbols(
     surprise = -np.log(judgement.confidence + _CONFIDENCE_FLOOR)
     heights, widths = np.array([(c.height, c.width) for c in components]).T / height
     odd = (
-        _LOW_COST * np.maximum(_LOW - heights, 0)
+        _LOW_COST * np.maximum(np.where([c.symbol for c in components], _LOW_SYMBOL, _LOW) - heights, 0)
         + _WIDE_COST * np.maximum(widths - _WIDE, 0)
         + _TALL_COST * np.maximum(heights - _TALL, 0)
     )
@@ -62,11 +64,25 @@ def split_touching_digits(components: list[Component], recogniser: AnyRecogniser
         c for c in components if least < c.width / height < _MAX_WIDTH and _MIN_HEIGHT < c.height / height < _MAX_HEIGHT
     ]
     costs = zip(sized, digit_costs(sized, recogniser, height), strict=True)
-    doubtful = {c: whole_cost for c, whole_cost in costs if whole_cost > _CUT_COST}
+    doubtful = {c: whole_cost for c, whole_cost in costs if whole_cost > _CUT_COST and not c.symbol}
     if len(doubtful) > max(_MAX_DOUBTFUL, _MAX_DOUBTFUL_SHARE * len(sized)):
         return components
     pieces = {c: _pieces(c, whole_cost, recogniser, height) for c, whole_cost in doubtful.items()}
     return [piece for c in components for piece in pieces.get(c, [c])]
+
+
+def is_tangled(piece: Component, pieces: set[Component]) -> bool:
+    """Say whether a piece meets another in several places. Digits that only touch do so in one."""
+    left, top, right, bottom = piece.box
+    for other in pieces - {piece}:
+        near = (other.x >= left - 1) & (other.x <= right) & (other.y >= top - 1) & (other.y <= bottom)
+        if near.any():
+            inked = np.zeros((bottom - top + 2, right - left + 2), bool)
+            inked[other.y[near] - top + 1, other.x[near] - left + 1] = True
+            met = ndimage.binary_dilation(inked, EIGHT_CONNECTED)[piece.y - top + 1, piece.x - left + 1]
+            if met.any() and piece.part(met).part_labels().max() > 1:
+                return True
+    return False
 
 
 def _pieces(component: Component, whole_cost: float, recogniser: AnyRecogniser, height: float) -> list[Component]:

@@ -28,7 +28,7 @@ _KNOT_SHIFT = 1.5  # In pixels.
 
 # Another pen, and one that skips. Pairs are ranges to draw from.
 _BLUR_SIGMAS = (0.6, 1.7)
-_CUT_LEVELS = (0.12, 0.62)
+_CUT_LEVELS, _THICKENING_LEVELS = (0.12, 0.62), (0.05, 0.2)
 _EDGE_SLOPES = (2, 7)
 _SKIP_KNOTS, _SKIP_CLIP, _SKIP_DEPTH = 14, 1.2, 0.7
 
@@ -39,20 +39,21 @@ _FILLINGS, _MAX_STRETCH = (-0.7, 2.5), 6  # Clipped: 0 keeps the proportions, an
 _THRESHOLDS = (0.15, 0.55)
 
 
-def distort(packed: ImageBatch, rng: np.random.Generator, *, severity: float = 1.0) -> ImageBatch:
+def distort(packed: ImageBatch, rng: np.random.Generator, *, severity: float = 1.0, dotted: bool = False) -> ImageBatch:
     """Return a fresh variant of each ink, whose outermost pixels must be blank. Now and then it is the ink itself.
 
     The inks of one call share the kind of pen and scanner, so call it on a few dozen at a time.
+    If they may be ``dotted``, no ink is worn away, which would turn ÷ into a minus.
     """
     if rng.random() < _P_UNCHANGED:
         return packed
     inks = _elastic(packed, rng, strength=severity * rng.uniform(*_STRENGTHS))
     if rng.random() < _P_OTHER_PEN * severity:
-        inks = _with_another_pen(inks, rng)
-    if rng.random() < _P_SKIPPING_PEN * severity:
+        inks = _with_another_pen(inks, rng, _THICKENING_LEVELS if dotted else _CUT_LEVELS)
+    if rng.random() < _P_SKIPPING_PEN * severity and not dotted:
         inks *= _smooth_noise(len(inks), _SKIP_KNOTS, rng).clip(-_SKIP_CLIP, 0) * _SKIP_DEPTH + 1
     if rng.random() < _P_SCANNED:
-        inks = _scanned(inks, rng)
+        inks = _scanned(inks, rng, keep_greys=dotted)
     return pack(inks)
 
 
@@ -76,21 +77,21 @@ def _narrowness(xx: Floats, yy: Floats) -> Floats:
     return (np.column_stack([xx, yy]) / np.maximum(xx, yy)[:, None])[..., None] ** 0.2  # type: ignore[no-any-return]
 
 
-def _with_another_pen(inks: Floats, rng: np.random.Generator) -> Floats:
+def _with_another_pen(inks: Floats, rng: np.random.Generator, levels: tuple[float, float]) -> Floats:
     """Blur, then cut at some level: a low one thickens the line and a high one thins it."""
     blur = _blurring(round(rng.uniform(*_BLUR_SIGMAS), 1))
-    level = rng.uniform(*_CUT_LEVELS, (len(inks), 1, 1)).astype(np.float32)
+    level = rng.uniform(*levels, (len(inks), 1, 1)).astype(np.float32)
     sharpness = np.float32(rng.uniform(*_EDGE_SLOPES))
     edge = np.minimum(level * sharpness, np.float32(0.5))
     return ((_full_strength(blur @ inks @ blur.T) - level) * sharpness + edge).clip(0, 1)  # type: ignore[no-any-return]
 
 
-def _scanned(inks: Floats, rng: np.random.Generator) -> Floats:
+def _scanned(inks: Floats, rng: np.random.Generator, *, keep_greys: bool) -> Floats:
     """Fit each ink into a box of few pixels, perhaps stretched to fill it, perhaps with no greys."""
     count, marked = len(inks), inks > _BOX_LEVEL
     (left, right), (top, bottom) = (_ends(marked.max(axis=axis)) for axis in (1, 2))
     width, height = right - left + 1.0, bottom - top + 1.0
-    longer, binary = np.maximum(width, height), rng.random() < 0.5
+    longer, binary = np.maximum(width, height), rng.random() < 0.5 and not keep_greys
     pixels = rng.uniform(*_BINARY_SIDES, count) if binary else rng.uniform(*_GREY_SIDES, count)
     filling = rng.uniform(*_FILLINGS, count).clip(0, 1)
     width *= np.minimum(longer / width, _MAX_STRETCH) ** -filling * longer / width

@@ -23,6 +23,7 @@ from noron.digits.recognise.features import (
     pack,
     select,
 )
+from noron.digits.recognise.judgement import knows_symbols
 from noron.digits.train import synthesis
 from noron.digits.train.augmentation import distort
 from noron.errors import NoronError
@@ -42,6 +43,7 @@ NO_SYMBOL = -1  # The class of a negative sample, such as a scribble.
 # Rounds.
 _AUGMENT_BLOCK = 64  # Samples distorted at a time.
 _SAMPLES_PER_ROUND, _MIN_ROUNDS, _MAX_ROUNDS = 100, 20, 300
+_MIN_SYMBOL_ROUNDS = 30  # The shipped model must first unlearn that signs are no symbol.
 _SEVERITY_DROP = 0.4  # How much gentler the augmentation is by the last round.
 
 # Optimiser.
@@ -55,6 +57,7 @@ _FRESH_RATE = 2e-3
 _FRESH_ROUND = 2048  # Samples.
 _FRESH_NEGATIVES = 500
 _FRESH_NEGATIVE_SHARE = 0.1
+_FLAT_VARIANCE = 0.1  # Down, over that across.
 
 # Fine-tuning, with synthetic samples rehearsed so that the old symbols are not forgotten.
 _SAME_SYMBOLS_RATE, _NEW_SYMBOLS_RATE = 1.5e-4, 6e-4
@@ -78,7 +81,10 @@ class SamplePool:
 class AugmentedSampler:
     """Draws rounds of augmented samples from several pools, each in proportion to its share."""
 
-    def __init__(self, pools: Sequence[SamplePool], symbols: int) -> None:
+    def __init__(
+        self, pools: Sequence[SamplePool], symbols: int, framings: Sequence[Framing] = FRAMINGS, *, dotted: bool = False
+    ) -> None:
+        self.framings, self._dotted = framings, dotted
         pools = [pool for pool in pools if len(pool.inks)]
         self._packed = pack([ink for pool in pools for ink in pool.inks])
         self._classes = np.concatenate([np.broadcast_to(pool.classes, len(pool.inks)) for pool in pools])
@@ -91,7 +97,8 @@ class AugmentedSampler:
         for start in range(0, size, _AUGMENT_BLOCK):
             check_abandoned()
             block = select(self._packed, rows[start : start + _AUGMENT_BLOCK])
-            features.append(extract_features(distort(block, rng, severity=1 - _SEVERITY_DROP * done**2)))
+            distorted = distort(block, rng, severity=1 - _SEVERITY_DROP * done**2, dotted=self._dotted)
+            features.append(extract_features(distorted, self.framings))
         return np.concatenate(features), self._targets[self._classes[rows]]
 
 
@@ -178,17 +185,25 @@ def fit_cascade(
         raise NoronError("digits.one-symbol", label=symbols[0])
     samples, positions = _standardised(inks), {symbol: position for position, symbol in enumerate(symbols)}
     own = SamplePool(samples, np.array([positions[name] for name in names]), 1.0)
-    rounds = int(np.clip(len(names) / _SAMPLES_PER_ROUND, _MIN_ROUNDS, _MAX_ROUNDS))
+    signs = knows_symbols(symbols)
+    rounds = int(np.clip(len(names) / _SAMPLES_PER_ROUND, _MIN_SYMBOL_ROUNDS if signs else _MIN_ROUNDS, _MAX_ROUNDS))
     next_round: Callable[[float], RoundData]
     if start is None:
-        recogniser, rate = untrained(symbols, _QUICK_LAYERS, _CAREFUL_LAYERS, rng), _FRESH_RATE
-        negatives = synthesis.scribbles(_FRESH_NEGATIVES, rng) + synthesis.pairs(samples, _FRESH_NEGATIVES, rng)
-        sampler = AugmentedSampler([own, SamplePool(negatives, NO_SYMBOL, _FRESH_NEGATIVE_SHARE)], len(symbols))
+        recogniser, rate = replace(untrained(symbols, _QUICK_LAYERS, _CAREFUL_LAYERS, rng), signs=signs), _FRESH_RATE
+        moments = image_moments(pack(samples))
+        tall = samples[moments.yy > _FLAT_VARIANCE * moments.xx]  # Two flat symbols side by side look like one.
+        negatives = synthesis.scribbles(_FRESH_NEGATIVES, rng)
+        negatives += synthesis.pairs(tall, _FRESH_NEGATIVES if len(tall) else 0, rng)
+        pools = [own, SamplePool(negatives, NO_SYMBOL, _FRESH_NEGATIVE_SHARE)]
+        sampler = AugmentedSampler(pools, len(symbols), recogniser.framings, dotted=signs)
         next_round = partial(sampler.draw_round, _FRESH_ROUND, rng)
     else:
-        recogniser = Recogniser(symbols, *(_widened(network, len(symbols)) for network in (start.quick, start.careful)))
+        recogniser = Recogniser(
+            symbols, _widened(start.quick, len(symbols)), _widened(start.careful, len(symbols)), signs
+        )
         rate = _SAME_SYMBOLS_RATE if symbols == known else _NEW_SYMBOLS_RATE
-        next_round = _rehearsing(start, own, len(symbols), rng)
+        sampler = AugmentedSampler([own], len(symbols), recogniser.framings, dotted=signs)
+        next_round = _rehearsing(start, sampler, len(symbols), rng)
     train_rounds(recogniser, next_round, rounds=rounds, rate=rate, rng=rng, progress=progress, curve=curve)
     return recogniser
 
@@ -214,7 +229,7 @@ def _widened(network: Network, symbols: int) -> Network:
 
 
 def _rehearsing(
-    teacher: Recogniser, own: SamplePool, symbols: int, rng: np.random.Generator
+    teacher: Recogniser, new: AugmentedSampler, symbols: int, rng: np.random.Generator
 ) -> Callable[[float], RoundData]:
     """Mix the new samples with synthetic ones, on which the teacher's answers are distilled (Li and Hoiem, 2016)."""
     digits = synthesis.digits(_REHEARSED_DIGITS, rng)[0]
@@ -223,7 +238,7 @@ def _rehearsing(
     if symbols == known:  # New symbols may well be letters.
         negatives += synthesis.letters(_REHEARSED_LETTERS, rng)
     synthetic = [SamplePool(digits, NO_SYMBOL, _DIGIT_SHARE), SamplePool(negatives, NO_SYMBOL, _NEGATIVE_SHARE)]
-    new, old = AugmentedSampler([own], symbols), AugmentedSampler(synthetic, symbols)
+    old = AugmentedSampler(synthetic, symbols, new.framings)
 
     def next_round(done: float) -> RoundData:
         features, targets = new.draw_round(_OWN_PER_ROUND, rng, done)

@@ -31,20 +31,24 @@ _TEST_PART = re.compile(r"t10k|test")
 
 @dataclass(frozen=True)
 class LabelledInks:
-    """Inks and their labels. ``names`` say where each came from, and ``skipped`` why any image was left out."""
+    """Inks and their labels. ``originals`` are the images or drawings that they were found in.
+
+    ``names`` say where each came from, and ``skipped`` why any image was left out.
+    """
 
     inks: Inks
     labels: list[str]
     names: list[str]
+    originals: Sequence[Any] | np.ndarray
     skipped: list[Message] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: Sequence[int]) -> "LabelledInks":
-        return LabelledInks(
-            [self.inks[row] for row in rows], [self.labels[row] for row in rows], [self.names[row] for row in rows]
-        )
+        columns: list[Any] = [self.inks, self.labels, self.names, self.originals]
+        inks, labels, names, originals = ([column[row] for row in rows] for column in columns)
+        return LabelledInks(inks, labels, names, originals)
 
 
 def sources(data: LabelledSource) -> tuple[LabelledSource, Path | None]:
@@ -136,7 +140,7 @@ def _from_idx(path: Path) -> LabelledInks:
         )
     inks = images * np.float32(1 / max(float(images.max()), 1))
     return LabelledInks(
-        inks, [str(label) for label in labels.tolist()], [f"image {index}" for index in range(len(inks))]
+        inks, [str(label) for label in labels.tolist()], [f"image {index}" for index in range(len(inks))], images
     )
 
 
@@ -163,7 +167,8 @@ def _from_images(
         kept.append(index)
     if not kept:
         raise NoronError(sentences(Message("digits.no-images"), *skipped[:1]))
-    return LabelledInks(inks, [_as_label(labels[index]) for index in kept], [names[index] for index in kept], skipped)
+    labels, names, images = ([column[index] for index in kept] for column in (labels, names, images))
+    return LabelledInks(inks, [*map(_as_label, labels)], names, images, skipped)
 
 
 def _as_label(label: object) -> str:

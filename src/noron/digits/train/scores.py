@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
+from noron.digits.reader import read_digits
 from noron.digits.recognise import AnyRecogniser
+from noron.digits.recognise.judgement import knows_symbols
 from noron.digits.train.datasets import LabelledInks
 from noron.errors import NoronError, harmless
 from noron.messages import Message, listed
 from noron.options import Progress
 
-_BLOCK = 2_000  # Samples between reports of progress.
+_BLOCK = 200  # Samples between reports of progress.
 _MAX_SHOWN = 5
 _TAIL = 0.025  # On each side of the 95% interval.
 
@@ -38,13 +40,13 @@ class DigitScores:
     accuracy, accuracy_interval : float, tuple of float
         The share whose best guess is right, be it sure or not, and its exact 95% interval (Clopper and Pearson).
     marked : float
-        The share that would be read as ``?``.
+        The share that is read as ``?``, or as nothing.
     wrong_among_sure : float or None
         The share of the rest that is wrong, or None if all are marked.
     recall : dict
         The share right, by label.
     symbols, confusion : list
-        Counts, with true symbols down and answers across.
+        Counts, with true symbols down and answers across. An answer of no symbol, or of several, is in no column.
     mistakes, skipped : list
         Each wrong answer, and why each image that could not be scored was left out.
 
@@ -83,7 +85,8 @@ class DigitScores:
             lines.append("Least often right: " + ", ".join(f"{symbol} ({share:.1%})" for share, symbol in weakest))
             lines.append("Mistakes:" if len(self.mistakes) <= _MAX_SHOWN else f"The first {_MAX_SHOWN} mistakes:")
             lines += [
-                f"  - {mistake.sample}: {mistake.label} read as {mistake.answer}{' (unsure)' * (not mistake.sure)}"
+                f"  - {mistake.sample}: {mistake.label} read as {mistake.answer or 'nothing'}"
+                f"{' (unsure)' * (not mistake.sure)}"
                 for mistake in self.mistakes[:_MAX_SHOWN]
             ]
         return harmless("\n".join(lines))
@@ -94,15 +97,15 @@ def score(recogniser: AnyRecogniser, known: LabelledInks, progress: Progress = l
     places = {symbol: place for place, symbol in enumerate(symbols)}
     if strangers := sorted(set(known.labels) - places.keys()):
         raise NoronError("digits.unknown-labels", symbols=listed(symbols), labels=listed(strangers))
-    count, truth = len(known), np.array([places[label] for label in known.labels])
-    best, sure = np.empty(count, np.int64), np.empty(count, np.bool_)
-    for first in range(0, count, _BLOCK):
-        block = slice(first, first + _BLOCK)
-        judgement = recogniser.judge(known.inks[block])
-        best[block], sure[block] = judgement.best, judgement.sure
-        progress(min(1, block.stop / count))
+    count, answers = len(known), list[tuple[str, bool]]()
+    for original in known.originals:
+        answers.append(_answer(original, recogniser))
+        if len(answers) % _BLOCK == 0 or len(answers) == count:
+            progress(len(answers) / count)
+    truth = np.array([places[label] for label in known.labels])
+    best, sure = np.array([places.get(text, -1) for text, _ in answers]), np.array([sure for _, sure in answers])
     confusion = np.zeros((len(symbols), len(symbols)), np.int64)
-    np.add.at(confusion, (truth, best), 1)
+    np.add.at(confusion, (truth[best >= 0], best[best >= 0]), 1)
     wrong, right = best != truth, int(confusion.trace())
     return DigitScores(
         samples=count,
@@ -110,15 +113,21 @@ def score(recogniser: AnyRecogniser, known: LabelledInks, progress: Progress = l
         accuracy_interval=(_lower_bound(right, count), 1 - _lower_bound(count - right, count)),
         marked=float(np.mean(~sure)),
         wrong_among_sure=float(wrong[sure].mean()) if sure.any() else None,
-        recall={symbols[place]: float(row[place] / row.sum()) for place, row in enumerate(confusion) if row.any()},
+        recall={symbols[place]: float(np.mean(~wrong[truth == place])) for place in np.unique(truth)},
         symbols=list(symbols),
         confusion=confusion.tolist(),
-        mistakes=[
-            Mistake(known.names[row], known.labels[row], symbols[best[row]], bool(sure[row]))
-            for row in np.flatnonzero(wrong)
-        ],
+        mistakes=[Mistake(known.names[row], known.labels[row], *answers[row]) for row in np.flatnonzero(wrong)],
         skipped=known.skipped,
     )
+
+
+def _answer(original: Any, recogniser: AnyRecogniser) -> tuple[str, bool]:
+    """Return the reader's best guess, and whether it is sure. A taught symbol must be found as well as named."""
+    try:
+        digits = read_digits(original, single=not knows_symbols(recogniser.symbols), model=recogniser).digits
+    except NoronError:  # Such as writing too small to read.
+        digits = []
+    return "".join(str(digit.digit) for digit in digits), bool(digits) and all(digit.sure for digit in digits)
 
 
 def _lower_bound(hits: int, trials: int) -> float:

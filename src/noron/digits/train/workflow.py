@@ -2,6 +2,7 @@
 
 import hashlib
 import string
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from noron.digits.drawings import pen_for
 from noron.digits.recognise import AnyRecogniser
 from noron.digits.recognise.cascade import Recogniser
 from noron.digits.recognise.classic import ClassicRecogniser
+from noron.digits.recognise.judgement import is_digit
 from noron.digits.recogniser import load_recogniser
 from noron.digits.strokes import BROAD_PEN, FINE_PEN
 from noron.digits.train.cascade import fit_cascade
@@ -103,7 +105,7 @@ def train_digits(
     progress: Progress | None = None,
     curve: Callable[[TrainingRun, float], None] = lambda run, error: None,
 ) -> DigitTraining:
-    """Adapt the shipped model to samples of digits, or learn any other symbols from nothing.
+    """Adapt the shipped model to samples of digits and signs such as + and ÷, or learn other symbols from nothing.
 
     Parameters
     ----------
@@ -112,7 +114,7 @@ def train_digits(
     model : path or recogniser, optional
         A model to adapt in place of the shipped one. Labels that it does not know are added to it.
     fresh : bool, default False
-        Learn from nothing even if the labels are digits.
+        Learn from nothing even if the labels are digits and signs.
     classic : bool or ClassicSettings, default False
         Train the textbook recogniser, with its usual settings or with these.
     seed : int, default 0
@@ -142,7 +144,7 @@ def train_digits(
     source, test_file = sources(data)
     dataset = read_labelled(source, _part(progress, 0, _READING_SHARE), pen=BROAD_PEN if classic else FINE_PEN)
     familiar = start is not None and set(dataset.labels) <= set(start.symbols)
-    start = _adaptable(start if familiar or model is not None else None, dataset)
+    start = _adaptable(start if model is not None or all(map(_goes_with_digits, dataset.labels)) else None, dataset)
     settings = ClassicSettings() if classic is True else classic or None
 
     def fit_on(
@@ -214,6 +216,11 @@ def evaluate_digits(
 
 def _opened(model: PathLike | AnyRecogniser | None) -> AnyRecogniser:
     return model if isinstance(model, AnyRecogniser) else load_recogniser(model)
+
+
+def _goes_with_digits(label: str) -> bool:
+    """Say whether a label is a digit, or a sign that is written among digits: of arithmetic, money or punctuation."""
+    return is_digit(label) or (len(label) == 1 and unicodedata.category(label).startswith(("Sm", "Sc", "P")))
 
 
 def _adaptable(start: AnyRecogniser | None, dataset: LabelledInks) -> Recogniser | None:

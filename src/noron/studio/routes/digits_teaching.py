@@ -11,9 +11,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StringConstraints
 
 from noron.digits.recognise.classic import CODES
+from noron.digits.recognise.judgement import knows_symbols
 from noron.digits.train import synthesis
 from noron.digits.train.classic import ClassicSettings
-from noron.digits.train.datasets import LabelledSource
 from noron.digits.train.workflow import DigitTraining, TrainingRun, train_digits
 from noron.errors import NoronError
 from noron.studio.answers import Json, TheStudio
@@ -72,7 +72,7 @@ def remove_sample(studio: TheStudio, id: str) -> None:
 @router.post("/train")
 def train(studio: TheStudio, plan: TrainingChoices) -> Json:
     shelf, samples = recognisers(studio), _samples(studio, plan)
-    id = shelf.new_id()
+    id, fresh = shelf.new_id(), plan.kind == "symbols" and not knows_symbols(samples[1])
     settings = replace(plan.settings, epochs=plan.settings.epochs or (_SYNTHETIC_EPOCHS if plan.synthetic else None))
 
     def work(job: Job) -> dict[str, Any]:
@@ -85,9 +85,7 @@ def train(studio: TheStudio, plan: TrainingChoices) -> Json:
                 job.points.append({"run": run, "step": steps[run], "error": error})
 
         classic = plan.kind == "classic" and settings
-        trained = train_digits(
-            samples, fresh=plan.kind == "symbols", classic=classic, progress=job.progress, curve=curve
-        )
+        trained = train_digits(samples, fresh=fresh, classic=classic, progress=job.progress, curve=curve)
         trained.save(shelf.model_file(id))
         number = 1 + max((kept["number"] for kept in shelf.all() if kept["kind"] == plan.kind), default=0)
         made = {"id": id, "number": number, "made": time.time(), "steps": steps["final"]}
@@ -112,7 +110,7 @@ def remove_model(studio: TheStudio, id: str) -> None:
     recognisers(studio).remove(id)
 
 
-def _samples(studio: TheStudio, plan: TrainingChoices) -> LabelledSource:
+def _samples(studio: TheStudio, plan: TrainingChoices) -> tuple[list[Any], list[str]]:
     if plan.synthetic:
         return synthesis.drawings(_SYNTHETIC_DIGITS, np.random.default_rng(0))
     samples = [sample for sample in drawings(studio).all() if plan.kind == "symbols" or sample["label"] in CODES]
