@@ -47,6 +47,11 @@ def whole_cells(mesh: Mesh, open_sides: list[bool], page: Grey) -> tuple[Mesh | 
         mesh = _without_first_row(turned).turned(-side)
 
 
+def edges_reached(mesh: Mesh, page: Grey, rows: float = _AT_EDGE) -> set[int]:
+    """Return the picture's edges that the table comes within so many rows of."""
+    return set(np.flatnonzero(_inside(mesh.nodes.reshape(-1, 2), page).min(axis=0) < rows * row_of(mesh)).tolist())
+
+
 def _inside(points: Floats, page: Grey) -> Floats:
     """How far each point is inside each of the picture's edges."""
     x, y = points.T
@@ -108,7 +113,6 @@ def blur_of(mesh: Mesh, page: Grey) -> float:
 def is_squared_paper(mesh: Mesh, page: Grey) -> bool:
     """Whether the cells are equal squares that are very many, or that go on to the picture's edges."""
     sizes = np.r_[mesh.heights, mesh.widths] / row_of(mesh)
-    reached = (_inside(mesh.nodes.reshape(-1, 2), page).min(axis=0) < row_of(mesh)).sum()
-    is_endless = reached >= 3 or min(len(mesh.heights), len(mesh.widths)) >= _MANY_SQUARES
+    is_endless = len(edges_reached(mesh, page, 1)) >= 3 or min(len(mesh.heights), len(mesh.widths)) >= _MANY_SQUARES
     is_square = abs(np.log(np.median(mesh.heights) / np.median(mesh.widths))) < 0.2
     return bool(is_endless and is_square and np.quantile(sizes, 0.85) < 1.3 and sizes.max() < 2.3)

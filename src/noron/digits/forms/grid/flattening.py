@@ -12,25 +12,32 @@ import numpy as np
 from noron.arrays import Floats, Integers
 from noron.digits.preprocess.images import Grey
 
-FAINTEST = 8  # The least ink that counts, of 255.
+FAINTEST = 6  # The least ink that counts, of 255.
 
 # In pixels of the shrunken page.
 _THICKEST = 13
 _STRAIGHT, _LONG = 15, 40  # A piece of a line is straight for the first, and goes on for the second.
-_BREAK = 7
+_BREAK, _PIECE = 7, 120
 _MARGIN = 60
 _STEP = 8  # Between the places at which a flattening is worked out.
 
 _DARK = 24  # Added to the paper's level, so that the noise in black is no ink.
-_MOST_PLACES, _SMALLEST_SHARE = 6, 0.06
-_MOST_POINTS = 2000
+_DESK = 0.27  # Of the brightest paper. What is darker is no paper, even in shadow.
+_MOST_NOISE = 6  # Grey levels.
+_MOST_PLACES, _SMALLEST_SHARE = 6, 0.1
+_MOST_POINTS = 1500
 _BUMPS = np.linspace(-1, 1, 6)
 
 
 def ink_of(page: Grey) -> Grey:
     """Return the share of the paper's light that thin marks take. Shadows and shaded cells are too wide to count."""
     paper = cv2.morphologyEx(cv2.blur(page, (3, 3)), cv2.MORPH_CLOSE, box(_THICKEST, _THICKEST))
-    return np.asarray(cv2.divide(cv2.subtract(paper, page), np.minimum(paper, 255 - _DARK) + _DARK, scale=255))
+    taken = cv2.subtract(paper, page)
+    noise = min(1.5 * float(np.quantile(taken[::7, ::7], 0.4)), _MOST_NOISE)
+    bright = float(np.quantile(paper[::7, ::7], 0.85))
+    levels = np.arange(256)
+    light = np.where(levels < _DESK * bright, 255, np.maximum(levels, bright / 2) + _DARK).clip(0, 255).astype(np.uint8)
+    return np.asarray(cv2.divide(cv2.subtract(taken, np.array([noise])), cv2.LUT(paper, light), scale=255))
 
 
 def box(height: int, width: int) -> Grey:
@@ -118,8 +125,10 @@ def _crossing_groups(across: Integers, down: Integers, shape: tuple[int, ...]) -
     count, groups = cv2.connectedComponents(cv2.dilate(joined, box(3, 3)))
     sizes = np.sqrt(np.bincount(groups[at[0]], minlength=count) * np.bincount(groups[at[1]], minlength=count))
     for group in np.argsort(-sizes)[:_MOST_PLACES]:
-        if sizes[group] > max(_SMALLEST_SHARE * sizes.max(), _LONG):
-            yield across[kept[0]][groups[at[0]] == group], down[kept[1]][groups[at[1]] == group]
+        own = across[kept[0]][groups[at[0]] == group], down[kept[1]][groups[at[1]] == group]
+        is_frame = all(len(np.unique(points[:, 2])) <= 2 for points in own)
+        if sizes[group] > max(_SMALLEST_SHARE * sizes.max(), _LONG) and not is_frame:
+            yield own
 
 
 def _unbent(across: Integers, down: Integers) -> Floats:
@@ -152,16 +161,19 @@ def _basis(at: Floats) -> Floats:
 
 def _fit_bend(points: Integers, middle: Floats, reach: Floats) -> Floats:
     """Fit how far a line through any place has risen since the middle. Points on writing lose their weight."""
-    points = points[np.argsort(points[:, 2], kind="stable")][:: len(points) // _MOST_POINTS + 1]
+    # Lines are cut into pieces, at staggered places, lest writing that joins two of them bend the whole table.
+    pieces = points[:, 2] * 16 + (points[:, 0] + 37 * points[:, 2] % _PIECE) // _PIECE % 16
+    chosen = np.argsort(pieces, kind="stable")[:: len(points) // _MOST_POINTS + 1]
+    points, pieces = points[chosen], pieces[chosen]
     along, across = (_basis(each) for each in ((points[:, :2] - middle) / reach).T)
     terms = ((along - _basis(np.zeros(1)))[:, :, None] * across[:, None]).reshape(len(points), -1)
     both = np.column_stack([terms, points[:, 1]])
-    _, starts, line, counts = np.unique(points[:, 2], return_index=True, return_inverse=True, return_counts=True)
+    _, starts, line, counts = np.unique(pieces, return_index=True, return_inverse=True, return_counts=True)
     weights = trust = np.minimum(counts[line] / np.quantile(counts[line], 0.7), 1)
     for tolerance in (4, 2, 1, 1):
         means = np.add.reduceat(both * weights[:, None], starts) / np.add.reduceat(weights, starts)[:, None]
         centred = both - means[line]
         products = (centred.T * weights) @ centred
-        bend = np.linalg.solve(products[:-1, :-1] + 2e-4 * np.eye(terms.shape[1]), products[:-1, -1])
+        bend = np.linalg.solve(products[:-1, :-1] + 1e-4 * np.eye(terms.shape[1]), products[:-1, -1])
         weights = trust / (1 + ((centred[:, -1] - centred[:, :-1] @ bend) / tolerance) ** 2)
     return np.asarray(bend.reshape(along.shape[1], -1))

@@ -1,7 +1,7 @@
 """Choosing which lines are rules, by how they meet, and making tables of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,10 +14,13 @@ from noron.digits.forms.grid.lines import Lines, follow_lines, without_notebook
 from noron.digits.preprocess.images import Grey
 
 # Shares of a cell's side that are drawn.
-_SOLID, _DRAWN, _ABSENT = 0.93, 0.8, 0.3
+_SOLID, _DRAWN, _ABSENT = 0.93, 0.8, 0.15
 
 _DOUBLE = 0.33  # Of a row. Rules that are nearer are one.
+_FADED = 0.55  # Of a rule's ink. A side is missing only if it would be so for a rule that faint.
+_OBLONG = 1.12  # A grid of squares has no headings.
 _HEADING_ROWS = 2
+_ROUGH = 0.12
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,29 @@ class Lattice:
         """The usual cell's shorter side."""
         return min(_usual(np.diff(lines.places)) for lines in (self.across, self.down))
 
+    def _missing(self) -> Flags:
+        """Which sides of cells are not drawn on the inner rules across. A heading's words may stand in their middle."""
+        lines, x = self.across, self.nodes[..., 0]
+        stops = (x[:, :-1, None] + np.diff(x)[..., None] * (0.12, 0.3, 0.7, 0.88)).reshape(len(x), -1)
+        faded, usual = (
+            np.pad(replace(lines, levels=levels).cover(stops), ((0, 0), (0, 1))).reshape(len(x), -1, 4)[..., :3]
+            for levels in (_FADED * lines.levels, 0.9 * lines.levels)
+        )
+        # Headings are at one end of the way in which cells are short, whichever way up the table is.
+        line, place = np.minimum(np.indices(faded.shape[:2]), np.indices(faded.shape[:2])[:, ::-1, ::-1])
+        shape = float((np.median(np.abs(np.diff(lines.places))) + 1) / (np.median(np.abs(np.diff(x))) + 1))
+        is_heading = ((line if shape < 1 else place) < _HEADING_ROWS) & (max(shape, 1 / shape) > _OBLONG)
+        is_crisp = (self.covers[0] > _SOLID).mean(axis=1, keepdims=True) > 0.6
+        ends = usual[..., ::2].max(axis=2)
+        has_words = (ends < _SOLID) & (usual[..., 1] >= ends - 0.2) & (usual[..., 1] > _ABSENT)
+        return np.asarray((faded.mean(axis=2) < _ABSENT) | (is_heading & is_crisp & has_words))[1:-1]
+
     def spans(self) -> Integers:
         """Return the cells. In the body a faded rule is likelier than a merged cell, so it takes more to make one."""
         rows, columns = len(self.across) - 1, len(self.down) - 1
         joined = np.zeros((2 * rows - 1, 2 * columns - 1), np.uint8)
         joined[::2, ::2] = 1
-        joined[1::2, ::2], joined[::2, 1::2] = _missing(self.covers[0]), _missing(self.covers[1]).T
+        joined[1::2, ::2], joined[::2, 1::2] = self._missing(), self.transposed._missing().T
         _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
         left, top, width, height = boxes[:, :4].T
         whole = np.column_stack([top, left, top + height + 1, left + width + 1]) // 2
@@ -81,13 +101,6 @@ def _usual(gaps: Floats) -> float:
     return float(np.median(gaps[gaps >= _DOUBLE * np.median(gaps)]))
 
 
-def _missing(cover: Floats) -> Flags:
-    place = np.arange(cover.shape[1])
-    is_heading = np.minimum(place, place[::-1]) < _HEADING_ROWS
-    is_crisp = (cover > _SOLID).mean(axis=1, keepdims=True) > 0.6
-    return np.asarray(cover < np.where(is_heading & is_crisp, _DRAWN, _ABSENT))[1:-1]
-
-
 def find_lattices(ink: Grey) -> Iterator[Lattice]:
     """Yield each table in a flattened picture."""
     lattice = Lattice(follow_lines(ink), follow_lines(np.asarray(cv2.transpose(ink))))
@@ -96,8 +109,15 @@ def find_lattices(ink: Grey) -> Iterator[Lattice]:
     lattice = _pruned(Lattice(*without_notebook(lattice.across, lattice.down)))
     for rows in _blocks(lattice):
         for columns in _blocks(rows.transposed):
-            if (table := _pruned(columns.transposed)).is_table:
+            if (table := _pruned(columns.transposed)).is_table and _has_bare_paper(table, ink):
                 yield _with_open_sides(_with_open_sides(table).transposed).transposed
+
+
+def _has_bare_paper(lattice: Lattice, ink: Grey) -> bool:
+    """In a rough texture there is ink along any line."""
+    (left, top), (right, bottom) = lattice.nodes[[0, -1], [0, -1]].astype(int).clip(0)
+    within = ink[top : bottom + 1 : 3, left : right + 1 : 3]
+    return bool(within.size and np.quantile(within, 0.4) < 0.3 * np.median(lattice.across.levels))
 
 
 def _pruned(lattice: Lattice) -> Lattice:
@@ -106,21 +126,37 @@ def _pruned(lattice: Lattice) -> Lattice:
         if lattice.is_empty:
             break
         (across, down), row = lattice.covers, lattice.row
-        lattice = Lattice(
-            lattice.across[_are_rules(across, np.diff(lattice.down.places), row)].merged(nearest * row),
-            lattice.down[_are_rules(down, np.diff(lattice.across.places), row)].merged(nearest * row),
+        rules = (
+            _without_rough(lines[_are_rules(lines, cover, np.diff(others.places), row)], nearest * row, row)
+            for lines, cover, others in ((lattice.across, across, lattice.down), (lattice.down, down, lattice.across))
         )
+        lattice = Lattice(*rules)
     return lattice
 
 
-def _are_rules(cover: Floats, lengths: Floats, row: float) -> Flags:
+def _without_rough(lines: Lines, nearest: float, row: float) -> Lines:
+    """Merge double rules, and drop rough lines too near a neighbour: writing that is unbroken down a narrow column."""
+    if len(lines := lines.merged(nearest)) < 3:
+        return lines
+    gaps = np.diff(lines.places)
+    is_near = np.minimum(np.r_[gaps, np.inf], np.r_[np.inf, gaps]) < 0.7 * row
+    return lines[~(is_near & _are_rough(lines))]
+
+
+def _are_rules(lines: Lines, cover: Floats, lengths: Floats, row: float) -> Flags:
     """A rule runs from one crossing to the next, as far as most others do, or without a flaw under a heading."""
     drawn = ((cover - _DRAWN) / (_SOLID - _DRAWN)).clip(0, 1) @ lengths
     flawless = (cover > 0.98).view(np.uint8)
     runs = cv2.morphologyEx(flawless, cv2.MORPH_OPEN, box(1, 2), anchor=(0, 0), borderValue=(0,)).sum(axis=1) > 0
     is_clean = (cover * (cover < _SOLID)) @ lengths < 0.2 * ((cover < _SOLID) @ lengths) + 1
     is_part = runs & is_clean & (flawless @ lengths > 2.5 * row)
-    return np.asarray((drawn > 0.55 * np.quantile(drawn, 0.85)) | is_part)
+    is_rough = _are_rough(lines)
+    return np.asarray((drawn > np.where(is_rough, 0.8, 0.55) * np.quantile(drawn, 0.85)) | (is_part & ~is_rough))
+
+
+def _are_rough(lines: Lines) -> Flags:
+    roughness = lines.roughness
+    return np.asarray(roughness > max(2 * float(np.median(roughness)), _ROUGH))
 
 
 def _blocks(lattice: Lattice) -> Iterator[Lattice]:
@@ -153,7 +189,7 @@ def _with_open_sides(lattice: Lattice) -> Lattice:
         starts = _pixels(lattice.nodes[:, side, 0], lattice.across)
         reach = np.array([np.r_[line[at::way], False].argmin() for line, at in zip(bridged, starts, strict=True)])
         usual = np.quantile(reach, 0.4)
-        if usual > 0.4 * row:
+        if usual > max(0.2 * row, 5):
             agree = np.abs(reach - usual) <= max(0.25 * usual, np.abs(reach - usual).min())
             y, x = lattice.nodes[agree, side, 1], (starts + way * (reach - 1))[agree]
             path = np.polyval(np.polyfit(y, x, min(1, len(y) - 1)), every)

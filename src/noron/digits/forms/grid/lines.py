@@ -1,6 +1,7 @@
 """Following each line that may be a rule across a flattened picture."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import cv2
@@ -15,8 +16,9 @@ _STRIP = 8
 _WANDER = 6  # How far a line may stray from level.
 _SHORTEST = 41
 
-_TURN_COST = 0.45  # Of a step up or down, where a strip of the line gains 1.
+_TURN_COST = 0.4  # Of a step up or down, where a strip of the line gains 1.
 _PRESENT = 0.36  # Of a line's usual ink.
+_SMOOTH = 0.2  # Of roughness.
 _PAPER = 0.62  # A notebook's lines have at most this share of the ink of the rules drawn over them.
 
 
@@ -46,6 +48,12 @@ class Lines:
     def present(self) -> Flags:
         return np.asarray(self.ink > np.maximum(_PRESENT * self.levels, self.floor)[:, None])
 
+    @property
+    def roughness(self) -> Floats:
+        """How much the ink changes along each line, which is little on a rule and much on writing."""
+        changes = np.abs(self.ink[:, 4::2] - self.ink[:, :-4:2]).clip(max=255)
+        return _medians(changes, self.present[:, 4::2]) / self.levels
+
     def cover(self, crossings: Floats) -> Floats:
         """Return the share of each line that is drawn, between each of its ``crossings`` and the next."""
         at = crossings.round().astype(int).clip(0, self.ink.shape[1] - 1)
@@ -54,21 +62,32 @@ class Lines:
 
     def merged(self, nearest: float) -> Self:
         """Make one line of each double rule, and of a rule that was followed twice."""
-        if not len(self):
+        present = self.present
+        both = (present[1:] & present[:-1])[:, ::_STRIP]
+        near = np.diff(self.paths[:, ::_STRIP], axis=0) < nearest
+        apart = ((near & both).sum(axis=1) <= 0.4 * both.sum(axis=1)) & (near.mean(axis=1) < 0.5)
+        if apart.all():
             return self
-        apart = np.median(np.abs(np.diff(self.paths[:, ::_STRIP], axis=0)), axis=1) >= nearest
         starts = np.flatnonzero(np.r_[True, apart])
-        weights = (self.present.mean(axis=1) ** 6 * self.levels + 1e-9)[:, None]
-        paths = np.add.reduceat(self.paths * weights, starts) / np.add.reduceat(weights, starts)
-        levels = np.add.reduceat(self.levels * weights[:, 0], starts) / np.add.reduceat(weights[:, 0], starts)
-        return type(self)(paths, np.maximum.reduceat(self.ink, starts), levels, self.floor)
+        paths, ink, levels = self.paths[starts], self.ink[starts], self.levels[starts]
+        for line, (first, last) in enumerate(pairwise([*starts, len(self)])):
+            if last - first > 1:
+                nearby = cv2.blur(present[first:last].astype(np.float64), (_SHORTEST, 1))
+                nearby = cv2.dilate(
+                    nearby, box(1, _SHORTEST)
+                )  # Or a rule would lose its weight at the table's corners.
+                weights = (nearby**6 + 1e-3) * ((self.levels[first:last] * nearby.mean(axis=1)) ** 2 + 1e-6)[:, None]
+                paths[line] = np.average(self.paths[first:last], axis=0, weights=weights)
+                levels[line] = np.average(self.levels[first:last], weights=weights.sum(axis=1))
+                ink[line] = self.ink[first:last].max(axis=0)
+        return type(self)(paths, ink, levels, self.floor)
 
 
 def follow_lines(ink: Grey) -> Lines:
     """Return every line that is level and unbroken for some way."""
     height, width = ink.shape
     ridges, thick = ridges_of(ink), cv2.dilate(ink, box(3, 1))
-    unbroken = cv2.morphologyEx(thick, cv2.MORPH_OPEN, box(1, _SHORTEST), borderValue=(0,))
+    unbroken = cv2.morphologyEx(cv2.blur(thick, (3, 1)), cv2.MORPH_OPEN, box(1, _SHORTEST), borderValue=(0,))
     strips = _strips(cv2.min(ridges, unbroken))
     profile = cv2.GaussianBlur(np.sqrt(np.maximum(strips - FAINTEST / 2, 0)).sum(axis=1, keepdims=True), (1, 5), 0)
     seeds = np.flatnonzero((profile >= cv2.dilate(profile, box(7, 1))) & (profile > 0.08 * profile.max()))
@@ -99,7 +118,7 @@ def _best_paths(strips: Floats, seeds: Integers) -> Integers:
     offsets = np.arange(-_WANDER, _WANDER + 1)
     near = np.pad(strips, ((_WANDER, _WANDER), (0, 0)))[seeds[:, None] + offsets + _WANDER].transpose(2, 0, 1)
     usual = np.maximum(np.quantile(near[:, :, _WANDER - 1 : _WANDER + 2].max(axis=2), 0.7, axis=0), FAINTEST)[:, None]
-    totals = np.minimum(near / usual, 1 + 0.1 * near / usual) - 0.008 * offsets**2
+    totals = np.minimum(near / usual, 1 + 0.1 * near / usual) - 0.005 * offsets**2
     steps = _TURN_COST * (offsets[:, None] - offsets) ** 2
     for strip in range(1, len(totals)):
         before = totals[strip - 1]
@@ -125,16 +144,29 @@ def without_notebook(across: Lines, down: Lines) -> tuple[Lines, Lines]:
     """Leave out a notebook's own lines: those that are fainter than the rules and go on past their ends."""
     paper = []
     for lines in (across, down):
-        strong = lines.levels > _PAPER * np.sort(lines.levels)[-3:][0]
-        drawn = (lines.ink[strong] > _PAPER * lines.levels[strong, None]).mean(axis=0) > 0.3
-        beyond = ~(np.maximum.accumulate(drawn) & np.maximum.accumulate(drawn[::-1])[::-1])
-        goes_on = ~strong & ((lines.present & beyond).sum(axis=1) > _SHORTEST)
-        if goes_on.sum() >= 3:
-            paper.append(float(np.median(lines.levels[goes_on])))
+        unbroken = cv2.erode(lines.present.view(np.uint8), box(1, 2 * _SHORTEST)).any(axis=1)
+        smooth = lines[unbroken & (lines.roughness < _SMOOTH)]
+        if len(smooth) < 3:
+            continue
+        strong = smooth[smooth.levels > (least := _PAPER * np.sort(smooth.levels)[-3])]
+        drawn = (strong.ink > _PAPER * strong.levels[:, None]).mean(axis=0) > 0.3
+        drawn = cv2.morphologyEx(drawn.view(np.uint8)[None], cv2.MORPH_OPEN, box(1, 2 * _STRIP + 1))  # No crossings.
+        if not len(within := np.flatnonzero(drawn)):
+            continue
+        first, last = within[[0, -1]] + _SHORTEST
+        present = np.pad(lines.ink > 0.45 * lines.levels[:, None], ((0, 0), (_SHORTEST, _SHORTEST)))
+        beyond = np.maximum(*(present[:, at : at + 3 * _STRIP].mean(axis=1) for at in (first - 3 * _STRIP, last)))
+        rules = lines.places[(lines.levels > least) & (beyond <= 0.9)]
+        is_outside = (lines.places < rules.min(initial=np.inf)) | (lines.places > rules.max(initial=0))
+        goes_on = (lines.levels <= least) & (beyond > 0.9) & (present[:, first:last].mean(axis=1) > 0.8)
+        if goes_on.sum() >= 3 and (goes_on & is_outside).sum() >= 2:
+            gaps = np.diff(lines.places[goes_on])
+            if np.median(gaps) > 0.15 * np.median(np.diff(strong.places)):  # Closer lines are hatching.
+                paper.append(float(np.median(lines.levels[goes_on])))
     if not paper:
         return across, down
-    first, second = (
+    rules_across, rules_down = (
         Lines(each.paths, each.ink, each.levels, 1.3 * max(paper))[each.levels > 1.55 * max(paper)]
         for each in (across, down)
     )
-    return (first, second) if min(len(first), len(second)) >= 3 else (across, down)
+    return (rules_across, rules_down) if min(len(rules_across), len(rules_down)) >= 3 else (across, down)

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from noron.digits.forms.grid.checks import blur_of, is_squared_paper, row_of, whole_cells
+from noron.digits.forms.grid.checks import blur_of, edges_reached, is_squared_paper, row_of, whole_cells
 from noron.digits.forms.grid.flattening import flatten
 from noron.digits.forms.grid.lattice import find_lattices
 from noron.digits.forms.mesh import Mesh
 from noron.digits.preprocess.images import Grey
 from noron.errors import NoronError
 from noron.messages import Message
+from noron.networks.threads import one_blas_thread
 
 MAX_CELLS = 20_000
 MIN_ROW = 12  # Pixels.
-_MAX_BLUR = 0.2  # Rows.
+_MAX_BLUR = 0.17  # Rows.
 
 # In pixels of the shrunken page.
 _WORKING_SIZE = 1000  # The side of a square of about its area.
@@ -89,7 +90,9 @@ def _search(page: Grey, shrink: int) -> list[_Table]:
         return []
     small = cv2.resize(page[: height * shrink, : width * shrink], (width, height), interpolation=cv2.INTER_AREA)
     tables = []
-    for flat in flatten(np.asarray(small, np.uint8)):
+    with one_blas_thread:
+        flats = list(flatten(np.asarray(small, np.uint8)))
+    for flat in flats:
         for lattice in find_lattices(flat.ink):
             across, down = lattice.across.levels, lattice.down.levels
             mesh = Mesh((flat.on_page(lattice.nodes) + 0.5) * shrink - 0.5, lattice.spans())
@@ -99,7 +102,8 @@ def _search(page: Grey, shrink: int) -> list[_Table]:
     tables.sort(key=lambda table: -table.area * np.sqrt(len(table.mesh.spans)))
     kept = tables[:1]
     for table in tables[1:]:
-        share = _FRAGMENT if table.cut_edges - kept[0].cut_edges else _SUBSTANTIAL
+        own, main = (each.cut_edges | edges_reached(each.mesh, page) for each in (table, kept[0]))
+        share = _FRAGMENT if own - main else _SUBSTANTIAL
         is_large = table.area >= share * kept[0].area and len(table.mesh.spans) >= share * len(kept[0].mesh.spans)
         if is_large and not any(_overlap(table.mesh, other.mesh) for other in kept):
             kept.append(table)
