@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from noron import charts
     from noron.clustering.grouping import Clustering, cluster
+    from noron.digits.forms.reader import read_form
+    from noron.digits.forms.writing import write_forms
     from noron.digits.reader import read_digits
     from noron.digits.train.classic import ClassicSettings
     from noron.digits.train.workflow import evaluate_digits, train_digits
@@ -68,12 +70,14 @@ __all__ = [
     "evaluate_digits",
     "load",
     "read_digits",
+    "read_form",
     "read_table",
     "to_onnx",
     "to_sql",
     "train",
     "train_digits",
     "tune",
+    "write_forms",
     "write_report",
     "write_table",
 ]
@@ -103,12 +107,14 @@ _HOMES = {
     "evaluate_digits": "digits.train.workflow",
     "load": "loading",
     "read_digits": "digits.reader",
+    "read_form": "digits.forms.reader",
     "read_table": "tables",
     "to_onnx": "export.onnx",
     "to_sql": "export.sql",
     "train": "models.train",
     "train_digits": "digits.train.workflow",
     "tune": "tuning",
+    "write_forms": "digits.forms.writing",
     "write_report": "reports",
     "write_table": "tables",
 }

@@ -74,10 +74,13 @@ for _command in (
 for _command in exporting.export, dmx.dmx, lessons.lesson, studio.studio:
     app.command(cls=_Command)(_command)
 _digits = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-_digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(digits.read)
+for _command in digits.read, digits.table:
+    _digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(_command)
 for _command in digit_training.train, digit_training.evaluate:
     _digits.command(cls=_Command, epilog=digit_training.LABELLED_HINT)(_command)
-app.add_typer(_digits, name="digits", help="Read handwritten digits, and train and score their recogniser.")
+app.add_typer(
+    _digits, name="digits", help="Read handwritten digits and mark sheets, and train and score their recogniser."
+)
 
 
 def _show_version(asked: bool) -> None:

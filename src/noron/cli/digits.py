@@ -1,4 +1,4 @@
-"""The command that reads handwritten digits."""
+"""The commands that read handwritten digits, and photographed tables."""
 
 import re
 from pathlib import Path
@@ -10,14 +10,14 @@ from noron.cli.options import Force, output_option
 from noron.cli.terminal import print_json, tell, tell_error
 from noron.errors import FileError, NoronError, harmless
 from noron.files import check_output, expanded, replacing
-from noron.messages import Message
+from noron.messages import Message, counted
 
 if TYPE_CHECKING:
     from noron.digits.readings import DigitReading
 
 Row = tuple[str, str | None, float | None, str]  # A file, its text, its least confidence, and any error.
 
-IMAGE_HINT = "IMAGE is a photo, scan or drawing in PNG, JPEG or another usual format, or a folder of them."
+IMAGE_HINT = "IMAGE is a photo, scan or drawing in PNG, JPEG, HEIC, PDF or another usual format, or a folder of them."
 
 
 def read(
@@ -54,9 +54,7 @@ def read(
             grey = open_image(file)
             reading = read_digits(grey, single=single, model=recogniser)
         except NoronError as error:
-            tell_error(
-                error if isinstance(error, FileError) else Message("cli.unreadable-image", file=file, reason=error)
-            )
+            _tell_unreadable(file, error)
             rows.append((file, None, None, str(error)))
             continue
         rows.append((file, reading.text, min((round(one.confidence, 3) for one in reading.digits), default=None), ""))
@@ -73,6 +71,60 @@ def read(
         tell(f"Drew the boxes in {boxes}")
     if any(error for *_, error in rows):
         raise typer.Exit(1)
+
+
+def table(
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE", hidden=True)],
+    *,
+    output: Annotated[
+        Path | None, output_option("An .xlsx file, which shows the cells to check; or .csv, .tsv or .parquet.", "OUT")
+    ] = None,
+    class_list: Annotated[
+        Path | None, typer.Option("--list", help="A class list, to put the marks beside its students.", metavar="CLASS")
+    ] = None,
+    no_ocr: Annotated[bool, typer.Option("--no-ocr", help="Leave words unread, even with the ocr extra.")] = False,
+    force: Force = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each image.")] = False,
+) -> None:
+    """Read the ruled table in each IMAGE, and stack them. A doubtful cell has ? after it."""
+    from noron.digits.forms.reader import read_form
+    from noron.digits.forms.writing import as_text, check_forms_output, tabulate, write_sheets
+    from noron.tables import read_table
+
+    files = [file for image in images for file in _files_at(image)]
+    if output:
+        check_forms_output(output, *files, *filter(None, [class_list]), force=force)
+    students = read_table(class_list) if class_list else None
+    forms = []
+    for file in files:
+        try:
+            forms.append(form := read_form(file, ocr=False if no_ocr else None))
+        except NoronError as error:
+            _tell_unreadable(file, error)
+            continue
+        tell(Message("formfiles.read", file=file, cells=counted(len(form.cells), "cell")))
+        for note in form.notes:
+            tell(Message("formfiles.about", place=file, note=note))
+        for reason in form.skipped:
+            tell_error(Message("formfiles.about", place=file, note=reason))
+        if as_json:
+            print_json({"file": _encodable(file)} | form.to_dict())
+    if forms and (output or not as_json):
+        sheets, notes = tabulate(forms, students)
+        if output:
+            notes += write_sheets(sheets, output, force=force)
+        else:
+            print(harmless("\n\n".join(map(as_text, sheets))), flush=True)
+        for note in notes:
+            tell(note)
+        if output:
+            tell(f"Wrote {output}")
+    if len(forms) < len(files) or any(form.skipped for form in forms):
+        raise typer.Exit(1)
+
+
+def _tell_unreadable(file: str, error: NoronError) -> None:
+    tell_error(error if isinstance(error, FileError) else Message("cli.unreadable-image", file=file, reason=error))
 
 
 def _files_at(image: str) -> list[str]:

@@ -28,7 +28,11 @@ class Cell:
     span : tuple of int
         The rows and columns that it covers: more than one where cells are merged.
     table : int
-        Which of the page's tables it is in, from 0.
+        Which of the file's tables it is in, from 0.
+    page : int
+        Which page of a PDF or TIFF file it is on, from 0.
+    is_words : bool
+        Whether it has letters, read or not.
 
     Examples
     --------
@@ -46,11 +50,13 @@ class Cell:
     table: int = 0
     picture: Callable[[], Grey] | None = field(default=None, repr=False, compare=False)
     """Returns the cell, straightened, as grey levels."""
+    page: int = 0
+    is_words: bool = False
 
 
 @dataclass(frozen=True)
 class Form:
-    """The tables on one page.
+    """The tables in one image, or on all the pages of one file.
 
     Attributes
     ----------
@@ -58,6 +64,10 @@ class Form:
         In reading order.
     notes : list of str
         Such as that the table is cut off by the picture's edge.
+    name : str
+        The file's, if there was one.
+    skipped : list of str
+        For each page that could not be read, why.
 
     Examples
     --------
@@ -67,6 +77,8 @@ class Form:
 
     cells: list[Cell]
     notes: list[Message]
+    name: str = ""
+    skipped: list[Message] = field(default_factory=list)
 
     @property
     def rows(self) -> list[list[str | None]]:
@@ -81,4 +93,4 @@ class Form:
     def to_dict(self) -> dict[str, Any]:
         """Return the cells and notes as plain values, ready for JSON."""
         cells = [{name: value for name, value in vars(cell).items() if name != "picture"} for cell in self.cells]
-        return {"cells": cells, "notes": self.notes}
+        return {"cells": cells, "notes": self.notes, "skipped": self.skipped}

@@ -5,13 +5,14 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, reading
@@ -23,12 +24,15 @@ ImageSource = PathLike | bytes | Image.Image | NDArray[Any]
 # Input limits.
 MAX_PIXELS = 250_000_000  # The largest phone cameras give 200 million.
 MAX_CHANNELS = 4
+MAX_PAGES = 200
 
 # File formats.
 _READABLE = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
-SUFFIXES = (*_READABLE, ".heic", ".heif")  # A phone's own format is better refused aloud than passed over.
+SUFFIXES = (*_READABLE, ".heic", ".heif", ".pdf")
+_HEIC_BRANDS = (b"ftyphei", b"ftyphev")
+_PDF, _PDF_SIDE = b"%PDF-", 3000  # Pixels along a page, whatever size it claims: some 250 dpi for A4.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
-_PILLOW_SETTINGS = threading.Lock()
+_PILLOW_SETTINGS = threading.Lock()  # It also keeps PDFium to one thread, as that requires.
 
 # A transparent image shows a written sheet if 1 pixel in so many differs from the median by so many levels.
 _INK_DIFFERENCE, _PIXELS_PER_INK = 48, 500
@@ -42,11 +46,11 @@ def open_image(source: ImageSource) -> Grey:
         with _decoding(partial(Message, "digits.the-image")):  # Pillow reads a file only when its pixels are needed.
             _check_size(*source.size, partial(Message, "digits.the-image"))
             return _to_grey(ImageOps.exif_transpose(source))
-    if isinstance(source, bytes):
-        return _decode(io.BytesIO(source), partial(Message, "digits.the-upload"))
-    if isinstance(source, str | os.PathLike):
-        with reading(source) as file:
-            return _decode(file, lambda: repr(os.fspath(source)))
+    if isinstance(source, bytes | str | os.PathLike):
+        with _opened(source) as (file, name):
+            if _is_pdf(file) and (count := _count_pages(file, name)) > 1:
+                raise FileError("formfiles.several-pages", name=name(), count=count)
+            return _decode(file, name)
     pixels = as_numbers(source)
     if pixels.ndim == 3 and pixels.shape[2] == 1:
         pixels = pixels[:, :, 0]
@@ -54,6 +58,21 @@ def open_image(source: ImageSource) -> Grey:
         raise NoronError("digits.image-shape", shape=pixels.shape)
     _check_size(pixels.shape[1], pixels.shape[0], partial(Message, "digits.the-array"))
     return as_levels(pixels) if pixels.ndim == 2 else _to_grey(Image.fromarray(as_levels(pixels)))
+
+
+def pages_of(source: ImageSource) -> list[Callable[[], Grey]]:
+    """Return a way to open each page of a PDF or TIFF file, or else the one picture."""
+    if not isinstance(source, bytes | str | os.PathLike):
+        return [partial(open_image, source)]
+
+    def open_page(page: int) -> Grey:
+        with _opened(source) as (file, name):
+            return _decode(file, name, page)
+
+    with _opened(source) as (file, name):
+        if (count := _count_pages(file, name)) > MAX_PAGES:
+            raise FileError("formfiles.too-many-pages", name=name(), most=MAX_PAGES)
+    return [partial(open_page, page) for page in range(count)]
 
 
 def as_numbers(source: object) -> NDArray[Any]:
@@ -81,8 +100,72 @@ def as_levels(pixels: NDArray[Any]) -> Grey:
     return np.asarray(scaled, dtype=np.uint8)
 
 
-def _decode(file: BinaryIO, name: _Name) -> Grey:
+@contextmanager
+def _opened(source: PathLike | bytes) -> Iterator[tuple[BinaryIO, _Name]]:
+    if isinstance(source, bytes):
+        yield io.BytesIO(source), partial(Message, "digits.the-upload")
+    else:
+        with reading(source) as file:
+            yield file if file.seekable() else io.BytesIO(file.read()), lambda: repr(os.fspath(source))
+
+
+def _head(file: BinaryIO) -> bytes:
+    file.seek(0)
+    head = file.read(64)
+    file.seek(0)
+    return head
+
+
+def _is_pdf(file: BinaryIO) -> bool:
+    return _head(file).lstrip().startswith(_PDF)
+
+
+def _is_heic(file: BinaryIO) -> bool:
+    """The general brand is shared with AVIF, and is followed by those that say which it is."""
+    head = _head(file)
+    return head[4:].startswith(_HEIC_BRANDS) or (head[4:12] == b"ftypmif1" and b"hei" in head)
+
+
+def _count_pages(file: BinaryIO, name: _Name) -> int:
+    with _decoding(name):
+        if _is_pdf(file):
+            import pypdfium2
+
+            with closing(pypdfium2.PdfDocument(file)) as document:
+                return len(document)
+        if not _head(file).startswith((b"II", b"MM")):
+            return 1
+        with Image.open(file, formats=("TIFF",)) as image:
+            return sum(1 for _ in islice(ImageSequence.Iterator(image), MAX_PAGES + 1))
+
+
+def _render_pdf(file: BinaryIO, name: _Name, number: int) -> Grey:
+    import pypdfium2
+
+    with closing(pypdfium2.PdfDocument(file)) as document:
+        page = document[number]
+        for picture in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
+            width, height = picture.get_px_size()
+            _check_size(width, height, name)
+        with closing(page.render(scale=_PDF_SIDE / max(page.get_size()), grayscale=True)) as bitmap:
+            return np.array(bitmap.to_pil().convert("L"))
+
+
+def _decode_heic(file: BinaryIO, name: _Name) -> Grey:
+    import pi_heif
+
+    image = pi_heif.open_heif(file)  # It turns the picture upright itself.
+    _check_size(image.size[0], image.size[1], name)
+    return _to_grey(image.to_pillow())
+
+
+def _decode(file: BinaryIO, name: _Name, page: int = 0) -> Grey:
+    if _is_pdf(file) or _is_heic(file):
+        with _decoding(name):
+            return _render_pdf(file, name, page) if _is_pdf(file) else _decode_heic(file, name)
     with _decoding(name), Image.open(file, formats=_FORMATS) as image:
+        if page:
+            image.seek(page)
         _check_size(*image.size, name)
         image.draft("L", None)  # A JPEG then skips its colours.
         ImageOps.exif_transpose(image, in_place=True)

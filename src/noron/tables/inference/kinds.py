@@ -1,6 +1,7 @@
 """Deciding a column's kind from all its cells, and reading a column as a given kind."""
 
 import math
+import re
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -35,6 +36,7 @@ from noron.tables.spelling import (
     is_missing,
 )
 
+_QUERIED = r"^(?:[-+/:%.,0-9]+|\(\w+\))\?$"  # Such as 7.5? from a photo. However many, they make no column words.
 _TRUTH = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 
 
@@ -96,7 +98,8 @@ def infer(cells: pl.Series, conventions: Conventions) -> Column:
 
 def _may_be_numbers(name: str, sample: list[str], conventions: Conventions) -> bool:
     has_digits = any(map(str.isdigit, "".join(sample)))
-    return (has_digits and conventions.note_misdated(name)) or may_be(sample, looks_like_number)
+    plain = [text for text in sample if not re.search(_QUERIED, text)]
+    return (has_digits and conventions.note_misdated(name)) or may_be(plain, looks_like_number)
 
 
 def _column(cells: pl.Series, style: ColumnStyle, values: pl.Series) -> Column:
@@ -114,7 +117,7 @@ def _bears_out(column: Column) -> bool:
     if not column.unreadable.count():
         return read > 0
     strays = column.unreadable.drop_nulls()
-    strays = strays.filter(~strays.is_in(list(SPREADSHEET_ERRORS)))
+    strays = strays.filter(~strays.is_in(list(SPREADSHEET_ERRORS)) & ~strays.str.contains(_QUERIED))
     if column.values.drop_nulls().n_unique() <= 5:  # In 0, 1, 2, "3+" the odd one out is a class like the others.
         tolerated = 0.05
     elif strays.n_unique() <= 3 and not strays.str.contains("[0-9]").any():

@@ -49,7 +49,7 @@ def write_xlsx(rows: Rows, file: BinaryIO, like: Table | None, progress: Callabl
                     progress(row / frame.height)
                 for place, cell in enumerate(cells):
                     if cell is not None:
-                        _write_cell(sheet, (row, place), cell, formats[place], style)
+                        write_cell(sheet, (row, place), cell, formats[place], style)
             try:
                 book.close()
             except xlsxwriter.exceptions.FileCreateError as error:
@@ -88,7 +88,7 @@ def _width(column: pl.Series) -> int:
     return min(max(_NARROWEST, *(len(str(cell)) + 3 for cell in [column.name, *cells])), _WIDEST)
 
 
-def _write_cell(sheet: Any, at: tuple[int, int], cell: Any, shown_as: NumberFormat | None, style: Any) -> None:
+def write_cell(sheet: Any, at: tuple[int, int], cell: Any, shown_as: NumberFormat | None, style: Any) -> None:
     """Write a cell with its type, or as text if a spreadsheet would change its value."""
     if isinstance(cell, bool):
         sheet.write_boolean(*at, cell)
