@@ -24,7 +24,7 @@ from synthetic_forms.photos import photograph
 from synthetic_forms.printing import Fonts
 from synthetic_forms.sheets import any_columns, fill_sheet
 
-BATCH, RATE, DECAY, WARM_UP, LEVEL = 160, 0.02, 0.05, 0.01, 0.15  # The rate stays level for that share of the steps.
+BATCH, RATE, DECAY, WARM_UP, LEVEL = 160, 0.022, 0.04, 0.01, 0.1  # The rate stays level for that share of the steps.
 TURNED_SHEETS, TURN_WEIGHT = 0.08, 0.2
 LONG, LONG_KEPT = 100, 0.6  # Wide cells cost the most, and are mostly easy print.
 
@@ -89,7 +89,7 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds mnist/, pendigits/, continental/ and letters/")
     parser.add_argument("fonts", type=Path, help="a folder of fonts, such as /usr/share/fonts")
     parser.add_argument("--sheets", type=int, default=7000)
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--output", type=Path, default=SHIPPED)
     options = parser.parse_args()
 

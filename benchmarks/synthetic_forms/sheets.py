@@ -104,6 +104,11 @@ def as_label(text: str) -> str:
     return re.sub(r"[^\d.,/+%:½✓?-]+", "a", "".join(text.split())) if text != "x" else text
 
 
+def reading_of(label: str) -> str | None:
+    """Return what a reader should say of a cell, with a point for a comma."""
+    return None if "a" in label else "0.5" if label == "½" else label.replace(",", ".").replace("½", ".5")
+
+
 def _write_column(column: Column, rows: int, bank: Bank, fonts: Fonts, font: str, random) -> list[tuple]:
     source, hand, script = column.kind(random), Hand.of(bank, random), pick(random, fonts.script)
     is_long = column.kind in (contents.ids, contents.words, contents.figures, contents.codes)

@@ -17,7 +17,9 @@ SURE = 0.9  # The least chance of a sure answer.
 _SCALES = 10, 20, 100  # The usual tops of marks.
 _UNSEEN, _UNSEEN_SIGN = 0.4, 2.0  # Imagined cells with any new shape, and with a blank or a dash.
 _SENSELESS = 0.1
-_LOST_POINT = 0.03  # The chance that a point is there and cannot be seen.
+_LOST_POINT = 0.25  # The chance that a point is there and cannot be seen. A tenth of that if the number is under 21.
+_LEAST_SHOWN = 0.02
+_SURE_OUT_OF_PLACE = 0.99  # For words among numbers.
 _DOUBT = 0.002  # That the text is none of those found.
 _FEWEST_MARKS, _MOSTLY = 2, 0.4
 
@@ -30,23 +32,24 @@ class Choice(NamedTuple):
 
 def choose(column: Sequence[Texts]) -> list[Choice]:
     """Return the likeliest text of each of a column's cells."""
-    shapes = {text: _shape(text) for texts in column for text in texts}
     tenths = _is_in_tenths(column)
     column = [_with_lost_points(texts) if tenths else texts for texts in column]
-    shapes |= {text: _shape(text) for texts in column for text in texts.keys() - shapes}
+    shapes = {text: _shape(text) for text in {text for texts in column for text in texts}}
     beliefs = [*column]
     for _ in range(2):
-        own = [_by_shape(texts, shapes) for texts in beliefs]
+        counted = ({text: each[text] for text in each if not (tenths and _may_lack_a_point(text))} for each in beliefs)
+        own = [_by_shape(texts, shapes) for texts in counted]
         counts: Counter[str] = Counter()
         for each in own:
             counts.update(each)
         beliefs = [_weighed(texts, shapes, counts, mine) for texts, mine in zip(column, own, strict=True)]
-    choices = []
+    choices, written = [], counts.total() - counts[""]
     for seen, texts in zip(column, beliefs, strict=True):
         text = max(texts, key=lambda each: texts[each], default=SCRAWL)
         chance, is_plain = texts.get(text, 0.0), is_sensible(text) and not (tenths and _may_lack_a_point(text))
         # A column may settle a doubt, but not overrule what the cell shows.
-        choices.append(Choice(text, chance, chance >= SURE and is_plain and seen[text] >= _LOST_POINT / 2))
+        least = _SURE_OUT_OF_PLACE if text == LETTERS and 2 * counts[LETTERS] < written else _LEAST_SHOWN
+        choices.append(Choice(text, chance, chance >= SURE and is_plain and seen[text] >= least))
     return choices
 
 
@@ -99,5 +102,5 @@ def _with_lost_points(texts: Texts) -> Texts:
     for text, chance in texts.items():
         if _may_lack_a_point(text):
             pointed = "10.0" if text == "100" else f"{text[0]}.{text[1:]}"
-            found[pointed] = found.get(pointed, 0) + _LOST_POINT * chance
+            found[pointed] = found.get(pointed, 0) + chance * _LOST_POINT / (10 if int(text) <= _SCALES[1] else 1)
     return found
