@@ -16,6 +16,7 @@ import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 from printed import printed, write_folders, write_idx
+from printed_tables import MARKS, ruled
 
 import noron
 from noron.cli import main
@@ -81,6 +82,10 @@ def originals(tmp_path_factory):
     for name in "my-hand", "more-of-my-hand":
         write_folders(folder / name, *printed("17", 1))
     write_idx(folder / "mnist", "train", *printed("017", 2))
+    (folder / "sheets").mkdir()
+    for name in "sheet.jpg", "sheets/1.jpg":
+        ruled(MARKS).save(folder / name)
+    noron.write_table(pl.DataFrame([row[:2] for row in MARKS[1:]], ["Id", "Name"], orient="row"), folder / "class.xlsx")
     (folder / "scans").mkdir()
     for name in "photo.jpg", "marks.jpg", "scans/1.jpg":
         Image.fromarray(255 - printed("7", 1)[0][0]).save(folder / name)

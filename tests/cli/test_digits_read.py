@@ -42,3 +42,9 @@ def test_pictures_with_boxes_are_drawn_and_not_replaced_unasked(run, scans):
         red, _, blue = np.asarray(picture).astype(int).T
     assert (blue - red > 100).any()
     assert "already exists" in run("digits read scans --boxes seen").err
+
+
+def test_each_page_of_a_pdf_is_read(run, scans):
+    with Image.open(scans / "p10.png") as first, Image.open(scans / "p9.png") as second:
+        first.save("scan.pdf", save_all=True, append_images=[second])
+    assert run("digits read scan.pdf").out == "scan.pdf, page 1: 42\nscan.pdf, page 2: 07\n"

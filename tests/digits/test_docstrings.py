@@ -7,6 +7,8 @@ import pytest
 import noron
 
 PUBLIC = [
+    "forms.reader.read_form",
+    "forms.results.Cell",
     "reader.read_digits",
     "readings.Digit",
     "readings.DigitReading",

@@ -1,8 +1,10 @@
 """The commands that read handwritten digits, and photographed tables."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -13,11 +15,22 @@ from noron.files import check_output, expanded, replacing
 from noron.messages import Message, counted
 
 if TYPE_CHECKING:
+    from noron.digits.preprocess.images import Grey
     from noron.digits.readings import DigitReading
 
 Row = tuple[str, str | None, float | None, str]  # A file, its text, its least confidence, and any error.
 
 IMAGE_HINT = "IMAGE is a photo, scan or drawing in PNG, JPEG, HEIC, PDF or another usual format, or a folder of them."
+
+
+class _Page(NamedTuple):
+    file: str
+    number: int | None  # From 0, in a file that has several.
+    open: "Callable[[], Grey]"
+
+    @property
+    def name(self) -> str:
+        return self.file if self.number is None else f"{self.file}, {Message('formfiles.page', number=self.number + 1)}"
 
 
 def read(
@@ -37,7 +50,6 @@ def read(
 ) -> None:
     """Read the handwritten numbers in each IMAGE. A doubtful digit is shown as ?."""
     from noron.digits.overlay import draw_overlay
-    from noron.digits.preprocess.images import open_image
     from noron.digits.reader import read_digits
     from noron.digits.recogniser import load_recogniser
 
@@ -46,24 +58,29 @@ def read(
         from noron.tables import check_destination
 
         check_destination(output, *files, force=force)
-    pictures = _picture_paths(files, expanded(boxes), force) if boxes else {}
+    pages = [page for file in files for page in _pages(file)]
+    pictures = _picture_paths(pages, expanded(boxes), force) if boxes else {}
     recogniser = load_recogniser(model)
     rows: list[Row] = []
-    for file in files:
+    for page in pages:
         try:
-            grey = open_image(file)
+            grey = page.open()
             reading = read_digits(grey, single=single, model=recogniser)
         except NoronError as error:
-            _tell_unreadable(file, error)
-            rows.append((file, None, None, str(error)))
+            _tell_unreadable(page.name, error)
+            rows.append((page.name, None, None, str(error)))
             continue
-        rows.append((file, reading.text, min((round(one.confidence, 3) for one in reading.digits), default=None), ""))
+        least = min((round(one.confidence, 3) for one in reading.digits), default=None)
+        rows.append((page.name, reading.text, least, ""))
+        for note in reading.notes:
+            tell(Message("formfiles.about", place=page.name, note=note))
         if as_json:
-            print_json({"file": _encodable(file)} | reading.to_dict())
+            place = {} if page.number is None else {"page": page.number}
+            print_json({"file": _encodable(page.file)} | place | reading.to_dict())
         else:
-            _show(file, reading, named=files != images or len(files) > 1)
+            _show(page.name, reading, named=files != images or len(pages) > 1)
         if boxes:
-            with replacing(pictures[file]) as picture:
+            with replacing(pictures[page.name]) as picture:
                 draw_overlay(grey, reading).save(picture, "PNG")
     if output:
         _write(rows, output, force)
@@ -127,6 +144,21 @@ def _tell_unreadable(file: str, error: NoronError) -> None:
     tell_error(error if isinstance(error, FileError) else Message("cli.unreadable-image", file=file, reason=error))
 
 
+def _pages(file: str) -> list[_Page]:
+    from noron.digits.preprocess.images import open_image, pages_of
+
+    def refuse(error: NoronError) -> "Grey":
+        raise error
+
+    if not expanded(file).is_file():  # A pipe can be opened only once.
+        return [_Page(file, None, partial(open_image, file))]
+    try:
+        pages = pages_of(file)
+    except NoronError as error:  # It is told in its turn.
+        pages = [partial(refuse, error)]
+    return [_Page(file, number if pages[1:] else None, opened) for number, opened in enumerate(pages)]
+
+
 def _files_at(image: str) -> list[str]:
     """Return a file's own name, or a folder's images in the order that a person would number them."""
     from noron.digits.preprocess.images import SUFFIXES
@@ -140,18 +172,19 @@ def _files_at(image: str) -> list[str]:
     return [str(Path(image, name)) for name in names]
 
 
-def _picture_paths(files: list[str], folder: Path, force: bool) -> dict[str, Path]:
+def _picture_paths(pages: list[_Page], folder: Path, force: bool) -> dict[str, Path]:
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise FileError("cli.cannot-make-folder", folder=str(folder), cause=error.strerror) from error
     paths: dict[str, Path] = {}
     seen: dict[str, int] = {}
-    for file in dict.fromkeys(files):
+    files = {page.name: page.file for page in pages}
+    for name, file in files.items():
         stem = Path(file).stem
         count = seen[stem.casefold()] = seen.get(stem.casefold(), 0) + 1
-        paths[file] = folder / f"{stem}-boxes{f'-{count}' * (count > 1)}.png"
-        check_output(paths[file], *files, force=force)
+        paths[name] = folder / f"{stem}-boxes{f'-{count}' * (count > 1)}.png"
+        check_output(paths[name], *files.values(), force=force)
     return paths
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from PIL import Image
 
 from noron.digits.drawings import read_drawing
+from noron.digits.forms.as_digits import read_as_digits
+from noron.digits.forms.grid import has_table
 from noron.digits.pages import read_page
 from noron.digits.preprocess.images import MAX_CHANNELS, Grey, ImageSource, as_levels, as_numbers, open_image
 from noron.digits.readings import DigitReading
@@ -39,7 +41,7 @@ def read_digits(
     Returns
     -------
     DigitReading
-        With its ``text`` and ``digits``. For many images, a sequence of them.
+        With its ``text`` and ``digits``. For many images, a sequence of them. A ruled table gives a line a row.
 
     Raises
     ------
@@ -65,7 +67,11 @@ def read_digits(
 
 
 def _read_image(grey: Grey, recogniser: AnyRecogniser, single: bool) -> DigitReading:
-    return read_singles([grey], recogniser)[0] if single else read_page(grey, recogniser)
+    if single:
+        return read_singles([grey], recogniser)[0]
+    # Cells are read by a network of their own, so a user's model must see the page as plain paper.
+    is_form = recogniser is load_recogniser() and has_table(grey)
+    return read_as_digits(grey, recogniser) if is_form else read_page(grey, recogniser)
 
 
 def _opened(images: Sequence[ImageSource]) -> Sequence[Grey] | Grey:

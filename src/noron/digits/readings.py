@@ -13,6 +13,7 @@ from noron.digits.recognise import AnyRecogniser
 from noron.digits.recognise.classic import ClassicRecogniser
 from noron.digits.recognise.judgement import UNSURE, Judgement, is_digit
 from noron.digits.segment.components import Box, Ink
+from noron.messages import Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,8 @@ class DigitReading:
         A space parts numbers, a newline parts lines, and ``?`` is a doubtful digit.
     digits : list of Digit
         In reading order.
+    notes : sequence of str
+        Such as that the page was read as a table.
 
     Examples
     --------
@@ -67,6 +70,7 @@ class DigitReading:
     _digits: Callable[[], list[Digit]] = field(repr=False)
     _inks: Callable[[], Sequence[Ink]] = field(repr=False)
     _recogniser: AnyRecogniser = field(repr=False)
+    notes: Sequence[Message] = field(default=(), repr=False)
 
     def __str__(self) -> str:
         return self.text

@@ -65,3 +65,15 @@ def test_the_list_is_never_replaced(tmp_path):
     with pytest.raises(noron.FileError):
         noron.write_forms(form_of([[key, "7"] for key in IDS]), path, class_list=path, force=True)
     assert pl.read_csv(path).columns == CLASS.columns
+
+
+def test_rows_beside_no_student_are_still_there_when_the_workbook_is_read(tmp_path):
+    rows = [[key, str(at + 20), "7"] for at, key in enumerate([*IDS[:10], "09876", "09765"])]
+    noron.write_forms(form_of([["Key", "Mark", "Oral"], *rows]), tmp_path / "out.xlsx", class_list=CLASS)
+    assert noron.read_table(tmp_path / "out.xlsx").column("Mark").values.cast(int).to_list() == [
+        *range(20, 30),
+        None,
+        None,
+        30,
+        31,
+    ]

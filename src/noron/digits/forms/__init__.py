@@ -7,5 +7,5 @@
 5. ``words`` reads headings and names, if the ``ocr`` extra is installed.
 
 ``sheets`` then stacks the ``results`` under one row of headings, ``class_list`` puts the rows beside their students,
-and ``writing`` saves them, with ``workbook`` for xlsx.
+and ``writing`` saves them, with ``workbook`` for xlsx. ``as_digits`` and ``lettering`` serve ``read_digits``.
 """

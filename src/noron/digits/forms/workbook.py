@@ -21,12 +21,12 @@ _UNSURE, _UNSURE_WORDS, _CHECKED = "#FFE066", "#FFF6D0", "#D9F0D3"
 # In pixels.
 _ROW, _PICTURE_HEIGHT, _WIDEST_PICTURE = 36, 32, 260
 _HEADING_TEXT = 22
-_LETTER, _GAP, _NARROWEST, _WIDEST_TEXT = 8, 6, 56, 320
+_LETTER, _GAP, _NARROWEST, _WIDEST_TEXT = 8, 10, 56, 320
 
 
 def write_workbook(sheets: Sequence[Sheet], file: BinaryIO) -> None:
     with xlsxwriter.Workbook(packed := BytesIO(), {"in_memory": True}) as book:
-        style = cache(lambda **look: book.add_format({"valign": "vcenter", **look}))
+        style = cache(lambda **look: book.add_format({"valign": "vcenter", "indent": 1, **look}))
         for sheet in sheets:
             _write_sheet(sheet, book.add_worksheet(), style)
     file.write(packed.getbuffer())

@@ -44,7 +44,7 @@ def write_forms(
 
     Examples
     --------
-    >>> noron.write_forms(noron.read_form("sheet.jpg"), "marks.xlsx", class_list="class.xlsx")  # doctest: +SKIP
+    >>> notes = noron.write_forms(noron.read_form("sheet.jpg"), "marks.xlsx", class_list="class.xlsx")
     """
     forms = [forms] if isinstance(forms, Form) else forms
     students = None if class_list is None else read_table(class_list)

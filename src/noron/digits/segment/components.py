@@ -165,10 +165,10 @@ class Component:
     def _sample(self) -> NDArray[np.complex64]:
         return (self.x + 1j * self.y)[:: 1 + len(self) // _GAP_SAMPLE].astype(np.complex64)
 
-    def ink(self) -> Ink:
-        """Draw it upright, for the recogniser."""
+    def ink(self, digits: int = 1) -> Ink:
+        """Draw it upright, for the recogniser, with room for so many digits."""
         ink = self._raster()
-        factor = math.ceil(max(ink.shape) / _MAX_INK_SIDE)
+        factor = math.ceil(max(ink.shape) / (digits * _MAX_INK_SIDE))
         if factor == 1 and not self.angle:
             return ink
         image = Image.fromarray(ink).reduce(factor)
