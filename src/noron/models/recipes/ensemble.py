@@ -23,7 +23,7 @@ from noron.models.dataset import Dataset
 from noron.models.recipes.base import Curve, Ensemble, Fit, Recipe, Watch, starting_biases
 from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
-from noron.models.recipes.members import KINDS, Member, MemberTemplate, Schedule, train_member
+from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, train_member
 from noron.models.validation.folds import Folds, most_scored
 from noron.models.validation.weighted import of_rows
 from noron.networks.threads import map_threads
@@ -32,18 +32,26 @@ from noron.options import Progress
 # Checkpoints past the best for one network. An ensemble averages away some overfitting, so it gains by going on.
 _LATER = 2
 _MOSTLY = 0.75  # Of the blend.
-_LINEAR = len(KINDS), 0  # Its job, beside those of each kind and fold.
 
 
 @dataclass(frozen=True)
 class EmbeddingEnsemble(Recipe):
-    # Each kind has folds of its own, so that a row's out-of-fold outputs come from different training rows.
-    n_repeats = len(KINDS)
+    """``length`` multiplies the usual epochs. If it ``distils``, the model is one network that copies the blend."""
+
+    kinds: tuple[MemberKind, ...] = KINDS
+    length: float = 1.0
+    distils: bool = True
+
     has_embeddings = floors_quantities = True
 
+    @property
+    def n_repeats(self) -> int:  # type: ignore[override]
+        """Each kind has folds of its own, so that a row's out-of-fold outputs come from different training rows."""
+        return len(self.kinds)
+
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
-        targets, folds, schedule = data.targets, repeats[0], Schedule.for_rows(len(data.truth))
-        *kinds, linear = components = _train_components(data, repeats, schedule, seed, progress, watch)
+        targets, folds, schedule = data.targets, repeats[0], Schedule.for_rows(len(data.truth), self.length)
+        *kinds, linear = components = _train_components(self.kinds, data, repeats, schedule, seed, progress, watch)
         outputs = [component.out_of_fold for component in components]
         rows = np.concatenate(folds)
         wanted = encode_all(targets, data.truth[rows])
@@ -85,19 +93,25 @@ def fit_baseline(data: Dataset, folds: Folds, progress: Progress) -> Fit:
 
 
 def _train_components(
-    data: Dataset, repeats: list[Folds], schedule: Schedule, seed: int, progress: Progress, watch: Watch | None
+    kinds: tuple[MemberKind, ...],
+    data: Dataset,
+    repeats: list[Folds],
+    schedule: Schedule,
+    seed: int,
+    progress: Progress,
+    watch: Watch | None,
 ) -> list[Fit]:
     """Train each kind of network, and the linear model, for every fold, on threads. The linear model comes last."""
     targets, truth, count = data.targets, data.truth, len(repeats[0])
     heads = tuple(target.head for target in targets)
-    template = cache(lambda kind: MemberTemplate.of(KINDS[kind], data.inputs, heads))
+    template = cache(lambda kind: MemberTemplate.of(kinds[kind], data.inputs, heads))
     # The longest jobs go first, so that all threads end together.
-    jobs = [_LINEAR, *product(reversed(range(len(KINDS))), range(count))]
+    jobs = [linear := (len(kinds), 0), *product(reversed(range(len(kinds))), range(count))]
     samples = template(jobs[1][0]).network.numbered_samples(data.positions, numbered(targets, truth), data.weights)
     done = dict.fromkeys(jobs, 0.0)
-    members: list[dict[int, Member]] = [{} for _ in KINDS]
+    members: list[dict[int, Member]] = [{} for _ in kinds]
     components: dict[int, Fit] = {}
-    arrivals = [iter(range(1, count + 1)) for _ in KINDS]
+    arrivals = [iter(range(1, count + 1)) for _ in kinds]
 
     def train(job: tuple[int, int]) -> None:
         """Train one member. The last of a kind to finish sums it up, while other threads still have work."""
@@ -112,7 +126,7 @@ def _train_components(
                 curve = _curve([member], schedule, int(np.argmin(member.errors)))
                 watch(msgspec.structs.replace(curve, name=f"{curve.name} {fold + 1}"))
 
-        if job == _LINEAR:
+        if job == linear:
             components[kind] = fit_baseline(data, repeats[0], report)
             return
         held_out = repeats[kind][fold]

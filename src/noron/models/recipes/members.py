@@ -20,7 +20,6 @@ from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
 from noron.options import Progress
 
-_VALUES_PER_NUMBER = 6
 _CHECKPOINTS = 24
 _PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
 _LEAST_GAIN = 1e-9
@@ -35,12 +34,14 @@ adam = partial(
 class MemberKind:
     """A network's shape and how it is trained.
 
+    A number's embedding has so many ``values``.
     ``steps`` and ``spikes`` say how readily it learns a threshold in a number, and an effect of one value alone.
     ``sparsity`` is how many standard errors of evidence an embedding's weight needs in order to grow.
     """
 
     name: str
     hidden: tuple[Layer, ...]
+    values: int = 6
     steps: float = 0.0
     spikes: float = 0.0
     sparsity: float = 0.0
@@ -70,8 +71,8 @@ class Schedule:
     batch: int
 
     @classmethod
-    def for_rows(cls, rows: int) -> "Schedule":
-        epochs = round(float(np.clip(90 * (3000 / rows) ** 0.4, 3, 150)))
+    def for_rows(cls, rows: int, length: float = 1.0) -> "Schedule":
+        epochs = max(1, round(length * float(np.clip(90 * (3000 / rows) ** 0.4, 3, 150))))
         return cls(epochs, int(np.clip(6 * round(math.sqrt(rows) / 4), 18, 384)))
 
     @cached_property
@@ -143,7 +144,7 @@ class MemberTemplate:
     @classmethod
     def of(cls, kind: MemberKind, inputs: list[Input], heads: tuple[Head, ...]) -> "MemberTemplate":
         """A number begins with a small line and no steps, and a category with nothing for blanks or unseen values."""
-        embeddings = tuple(Embedding(each.rows, _size(each)) for each in inputs)
+        embeddings = tuple(Embedding(each.rows, _size(each, kind)) for each in inputs)
         network = Network(
             Architecture(embeddings, kind.hidden, heads), bases=[each.basis(kind.steps, kind.spikes) for each in inputs]
         )
@@ -213,7 +214,7 @@ def train_member(
     return member
 
 
-def _size(source: Input) -> int:
+def _size(source: Input, kind: MemberKind) -> int:
     """A column of n values needs no more than n - 1 numbers to tell them apart."""
-    most = _VALUES_PER_NUMBER if source.is_continuous else LANES
+    most = kind.values if source.is_continuous else LANES
     return min(most, max(1, len(source.shares) - 1 + (source.missing_share > 0)))
