@@ -37,8 +37,6 @@ from noron.models.validation.metrics import Scores
 from noron.options import Progress
 from noron.tables import Source, Table
 
-_WIDE = 48  # Inputs, beyond which the first layer is most of a network's work.
-
 
 def _warn(finding: str | None = None) -> None:
     if finding:
@@ -657,7 +655,7 @@ class TableModel(Predictor):
         shortcuts = {
             target: Shortcut(ensemble, pick(known.inputs, group.sees), pick(known.targets, group.answers), index)
             for group, ensemble in self.ensembles.items()
-            if len(ensemble.networks[0].architecture.embeddings) > _WIDE
+            if ensemble.networks[0].architecture.embeddings
             for index, target in enumerate(group.answers)
         }
         return [Subject(known, self.answer, index, shortcuts.get(index)) for index in range(len(known.targets))]

@@ -12,6 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import noron
+from noron.models.columns import inputs
 from noron.models.columns.knots import quartile_cuts
 from noron.models.explain.contributions import Contributions
 from noron.models.explain.favors import signed_scores
@@ -121,7 +122,7 @@ def test_contributions_are_near_the_shapley_values_found_by_trying_every_order(b
     table = both.read(pl.DataFrame([IDLE | {"Hours": 9.5, "Noise": 2.0}]))
     exact = np.zeros(5)
     for order in permutations(range(5)):
-        rows = subject.starts.copy()
+        rows = subject.walks.starts.copy()
         for place in order:
             exact[place] -= rule(rows)[0].mean() / math.factorial(5)
             rows[place] = own[place]
@@ -129,11 +130,39 @@ def test_contributions_are_near_the_shapley_values_found_by_trying_every_order(b
     assert Contributions.of(subject, table, None, None).parts[0] == pytest.approx(exact, abs=0.02 * exact.sum())
 
 
+def shapley_values(subject, background, own, number):
+    """Ask about every set of columns, and weigh each by the share of orders that begin with it."""
+    width = len(own)
+    sets = np.arange(2**width)
+    members = (sets >> np.arange(width)[:, None]) & 1
+    rows = np.where(members[:, :, None], own[:, None, None], background[:, None])
+    worth = subject.answers(rows.reshape(width, -1))[:, number].reshape(len(sets), -1).mean(axis=1)
+    weights = np.array([1 / (width * math.comb(width - 1, size)) for size in range(width)])
+    without = [sets[own == 0] for own in members]
+    return [weights[members[:, s].sum(axis=0)] @ (worth[s + 2**place] - worth[s]) for place, s in enumerate(without)]
+
+
+@pytest.mark.parametrize("target", ["amount", "kind"])
+def test_contributions_correlate_with_exact_shapley_values(target):
+    rng = np.random.default_rng(0)
+    x, shift = rng.normal(size=(7, 800)), rng.choice([*"ABC"], 800)
+    y = x[0] * x[1] + np.abs(x[2]) + 2 * (x[3] > 0) * (shift == "A") + np.maximum(x[4], x[5]) + rng.normal(0, 0.3, 800)
+    frame = pl.DataFrame(x.T).with_columns(shift=shift, y=y if target == "amount" else np.where(y > 1.7, "yes", "no"))
+    found = noron.train(frame, "y").contributions(frame.head(20))
+    subject = found.subject
+    rows = zip(np.array(inputs.read(subject.columns, found.table)).T, found.classes, strict=True)
+    exact = [shapley_values(subject, subject.walks.starts, own, number) for own, number in rows]
+    assert found.parts.shape == (20, 8)
+    assert np.corrcoef(np.ravel(exact), found.parts.ravel())[0, 1] > 0.98
+
+
 def test_a_row_is_explained_alike_alone_among_others_and_as_a_dict(model):
-    rows, shares = planted(20, seed=2), []
+    rows, shares = planted(250, seed=2).with_columns(pl.when(pl.col("Hours") > 2).then("Noise")), []
     together = model.explain(rows, progress=shares.append)
-    assert_frame_equal(together[17], model.explain(rows.row(17, named=True)), check_exact=True)
-    assert (len(shares), max(shares)) == (20, 1)
+    for row in range(3, 250, 19):
+        assert_frame_equal(together[row], model.explain(rows.row(row, named=True)), check_exact=True)
+    assert len(shares) > 1
+    assert max(shares) == 1
 
 
 def test_reasons_name_the_three_strongest_columns_before_the_notes(model):

@@ -114,6 +114,6 @@ def test_the_shortcut_for_wide_tables_changes_no_answer(sheet):
     subject = noron.train(wide, ["Result", "Final"]).what_if(target="Final").subject
     plain, rows, places = replace(subject, shortcut=None), subject.typical_rows(uses=1, most=200), np.arange(52)[::-1]
     assert subject.shortcut
-    assert subject.walks_to(rows[:, 0]) == pytest.approx(plain.walks_to(rows[:, 0]), abs=1e-4)
+    np.testing.assert_allclose(*(each.between(subject.walks, rows[:, :3]) for each in (subject, plain)), atol=1e-4)
     quick, slow = (each.with_replaced(rows, places, rows[places, ::-1]) for each in (subject, plain))
     np.testing.assert_allclose(quick, slow, atol=1e-4)

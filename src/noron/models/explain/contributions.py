@@ -6,7 +6,8 @@ Kononenko, 2010), and since a walk's steps add up to its length, the contributio
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from noron.options import Progress, stage
 from noron.tables import Table
 from noron.tables.spelling import tidy
 
-_ROWS_PER_JOB = 8
+_STEPS_PER_JOB = 2**14
 _REASONS = 3
 
 
@@ -39,24 +40,24 @@ class Contributions:
     classes: Integers
     baselines: Floats
     parts: Floats
+    _cells: dict[int, list[Any]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, subject: Subject, table: Table, outcome: object, progress: Progress | None) -> "Contributions":
-        asked, cells = class_number(subject, outcome), inputs.read(subject.columns, table)
+        asked, cells = class_number(subject, outcome), np.array(inputs.read(subject.columns, table))
         classes, baselines = np.zeros(table.height, np.int64), np.zeros(table.height)
         parts, finished = np.zeros((table.height, len(cells))), []
+        size = max(1, _STEPS_PER_JOB // (subject.walks.order.size * (1 + subject.target.head.units // 8)))
 
         def explain_rows(first: int) -> None:
-            for row in range(first, min(first + _ROWS_PER_JOB, table.height)):
-                check_abandoned()
-                classes[row], baselines[row], parts[row] = split(
-                    subject, np.array([each[row] for each in cells]), asked
-                )
-                finished.append(row)
-                if progress:
-                    progress(len(finished) / table.height)
+            check_abandoned()
+            rows = slice(first, first + size)
+            classes[rows], baselines[rows], parts[rows] = split(subject, cells[:, rows], asked)
+            finished.append(len(classes[rows]))
+            if progress:
+                progress(sum(finished) / table.height)
 
-        map_threads(explain_rows, range(0, table.height, _ROWS_PER_JOB))
+        map_threads(explain_rows, range(0, table.height, size))
         return cls(subject, table, classes, baselines, parts)
 
     def frame(self) -> pl.DataFrame:
@@ -93,14 +94,22 @@ class Contributions:
 
     def strongest(self, row: int) -> list[int]:
         """Return the columns' places, the largest contribution first."""
-        return list(np.argsort(-np.abs(self.parts[row]), kind="stable").tolist())
+        return list(self._ranks[row].tolist())
+
+    @cached_property
+    def _ranks(self) -> Integers:
+        return np.argsort(-np.abs(self.parts), axis=1, kind="stable")
 
     def written(self, row: int, place: int) -> str | None:
         """Return a cell as the user wrote it, or None if it counts as blank."""
-        column = inputs.column_for(self.subject.columns[place], self.table)
-        if column.values[row] is None:
+        if place not in self._cells:
+            column = inputs.column_for(self.subject.columns[place], self.table)
+            self._cells[place] = [
+                None if blank else cell for cell, blank in zip(column.cells, column.values.is_null(), strict=True)
+            ]
+        if (cell := self._cells[place][row]) is None:
             return None
-        return f"{cell:.7g}" if isinstance(cell := column.cells[row], float) and abs(cell) < 1e6 else tidy(str(cell))
+        return f"{cell:.7g}" if isinstance(cell, float) and abs(cell) < 1e6 else tidy(str(cell))
 
     def reasons(self, row: int) -> str:
         """Put a row's three largest contributions into words, leaving out any that round to nothing."""
@@ -127,12 +136,10 @@ class Contributions:
         return say("charts.lowers", what=what, size=by) if first else say("charts.lowers-it", size=by)
 
 
-def split(subject: Subject, own: Floats, asked: int | None) -> tuple[int, float, Floats]:
-    """Return the class that is explained (the one ``asked`` for, or the likeliest), its baseline and the parts."""
-    answers = subject.walks_to(own)
-    number = int(answers[-1, 0].argmax()) if asked is None else asked
-    heights = answers[:, :, number]
-    return number, float(heights[0].mean()), np.take_along_axis(np.diff(heights, axis=0), subject.turns, 0).mean(axis=1)
+def split(subject: Subject, rows: Floats, asked: int | None) -> tuple[Integers, Floats, Floats]:
+    """Return each row's class that is explained (the one ``asked`` for, or the likeliest), baseline and parts."""
+    classes, credits = subject.credits(subject.walks, rows, asked)
+    return classes, subject.walks.answers.mean(axis=0)[classes], np.ascontiguousarray(credits).mean(axis=2)
 
 
 def reason_columns(

@@ -7,6 +7,7 @@ explain a wide table then grows with its columns, and not with their square.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from noron.arrays import Floats, Integers
 from noron.models.columns.inputs import Input, places_by_column
 from noron.models.columns.targets import Target, by_target
 from noron.models.recipes.base import Ensemble
+from noron.networks.architecture import TRANSFERS
 from noron.networks.network import Network
 
 _ROWS_AT_ONCE = 2**13
+_STEPS_AT_ONCE = 2**11  # Their sums stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class _Halves:
     weights: Floats  # Shaped (inputs, numbers looked up, units).
     biases: Floats
     rest: Network
+    rectifies: bool  # If so, ``rest`` begins at the second layer, which saves it a product.
 
     @classmethod
     def of(cls, network: Network) -> "_Halves":
@@ -38,14 +42,22 @@ class _Halves:
         table[:-1][used.repeat(knots, axis=0)] = np.concatenate(tables, axis=None)
         weights = np.zeros((*used.shape, units), np.float32)
         weights[used] = first[1:]
-        rest = Network(replace(network.architecture, inputs=units))
-        rest.set_matrices([np.eye(units + 1, units, -1), *later])
-        return cls(table, np.cumsum(knots) - knots, weights, first[0].copy(), rest)
+        hidden = network.architecture.hidden
+        rectifies = bool(hidden) and TRANSFERS[hidden[0].transfer] == TRANSFERS["relu"]
+        rest = Network(replace(network.architecture, inputs=units, hidden=hidden[rectifies:]))
+        rest.set_matrices(later if rectifies else [np.eye(units + 1, units, -1), *later])
+        return cls(table, np.cumsum(knots) - knots, weights, first[0].copy(), rest, rectifies)
+
+    def finish(self, sums: Floats) -> Floats:
+        """Return the network's outputs, a row for each set of first ``sums``. Those are overwritten."""
+        sums = sums.reshape(-1, sums.shape[-1])
+        return self.rest.predict(np.maximum(sums, np.zeros_like(sums[0]), out=sums) if self.rectifies else sums)
 
     def terms(self, inputs: Integers, knots: Integers, fractions: Floats) -> Floats:
         below = self.firsts[inputs, None] + knots
         low, high = self.table.take(below, axis=0), self.table.take(below + 1, axis=0)
-        return (low + fractions[..., None] * (high - low)) @ self.weights[inputs]
+        # A product for each cell, since one for all would round a row by the company that it keeps.
+        return ((low + fractions[..., None] * (high - low))[:, :, None] @ self.weights[inputs, None])[:, :, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +69,25 @@ class Shortcut:
     targets: list[Target]
     index: int
 
-    def along(self, starts: Floats, own: Floats, turns: Integers) -> Floats:
-        """Answer on the way from each start to ``own``, in the order of its ``turns`` and then in reverse."""
-        order, walks = turns.argsort(axis=0), np.arange(starts.shape[1])
-
-        def sums(halves: _Halves, terms: Floats) -> Floats:
-            start = halves.biases + terms[:, :-1].sum(axis=0)
-            forwards = np.vstack([start[None], (terms[:, -1:] - terms[:, :-1])[order, walks]]).cumsum(axis=0)
-            return np.hstack([forwards, start + forwards[-1] - forwards[::-1]])
-
-        return self._answers(map(sums, self._halves, self._terms(range(len(own)), np.column_stack([starts, own]))))
+    def along(self, starts: Floats, order: Integers, rows: Floats) -> Floats:
+        """Answer between the ends of the walks, as ``Subject.between`` does."""
+        (width, walks), count = order.shape, rows.shape[1]
+        outputs = np.zeros((count, 2, width - 1, walks, self.ensemble.networks[0].outputs))
+        size, every = max(1, _STEPS_AT_ONCE // (2 * order.size)), self._terms(range(width), np.hstack([starts, rows]))
+        for halves, weight, terms in zip(self._halves, self.ensemble.blend_weights, every, strict=True):
+            first, last = np.split(halves.biases + terms.sum(axis=0), [walks])
+            bases = first - terms[order[:-1], np.arange(walks)].cumsum(axis=0)
+            own = np.ascontiguousarray(terms[:, walks:].swapaxes(0, 1))
+            for top in range(0, count, size):
+                block = slice(top, top + size)
+                taken = own[block].take(order[:-1], axis=1)
+                for before, after in pairwise(taken.swapaxes(0, 1)):  # Several times quicker than cumsum.
+                    after += before
+                sums = np.empty((len(taken), 2, *bases.shape), np.float32)
+                np.add(taken, bases, out=sums[:, 0])
+                np.subtract(first + last[block, None, None], sums[:, 0], out=sums[:, 1])
+                outputs[block] += halves.finish(sums).reshape(outputs[block].shape) * np.float64(weight)
+        return self._decoded(outputs.reshape(-1, outputs.shape[-1])).reshape(*outputs.shape[:-1], -1)
 
     def replacing(self, rows: Floats, places: Integers, cells: Floats) -> Iterator[Floats]:
         """Answer for the rows with each line of ``cells`` in the column at its place, some lines at a time."""
@@ -93,8 +114,10 @@ class Shortcut:
 
     def _answers(self, sums: Iterable[Floats]) -> Floats:
         members = zip(self._halves, self.ensemble.blend_weights, sums, strict=True)
-        outputs = sum(net.rest.predict(own.reshape(-1, own.shape[-1])) * np.float64(w) for net, w, own in members)
-        return self.targets[self.index].decode(by_target(self.targets, np.asarray(outputs))[self.index])
+        return self._decoded(np.asarray(sum(halves.finish(own) * np.float64(w) for halves, w, own in members)))
+
+    def _decoded(self, outputs: Floats) -> Floats:
+        return self.targets[self.index].decode(by_target(self.targets, outputs)[self.index])
 
     @cached_property
     def _halves(self) -> list[_Halves]:

@@ -1,14 +1,16 @@
 """One target of a model, as something to put questions to."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from noron.arrays import Floats, Integers
+from noron.arrays import Flags, Floats, Integers
 from noron.errors import ColumnError, NoronError
 from noron.messages import Message, listed, suggest
+from noron.models.columns.anchored import Anchored
 from noron.models.columns.inputs import Cells, Input, knows_blanks, main_inputs
 from noron.models.columns.targets import Target
 from noron.models.explain.population import Population, spread
@@ -21,7 +23,10 @@ _CELLS_AT_ONCE = 2**20
 _CELLS_ASKED = 2**23  # For one explanation of the whole model, as long as that leaves it the fewest rows.
 _ROW_OVERHEAD = 64  # A row costs a network about as much as so many further cells.
 _FEWEST_ROWS = 16
-_STEPS, _FEWEST_STARTS, _MOST_STARTS, _DRAWS = 512, 8, 64, 16
+_WIDE = 48  # From so many inputs on, the shortcut pays even for replacing one cell.
+_FEWEST_STARTS, _MOST_STARTS = 8, 64
+_STEPS_FOR_QUANTITY, _STEPS_FOR_CLASSES = 200, 320  # A chance levels off at 0 and 1, so its walks differ more.
+_DRAWS, _PROBES, _PROBE_STEPS = 16, 12, 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,18 @@ class Setting:
     place: int
     cells: Floats
     shares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Walks:
+    """Typical rows to start from, their ``answers``, and the ``order`` in which each takes on another row's cells.
+
+    Each order is also walked backwards, which splits any two columns' joint effect exactly in half.
+    """
+
+    starts: Floats  # Shaped (columns, walks), as the order is.
+    order: Integers
+    answers: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,33 +119,55 @@ class Subject:
         return self._draw(min(most, max(_FEWEST_ROWS, affordable)), seed=0)
 
     @cached_property
-    def starts(self) -> Floats:
-        """A few typical rows: of several draws, the one whose mean answer is nearest to the mean of all."""
-        count = min(_MOST_STARTS, max(_FEWEST_STARTS, _STEPS // len(self.columns)))
-        draws = [self._draw(count, seed=seed) for seed in range(_DRAWS)]
-        means = self.answers(np.hstack(draws)).reshape(_DRAWS, count, -1).mean(axis=1)
-        return draws[int(np.abs(means - means.mean(axis=0)).sum(axis=1).argmin())]
+    def walks(self) -> Walks:
+        """A few walks: of several draws, the one that explains some typical rows most nearly as all together do."""
+        width, random = len(self.columns), np.random.default_rng(0)
+        steps = _STEPS_FOR_CLASSES if self.target.labels else _STEPS_FOR_QUANTITY
+        count = min(_MOST_STARTS, max(_FEWEST_STARTS, steps // width))
+        starts = np.hstack([self._draw(count, seed=seed) for seed in range(_DRAWS)])
+        every = Walks(starts, random.random(starts.shape).argsort(axis=0), self.answers(starts))
+        found = every.answers.T
+        if probes := min(_PROBES, _PROBE_STEPS // (2 * starts.size * (1 + self.target.head.units // _ROW_OVERHEAD))):
+            credits = self.credits(every, self._draw(_PROBES, seed=_DRAWS)[:, :probes], None)[1]
+            found = np.vstack([found, credits.reshape(-1, starts.shape[1]) / np.sqrt(probes)])
+        means = found.reshape(-1, _DRAWS, count).mean(axis=2)
+        best = np.square(means - means.mean(axis=1, keepdims=True)).sum(axis=0).argmin()
+        kept = np.arange(count) + best * count
+        return Walks(starts[:, kept], every.order[:, kept], every.answers[kept])
 
-    @cached_property
-    def turns(self) -> Integers:
-        """The step at which each walk takes each column, shaped (columns, walks).
+    def credits(self, walks: Walks, rows: Floats, asked: int | None) -> tuple[Integers, Floats]:
+        """Return each row's class (the one ``asked`` for, or its likeliest), and what each column's step adds to it.
 
-        Each start's random order is also walked backwards, which splits any two columns' joint effect exactly in half.
+        That is the mean of a walk's two directions, shaped (rows, columns, walks).
         """
-        forwards = np.random.default_rng(0).random(self.starts.shape).argsort(axis=0)
-        return np.hstack([forwards, len(forwards) - 1 - forwards])
+        ends, each = self.answers(rows), np.arange(rows.shape[1])
+        classes = ends.argmax(axis=1) if asked is None else np.full(len(ends), asked)
+        heights = self.between(walks, rows)[each, ..., classes]
+        whole = (ends[each, classes, None] - walks.answers.T[classes])[:, None]
+        steps = np.diff(heights[:, 0] - heights[:, 1], axis=1, prepend=-whole, append=whole) / 2
+        return classes, np.take_along_axis(steps, walks.order.argsort(axis=0)[None], axis=1)
 
-    def walks_to(self, own: Floats) -> Floats:
-        """Answer as the starts take on a row's ``own`` cells. The result is shaped (steps + 1, walks, classes or 1)."""
-        (width, walks), starts = self.turns.shape, np.tile(self.starts, 2)
-        if self.shortcut and not self._needs_whole_model(np.column_stack([self.starts, own])):
-            return self.shortcut.along(self.starts, own, self.turns[:, : walks // 2]).reshape(width + 1, walks, -1)
+    def between(self, walks: Walks, rows: Floats) -> Floats:
+        """Answer between the ends of the walks to some rows, shaped (rows, 2, columns - 1, walks, classes or 1).
+
+        After each step, first a start has the row's cells in the columns passed so far, and then in all the others.
+        """
+        (width, count), turns = walks.order.shape, walks.order.argsort(axis=0)
+        answers = np.empty((rows.shape[1], 2, width - 1, count, self.target.head.units))
+        slow = np.ones(len(answers), bool)
+        if self.shortcut and width > 1 and not self._needs_whole_model(walks.starts).any():
+            slow = self._needs_whole_model(rows)
+            if not slow.all():
+                answers[~slow] = self.shortcut.along(walks.starts, walks.order, rows[:, ~slow])
+        rest, shape = rows[:, slow], (int(slow.sum()), *answers.shape[1:])
 
         def make(numbers: Integers) -> Floats:
-            step, walk = np.divmod(numbers, walks)
-            return np.where(self.turns[:, walk] < step, own[:, None], starts[:, walk])
+            row, backwards, step, walk = np.unravel_index(numbers, shape[:-1])
+            is_own = (turns.take(walk, axis=1) <= step) != backwards
+            return np.where(is_own, rest.take(row, axis=1), walks.starts.take(walk, axis=1))
 
-        return self.ask((width + 1) * walks, make).reshape(width + 1, walks, -1)
+        answers[slow] = self.ask(math.prod(shape[:-1]), make).reshape(shape)
+        return answers
 
     def with_each(self, rows: Floats, settings: Sequence[Setting], progress: Progress | None = None) -> Floats:
         """Answer for the rows under each setting in turn. The result is shaped (settings, rows, classes or 1)."""
@@ -142,7 +181,8 @@ class Subject:
         if (
             self.shortcut
             and len(places)
-            and not (self._needs_whole_model(rows) or self._needs_whole_model(cells, places))
+            and len(self.shortcut.inputs) > _WIDE
+            and not (self._needs_whole_model(rows) | self._needs_whole_model(cells, places)).any()
         ):
             blocks = []
             for block in self.shortcut.replacing(rows, places, cells):
@@ -159,15 +199,19 @@ class Subject:
 
         return self.ask(cells.size, make, progress).reshape(shape)
 
-    def _needs_whole_model(self, lines: Floats, places: Integers | None = None) -> bool:
-        """The shortcut has no surrogate and no trend. The ``lines`` of cells are for some columns' places, or all."""
+    def _needs_whole_model(self, lines: Floats, places: Integers | None = None) -> Flags:
+        """Mark the rows that need a surrogate, a trend or an anchor, which the shortcut lacks.
+
+        The ``lines`` of cells are for some columns' places, or all.
+        """
         columns = self.columns if places is None else [self.columns[place] for place in places]
-        trend = self.target.trend
-        return any(
-            (source.is_blank(line).any() and not knows_blanks(source, self.description.rows))
-            or (trend is not None and source.name == trend.column and (line > trend.end).any())
-            for source, line in zip(columns, lines, strict=True)
-        )
+        trend, marks = self.target.trend, np.full(lines.shape[1], isinstance(self.target, Anchored))
+        for source, line in zip(columns, lines, strict=True):
+            if not knows_blanks(source, self.description.rows):
+                marks |= source.is_blank(line)
+            if trend is not None and source.name == trend.column:
+                marks |= line > trend.end
+        return marks
 
     def _draw(self, count: int, *, seed: int) -> Floats:
         return self.population.draw(self.columns, count, np.random.default_rng(seed))

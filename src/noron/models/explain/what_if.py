@@ -66,9 +66,9 @@ class WhatIf:
     def reasons(self, typed: Typed, outcome: object = None) -> Reasons:
         """Explain a quantity, or the probability of the ``outcome``, which by default is the likeliest class."""
         subject, target = self.subject, self.subject.target
-        number, baseline, parts = split(subject, self._read(typed)[0], class_number(subject, outcome))
+        (number,), (baseline,), (parts,) = split(subject, self._read(typed)[0][:, None], class_number(subject, outcome))
         strongest = {subject.names[place]: float(parts[place]) for place in np.argsort(-np.abs(parts), kind="stable")}
-        return Reasons(target.labels[number] if target.labels else None, baseline, strongest)
+        return Reasons(target.labels[number] if target.labels else None, float(baseline), strongest)
 
     @cached_property
     def _typical(self) -> Floats:

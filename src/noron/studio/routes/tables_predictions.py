@@ -24,7 +24,7 @@ from noron.studio.sheets import Sheet, TheSheet, describe, named, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.layout import unique_names
 
-MOST_EXPLAINED = 500  # In a file, unless more are asked for. A row's reasons cost as much as a thousand predictions.
+MOST_EXPLAINED = 500  # In a file, unless more are asked for. A row's reasons cost hundreds of predictions.
 _MOST_NAMING = 3  # Of the leading columns that the model does not use, which mostly say who a row is.
 
 router = APIRouter(prefix="/models/{model}/predictions/{table}")

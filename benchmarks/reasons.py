@@ -1,0 +1,70 @@
+"""Time a table model's reasons beside CatBoost's and LightGBM's Shapley values, in CPU seconds.
+
+All three are trained at their defaults on the same synthetic table, and explain its rows from a pandas frame. noron's
+model is copied without its caches each time, so its time includes choosing the walks.
+The exit status is 1 if the target is missed.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from catboost import CatBoostClassifier, CatBoostRegressor, Pool
+from lightgbm import LGBMClassifier, LGBMRegressor
+
+import noron
+from harness import describe_setup, print_table, timed
+
+ROWS, EXPLAINED, REPEATS, LEAST = 3000, 2000, 3, 2
+
+
+def numbers(random: np.random.Generator, columns: int = 20) -> pd.DataFrame:
+    X = random.normal(size=(ROWS, columns))
+    y = X[:, 0] * X[:, 1] + np.abs(X[:, 2]) + 2 * (X[:, 3] > 0.5) + X[:, 4:10].sum(axis=1) / 2
+    return pd.DataFrame(X).add_prefix("x").assign(y=y + random.normal(0, 0.5, ROWS))
+
+
+def mixed(random: np.random.Generator) -> pd.DataFrame:
+    """Ten numbers, one with blanks, and four categories; the target is a class."""
+    frame = numbers(random, 10)
+    for levels in 2, 5, 12, 40:
+        codes = random.integers(levels, size=ROWS)
+        frame[f"of {levels}"] = pd.Categorical([f"kind {code}" for code in codes])
+        frame["y"] += random.normal(size=levels)[codes]
+    return frame.assign(x9=frame["x9"].mask(random.random(ROWS) < 0.1), y=np.where(frame["y"] > 1.5, "yes", "no"))
+
+
+def contenders(frame: pd.DataFrame) -> list[Callable[[], object]]:
+    X, y = frame.drop(columns="y"), frame["y"]
+    rows, categories = X.head(EXPLAINED), list(X.select_dtypes("category"))
+    cat, light = (CatBoostRegressor, LGBMRegressor) if y.dtype == float else (CatBoostClassifier, LGBMClassifier)
+    model = noron.train(frame, "y")
+    catboost = cat(verbose=False, allow_writing_files=False).fit(X, y, cat_features=categories)
+    lightgbm = light(verbose=-1).fit(X, y)
+    return [
+        lambda: replace(model).explain(rows),
+        lambda: replace(model).predict(rows, reasons=True),
+        lambda: catboost.get_feature_importance(Pool(rows, cat_features=categories), type="ShapValues"),
+        lambda: lightgbm.predict(rows, pred_contrib=True),
+    ]
+
+
+def main() -> None:
+    print(describe_setup(["noron", "catboost", "lightgbm"]), end="\n\n")
+    lines, missed = [], []
+    for make in numbers, mixed:
+        works = contenders(make(np.random.default_rng(0)))
+        seconds = np.min([[timed(work)[1].cpu for work in works] for _ in range(REPEATS)], axis=0)
+        gains = seconds[2:].min() / seconds[:2]
+        lines.append([make.__name__, *(f"{each:.2f}" for each in seconds), *(f"{gain:.1f}x" for gain in gains)])
+        missed += [make.__name__] * int(gains.min() < LEAST)
+    header = [f"{EXPLAINED:,} rows, CPU s", "explain", "in words", "CatBoost", "LightGBM"]
+    print_table([*header, "explain vs faster", "words vs faster"], lines)
+    if missed:
+        sys.exit(f"Target missed on {', '.join(missed)}.")
+
+
+if __name__ == "__main__":
+    main()
