@@ -25,6 +25,7 @@ from noron.models.explain.values import RowsOrDict, as_source
 from noron.models.explain.what_if import WhatIf
 from noron.models.handing_back import Output, check_output_form, handed_back
 from noron.models.lists import Predictions, Request
+from noron.models.one_row import OneRow
 from noron.models.predictor import Predictor
 from noron.models.records.opening import open_finished
 from noron.models.records.sources import RecordOptions
@@ -36,6 +37,7 @@ from noron.models.validation.evaluation import Evaluation, evaluate
 from noron.models.validation.metrics import Scores
 from noron.options import Progress
 from noron.tables import Source, Table
+from noron.tables.io.single_row import single_row
 
 
 def _warn(finding: str | None = None) -> None:
@@ -234,6 +236,11 @@ class TableModel(Predictor):
         [1, 2, 3]
         """
         check_output_form(output)
+        is_ranked = not (outcome is None and top is None and threshold is None and target is None)
+        if not (is_ranked or as_text or reasons or progress or options) and level == COVERAGE:
+            check_not_stranded()
+            if (row := single_row(source)) and (answered := self._one_row.predict(row, output)) is not None:
+                return answered
         table = self.read(as_source(source), **options)
         table.warn_of_skips()
         alerts: list[str] = []
@@ -659,6 +666,10 @@ class TableModel(Predictor):
             for index, target in enumerate(group.answers)
         }
         return [Subject(known, self.answer, index, shortcuts.get(index)) for index in range(len(known.targets))]
+
+    @cached_property
+    def _one_row(self) -> OneRow:
+        return OneRow(self)
 
     @cached_property
     def _importances(self) -> dict[Subject, pl.DataFrame]:

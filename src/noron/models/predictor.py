@@ -11,7 +11,7 @@ from noron.arrays import Floats
 from noron.models.columns import inputs
 from noron.models.columns.targets import Prediction, Target, by_target
 from noron.models.dataset import TargetGroup, pick
-from noron.models.recipes.base import Ensemble
+from noron.models.recipes.base import Ensemble, Recipe
 from noron.models.recipes.surrogate import Surrogate
 from noron.models.schema import Description
 from noron.models.validation.calibration import COVERAGE
@@ -50,25 +50,28 @@ class Predictor:
             inputs.read(known.inputs, table), {name for name in known.columns if name not in table}
         )
 
-    def predict_cells(self, cells: inputs.Cells, left_out: Collection[str] = ()) -> list[Prediction]:
+    def predict_cells(
+        self, cells: inputs.Cells, left_out: Collection[str] = (), *, may_have_gaps: bool = True
+    ) -> list[Prediction]:
         """Return each target's prediction. Every answer that the model gives comes from here.
 
-        The columns that are ``left_out`` were not given at all, as opposed to blank.
+        The columns that are ``left_out`` were not given at all, as opposed to blank. A caller who knows that
+        no row has a gap can save the search for one.
         """
         known, rows = self.description, len(cells[0])
         found: dict[int, tuple[Floats, Floats]] = {}
         for group, ensemble in self.ensembles.items():
-            sources, targets = pick(known.inputs, group.sees), pick(known.targets, group.answers)
-            outputs, missing = known.recipe.predict(ensemble, sources, targets, pick(cells, group.sees))
+            sources, targets = self._lineups[group.sees], pick(known.targets, group.answers)
+            outputs, missing = self._recipe.predict(ensemble, sources, targets, pick(cells, group.sees))
             found |= dict(zip(group.answers, zip(by_target(targets, outputs), missing.T, strict=True), strict=True))
         predictions = []
         for place, (target, support) in enumerate(zip(known.targets, known.supports, strict=True)):
             outputs, missing = found.get(place) or (target.prior_outputs(rows), np.full(rows, support.missing_share))
             decoded = target.placed(target.decode(outputs), known.inputs, cells)
             predictions.append(Prediction(decoded, missing, np.zeros(rows)))
-        for surrogate in self.surrogates:
+        for surrogate in self.surrogates if may_have_gaps else ():
             sees, answers = surrogate.brief.sees, surrogate.brief.answers
-            sources, seen = pick(known.inputs, sees), pick(cells, sees)
+            sources, seen = self._lineups[sees], pick(cells, sees)
             if (gaps := surrogate.gaps(sources, seen, left_out)) is not None:
                 amended = surrogate.amended(
                     sources, pick(known.targets, answers), seen, gaps, pick(predictions, answers)
@@ -92,6 +95,16 @@ class Predictor:
             own = target.columns(prediction.answers, intervals, as_text=as_text)
             columns |= {f"{target.name}_{ending}": values for ending, values in own.items()}
         return columns
+
+    @cached_property
+    def _recipe(self) -> Recipe:
+        return self.description.recipe
+
+    @cached_property
+    def _lineups(self) -> dict[tuple[int, ...], inputs.Lineup]:
+        """The inputs that each ensemble and surrogate sees."""
+        seen = {group.sees for group in self.ensembles} | {each.brief.sees for each in self.surrogates}
+        return {sees: inputs.Lineup(pick(self.description.inputs, sees)) for sees in seen}
 
     @cached_property
     def checks(self) -> list[Check]:

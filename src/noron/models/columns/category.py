@@ -95,7 +95,7 @@ def states(column: Column, keys: list[str], grouping: Grouping | None) -> pl.Ser
     """Return each cell's place among the keys, or null if it has none."""
     if grouping:
         return grouping.places(column.values)
-    return column.values.replace_strict(keys, range(len(keys)), default=None, return_dtype=pl.Int32)
+    return column.values.cast(pl.Enum(keys), strict=False).to_physical().cast(pl.Int32)
 
 
 def category_input(column: Column, most: int, people: Integers | None = None) -> CategoryInput:

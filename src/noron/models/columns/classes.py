@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import compress
-from typing import Literal, Self, cast
+from typing import Any, Literal, Self, cast
 
 import msgspec
 import numpy as np
@@ -27,6 +27,8 @@ from noron.tables import Column, ColumnStyle, Table, table_of
 MOST_CLASSES = 1000
 OTHER = "(other)"
 _LABEL_TYPES = {str(dtype): dtype for dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float32, pl.Float64)}
+_LEAST_CHANCE = 1e-300
+_SCALES = np.array([float(10 ** (DIGITS - 1 + zeros)) for zeros in range(301)])
 
 LabelType = Literal["String", "Boolean", "Int64", "Float32", "Float64"]
 
@@ -153,13 +155,20 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         counts = np.bincount(truth[truth >= 0].astype(int), of_rows(weights, truth >= 0), len(self.keys)) + 0.5
         return counts / counts.sum()  # type: ignore[no-any-return]
 
+    def typed_labels(self, *, as_text: bool) -> pl.Series:
+        labels = pl.Series(self.labels[: self.choices])
+        if as_text:
+            return labels
+        return labels == "true" if self.label_type == "Boolean" else labels.cast(_LABEL_TYPES[self.label_type])
+
+    def figures(self, answers: Floats, intervals: tuple[Floats, ...]) -> dict[str, Any]:
+        chosen, chances = answers[:, : self.choices].argmax(axis=1), _significant(answers)
+        best = {"predicted": chosen, "probability": chances[np.arange(len(chosen)), chosen]}
+        return best | dict(zip(self.endings, chances.T, strict=True))
+
     def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
-        labels, chosen = pl.Series(self.labels[: self.choices]), answers[:, : self.choices]
-        if not as_text:
-            labels = labels == "true" if self.label_type == "Boolean" else labels.cast(_LABEL_TYPES[self.label_type])
-        chances = {"probability": chosen.max(axis=1)} | dict(zip(self.endings, answers.T, strict=True))
-        rounded = {name: pl.Series(values).round_sig_figs(DIGITS) for name, values in chances.items()}
-        return {"predicted": labels.gather(chosen.argmax(axis=1))} | rounded
+        columns = {name: pl.Series(values) for name, values in self.figures(answers, intervals).items()}
+        return columns | {"predicted": self.typed_labels(as_text=as_text).gather(columns["predicted"])}
 
     def written(self, answer: float) -> str:
         return f"{answer:.0%}"
@@ -178,6 +187,14 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         pairs, tallies = np.unique(bins * len(self.keys) + truth.astype(int), return_counts=True)
         variance = 1 - ((np.bincount(truth.astype(int)) / len(truth)) ** 2).sum()
         return np.bincount(bins), np.bincount(pairs // len(self.keys), tallies**2.0), variance
+
+
+def _significant(chances: Floats) -> Floats:
+    """Round to ``DIGITS`` significant figures."""
+    zeros = np.ceil(-np.log10(np.fmax(chances, _LEAST_CHANCE), dtype=float))
+    scales = _SCALES.take(zeros.astype(np.intp), mode="clip")
+    rounded: Floats = np.rint(chances * scales) / scales
+    return rounded
 
 
 def keys_of(labels: Iterable[object], style: ColumnStyle) -> list[str | None]:

@@ -12,10 +12,12 @@ import polars as pl
 from noron.arrays import Flags, Floats, Integers
 from noron.messages import Message
 from noron.models.columns.groupings import Existence, Grouping
+from noron.models.columns.knots import Rulers
 from noron.networks.network import Basis
 from noron.tables import Column, ColumnStyle, Table
 
 FEWEST_ROWS, MOST_CATEGORIES = 10, 10_000
+_CELLS_AT_ONCE, _FEWEST_AT_ONCE = 2**15, 256
 _ENOUGH_BLANKS, _ENOUGH_BLANK_SHARE = 5, 0.05
 
 Cycle = Literal["day", "week", "year"]
@@ -70,6 +72,11 @@ class Input:
 
     def positions(self, cells: Floats) -> Floats:
         return cells
+
+    @property
+    def ruler(self) -> list[float]:
+        """The knots, if its ``positions`` are just its cells' places along them. Such inputs are placed together."""
+        return []
 
     @abstractmethod
     def spelled_out(self, cells: Floats) -> list[Any]:
@@ -162,6 +169,27 @@ class Input:
         """Say how new cells differ from so many training ``rows``, if more than the ``least`` share of them do."""
 
 
+class Lineup(list[Input]):
+    """Inputs that are placed again and again, with their knots kept ready. It is never changed."""
+
+    def __init__(self, inputs: Iterable[Input] = ()) -> None:
+        super().__init__(inputs)
+        rulers = [source.ruler for source in self]
+        self._rulers, self._others = Rulers(rulers), [place for place, ruler in enumerate(rulers) if not ruler]
+
+    def positions(self, cells: Cells) -> Floats:
+        """Take a block of rows at a time, which stays in the cache while it is turned from columns into rows."""
+        cells, rows, size = [*cells], len(cells[0]), max(_FEWEST_AT_ONCE, _CELLS_AT_ONCE // len(self))
+        for place in self._others:
+            cells[place] = self[place].positions(cells[place])
+        matrix = np.empty((rows, len(self)), np.float32)
+        for top in range(0, rows, size):
+            block = np.array(cells if rows <= size else [vector[top : top + size] for vector in cells], float)
+            self._rulers.place(block)
+            matrix[top : top + size] = block.T
+        return matrix
+
+
 def knows_blanks(source: Input, rows: int) -> bool:
     """Say whether so many training ``rows`` had enough blanks in a column to show what one means."""
     is_enough = round(source.blanks * rows) >= _ENOUGH_BLANKS or source.blanks >= _ENOUGH_BLANK_SHARE
@@ -203,6 +231,8 @@ def read_in_turn(inputs: list[Input], table: Table) -> Iterator[Floats]:
 
 def positions(inputs: list[Input], cells: Iterable[Floats]) -> Floats:
     """Return each row's positions in the embedding tables. One input's cells are looked at at a time."""
+    if isinstance(inputs, Lineup):
+        return inputs.positions([*cells])
     for index, (source, vector) in enumerate(zip(inputs, cells, strict=True)):
         if not index:
             matrix = np.empty((len(vector), len(inputs)), np.float32)

@@ -1,11 +1,15 @@
 """A column of numbers summed up by knots at its quantiles, and the share of its values nearest to each."""
 
 import math
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 
 from noron.arrays import Floats, Integers
+from noron.kernels.placing import place_among
 
+_SEARCHED_AT_ONCE = 256
 _QUARTILE = 0.6745  # Of a normal curve, in standard deviations.
 _FALSE_ALARMS = 0.004  # The share of ordinary new rows that may be noted for a number out of range.
 _ROWS_AT_AN_END = 1.5  # Of as many new rows as training had, about so many pass a number's first or last knot.
@@ -22,11 +26,23 @@ def quantiles(distinct: Floats, counts: Integers, bins: int) -> Floats:
     return np.unique(distinct[np.searchsorted(levels, cuts * levels[-1])])
 
 
+class Rulers:
+    """The knots of several columns, end to end, as the kernel takes them."""
+
+    def __init__(self, knots: list[list[float]]) -> None:
+        self._knots = np.array([*chain(*knots)], float)
+        self._starts = np.array([0, *accumulate(map(len, knots))], np.int64)
+
+    def place(self, cells: Floats) -> None:
+        """Overwrite a row of cells for each column with their places. Those of a column with no knots stay."""
+        below: Any = np.empty(_SEARCHED_AT_ONCE, np.uint32)
+        place_among(cells, self._knots, self._starts, below)
+
+
 def places_along(values: Floats, knots: list[float]) -> Floats:
     """Return where each value lies along the knots, counted from 0. A blank gets the place after the last."""
-    places = np.interp(values, knots, np.arange(len(knots)))
-    lost = np.isnan(values) | np.isinf(places)  # The slope overflows between knots under 1e-308 apart.
-    places[lost] = np.searchsorted(knots, values[lost])
+    places = np.array(values, float, order="C")
+    Rulers([knots]).place(places.reshape(1, -1))
     return places
 
 

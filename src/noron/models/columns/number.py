@@ -108,6 +108,10 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     def positions(self, cells: Floats) -> Floats:
         return places_along(_in_cycle(cells, self.cycle), self.table_knots)
 
+    @property
+    def ruler(self) -> list[float]:
+        return [] if self.cycle else self.table_knots
+
     def spelled_out(self, cells: Floats) -> list[Any]:
         """The value in standard deviations, with a blank as the mean; and a flag for blanks if training had any."""
         standard = np.nan_to_num(np.clip((_in_cycle(cells, self.cycle) - self.mean) / (self.spread or 1.0), -1e6, 1e6))

@@ -2,6 +2,7 @@
 
 import math
 from statistics import NormalDist
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -101,12 +102,18 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
             return np.array(mean_and_spread(truth[known])[0])
         return np.array(truth[known] @ (weights[known] / weights[known].sum()))
 
+    def figures(self, answers: Floats, intervals: tuple[Floats, ...]) -> dict[str, Any]:
+        values = np.array([answers, *intervals], float)
+        if self.style.kind != "date":
+            decimals = max(0, DIGITS - math.floor(math.log10(self.spread or abs(self.mean) or 1.0)))
+            with np.errstate(over="ignore", invalid="ignore"):
+                rounded = values.round(decimals)
+            np.copyto(values, rounded, where=np.isfinite(rounded))
+        return dict(zip(("predicted", "low", "high"), values, strict=True))
+
     def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
-        values = zip(("predicted", "low", "high"), (answers, *intervals), strict=True)
-        if self.style.kind == "date":
-            return {name: as_moments(column) for name, column in values}
-        decimals = max(0, DIGITS - math.floor(math.log10(self.spread or abs(self.mean) or 1.0)))
-        return {name: pl.Series(column).round(decimals) for name, column in values}
+        convert = as_moments if self.style.kind == "date" else pl.Series
+        return {name: convert(values) for name, values in self.figures(answers, intervals).items()}
 
     def written(self, answer: float) -> str:
         return self.as_date(answer) or amount(answer, self.spread)

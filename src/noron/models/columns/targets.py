@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import accumulate, pairwise
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -156,6 +157,14 @@ class Target:
         """For each column of answers, how its name ends."""
         return [f"probability_{label}" for label in self.labels] or ["predicted"]
 
+    def typed_labels(self, *, as_text: bool) -> pl.Series:
+        """Return the labels that can be the prediction, in their own type unless as text."""
+        return pl.Series(dtype=pl.String)
+
+    @abstractmethod
+    def figures(self, answers: Floats, intervals: tuple[Floats, ...]) -> dict[str, Any]:
+        """Return the ``columns`` as arrays of rounded numbers. A label is its place among the ``typed_labels``."""
+
     @abstractmethod
     def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
         """Return the prediction columns, by the ending of their names. Labels have their own type unless as text."""
@@ -205,7 +214,8 @@ def numbered(targets: list[Target], truth: Floats) -> Floats:
 
 def by_target(targets: list[Target], outputs: Floats) -> list[Floats]:
     """Return each target's own columns of a network's outputs."""
-    return np.split(outputs, np.cumsum([target.head.units for target in targets[:-1]], dtype=int), axis=1)
+    starts = [0, *accumulate(target.head.units for target in targets[:-1])]
+    return [outputs[:, start:end] for start, end in pairwise([*starts, None])]
 
 
 def decode_all(targets: list[Target], outputs: Floats) -> list[Floats]:

@@ -141,6 +141,10 @@ class TextScore(NumberInput, frozen=True, tag="text score", kw_only=True):
     def is_blank(self, cells: Floats) -> Flags:
         return np.equal(cells, self.blank_cell)
 
+    @property
+    def ruler(self) -> list[float]:
+        return []
+
     def positions(self, cells: Floats) -> Floats:
         return super().positions(self.digit.read(cells))
 

@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 import polars as pl
 
 from noron.errors import NoronError
@@ -64,11 +65,17 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(
             array.astype(f"{array.dtype.kind}8[us]") if array.dtype.kind in "mM" else array, nan_to_null=True
         )
-    cells = column.astype(object).where(column.notna(), None).tolist()
+    if column.dtype.name == "category" and {*map(type, labels := column.cat.categories.tolist())} == {str}:
+        codes = pl.Series(column.cat.codes.to_numpy()).cast(pl.Int64)  # A blank's is -1, which is the last.
+        return pl.Series([*labels, None], dtype=pl.Categorical).gather(codes)
+    if column.dtype.name in ("str", "string"):
+        words = np.asarray(column).tolist()  # Asking pandas for the blanks takes longer than converting does.
+        return pl.Series([word if isinstance(word, str) else None for word in words], dtype=pl.String)
+    cells = column.astype(object).where(is_filled := column.notna(), None).tolist()
     types = set(map(type, cells)) - {type(None)}
     is_category = column.dtype.name == "category"
     is_native = len(types) == 1 and (not is_category or types <= {bool, int, float})
-    if is_native and (series := pl.Series(cells, strict=False)).count() == column.count():
+    if is_native and (series := pl.Series(cells, strict=False)).count() == is_filled.sum():
         return series
     text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
     return text.cast(pl.Categorical) if is_category else text

@@ -1,0 +1,152 @@
+"""The table model's speed beside CatBoost's and LightGBM's, all at their defaults, in CPU time, on synthetic tables.
+
+python benchmarks/table_speed.py [row] [batch] [training] [--million]
+
+Neither peer takes a dict, so each is given the quickest form that it does take, and making that is timed too.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import catboost
+import lightgbm
+import numpy as np
+import pandas as pd
+import polars as pl
+
+import noron
+from harness import describe_setup, print_table, timed
+
+PARTS = ("row", "batch", "training")
+COLUMNS, CATEGORIES, LABELS = 20, 6, ["red", "green", "blue", "grey", "white"]
+TRAINING_ROWS, BATCH_ROWS, SINGLE_ROWS, ROUNDS = 3000, 300_000, 200, 3
+SIZES = (300, 3000, 30_000, 300_000)
+NAMES = [f"x{place}" for place in range(COLUMNS)]
+WORDS = NAMES[-CATEGORIES:]
+CODES = {label: code for code, label in enumerate(LABELS)}
+TABLES = {"numbers, a quantity": False, "mixed, classes": True}
+TARGETS = {"row": 2.0, "batch": 1.0, "training": 3.0}
+
+
+def synthetic(rows: int, *, mixed: bool, seed: int) -> tuple[pd.DataFrame, Any]:
+    """Return inputs and answers. A mixed table has words and blanks, and its answers are classes."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, COLUMNS)), columns=NAMES)
+    answers = (frame.x0 * frame.x1 + np.sin(2 * frame.x2) + frame.x3 + 0.3 * rng.normal(size=rows)).to_numpy()
+    if not mixed:
+        return frame, answers
+    for name in WORDS:
+        frame[name] = rng.choice(LABELS, rows)
+    frame.loc[rng.random(rows) < 0.1, ["x3", "x4"]] = np.nan
+    return frame, np.where(answers + (frame[WORDS[0]] == "red") > 0, "yes", "no")
+
+
+def fit_noron(frame: pd.DataFrame, answers: Any, mixed: bool) -> Callable[[Any], Any]:
+    return noron.train(frame.assign(y=answers), "y").predict
+
+
+def fit_catboost(frame: pd.DataFrame, answers: Any, mixed: bool) -> Callable[[Any], Any]:
+    kind = catboost.CatBoostClassifier if mixed else catboost.CatBoostRegressor
+    model = kind(verbose=False, allow_writing_files=False).fit(frame, answers, cat_features=WORDS if mixed else None)
+    predict = model.predict_proba if mixed else model.predict
+    return lambda rows: predict([*rows.values()] if isinstance(rows, dict) else rows)
+
+
+def fit_lightgbm(frame: pd.DataFrame, answers: Any, mixed: bool) -> Callable[[Any], Any]:
+    """It takes no text, so words are turned into its codes."""
+    kind, types = lightgbm.LGBMClassifier if mixed else lightgbm.LGBMRegressor, pd.CategoricalDtype(LABELS)
+    model = kind(verbose=-1).fit(frame.astype(dict.fromkeys(WORDS, types)) if mixed else frame, answers).booster_
+
+    def predict(rows: Any) -> Any:
+        if isinstance(rows, dict):
+            return model.predict(np.array([[CODES.get(cell, cell) for cell in rows.values()]]))
+        if mixed and isinstance(rows, pl.DataFrame):
+            rows = rows.with_columns(pl.col(WORDS).cast(pl.Enum(LABELS)).to_physical())
+        elif mixed:
+            rows = rows.astype(dict.fromkeys(WORDS, types))
+        return model.predict(rows)
+
+    return predict
+
+
+CONTENDERS = {"noron": fit_noron, "CatBoost": fit_catboost, "LightGBM": fit_lightgbm}
+
+
+@cache
+def predictors(mixed: bool) -> list[Callable[[Any], Any]]:
+    return [fit(*synthetic(TRAINING_ROWS, mixed=mixed, seed=0), mixed) for fit in CONTENDERS.values()]
+
+
+def seconds_each(mixed: bool, sources: list[Any]) -> list[float]:
+    """Return each contender's mean time for a source, in the best of a few rounds taken in turn."""
+    rounds = [
+        [timed(partial(list, map(predict, sources)))[1].cpu / len(sources) for predict in predictors(mixed)]
+        for _ in range(ROUNDS)
+    ]
+    return [*map(min, zip(*rounds, strict=True))]
+
+
+def as_polars(frame: pd.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame({name: frame[name].tolist() for name in frame})
+
+
+def one_row() -> dict[str, list[float]]:
+    found = {}
+    for title, mixed in TABLES.items():
+        frame, _ = synthetic(SINGLE_ROWS, mixed=mixed, seed=1)
+        forms = {
+            "dict": frame.to_dict("records"),
+            "pandas": [frame.iloc[[row]] for row in range(SINGLE_ROWS)],
+            "Polars": [*as_polars(frame).iter_slices(1)],
+        }
+        found |= {f"one row, {title}, {form}": seconds_each(mixed, rows) for form, rows in forms.items()}
+    return found
+
+
+def batch() -> dict[str, list[float]]:
+    found = {}
+    for title, mixed in TABLES.items():
+        frame, _ = synthetic(BATCH_ROWS, mixed=mixed, seed=1)
+        for form, rows in {"pandas": frame, "Polars": as_polars(frame)}.items():
+            found[f"{BATCH_ROWS:,} rows, {title}, {form}"] = seconds_each(mixed, [rows])
+    return found
+
+
+def training(sizes: tuple[int, ...]) -> dict[str, list[float]]:
+    for fit in CONTENDERS.values():  # Compiling and importing are not timed.
+        fit(*synthetic(SIZES[0], mixed=False, seed=1), False)
+    found = {}
+    for rows in sizes:
+        table = synthetic(rows, mixed=False, seed=0)
+        found[f"train on {rows:,} rows"] = [timed(partial(fit, *table, False))[1].cpu for fit in CONTENDERS.values()]
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
+    parser.add_argument("--million", action="store_true", help="also train on a million rows")
+    options = parser.parse_args()
+    if unknown := {*options.parts} - {*PARTS}:
+        parser.error(f"there is no part {min(unknown)!r}")
+    measures = {"row": one_row, "batch": batch, "training": partial(training, SIZES + (10**6,) * options.million)}
+    print(describe_setup(["catboost", "lightgbm", "polars", "pandas"]))
+    is_met = True
+    for part in options.parts or PARTS:
+        unit, factor = ("ms", 1000) if part == "row" else ("s", 1)
+        lines = []
+        for title, times in measures[part]().items():
+            lead = (min(times[1:]) if part == "row" else times[1]) / times[0]
+            is_met &= lead >= TARGETS[part]
+            lines.append([title, *(f"{factor * each:.3f}" for each in times), f"{lead:.2f}x", f"{TARGETS[part]:g}x"])
+        print()
+        rival = "the faster" if part == "row" else "CatBoost"
+        print_table([f"CPU {unit}", *CONTENDERS, f"lead on {rival}", "target"], lines)
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,80 @@
+"""The cells of a dict, or of a frame of one row, as plain Python values. Making a column of each takes far longer."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+CELL_TYPES: dict[type, pl.DataType] = {float: pl.Float64(), int: pl.Int64(), str: pl.String(), bool: pl.Boolean()}
+_PLAIN = {*CELL_TYPES, type(None)}
+_OF_NUMPY = {type(np.dtype(code)): pl.Series(np.zeros(0, code)).dtype for code in "?bhilqBHIfd"}
+_OF_POLARS = {*map(type, _OF_NUMPY.values()), pl.String, pl.Categorical, pl.Enum, pl.Null}
+_OF_PANDAS: dict[str, pl.DataType] = dict.fromkeys(["object", "str", "string"], pl.String())
+_OF_PANDAS["category"] = pl.Categorical()
+_LARGEST_WHOLE = 2**63 - 1
+
+
+@dataclass(slots=True)
+class SingleRow:
+    """A frame's row has the Polars ``types`` of its columns, and a Polars frame's has that ``frame`` too."""
+
+    names: tuple[Any, ...]
+    cells: Sequence[Any]
+    types: Sequence[pl.DataType] | None = None
+    frame: pl.DataFrame | None = None
+
+    @property
+    def is_dict(self) -> bool:
+        return self.types is None
+
+    def column(self, place: int) -> pl.Series:
+        return pl.Series([self.cells[place]], dtype=self.types[place] if self.types else None)
+
+    def beside(self, schema: Mapping[str, pl.DataType], cells: list[Any]) -> dict[str, Any] | pl.DataFrame:
+        """Return the row with further cells: a dict as a dict, and any frame as a Polars one."""
+        if self.types is None:
+            return dict(zip((*self.names, *schema), (*self.cells, *cells), strict=True))
+        if self.frame is not None:
+            return self.frame.hstack(pl.DataFrame([cells], schema, orient="row"))
+        whole = dict(zip(self.names, self.types, strict=True)) | dict(schema)
+        return pl.DataFrame([[*self.cells, *cells]], whole, orient="row")
+
+
+def single_row(source: Any) -> SingleRow | None:
+    """Return the only row of a source, if each of its cells is a number, a truth, text or a blank."""
+    if isinstance(source, dict):
+        return _of_dict(source)
+    if isinstance(source, pl.DataFrame):
+        if source.height != 1 or not _OF_POLARS.issuperset(map(type, types := source.dtypes)):
+            return None
+        return SingleRow(tuple(source.columns), source.row(0), types, source)
+    pandas = sys.modules.get("pandas")
+    return _of_pandas(source) if pandas and isinstance(source, pandas.DataFrame) and len(source) == 1 else None
+
+
+def _of_dict(row: dict[Any, Any]) -> SingleRow | None:
+    cells = [*row.values()]
+    if not (kinds := {*map(type, cells)}) <= _PLAIN:
+        cells = [cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biufU" else cell for cell in cells]
+        if not (kinds := {*map(type, cells)}) <= _PLAIN:
+            return None
+    if int in kinds and any(type(cell) is int and abs(cell) > _LARGEST_WHOLE for cell in cells):
+        return None
+    return SingleRow(tuple(row), cells)
+
+
+def _of_pandas(frame: Any) -> SingleRow | None:
+    cells, types = frame.to_numpy(object)[0].tolist(), []
+    for place, dtype in enumerate(frame.dtypes.tolist()):
+        cell, found = cells[place], _OF_NUMPY.get(type(dtype))
+        if cell is None or (type(cell) is float and cell != cell) or type(cell).__name__ == "NAType":
+            cell = cells[place] = None
+        if found is None and (cell is None or type(cell) is str):
+            found = _OF_PANDAS.get(dtype.name)
+        if found is None or type(cell) not in _PLAIN:
+            return None
+        types.append(found)
+    return SingleRow(tuple(frame.columns.tolist()), cells, types)
