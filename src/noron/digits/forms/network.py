@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import cv2
 import msgspec
 import numpy as np
 
 from noron import storage
 from noron.arrays import Floats
-from noron.digits.forms.cells import FULL_INK, HEIGHT
+from noron.digits.forms.cells import FRAME, FULL_INK, HEIGHT
 from noron.digits.preprocess.images import Grey
 from noron.files import PathLike
 from noron.networks.convolution import Convolution, ConvolutionalNetwork, Pass
@@ -60,6 +61,18 @@ def as_input(picture: Grey) -> Floats:
     """Make each two by two pixels one, with their channels side by side, so that these fill a vector."""
     squares = picture.reshape(-1, 2, HEIGHT // 2, 4).transpose(0, 2, 1, 3)
     return squares.reshape(-1, HEIGHT // 2, _CHANNELS) * np.float32(1 / FULL_INK)
+
+
+def other_views(picture: Grey) -> list[Grey]:
+    """Return a picture a little wider, and a little narrower and smaller, whose mistakes are partly other ones."""
+    views = []
+    for across, down in (1.25, 1.06), (0.9, 0.9):
+        width = max(FRAME * round(len(picture) * across / FRAME), 2 * FRAME)
+        scaling = np.array([[down, 0, (1 - down) * (HEIGHT - 1) / 2], [0, width / len(picture), 0]])
+        views.append(
+            np.asarray(cv2.warpAffine(picture, scaling, (HEIGHT, width), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+        )
+    return views
 
 
 def read_frames(network: ConvolutionalNetwork, pictures: Sequence[Grey]) -> list[Frames]:

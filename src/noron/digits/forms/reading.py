@@ -9,12 +9,13 @@ import numpy as np
 from noron.digits.forms.cells import Straightened, cut_cells
 from noron.digits.forms.evidence import Choice, choose
 from noron.digits.forms.mesh import Mesh
-from noron.digits.forms.network import LETTERS, SCRAWL, Frames, load_network, read_frames
+from noron.digits.forms.network import LETTERS, SCRAWL, Frames, load_network, other_views, read_frames
 from noron.digits.forms.results import Cell
-from noron.digits.forms.texts import has_comma, likely_texts
+from noron.digits.forms.texts import Texts, has_comma, likely_texts, mean_of
 from noron.digits.preprocess.images import Grey
 
 _UPRIGHT_ODDS = 3.0  # As a logarithm. The network has its own leaning, which a table of 6s and 8s should not multiply.
+_BEYOND_DOUBT = 0.99
 _TURN_PRIOR = np.log([0.92, 0.027, 0.027, 0.027])
 
 
@@ -35,7 +36,7 @@ def read_tables(page: Grey, meshes: Sequence[Mesh]) -> list[Cell]:
 class _Table:
     def __init__(self, page: Grey, mesh: Mesh) -> None:
         self.mesh, self._flat, self._page = mesh, Straightened.of(page, mesh), page
-        pictures = cut_cells(self._flat, mesh.spans[:, 1])
+        self._pictures = pictures = cut_cells(self._flat, mesh.spans[:, 1])
         self._frames = dict(zip(pictures, read_frames(load_network(), [*pictures.values()]), strict=True))
         self.turns = sum((np.log(each.turns + 1e-4) - _TURN_PRIOR for each in self._frames.values()), np.zeros(4))
 
@@ -57,9 +58,19 @@ class _Table:
                 partial(self._flat.picture, cell),
             )
 
+    def _texts(self) -> dict[int, Texts]:
+        """A cell that leaves any doubt is read from other views too."""
+        texts = {cell: likely_texts(frames.chances) for cell, frames in self._frames.items()}
+        doubtful = [cell for cell, each in texts.items() if max(each.values(), default=0) < _BEYOND_DOUBT]
+        views = [(cell, view) for cell in doubtful for view in other_views(self._pictures[cell])]
+        readings = {cell: [texts[cell]] for cell in doubtful}
+        for (cell, _), frames in zip(views, read_frames(load_network(), [view for _, view in views]), strict=True):
+            readings[cell].append(likely_texts(frames.chances))
+        return texts | {cell: mean_of(each) for cell, each in readings.items()}
+
     def _choices(self) -> dict[int, Choice]:
         """A merged cell belongs to no column, and nor does a heading."""
-        texts = {cell: likely_texts(frames.chances) for cell, frames in self._frames.items()}
+        texts = self._texts()
         columns, choices = defaultdict(list), {}
         for cell, (top, left, _, right) in enumerate(self.mesh.spans.tolist()):
             is_heading = top == 0 and texts.get(cell, {}).get(LETTERS, 0) > 0.2

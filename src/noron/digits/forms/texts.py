@@ -43,6 +43,11 @@ def likely_texts(chances: Floats) -> Texts:
     return dict(texts)
 
 
+def mean_of(readings: list[Texts]) -> Texts:
+    texts = dict.fromkeys(text for each in readings for text in each)
+    return {text: sum(each.get(text, 0) for each in readings) / len(readings) for text in texts}
+
+
 def _tidied(text: str) -> str:
     """A full stop after a number, as in a list, is dropped."""
     text = re.sub(r"^(\d*)½$", lambda half: f"{half[1] or 0}.5", text)
