@@ -1,9 +1,9 @@
 """The default recipe: an ensemble of embedding networks, which users know as the committee.
 
-Each network begins with an embedding of every column. Three kinds of them (``members``) and a linear model are each
+Each network begins with an embedding of every column. Two kinds of them (``members``) and a linear model are each
 trained once for every fold, and blended (``blending``). The folds serve twice. Their errors choose how long each kind
 trains and its weight in the blend; and they give the score, for which each fold is predicted with the choices that the
-other folds alone would have made.
+other folds alone would have made. Last, one network learns to copy the blend (``student``), and stands in for it.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.kernels.layout import Samples
-from noron.messages import Message
+from noron.messages import Message, sentences
 from noron.models.columns import inputs
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.targets import encode_all, numbered
@@ -24,14 +24,16 @@ from noron.models.recipes.base import Curve, Ensemble, Fit, Recipe, Watch, start
 from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
 from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, train_member
+from noron.models.recipes.student import distilled
 from noron.models.validation.folds import Folds, most_scored
 from noron.models.validation.weighted import of_rows
+from noron.networks.network import Network
 from noron.networks.threads import map_threads
 from noron.options import Progress
 
 # Checkpoints past the best for one network. An ensemble averages away some overfitting, so it gains by going on.
-_LATER = 2
-_MOSTLY = 0.75  # Of the blend.
+_LATER = 3
+_MOSTLY, _MUCH = 0.75, 0.5  # Of the blend.
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class EmbeddingEnsemble(Recipe):
 
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
         targets, folds, schedule = data.targets, repeats[0], Schedule.for_rows(len(data.truth), self.length)
-        *kinds, linear = components = _train_components(self.kinds, data, repeats, schedule, seed, progress, watch)
+        components, firsts = _train_components(self.kinds, data, repeats, schedule, seed, progress, watch)
+        *kinds, linear = components
         outputs = [component.out_of_fold for component in components]
         rows = np.concatenate(folds)
         wanted = encode_all(targets, data.truth[rows])
@@ -63,19 +66,27 @@ class EmbeddingEnsemble(Recipe):
                 ensemble.networks.extend(networks)
                 ensemble.blend_weights.extend([weight / len(folds)] * len(folds))
         used = [kind.curves[0] for kind, own in zip(kinds, weights.T, strict=False) if own.any()]
+        method = _method(len(ensemble.networks), used, schedule) if used else linear.method
+        # The linear model carries its lines past the numbers that it has seen, which no student would learn.
+        if self.distils and len(folds) > 1 and weights[:, -1].max() < _MUCH:
+            first = firsts[int(weights[:, :-1].sum(axis=0).argmax())]
+            epochs = len(folds) * sum(curve.kept for curve in used)
+            scored = _of_each_kind(ensemble, len(folds), 1)
+            if student := distilled(ensemble, scored, first, data, epochs=epochs, seed=seed, check=progress):
+                ensemble, method = Ensemble([student], [1.0]), sentences(method, Message("method.distilled"))
         return Fit(
             self,
             data,
             folds,
             ensemble,
             blended,
-            _method(len(ensemble.networks), used, schedule) if used else linear.method,
+            method,
             [kind.curves[0] for kind in kinds],
             baseline=linear,
             components=list(zip(weights.T, outputs, strict=True)),
             # The linear model's penalty was chosen by the log loss, so a temperature would only add noise.
             uncalibrated=[target for target, own in zip(targets, weights, strict=True) if own[-1] > _MOSTLY],
-            teacher=_two_of_each_kind(ensemble, len(folds)),
+            teacher=_of_each_kind(ensemble, len(folds), 2) if ensemble.networks[1:] else ensemble,
         )
 
     def encode(self, sources: list[Input], cells: Cells) -> Floats:
@@ -100,8 +111,11 @@ def _train_components(
     seed: int,
     progress: Progress,
     watch: Watch | None,
-) -> list[Fit]:
-    """Train each kind of network, and the linear model, for every fold, on threads. The linear model comes last."""
+) -> tuple[list[Fit], dict[int, Network]]:
+    """Train each kind of network, and the linear model, for every fold, on threads. The linear model comes last.
+
+    Also return one of each kind in the form in which it can go on learning.
+    """
     targets, truth, count = data.targets, data.truth, len(repeats[0])
     heads = tuple(target.head for target in targets)
     template = cache(lambda kind: MemberTemplate.of(kinds[kind], data.inputs, heads))
@@ -111,6 +125,7 @@ def _train_components(
     done = dict.fromkeys(jobs, 0.0)
     members: list[dict[int, Member]] = [{} for _ in kinds]
     components: dict[int, Fit] = {}
+    firsts: dict[int, Network] = {}
     arrivals = [iter(range(1, count + 1)) for _ in kinds]
 
     def train(job: tuple[int, int]) -> None:
@@ -148,14 +163,15 @@ def _train_components(
         if next(arrivals[kind]) == count:
             trained = [members[kind].pop(each) for each in range(count)]
             components[kind] = _stop_early(trained, schedule, samples, data, repeats[kind], repeats[0])
+            firsts[kind] = trained[0].network
 
     map_threads(train, jobs)
-    return [components[kind] for kind in sorted(components)]
+    return [components[kind] for kind in sorted(components)], firsts
 
 
-def _two_of_each_kind(ensemble: Ensemble, folds: int) -> Ensemble:
-    """Each kind has a network for each of the ``folds``. Of an odd number, keep only one."""
-    every = folds // 2 if folds % 2 == 0 else folds
+def _of_each_kind(ensemble: Ensemble, folds: int, count: int) -> Ensemble:
+    """Each kind has a network for each of the ``folds``. Keep so many, or one if they do not divide."""
+    every = folds // count if folds % count == 0 else folds
     return Ensemble(ensemble.networks[::every], [weight * every for weight in ensemble.blend_weights[::every]])
 
 

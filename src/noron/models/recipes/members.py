@@ -52,15 +52,25 @@ class MemberKind:
 
 
 KINDS = (  # The quickest first.
-    MemberKind(name="sharp", hidden=(Layer(64), Layer(64)), steps=4.0, sparsity=0.5),
-    MemberKind(name="fine", hidden=(Layer(64), Layer(64)), steps=3.0, spikes=0.5, sparsity=0.4),
+    MemberKind(
+        name="sharp",
+        hidden=(Layer(64), Layer(64)),
+        values=6,
+        steps=4.0,
+        spikes=0.5,
+        sparsity=0.45,
+        rate=0.012,
+        decay=0.3,
+    ),
     MemberKind(
         name="smooth",
-        hidden=(Layer(64, "silu", 0.1), Layer(64, "silu", 0.1)),
-        steps=3.0,
-        sparsity=0.2,
-        start=0.5,
-        decay=0.05,
+        hidden=(Layer(64, "silu"), Layer(64, "silu")),
+        values=4,
+        steps=2.0,
+        sparsity=0.25,
+        start=0.8,
+        rate=0.012,
+        decay=0.2,
     ),
 )
 
@@ -72,7 +82,7 @@ class Schedule:
 
     @classmethod
     def for_rows(cls, rows: int, length: float = 1.0) -> "Schedule":
-        epochs = max(1, round(length * float(np.clip(90 * (3000 / rows) ** 0.4, 3, 150))))
+        epochs = max(1, round(length * float(np.clip(76 * (3000 / rows) ** 0.5, 3, 180))))
         return cls(epochs, int(np.clip(6 * round(math.sqrt(rows) / 4), 18, 384)))
 
     @cached_property

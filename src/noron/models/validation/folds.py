@@ -40,8 +40,8 @@ def deal_folds(groups: Integers, truth: Floats, seed: int, n_repeats: int, most:
         chosen = chosen[np.sort(strata[chosen] * size + np.arange(size)) % size]
         return np.asarray(chosen[np.lexsort(blanks[chosen].T)])
 
-    used = min(len(first), FOLDS if rows < 4000 else 4 if rows < 100_000 else 2)
-    count = min(len(first), FOLDS if rows < 20_000 else max(2 * FOLDS, used * rows // most))
+    used = min(len(first), FOLDS if rows < 4000 else 4 if rows < 10_000 else 3 if rows < 20_000 else 2)
+    count = min(len(first), FOLDS if rows < 20_000 else max(8 if rows < 100_000 else 12, used * rows // most))
     held_out = in_strata(np.arange(len(first)))[np.arange(len(first)) % count < used]
     dealt = []
     for _ in range(n_repeats):

@@ -1,0 +1,67 @@
+"""Distilling an ensemble into one network (Hinton, Vinyals and Dean, 2015), which predicts many times as fast.
+
+One of the members goes on to learn the ensemble's answers, for the training rows and for synthetic rows near them.
+"""
+
+import math
+
+import numpy as np
+
+from noron.arrays import Floats
+from noron.models.columns.inputs import Input
+from noron.models.columns.targets import by_target
+from noron.models.dataset import Dataset
+from noron.models.recipes.base import Ensemble
+from noron.models.recipes.members import Schedule, adam
+from noron.networks.monitor import Monitor, Stops
+from noron.networks.network import Network
+from noron.options import Progress
+
+_EFFORT = 0.3  # Of the members'. A table that they soon stopped learning from is also easy to copy.
+_EPOCHS, _RATE, _LEAST_BATCH, _DECAY, _SPARSITY = 9, 0.01, 64, 0.02, 0.02
+_FEWEST_ROWS, _MOST_CELLS, _CHECKS = 2000, 2**23, 1000
+_SWAPPED, _MOVED = 0.04, 0.022  # The usual share of a row's cells, and of a number's quantiles.
+_FEWEST_KNOTS_TO_MOVE = 15  # A number with fewer values takes none between them.
+_FARTHEST = 0.8  # From the teacher, beside the blend that was scored.
+
+
+def distilled(
+    teacher: Ensemble, scored: Ensemble, student: Network, data: Dataset, *, epochs: float, seed: int, check: Progress
+) -> Network | None:
+    """Train the ``student`` in place, given that the teacher's members took so many ``epochs`` together.
+
+    The model's score was measured on blends like ``scored``, of one member of each kind. It holds for a student that is
+    nearer to the teacher than such a blend is. For any other, return None.
+    """
+    random, rows = np.random.default_rng(seed), len(data.positions)
+    count = _EFFORT * epochs * rows / (_EPOCHS + len(teacher.networks) / 3)
+    count = int(min(max(count, _FEWEST_ROWS), max(_MOST_CELLS // (len(data.inputs) + student.outputs), _FEWEST_ROWS)))
+    real = data.positions[random.choice(rows, min(rows, count // 2), replace=False)]
+    taught = np.vstack([real, _near(data.inputs, data.positions, count - len(real), random)])
+    batch = max(Schedule.for_rows(rows).batch, _LEAST_BATCH)
+    trainer = adam(rate=_RATE, batch=batch, decay=_DECAY, embedding_rate=3.0, sparsity=_SPARSITY)
+    monitor = Monitor(student, Stops(epochs=_EPOCHS), progress=lambda _: check(1.0))
+    order = np.concatenate([np.arange(len(real) if count > 4 * rows else 0), np.arange(count)])
+    trainer.run(monitor, student.samples(taught, teacher.predict(taught)), order, random)
+
+    others = _near(data.inputs, data.positions, _CHECKS, random)
+    wanted = teacher.predict(others)
+    own, allowed = (_distances(data, each.predict(others), wanted) for each in (student, scored))
+    return student.without_bases() if (own <= _FARTHEST * allowed).all() else None
+
+
+def _near(inputs: list[Input], positions: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Take some of each row's cells from another row, and move its numbers a little along their quantiles."""
+    rows, others = (positions[random.integers(len(positions), size=count)] for _ in range(2))
+    strength = 2 * random.random((count, 1), np.float32)
+    np.copyto(rows, others, where=random.random(rows.shape, np.float32) < _SWAPPED * strength)
+    ends = np.array([each.blank - 1 for each in inputs], np.float32)
+    is_moved = np.array([each.is_continuous and each.blank >= _FEWEST_KNOTS_TO_MOVE for each in inputs])
+    steps = (random.random(rows.shape, np.float32) - 0.5) * strength * (math.sqrt(12) * _MOVED * ends * is_moved)
+    return np.where(rows <= ends, (rows + steps).clip(0, ends), rows)
+
+
+def _distances(data: Dataset, outputs: Floats, wanted: Floats) -> Floats:
+    """Return each target's mean difference. Squares would heed only the few synthetic rows that no real row is like."""
+    pairs = zip(data.targets, by_target(data.targets, outputs), by_target(data.targets, wanted), strict=True)
+    return np.array([np.abs(a - b if each.is_continuous else np.sqrt(a) - np.sqrt(b)).mean() for each, a, b in pairs])
