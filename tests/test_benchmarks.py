@@ -70,7 +70,7 @@ def test_the_split_and_the_loss_reproduce_a_recorded_score(real_tables):
     train, test = split_table(real_tables, entry)
     linear = make_pipeline(StandardScaler(), RidgeCV()).fit(train.drop(columns="strength"), train["strength"])
 
-    loss = held_out_loss(test["strength"].to_numpy(), linear.predict(test.drop(columns="strength")), "regression")
+    loss = held_out_loss(test["strength"].to_numpy(), linear.predict(test.drop(columns="strength")), log_loss=False)
 
     recorded = json.loads((real_tables / "baselines.json").read_bytes())["concrete.csv"]["linear"]["loss"]
     assert loss == pytest.approx(recorded, abs=1e-5)

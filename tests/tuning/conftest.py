@@ -20,10 +20,11 @@ def journals(tmp_path_factory):
 
 @contextmanager
 def in_miniature():
-    """Train committees briefly, and guide trials from the fifth on, so that short searches do all that long ones do."""
+    """Train briefly, and shorten the portfolio, so that short searches do all that long ones do."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Schedule, "for_rows", lambda rows: Schedule(12, 18))
-        patch.setattr(space, "_RANDOM_TRIALS", 3)
+        patch.setattr(Schedule, "for_rows", lambda rows, length=1: Schedule(12, 18))
+        patch.setattr(space, "_PORTFOLIO", space._PORTFOLIO[:2])
+        patch.setattr(space, "_LEAST_GUIDES", 3)
         patch.setattr(space, "_LEAST_LAG", 2)
         yield
 

@@ -2,6 +2,7 @@ import json
 import logging
 import math
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,16 @@ import pytest
 
 import noron
 from noron.cli import main
+from noron.models.recipes.ensemble import EmbeddingEnsemble
+from noron.models.recipes.mixture import Mixture
 from noron.models.records import find_roles
+from noron.models.train import train_model
+from noron.models.validation.cross_validation import fit_on_folds
+from noron.models.validation.folds import deal_folds
 from noron.tuning import clock, trials, tuner
+from noron.tuning.choice import choose
 from noron.tuning.space import Space
-from noron.tuning.trials import Problem, Trial, attempt
+from noron.tuning.trials import Answers, Problem, Trial, attempt
 from noron.tuning.unseen import SetAside
 
 
@@ -47,6 +54,89 @@ def test_the_committee_is_the_first_trial_and_a_better_one_is_named(search):
     assert f"Trial {search.winner.number} beat the default committee" in repr(search)
 
 
+def choice_among(misses, seconds=math.inf, plain=None):
+    """Choose among trials of a second each that have these misses, and perhaps a plain network with a score."""
+    answers = {number: Answers(own, None, True) for number, own in enumerate(misses, 1)}
+    ended = [
+        Trial(n, {"length": 1} if n > 1 else {}, "finished", 1, own.loss(own.values), "", answers[1].paired_with(own))
+        for n, own in answers.items()
+    ]
+    return choose(ended + [Trial(99, {"solver": "lm"}, "finished", 1, plain)] * bool(plain), answers, seconds)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_independent_misses_are_blended_by_their_inverse_variances(seed):
+    spreads = np.array([1, 0.7, 1.4, 30])
+    misses = np.random.default_rng(seed).normal(size=(4, 20_000)) * spreads[:, None]
+
+    choice = choice_among(misses)
+
+    assert [trial.number for trial in choice.trials] == [1, 2, 3]
+    assert choice.shares == pytest.approx((spreads**-2 / (spreads**-2).sum())[:3], abs=0.06)
+    assert choice.score == pytest.approx(np.sqrt(np.mean((choice.shares @ misses[:3]) ** 2)))
+    assert [trial.number for trial in choice_among(misses, seconds=2).trials] == [1, 2]
+    assert choice_among(misses, seconds=0).is_default
+    assert choice_among(misses, plain=0.99 * choice.score) == choice
+    assert choice_among(misses, plain=0.9 * choice.score).trials[0].number == 99
+
+
+def test_a_mixture_predicts_the_weighted_mean_of_its_parts(plane):
+    parts = [trials.recipe_of(settings) for settings in [{}, *Space(0).portfolio]]
+    shares, spec = (0.5, 0.3, 0.2), problem_of(plane).spec(parts[0])
+    fit = fit_on_folds(Mixture(tuple(parts), shares), data := trials.grouped(spec)[0], 0, None, None)
+    repeats = deal_folds(data.groups, data.truth, 0, 3)
+    own = [
+        part.fit(data, repeats[: part.n_repeats], seed=seed, progress=lambda share: None, watch=None)
+        for seed, part in enumerate(parts)
+    ]
+
+    mean = np.average([each.ensemble.predict(data.positions) for each in own], 0, shares)
+    unstopped, fold = own[1], fit.folds[2]
+    assert fit.ensemble.predict(data.positions) == pytest.approx(mean, abs=1e-5)
+    assert fit.out_of_fold == pytest.approx(np.average([each.out_of_fold for each in own], 0, shares), abs=1e-5)
+    assert unstopped.out_of_fold[np.isin(np.concatenate(fit.folds), fold)] == pytest.approx(
+        unstopped.ensemble.networks[2].predict(data.positions[fold]), abs=1e-5
+    )
+
+
+def test_a_blend_is_an_ordinary_model_scored_on_the_rows_set_aside(plane, tmp_path):
+    search, split = noron.tune(plane, "y", trials=3), SetAside.of(problem_of(plane))
+    search.model.save(tmp_path / "m.noron")
+    saved, recipe, unseen = noron.load(tmp_path / "m.noron"), search.choice.recipe, split.unseen.cells
+    rehearsal = train_model(split.searched.spec(recipe), recipe, progress=None)
+    misses = rehearsal.predict(unseen)["y_predicted"] - unseen["y"]
+
+    assert isinstance(recipe, Mixture)
+    assert "The blend of trials 1, " in search.verdict
+    assert search.table()["share"].sum() == pytest.approx(1)
+    assert saved.scores[0].network.rmse == pytest.approx(math.sqrt((misses**2).mean()), rel=1e-3)
+    assert saved.description.rows == 72
+    assert saved.predict(plane).equals(search.model.predict(plane))
+    assert saved.explain(plane[:1])["prediction"][0] == pytest.approx(saved.predict(plane)["y_predicted"][0], rel=1e-3)
+
+
+def test_a_search_takes_weights_an_order_and_related_tables(plane):
+    grades = pl.Series(["Poor", "Fair", "Good"]).gather(np.digitize(plane["y"], [-1, 1]))
+    table = plane.with_columns(id=pl.format("HS{}", pl.int_range(72)), y=grades, w=1 + pl.int_range(72) % 3)
+    options = {"order": ["Poor", "Fair", "Good"], "weights": "w", "related": table.select("id", "b"), "on": "id"}
+
+    tuned = noron.tune(table.drop("b"), "y", trials=3, **options).model.description
+    trained = noron.train(table.drop("b"), "y", **options).description
+
+    assert tuned.targets[0].labels == ["Poor", "Fair", "Good"]
+    assert len(tuned.columns) == 2
+    assert (tuned.columns, tuned.weighting, tuned.assembly) == (trained.columns, trained.weighting, trained.assembly)
+
+
+def test_the_rows_set_aside_are_scored_by_their_weights(plane):
+    table = plane.with_columns(w=1 + pl.int_range(72) % 3)
+    split = SetAside.of(replace(problem_of(table), weights="w"))
+    judged = split.score(EmbeddingEnsemble(), lambda share: None)
+
+    squares = (judged.answers - judged.truth) ** 2
+    assert judged.scores.network.rmse == pytest.approx(math.sqrt(np.average(squares, weights=split.unseen.cells["w"])))
+
+
 def test_the_chart_has_a_point_for_every_trial(search):
     points = [trial for trace in noron.charts.trials(search).data if trace.mode == "markers" for trial in trace.x]
 
@@ -70,7 +160,7 @@ def test_the_latest_rows_are_set_aside_and_describe_no_column(plane):
     shifted = dated.with_columns(pl.col("a", "y") + 1000 * (pl.col("term") == 5))
 
     splits = [SetAside.of(problem_of(frame, time="term")) for frame in (dated, shifted)]
-    first, second = (split.dataset({}) for split in splits)
+    first, second = (split.dataset(EmbeddingEnsemble()) for split in splits)
 
     assert set(splits[0].unseen.cells["term"]) == {5}
     assert (first.inputs[0].knots, first.inputs[0].mean) == (second.inputs[0].knots, second.inputs[0].mean)
@@ -81,13 +171,13 @@ def test_a_trial_that_diverges_fails_or_overruns_says_so(plane):
     problem = problem_of(plane)
     wild = {"solver": "sgd", "activation": "relu", "rate": 1e9}
 
-    assert attempt(problem, 2, wild, math.inf).status == "diverged"
-    assert "10,000" in attempt(problem, 2, {"solver": "lm", "hidden": 5000}, math.inf).note
-    assert attempt(problem, 2, {"epochs": 10**9}, 0.01).status == "stopped"
+    assert attempt(problem, 2, wild, math.inf)[0].status == "diverged"
+    assert "10,000" in attempt(problem, 2, {"solver": "lm", "hidden": 5000}, math.inf)[0].note
+    assert attempt(problem, 2, {"epochs": 10**9}, 0.01)[0].status == "stopped"
 
 
 def test_proposals_move_towards_what_scored_well():
-    space, taken = Space(10), [{}]
+    space, taken = Space(0), [{}]
     for _ in range(20):
         taken.append(space.propose([], taken, 0))
     guides = [

@@ -8,7 +8,6 @@ import polars as pl
 
 from noron.charts.style import INK, MUTED, PALETTE, figure, guide, hover, number
 from noron.errors import NoronError
-from noron.networks.trainers import TUNED_SOLVERS
 
 
 def trials(search: Any) -> go.Figure:
@@ -41,7 +40,7 @@ def trials(search: Any) -> go.Figure:
         points(table.head(1), "Default committee", color=INK, symbol="diamond").update(showlegend=False),
         *(
             points(plotted.filter(solver=solver), solver, color=colour)
-            for solver, colour in zip(TUNED_SOLVERS, cycle(PALETTE))
+            for solver, colour in zip(table["solver"][1:].unique().sort(), cycle(PALETTE))
         ),
         points(table.filter(pl.col("score") > ceiling), "Off the scale", color=MUTED, symbol="triangle-up"),
         points(table.filter(pl.col("score").is_null()), "Did not finish", color=MUTED, symbol="x"),
@@ -59,5 +58,7 @@ def trials(search: Any) -> go.Figure:
 
 def _about(row: dict[str, Any], measure: str) -> str:
     outcome = row["status"] if row["score"] is None else f"{measure} {number(row['score'])}"
-    settings = [f"{name} {row[name]}" for name in ("hidden", "activation", "rate", "batch") if row[name]]
+    settings = [
+        f"{name} {row[name]}" for name in ("hidden", "activation", "dropout", "length", "rate", "share") if row[name]
+    ]
     return "<br>".join([f"Trial {row['trial']}, {row['solver']}: {outcome}", *settings, f"{row['seconds']:.1f} s"])

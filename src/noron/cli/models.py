@@ -19,10 +19,14 @@ from noron.cli.options import (
     Model,
     ModelOutput,
     NetworkSettings,
+    On,
+    Order,
     ReadingFlags,
     Store,
     Task,
     Time,
+    Weights,
+    given_order,
     open_model,
     output_option,
     reads_records,
@@ -47,22 +51,15 @@ def train(
     task: Task = None,
     group: Group = None,
     time: Time = None,
-    on: Annotated[
-        list[str] | None,
-        typer.Option(help="The key to related tables, or OURS=THEIRS. Found unless given. Repeatable.", metavar="COL"),
-    ] = None,
+    on: On = None,
     ahead: Annotated[
         int | None, typer.Option(help="Predict each group's next N periods from its history.", metavar="N")
     ] = None,
     known: Annotated[
         list[str] | None, typer.Option(help="A column that is known for the periods ahead. Repeatable.", metavar="COL")
     ] = None,
-    order: Annotated[
-        list[str] | None, typer.Option(help="The target's classes in order, such as Poor,Fair,Good.", metavar="A,B,C")
-    ] = None,
-    weights: Annotated[
-        str | None, typer.Option(help="A column that says how much each row counts.", metavar="COL")
-    ] = None,
+    order: Order = None,
+    weights: Weights = None,
     class_weight: Annotated[
         list[str] | None,
         typer.Option(help="balanced, or how much a class counts, such as Fail=3. Repeatable.", metavar="CLASS=N"),
@@ -100,7 +97,7 @@ def train(
             on=on,
             ahead=ahead,
             known=known,
-            order=order[0] if order and len(order) == 1 else order,  # Repeated, its classes may hold commas.
+            order=given_order(order),
             weights=weights,
             class_weight=_class_weight(class_weight) if class_weight else None,
             recipe=recipe,

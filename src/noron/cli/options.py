@@ -44,6 +44,14 @@ Group = Annotated[
     str | None,
     typer.Option(help="Who the rows are about, such as a student; or none. Found unless given.", metavar="COL"),
 ]
+On = Annotated[
+    list[str] | None,
+    typer.Option(help="The key to related tables, or OURS=THEIRS. Found unless given. Repeatable.", metavar="COL"),
+]
+Order = Annotated[
+    list[str] | None, typer.Option(help="The target's classes in order, such as Poor,Fair,Good.", metavar="A,B,C")
+]
+Weights = Annotated[str | None, typer.Option(help="A column that says how much each row counts.", metavar="COL")]
 Time = Annotated[
     str | None,
     typer.Option(help="Score on the latest rows by this date or term; or none. Found unless given.", metavar="COL"),
@@ -159,6 +167,11 @@ def reads_a_table(command: Command) -> Command:
 def reads_records(command: Command) -> Command:
     """Like ``reads_a_table``, with the related tables among the ``reading`` options."""
     return _bundling(command, "reading", _RELATED | _READING, kinds=_kinds, missing=_missing_codes)
+
+
+def given_order(order: list[str] | None) -> str | list[str] | None:
+    """Repeated, the option's classes may hold commas."""
+    return order[0] if order and len(order) == 1 else order
 
 
 def related_files(reading: ReadingFlags) -> list[str]:

@@ -7,7 +7,23 @@ from typing import Annotated
 import typer
 
 import noron
-from noron.cli.options import Data, Force, Group, Ignore, Json, ModelOutput, ReadingFlags, Task, Time, reads_a_table
+from noron.cli.options import (
+    Data,
+    Force,
+    Group,
+    Ignore,
+    Json,
+    ModelOutput,
+    On,
+    Order,
+    ReadingFlags,
+    Task,
+    Time,
+    Weights,
+    given_order,
+    reads_records,
+    related_files,
+)
 from noron.cli.outputs import model_stem
 from noron.cli.saving import ModelFile
 from noron.cli.terminal import progress_bar, tell
@@ -15,7 +31,7 @@ from noron.errors import NoronError
 from noron.files import check_output, expanded, replacing
 
 
-@reads_a_table
+@reads_records
 def tune(
     data: Data,
     *,
@@ -36,16 +52,19 @@ def tune(
     task: Task = None,
     group: Group = None,
     time: Time = None,
+    on: On = None,
+    order: Order = None,
+    weights: Weights = None,
     seed: Annotated[int, typer.Option(help="The same table, seed and --trials give the same search.", metavar="N")] = 0,
     force: Force = False,
     as_json: Json = False,
     reading: ReadingFlags,
 ) -> None:
-    """Search for the network that best predicts a column of DATA. The winner is saved. Run it again to resume."""
+    """Search for the networks that best predict a column of DATA, and save their blend. Run it again to resume."""
     model_file = ModelFile(output, model_stem(data, reading.get("table")), force)
-    model_file.check(*data)
+    model_file.check(*data, *related_files(reading))
     if chart:
-        check_output(chart, *data, force=force)
+        check_output(chart, *data, *related_files(reading), force=force)
         if expanded(chart).resolve() == expanded(model_file.path).resolve():
             raise NoronError("cli.same-name", name=str(chart))
     with progress_bar("Tuning") as progress:
@@ -59,6 +78,9 @@ def tune(
             ignore=ignore,
             group=group,
             time=time,
+            on=on,
+            order=given_order(order),
+            weights=weights,
             seed=seed,
             progress=progress,
             watch=None if sys.stderr.isatty() else tell,  # Where there is no bar.

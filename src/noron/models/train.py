@@ -166,10 +166,10 @@ def train(
             model, result = train_and_validate(spec, chosen, progress=stage(progress, 0, stages), watch=watch)
         if held_out is not None:
             write_held_out(model, spec, result, held_out, force=force, progress=stage(progress, 1, stages))
-        return replace(model, description=_with_records(model.description, records, result))
+        return replace(model, description=with_records(model.description, records, result))
 
 
-def _with_records(known: Description, records: Records, result: CrossValidation) -> Description:
+def with_records(known: Description, records: Records, result: CrossValidation) -> Description:
     """Add how the table was made and, for a history, the scores of each step."""
     known = msgspec.structs.replace(
         known, notes=known.notes + records.notes, cautions=known.cautions + records.cautions

@@ -31,14 +31,11 @@ class Solver:
     ----------
     least_squares
         Whether it needs the squared error, and a network small enough to solve for all the weights at once.
-    tuned
-        Whether ``noron.tune`` tries it.
     """
 
     make: Callable[..., Trainer]
     options: tuple[str, ...]
     least_squares: bool = False
-    tuned: bool = True
 
     @property
     def stepwise(self) -> bool:
@@ -55,15 +52,14 @@ SOLVERS = {
         partial(Descent, update=Update.MOMENTUM, rate=0.01),
         (*_STEPWISE, "momentum", "momentum_form", "nesterov", "power"),
     ),
-    "variable_rate": Solver(VariableRate, (*_BATCH, "rate", "momentum"), tuned=False),
-    "delta_bar_delta": Solver(DeltaBarDelta, (*_BATCH, "rate"), tuned=False),
+    "variable_rate": Solver(VariableRate, (*_BATCH, "rate", "momentum")),
+    "delta_bar_delta": Solver(DeltaBarDelta, (*_BATCH, "rate")),
     "rprop": Solver(Rprop, _BATCH),
     "scg": Solver(ScaledConjugateGradient, _BATCH),
     "lbfgs": Solver(Lbfgs, (*_BATCH, "most_evaluations")),
     "lm": Solver(LevenbergMarquardt, _BATCH, least_squares=True),
     "bayes": Solver(partial(LevenbergMarquardt, bayesian=True), _BATCH, least_squares=True),
 }
-TUNED_SOLVERS = [name for name, solver in SOLVERS.items() if solver.tuned]
 
 
 def make_trainer(name: str, *, spelling: Mapping[str, str] = {}, **options: Any) -> Trainer:

@@ -1,4 +1,4 @@
-"""Searching for a network that beats the default committee, and scoring the winner on rows kept from the search."""
+"""Searching for networks that improve on the default committee, and scoring their blend on rows set aside."""
 
 from noron.tuning.search import Search
 from noron.tuning.tuner import tune

@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from statistics import median
 from time import monotonic
 
-from noron.tuning.trials import Trial, ranked
+from noron.tuning.choice import Choice
+from noron.tuning.trials import Trial
 
 _USUAL_BUDGET, _COMMITTEES_IN_A_BUDGET = 60.0, 15
-# The winner is trained twice more: to score it, and on all the rows. That takes so many times as long as its trial.
-_AFTERWARDS = 2.5
+# What is chosen is trained twice more: to score it, and on all the rows. That is so many times as long as its trials.
+_AFTERWARDS = 2.4
+_RESERVED = 0.5  # The most of the budget that is kept for that. A blend that needs more gives up its costliest trials.
 _GRACE = 5.0  # Seconds. To be this late with a model is better than to be punctual with none.
 
 
@@ -31,20 +32,17 @@ class Clock:
         """Return how long the committee's trial may take."""
         return ((self.asked or math.inf) + _GRACE - self.spent) / (1 + _AFTERWARDS)
 
-    def limit(self, trials: list[Trial]) -> float:
-        """Return how long a new trial may take, or 0 if a typical one would no longer finish."""
-        budget, committee = self.budget(trials), trials[0].seconds
-        should_it_win = (budget - self.spent - committee) / (1 + _AFTERWARDS)
-        if (room := min(self.left(trials), should_it_win)) < median(trial.seconds for trial in trials):
-            return 0.0
-        return min(room, max(budget / 10, 2 * committee))
+    def room(self, trials: list[Trial]) -> float:
+        """Return how long the trials that are chosen may have taken. The committee is scored beside them."""
+        return (self.budget(trials) - self.spent - _AFTERWARDS * trials[0].seconds) / _AFTERWARDS
 
-    def affords(self, trials: list[Trial]) -> bool:
-        """Say whether the last of the trials is in time to count. A cluster may have begun it late, or twice."""
-        return ranked(trials)[0] is not trials[-1] or self.left(trials) > -_GRACE
+    def left(self, trials: list[Trial], choice: Choice) -> float:
+        """Return the seconds left for trials."""
+        return _AFTERWARDS * self.room(trials) - min(_AFTERWARDS * choice.seconds, _RESERVED * self.budget(trials))
 
-    def left(self, trials: list[Trial]) -> float:
-        """Return the seconds left for trials. A winner other than the committee has that scored beside it."""
-        leader = ranked(trials)[0]
-        afterwards = _AFTERWARDS * leader.seconds + (trials[0].seconds if leader.settings else 0)
-        return self.budget(trials) - self.spent - afterwards
+    def limit(self, trials: list[Trial], choice: Choice) -> float:
+        """Return how long a new trial may take, or 0 if not even a quick one would finish."""
+        committee = trials[0].seconds
+        should_it_win = (self.room(trials) - committee) * _AFTERWARDS / (1 + _AFTERWARDS)
+        most = min(self.left(trials, choice), should_it_win, max(self.budget(trials) / 6, 2 * committee))
+        return most if most >= committee else 0.0

@@ -12,15 +12,18 @@ from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.summary import aligned, bullets, wrapped
 from noron.models.validation.metrics import Scores
-from noron.tuning.trials import Hyperparameters, Trial, loss, ranked
+from noron.tuning.choice import Choice
+from noron.tuning.trials import Hyperparameters, Trial, is_plain, loss, ranked
 
 _COLUMNS = {
     "trial": pl.Int64,
     "solver": pl.String,
     "hidden": pl.String,
     "activation": pl.String,
-    "rate": pl.Float64,
-    "batch": pl.Int64,
+    **dict.fromkeys(["dropout", "length"], pl.Float64),
+    "stops": pl.Boolean,
+    "values": pl.Int64,
+    **dict.fromkeys(["steps", "spikes", "sparsity", "rate", "decay", "share"], pl.Float64),
     "score": pl.Float64,
     "seconds": pl.Float64,
     "status": pl.String,
@@ -30,27 +33,36 @@ _COLUMNS = {
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """Made by ``noron.tune``. Print it for the trials, what they gained, and the winner's scores.
+    """Made by ``noron.tune``. Print it for the trials, what they gained, and the model's scores.
 
     Attributes
     ----------
     model
-        The winner, trained on all the rows. Its scores are from rows that the search never saw.
+        The blend, trained on all the rows. Its scores are from rows that the search never saw.
     trials
         In the order of their numbers. Their scores are from the ``rows`` that were searched.
+    choice
+        The trials that the model is made of, their shares, and their score together on those rows.
     committee_scores
         Those of the default committee, on the same rows as the model's.
     """
 
     model: TableModel
     trials: list[Trial]
+    choice: Choice
     rows: int
     committee_scores: Scores
     seconds: float
 
     @property
     def winner(self) -> Trial:
-        return ranked(self.trials)[0]
+        """The best trial that the model is made of."""
+        return ranked(self.choice.trials)[0]
+
+    @property
+    def shares(self) -> dict[int, float]:
+        """Each trial's share of the model, by its number, if it has any."""
+        return {trial.number: share for trial, share in zip(self.choice.trials, self.choice.shares, strict=True)}
 
     @property
     def measure(self) -> str:
@@ -60,15 +72,17 @@ class Search:
     @property
     def verdict(self) -> Message:
         """What the search gained, in words."""
-        winner, target = self.winner, self.model.target()
-        if not winner.settings:
+        target = self.model.target()
+        if self.choice.is_default:
             rivalled = any(trial.score is not None for trial in self.trials[1:])
             return Message("tuning.unbeaten" if rivalled else "tuning.unrivalled")
         own, rival = loss(self.model.scores[0].network), loss(self.committee_scores.network)
-        losses = {"found": winner.score, "default": self.trials[0].score, "own": own, "rival": rival}
+        losses = {"found": self.choice.score, "default": self.trials[0].score, "own": own, "rival": rival}
         return Message(
             "tuning.lead-held" if own < rival else "tuning.lead-lost",
-            number=winner.number,
+            chosen=Message("tuning.blend", numbers=", ".join(map(str, self.shares)))
+            if len(self.shares) > 1
+            else Message("tuning.trial", number=self.winner.number),
             measure=self.measure,
             rows=counted(self.committee_scores.rows, "row"),
             **{name: figure(_written(each, target)) for name, each in losses.items()},
@@ -76,36 +90,48 @@ class Search:
 
     def table(self) -> pl.DataFrame:
         """Return a row for each trial, best first."""
-        return pl.DataFrame(list(map(_row, ranked(self.trials))), _COLUMNS)
+        return pl.DataFrame(
+            [_row(trial) | {"share": self.shares.get(trial.number, 0.0)} for trial in ranked(self.trials)], _COLUMNS
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return what printing the search says, as plain data."""
         found = {"measure": self.measure, "trials": self.trials, "winner": self.winner.number, "verdict": self.verdict}
-        rest = {"committee_scores": self.committee_scores, "seconds": round(self.seconds, 1)}
+        rest = {
+            "shares": [self.shares.get(trial.number, 0.0) for trial in self.trials],
+            "committee_scores": self.committee_scores,
+            "seconds": round(self.seconds, 1),
+        }
         return self.model.to_dict() | plain(found | rest)
 
     def __repr__(self) -> str:
         trials, target = ranked(self.trials), self.model.target()
         heading = (
             f"{counted(len(trials), 'trial')} on {self.rows:,} rows, best first. "
-            "These scores chose the winner, so they flatter it; its honest ones follow."
+            "These scores chose the model, so they flatter it; its honest ones follow."
         )
-        described = ["trial", "solver", "hidden", "activation", "rate", "batch"]
+        described = ["trial", "solver", "hidden", "activation", "dropout", "length"]
         rows = [
-            [*(str(_row(trial).get(name, "-")) for name in described), _outcome(trial, target), f"{trial.seconds:.1f}"]
+            [
+                *(str(_row(trial).get(name, "-")) for name in described),
+                _outcome(trial, target),
+                f"{trial.seconds:.1f}",
+                f"{self.shares[trial.number]:.0%}" if trial.number in self.shares else "-",
+            ]
             for trial in trials
         ]
         notes = bullets([f"Trial {trial.number}: {trial.note}" for trial in trials if trial.note])
-        lines = [wrapped(heading), *aligned([[*described, self.measure, "seconds"], *rows]), *notes]
+        lines = [wrapped(heading), *aligned([[*described, self.measure, "seconds", "share"], *rows]), *notes]
         lines += ["", wrapped(self.verdict)]
-        if self.winner.settings:
+        if is_plain(self.winner.settings):
             lines.append(f"Its options for 'noron train': {_as_options(self.winner.settings)}")
         return "\n".join([*lines, "", repr(self.model)])
 
 
 def describe_trial(trial: Trial, target: Target) -> str:
     outcome = f"{target.measure} " * (trial.score is not None) + _outcome(trial, target)
-    return f"Trial {trial.number}: {outcome} ({_as_options(trial.settings) or 'the default committee'})"
+    settings = ", ".join(f"{name} {value}" for name, value in _as_typed(trial.settings).items())
+    return f"Trial {trial.number}: {outcome} ({settings or 'the default committee'})"
 
 
 def _row(trial: Trial) -> dict[str, Any]:

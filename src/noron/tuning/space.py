@@ -10,16 +10,37 @@ import optuna
 
 from noron.models.columns.inputs import spelled_out
 from noron.models.dataset import Dataset
-from noron.networks.trainers import SOLVERS, TUNED_SOLVERS
 from noron.tuning.trials import Hyperparameters, Trial
 
-_ACTIVATIONS = "tansig", "logsig", "relu", "silu"
-_RATES = {"adam": (0.0003, 0.03), "sgd": (0.001, 0.3)}
-_MOST_LAYERS, _MOST_UNITS = 3, 128
+_MEMBER: Hyperparameters = {
+    "solver": "adam",
+    "hidden": [64, 64],
+    "activation": "relu",
+    "dropout": 0.0,
+    "length": 1.0,
+    "stops": True,
+    "values": 6,
+    "steps": 3.0,
+    "spikes": 0.0,
+    "sparsity": 0.2,
+    "rate": 0.006,
+    "decay": 0.2,
+}
+# Good guesses that differ from the default and from each other. The quick come first, for the sake of long tables.
+_PORTFOLIO: list[Hyperparameters] = [
+    {"hidden": [128, 128], "dropout": 0.2, "values": 8, "steps": 5.0, "spikes": 0.5, "sparsity": 0.1, "stops": False},
+    {"hidden": [32], "activation": "silu", "dropout": 0.1, "values": 3, "steps": 1.0, "sparsity": 0.6},
+    {"hidden": [192] * 3, "dropout": 0.15, "length": 2.0, "rate": 0.003},
+    {"hidden": [96, 96], "dropout": 0.3, "length": 0.25, "values": 4, "sparsity": 0.6, "stops": False},
+    {"hidden": [64] * 3, "activation": "silu", "length": 3.0, "steps": 0.5, "sparsity": 0.0, "stops": False},
+    {"hidden": [192] * 3, "dropout": 0.15, "rate": 0.003, "stops": False},
+    {"hidden": [96, 96], "dropout": 0.4, "length": 1.5, "values": 4, "sparsity": 0.8},
+]
+_SOLVED_UNITS = 8  # In the first guesses.
 # A least-squares step costs the number of errors times the square of the number of weights.
 _MOST_SOLVED_WEIGHTS, _MOST_SOLVED_ERRORS = 300, 20_000
 _BAYES_EPOCHS = 60  # It has no validation rows to stop it.
-_RANDOM_TRIALS, _LEAST_LAG, _REDRAWS = 8, 8, 10
+_LEAST_GUIDES, _LEAST_LAG, _REDRAWS = 6, 4, 10
 
 
 def heeded(number: int) -> int:
@@ -28,7 +49,7 @@ def heeded(number: int) -> int:
     Never the latest, which may still be running: so the trials are the same however many run at once.
     """
     count = min(number - _LEAST_LAG, number * 3 // 4)
-    return count if count >= _RANDOM_TRIALS else 0
+    return count if count >= _LEAST_GUIDES else 0
 
 
 @dataclass(frozen=True)
@@ -45,10 +66,26 @@ class Space:
             return cls(0)
         return cls((_MOST_SOLVED_WEIGHTS - outputs) // (inputs + 1 + outputs))
 
+    @property
+    def portfolio(self) -> list[Hyperparameters]:
+        units = min(self.solvable_units, _SOLVED_UNITS)
+        return [_MEMBER | guess for guess in _PORTFOLIO] + [
+            _solved(solver, units, "tansig") for solver in self._solvers[1:]
+        ]
+
+    @property
+    def _solvers(self) -> list[str]:
+        return ["adam", "bayes", "lm"] if self.solvable_units >= 2 else ["adam"]
+
     def propose(self, guides: list[Trial], taken: list[Hyperparameters], seed: int) -> Hyperparameters:
-        """Return settings to follow those ``taken``, by a tree-structured Parzen estimator (Bergstra et al., 2011)."""
+        """Return settings to follow those ``taken``, of which the default is first.
+
+        After the portfolio, they come from a tree-structured Parzen estimator (Bergstra et al., 2011).
+        """
+        if len(taken) <= len(portfolio := self.portfolio):
+            return portfolio[len(taken) - 1]
         own_seed = int(np.random.default_rng([seed, len(taken)]).integers(2**32))
-        sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS - 1, multivariate=False, seed=own_seed)
+        sampler = optuna.samplers.TPESampler(n_startup_trials=_LEAST_GUIDES - 1, multivariate=False, seed=own_seed)
         with _quietly():
             study = optuna.create_study(sampler=sampler)
         study.add_trials(self._replayed(trial) for trial in guides if trial.settings)
@@ -58,29 +95,42 @@ class Space:
         return settings
 
     def _draw(self, trial: optuna.trial.BaseTrial) -> Hyperparameters:
-        solvers = [name for name in TUNED_SOLVERS if self.solvable_units >= 2 or not SOLVERS[name].least_squares]
-        solver = str(trial.suggest_categorical("solver", solvers))
-        if SOLVERS[solver].least_squares:
-            hidden = [trial.suggest_int("solved units", 2, self.solvable_units, log=True)]
-        else:
-            hidden = [trial.suggest_int("units", 4, _MOST_UNITS, log=True)]
-            hidden *= trial.suggest_int("layers", 1, _MOST_LAYERS)
-        activation = trial.suggest_categorical("activation", _ACTIVATIONS)
-        settings: Hyperparameters = {"solver": solver, "hidden": hidden, "activation": activation}
-        if solver in _RATES:
-            rate = trial.suggest_float(f"{solver} rate", *_RATES[solver], log=True)
-            settings |= {"rate": float(f"{rate:.2g}"), "batch": 2 ** trial.suggest_int("log batch", 4, 8)}
-        return settings | ({"epochs": _BAYES_EPOCHS} if solver == "bayes" else {})
+        if (solver := str(trial.suggest_categorical("solver", self._solvers))) != "adam":
+            units = trial.suggest_int("solved units", 2, self.solvable_units, log=True)
+            return _solved(solver, units, trial.suggest_categorical("solved activation", ["tansig", "silu"]))
+
+        def number(name: str, low: float, high: float, log: bool = False) -> Hyperparameters:
+            return {name: float(f"{round(trial.suggest_float(name, low, high, log=log), 4):.2g}")}
+
+        units = 16 * trial.suggest_int("sixteens", 1, 16, log=True)
+        return {
+            "solver": solver,
+            "hidden": [units] * trial.suggest_int("layers", 1, 4),
+            "activation": trial.suggest_categorical("activation", ["relu", "silu"]),
+            **number("dropout", 0, 0.5),
+            **number("length", 0.125, 4, log=True),
+            "stops": trial.suggest_categorical("stops", [True, False]),
+            "values": trial.suggest_int("values", 2, 8),
+            **number("steps", 0.25, 10, log=True),
+            **number("spikes", 0, 1),
+            **number("sparsity", 0, 1),
+            **number("rate", 0.001, 0.015, log=True),
+            **number("decay", 0.02, 1, log=True),
+        }
 
     def _replayed(self, trial: Trial) -> optuna.trial.FrozenTrial:
         """Put a trial in Optuna's terms. One that did not finish counts as the worst, to steer the search away."""
         settings, hidden = trial.settings, trial.settings["hidden"]
-        draws = settings | {"units": hidden[0], "solved units": hidden[0], "layers": len(hidden)}
-        if "rate" in settings:
-            draws |= {f"{settings['solver']} rate": settings["rate"], "log batch": int(math.log2(settings["batch"]))}
+        draws = settings | {"sixteens": hidden[0] // 16, "layers": len(hidden)}
+        draws |= {"solved units": hidden[0], "solved activation": settings["activation"]}
         self._draw(replay := optuna.trial.FixedTrial(draws))
-        value = math.inf if trial.score is None else trial.score
+        value = math.inf if trial.score is None else trial.paired or trial.score
         return optuna.trial.create_trial(params=replay.params, distributions=replay.distributions, value=value)
+
+
+def _solved(solver: str, units: int, activation: object) -> Hyperparameters:
+    settings = {"solver": solver, "hidden": [units], "activation": activation}
+    return settings | ({"epochs": _BAYES_EPOCHS} if solver == "bayes" else {})
 
 
 @contextmanager

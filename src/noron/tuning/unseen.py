@@ -14,15 +14,19 @@ from noron.models import TableModel
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.targets import Target
 from noron.models.dataset import Dataset, TrainingSpec, read_dataset
-from noron.models.records import Roles
-from noron.models.texts import cross_fitted, with_texts
+from noron.models.recipes.base import Recipe
+from noron.models.recipes.ensemble import EmbeddingEnsemble
+from noron.models.records.planning import Records
+from noron.models.texts import cross_fitted
+from noron.models.train import train_and_validate, with_records
 from noron.models.validation.cross_validation import fit_on_folds, narrowed
 from noron.models.validation.folds import deal_folds, most_scored
 from noron.models.validation.scoring import HeldOut, score_holdout, score_out_of_fold
 from noron.models.validation.split import Split
+from noron.models.validation.weighted import normalised
 from noron.options import Progress
 from noron.tables import Table
-from noron.tuning.trials import Hyperparameters, Problem, recipe_of
+from noron.tuning.trials import Problem, grouped
 
 _FEWEST_ROWS = 3 * FEWEST_ROWS
 
@@ -45,16 +49,17 @@ class SetAside:
     @classmethod
     def of(cls, problem: Problem) -> "SetAside":
         """Set aside the latest rows, or else one fold, as training would deal it."""
-        table, spec = problem.table, _spec(problem, {})
+        table, spec = problem.table, problem.prepared(EmbeddingEnsemble())
         data, (target,) = read_dataset(spec)[0], spec.targets
         if (rows := len(data.truth)) < _FEWEST_ROWS:
             raise NoronError("tuning.too-few-rows", rows=rows, target=target.name, least=_FEWEST_ROWS)
         copies, roles = data.groups, problem.roles
         split = narrowed(Split.of(table, spec.rows, roles, copies, problem.seed), data, roles, problem.seed, None)
         # Every trial is to be scored alike, so what may be a category is taken for who, and time is tried only here.
-        roles = Roles(
-            roles.who and replace(roles.who, is_input=False),
-            roles.when and replace(roles.when, is_harder=bool(split.later)),
+        roles = replace(
+            roles,
+            who=roles.who and replace(roles.who, is_input=False),
+            when=roles.when and replace(roles.when, is_harder=bool(split.later)),
         )
         problem, groups = replace(problem, roles=roles), Split.of(table, spec.rows, roles, copies, problem.seed).groups
         if later := split.later:
@@ -76,23 +81,24 @@ class SetAside:
             problem, searched, table.take(places.filter(unseen)), groups[unseen], target, words, _digest(problem, spec)
         )
 
-    def dataset(self, settings: Hyperparameters) -> Dataset:
+    def dataset(self, recipe: Recipe) -> Dataset:
         """Return the searched rows, with every column described by those rows alone."""
-        return self._prepared(settings)[1]
+        return self._prepared(recipe)[1]
 
-    def score(self, settings: Hyperparameters, progress: Progress) -> HeldOut:
+    def score(self, recipe: Recipe, progress: Progress) -> HeldOut:
         """Train on the searched rows, and score on the unseen ones."""
-        spec, data = self._prepared(settings)
+        spec, data = self._prepared(recipe)
         every_row = pl.repeat(True, self.unseen.height, eager=True)
-        unseen = replace(read_dataset(replace(spec, table=self.unseen, rows=every_row))[0], groups=self.groups)
-        fit = fit_on_folds(recipe_of(settings), data, self.searched.seed, progress, None)
-        return score_holdout(fit, score_out_of_fold(fit), unseen)[0]
+        weights = spec.weighting and normalised(spec.weighting.read(self.unseen, spec.targets))
+        unseen = read_dataset(replace(spec, table=self.unseen, rows=every_row, weights=weights))[0]
+        fit = fit_on_folds(recipe, data, self.searched.seed, progress, None)
+        return score_holdout(fit, score_out_of_fold(fit), replace(unseen, groups=self.groups))[0]
 
-    def model(self, settings: Hyperparameters, judged: HeldOut, progress: Progress) -> TableModel:
+    def model(self, recipe: Recipe, judged: HeldOut, records: Records, progress: Progress) -> TableModel:
         """Train on all the rows. Its own folds helped to choose it, so its scores give way to the ``judged`` ones."""
-        model = self.whole.train(settings, progress)
+        model, result = train_and_validate(self.whole.spec(recipe), recipe, progress=progress)
         honest = msgspec.structs.replace(
-            model.description,
+            with_records(model.description, records, result),
             scores=[judged.scores],
             aggregates=[judged.target.aggregate(judged.truth, judged.answers, judged.groups)],
             split=self.words,
@@ -103,24 +109,21 @@ class SetAside:
         rest = counted(self.searched.table.height, "row")
         return NoronError("tuning.cannot-search", rest=rest, cause=cause)
 
-    def _prepared(self, settings: Hyperparameters) -> tuple[TrainingSpec, Dataset]:
+    def _prepared(self, recipe: Recipe) -> tuple[TrainingSpec, Dataset]:
         try:
             # The classes are passed for their names alone, so that the scores list the model's own.
-            spec = _spec(self.searched, settings, [self.target] if self.target.labels else None)
-            data = read_dataset(spec)[0]
-            groups = Split.of(spec.table, spec.rows, spec.roles, data.groups, 0).groups
-            return spec, cross_fitted(replace(data, groups=groups), spec, None)
+            spec = self.searched.prepared(recipe, [self.target] if self.target.labels else None)
+            return spec, cross_fitted(grouped(spec)[0], spec, None)
         except NoronError as error:
             raise self.refusal(error) from error
 
 
-def _spec(problem: Problem, settings: Hyperparameters, targets: list[Target] | None = None) -> TrainingSpec:
-    spec = problem.spec(recipe := recipe_of(settings))
-    return recipe.prepare(with_texts(replace(spec, targets=targets or spec.targets), None))
-
-
 def _digest(problem: Problem, spec: TrainingSpec) -> str:
-    roles = [problem.target, *(role.name if role else None for role in (problem.roles.who, problem.roles.when))]
+    roles = [
+        problem.target,
+        problem.weights,
+        *(role.name if role else None for role in (problem.roles.who, problem.roles.when)),
+    ]
     digest = hashlib.sha256(msgspec.json.encode([roles, str(problem.seed), spec.targets, spec.inputs]))
     for name in [*filter(None, roles), *(source.name for source in spec.inputs)]:
         digest.update(problem.table.column(name).values.hash().to_numpy().tobytes())

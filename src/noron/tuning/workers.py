@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from noron.errors import NoronError, install
 from noron.messages import say
-from noron.tuning.trials import Hyperparameters, Problem, Trial, attempt
+from noron.tuning.trials import Hyperparameters, Outcome, Problem, Trial, attempt
 from noron.urls import check_not_a_url
 
 _CONNECTING_SECONDS, _UNSTAFFED_SECONDS, _POLLING_SECONDS = 5, 60, 0.02
@@ -21,7 +21,7 @@ class Workers(Protocol):
 
     def start(self, number: int, settings: Hyperparameters, limit: float) -> None: ...
 
-    def collect(self) -> list[Trial]:
+    def collect(self) -> list[Outcome]:
         """Return the trials that have ended since the last call, after a moment's wait at most."""
 
 
@@ -30,7 +30,7 @@ class Here:
 
     def __init__(self, problem: Problem, tick: Callable[[], None]) -> None:
         self._problem, self._tick = problem, tick
-        self._ended: list[Trial] = []
+        self._ended: list[Outcome] = []
 
     def places(self) -> int:
         return 1
@@ -38,7 +38,7 @@ class Here:
     def start(self, number: int, settings: Hyperparameters, limit: float) -> None:
         self._ended.append(attempt(self._problem, number, settings, limit, self._tick))
 
-    def collect(self) -> list[Trial]:
+    def collect(self) -> list[Outcome]:
         ended, self._ended = self._ended, []
         return ended
 
@@ -70,18 +70,18 @@ class Cluster:
         future = self._client.submit(attempt, self._problem, number, settings, limit, pure=False)
         self._running[future] = number, settings
 
-    def collect(self) -> list[Trial]:
+    def collect(self) -> list[Outcome]:
         sleep(_POLLING_SECONDS)
         return [self._outcome(future) for future in list(self._running) if future.done()]
 
-    def _outcome(self, future: Any) -> Trial:
+    def _outcome(self, future: Any) -> Outcome:
         from distributed import KilledWorker
 
         number, settings = self._running.pop(future)
         try:
             return future.result()  # type: ignore[no-any-return]
         except KilledWorker:
-            return Trial(number, settings, "failed", note=say("tuning.workers-died"))
+            return Trial(number, settings, "failed", note=say("tuning.workers-died")), None
         except Exception as error:
             if future.cancelled() and self._client.status != "running":
                 raise NoronError("tuning.scheduler-lost") from error
