@@ -133,3 +133,12 @@ def test_even_noise_seldom_gets_factors():
         return bool(noron.train(frame, "y", hidden=0, epochs=5).target().noise)
 
     assert sum(map(has_factors, range(12))) <= 2
+
+
+def test_a_very_wide_tables_surrogate_has_small_embeddings_and_still_averages_over_a_blank():
+    X = np.random.default_rng(0).normal(size=(60, 400))
+    frame = pl.DataFrame(X + 3 * X[:, :1]).with_columns(y=X[:, 0])
+    model = noron.train(frame, "y", hidden=0, solver="lbfgs")
+    assert {each.size for each in model.surrogates[0].network.architecture.embeddings} == {2}
+    whole, gapped = (model.predict(rows)["y_predicted"] for rows in (frame, frame.with_columns(column_0=None)))
+    assert np.corrcoef(whole, gapped)[0, 1] > 0.95

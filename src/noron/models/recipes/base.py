@@ -23,6 +23,7 @@ from noron.networks.scaling import as_probabilities
 from noron.options import Progress
 
 _UNSAID = verbatim("")
+_FEWEST_VALUES, _MANY_VALUES = 2, 1024
 
 
 class Curve(msgspec.Struct, frozen=True):
@@ -175,6 +176,11 @@ class Recipe(ABC):
                 room -= self.output_count(target)
         groups += [TargetGroup(tuple(every), tuple(places)) for places in shared]
         return sorted(groups, key=lambda group: group.answers)
+
+
+def affordable_values(wanted: int, data: Dataset) -> int:
+    """Return how many values a number's embedding gets. A table with many columns for its rows gets fewer."""
+    return min(wanted, max(_FEWEST_VALUES, max(_MANY_VALUES, len(data.truth)) // len(data.inputs)))
 
 
 def starting_biases(heads: tuple[Head, ...], targets: Floats, weights: Floats | None = None) -> Floats:

@@ -12,7 +12,7 @@ from noron.models.columns.inputs import Input, knows_blanks
 from noron.models.columns.targets import Target, by_target, decode_all
 from noron.models.dataset import Dataset, TargetGroup, pick
 from noron.models.model import TableModel
-from noron.models.recipes.base import Ensemble, Fit, Recipe, starting_biases
+from noron.models.recipes.base import Ensemble, Fit, Recipe, affordable_values, starting_biases
 from noron.models.recipes.members import MemberKind, MemberTemplate, adam
 from noron.models.recipes.surrogate import FLAG, Brief, Gaps, Surrogate, with_flags
 from noron.models.validation.weighted import of_rows
@@ -100,6 +100,7 @@ def _distil(
     room = max(2 * _CHECKS, _MOST_CELLS // (len(sources) + 4 * sum(head.units for head in heads)))
     effort = _FOR_ENSEMBLE if teacher.recipe.has_embeddings else _FOR_ONE_NETWORK
     count = min(int(np.clip(effort * math.sqrt(len(data.truth)), _FEWEST_SAMPLES, _MOST_SAMPLES)), room)
+    kind = replace(_KIND, values=affordable_values(_KIND.values, data))
     data = data.only(np.sort(random.choice(len(data.truth), min(len(data.truth), count // 2), False)))
     taught, held_out = _parted(data.groups, random)
     matrix = teacher.matrix(data)
@@ -114,7 +115,7 @@ def _distil(
     gaps = _hide(len(rows), np.sqrt(shifts.max(axis=1)), random).astype(np.float32) @ inputs_of > 0
     blanks = np.array([source.blank for source in sources], np.float32)
     fed = with_flags(np.where(gaps, blanks, data.positions[rows]), gaps, flagged)
-    template = MemberTemplate.of(_KIND, [*(each.with_blanks() for each in sources), *[FLAG] * len(flagged)], heads)
+    template = MemberTemplate.of(kind, [*(each.with_blanks() for each in sources), *[FLAG] * len(flagged)], heads)
     network = template.started(starting_biases(heads, wanted), random)
     samples = network.samples(fed[:count], wanted[rows[:count]], of_rows(data.weights, rows[:count]))
     _train(network, samples, _EPOCHS, _RATE, random, check)
