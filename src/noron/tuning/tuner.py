@@ -86,7 +86,7 @@ def tune(
     if len(wanted := column_names(target)) != 1:
         raise NoronError("tuning.one-target", given=listed(wanted) or "none")
     start = monotonic()
-    lists = column_names(ignore), column_names(on), [], column_names(weights)
+    lists = column_names(ignore), column_names(on), list[str](), column_names(weights)
     asked = TrainingRequest(wanted, task_for(order, task), group, time, None, *lists)
     with (
         nullcontext() if scheduler is None else connected(scheduler) as client,

@@ -89,7 +89,7 @@ class SetAside:
         """Train on the searched rows, and score on the unseen ones."""
         spec, data = self._prepared(recipe)
         every_row = pl.repeat(True, self.unseen.height, eager=True)
-        weights = spec.weighting and normalised(spec.weighting.read(self.unseen, spec.targets))
+        weights = normalised(spec.weighting.read(self.unseen, spec.targets)) if spec.weighting else None
         unseen = read_dataset(replace(spec, table=self.unseen, rows=every_row, weights=weights))[0]
         fit = fit_on_folds(recipe, data, self.searched.seed, progress, None)
         return score_holdout(fit, score_out_of_fold(fit), replace(unseen, groups=self.groups))[0]
