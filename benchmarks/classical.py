@@ -134,14 +134,15 @@ def lm_peer(name: str) -> Outcome:
     draw = partial(np.random.default_rng(1).uniform, -1, 1)
     start = [(draw((X.shape[1], units)), draw(units)), (draw((units, 1)) / units**0.5, np.zeros(1))]
     (errors, steps), duration = timed(lambda: fit_minpack.fit(start, X, y, evaluations=200))
-    return Outcome(duration.wall, rms(errors), {"start": start, "steps": steps})
+    return Outcome(duration.wall, rms(errors), {"start": start, "steps": steps, "goal": rms(errors)})
 
 
-def lm_noron(name: str, *, start: Layers, steps: int) -> Outcome:
+def lm_noron(name: str, *, start: Layers, steps: int, goal: float | None, to_goal: bool = False) -> Outcome:
     X, y, units = surface(name)
     options = {"activation": "tanh", "alpha": 0, "max_iter": steps, "min_gradient": 0}
-    model = noron.MLPRegressor(hidden_layer_sizes=(units,), solver="lm", **options, **given(start))
-    return Outcome(fit_timed(model, X, y, epochs=steps), rms(model.predict(X) - y))
+    goal = goal if to_goal else None
+    model = noron.MLPRegressor(hidden_layer_sizes=(units,), solver="lm", goal=goal, **options, **given(start))
+    return Outcome(fit_timed(model, X, y, epochs=None if to_goal else steps), rms(model.predict(X) - y))
 
 
 def perceptron(rows: int, inputs: int, epochs: int, *, peer: bool = False) -> Outcome:
@@ -163,6 +164,7 @@ class Race:
     cases: dict[str, tuple[Any, ...]]
 
 
+LM_CASES = {f"{name}, {rows:,} rows, {units} units": (name,) for name, (*_, rows, units) in SURFACES.items()}
 RACES = {
     "online": Race(
         "Online back-propagation from the same weights, in float32. The error is RMS.",
@@ -194,14 +196,21 @@ RACES = {
             ]
         },
     ),
-    # MINPACK's trust region gains more in a step than Marquardt's factors of ten, so only the magnitude must agree.
     "lm": Race(
         "Levenberg-Marquardt from the same weights, for as many steps as MINPACK takes in 200 tries. The error is RMS.",
         "MINPACK",
         lm_peer,
         lm_noron,
-        10.0,
-        {f"{name}, {rows:,} rows, {units} units": (name,) for name, (*_, rows, units) in SURFACES.items()},
+        3.0,
+        LM_CASES,
+    ),
+    "lm-goal": Race(
+        "The same, but noron stops once it has reached MINPACK's error.",
+        "MINPACK",
+        lm_peer,
+        partial(lm_noron, to_goal=True),
+        1.0,
+        LM_CASES,
     ),
     "perceptron": Race(
         "The perceptron, shuffled, on classes that overlap. The error is the share of rows misclassified.",

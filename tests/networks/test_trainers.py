@@ -92,23 +92,38 @@ def jacobian_and_errors(problem, w):
 
 
 def marquardt(problem, w, epochs):
+    def errors(point):
+        return jacobian_and_errors(problem, point)[1]
+
     mu, eye = 0.001, np.eye(len(w))
-    J, e = jacobian_and_errors(problem, w)
     for _ in range(epochs):
+        (J, e), nu = jacobian_and_errors(problem, w), 2
         while True:
-            trial = w + np.linalg.solve(J.T @ J + mu * eye, J.T @ e)
-            new_J, new_e = jacobian_and_errors(problem, trial)
-            if new_e @ new_e < e @ e:
+            inverse = np.linalg.solve(J.T @ J + mu * eye, J.T)
+            v = inverse @ e
+            foreseen = e - J @ v
+            promised, trial, found = e @ e - foreseen @ foreseen, w + v, errors(w + v)
+            for _ in range(4):
+                bend = inverse @ (found - foreseen)
+                if e @ e - found @ found >= 0.75 * promised or np.linalg.norm(bend) > np.linalg.norm(v) / 2:
+                    break
+                if (bent := errors(trial + bend)) @ bent >= found @ found:
+                    break
+                trial, found = trial + bend, bent
+            if (rho := (e @ e - found @ found) / promised) > 0:
                 break
-            mu *= 10
-        w, J, e, mu = trial, new_J, new_e, mu / 10
+            mu, nu = mu * nu, 2 * nu
+        w, mu = trial, mu * max(1 / 3, 1 - (2 * rho - 1) ** 3)
     return w
 
 
+@pytest.mark.parametrize("kept", [True, False], ids=["kept", "worked out again"])
 @pytest.mark.parametrize(
     ("rows", "sparse"), [(60, False), (60, True), (3000, False)], ids=["dense", "sparse", "chunks"]
 )
-def test_levenberg_marquardt_follows_its_equations(rows, sparse):
+def test_levenberg_marquardt_follows_its_equations(rows, sparse, kept, monkeypatch):
+    if not kept:
+        monkeypatch.setattr("noron.networks.least_squares._KEPT_NUMBERS", 0)
     architecture = Architecture(3, (Layer(4, "tansig"), Layer(3, "logsig")), (Head(3, "softmax"), Head(2, "tansig")))
     problem = make_problem(architecture, rows=rows, weighted=True, unknown=True, sparse=sparse)
     expected = marquardt(problem, problem.network.parameters(), 3)

@@ -1,5 +1,6 @@
 """Trainers that solve for each step: Levenberg-Marquardt, and its Bayesian regularisation."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,7 +23,10 @@ from noron.networks.threads import one_blas_thread
 
 MOST_WEIGHTS = 10_000  # Two square matrices of this side take 1.6 GB.
 _CHUNK_NUMBERS = 1 << 17
-_MOST_DAMPING = 1e10
+_KEPT_NUMBERS = 1 << 23  # A Jacobian of up to 64 MB is kept whole, rather than worked out again for each correction.
+_LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e10
+_CORRECTIONS = 4
+_GOOD_GAIN = 0.75  # A step that keeps this much of its promise needs no correction.
 
 
 class _NormalEquations:
@@ -42,35 +46,59 @@ class _NormalEquations:
         self.scaled = Preconditioned(network, samples, self.rows, as_given=as_given)
         network, samples = self.scaled.network, self.scaled.samples
         self.network, self.samples = network, samples
-        self.mass, self._answer = mass(samples, self.rows), network.answering(samples, self.rows)
+        unmarked = samples._replace(targets=samples.targets[:0])  # Or the kernel would work out a loss as well.
+        self.mass, self._answer = mass(samples, self.rows), network.answering(unmarked, self.rows)
         known = (~np.isnan(samples.targets[self.rows])).sum(axis=1)
         self.errors = float(np.sum(known * (samples.weights[self.rows] if len(samples.weights) else 1)))
         chunk = min(len(self.rows), max(256, _CHUNK_NUMBERS // self.size))
+        self._targets = samples.targets[self.rows].astype(np.float64)
+        self._unknown = np.nonzero(np.isnan(self._targets))
+        self._roots = np.sqrt(samples.weights[self.rows, None], dtype=np.float64) if len(samples.weights) else 1.0
+        self._is_kept = self._targets.size * (self.size + 1) <= _KEPT_NUMBERS
         self._work = workspace(network.net(densified(network.architecture, samples, self.rows[:1])[0]), chunk)
-        self._chunk = np.empty((chunk, self.size + 1))
+        shape = (network.outputs, len(self.rows)) if self._is_kept else (1, chunk)
+        self._jacobian = np.empty((*shape, self.size + 1))
         self._sums = np.zeros((self.size + 1, self.size + 1), order="F")
         self._factor = np.empty((self.size, self.size), order="F")
         self._diagonal = self._factor.reshape(-1, order="F")[:: self.size + 1]
 
     def linearise(self) -> tuple[Floats, Floats, float]:
         """Work the sums out afresh, and return the weights, ``J'e`` and the sum of squared errors."""
-        network, kept = self.network, 0.0
-        for start in range(0, len(self.rows), len(self._chunk)):
-            samples, rows = densified(network.architecture, self.samples, self.rows[start : start + len(self._chunk)])
+        for index, (_, _, block) in enumerate(self._blocks()):
+            self.blas.dsyrk(1.0, block.T, float(index > 0), self._sums, overwrite_c=True)
+        return self.network.parameters().astype(np.float64), self._sums[:-1, -1].copy(), float(self._sums[-1, -1])
+
+    def _blocks(self) -> Iterator[tuple[slice, int, Floats]]:
+        """Yield some rows, an output and that part of ``J``, with the errors as its last column."""
+        network, size = self.network, len(self._work.signals)
+        for start in range(0, len(self.rows), size):
+            part = slice(start, start + size)
+            samples, rows = densified(network.architecture, self.samples, self.rows[part])
             for output in range(network.outputs):
-                jacobian_rows(network.net(samples), samples, rows, self._work, output, self._chunk)
-                self.blas.dsyrk(1.0, self._chunk[: len(rows)].T, kept, self._sums, overwrite_c=True)
-                kept = 1.0
+                block = self._jacobian[output, part] if self._is_kept else self._jacobian[0, : len(rows)]
+                jacobian_rows(network.net(samples), samples, rows, self._work, output, block)
+                yield part, output, block
                 self.monitor.tick()
-        return network.parameters().astype(np.float64), self._sums[:-1, -1].copy(), float(self._sums[-1, -1])
+
+    def pull_of(self, errors: Floats, weights: Floats) -> Any:
+        """``J'`` times other ``errors``, where ``J`` is still that of ``weights``, the last to be linearised."""
+        if self._is_kept:
+            return self.blas.dgemv(1.0, self._jacobian.reshape(errors.size, -1).T, errors.T.ravel())[:-1]
+        self.network.set_parameters(weights)
+        pulls = (self.blas.dgemv(1.0, block.T, errors[part, output]) for part, output, block in self._blocks())
+        return sum(pull[:-1] for pull in pulls)
 
     def variation(self) -> float:
         """The squared error of always answering the mean."""
         targets = self.samples.targets[self.rows]
         return self.mass * float(np.nanvar(targets[:, ~np.isnan(targets).all(axis=0)], axis=0, dtype=float).sum())
 
-    def squared_error(self) -> float:
-        return 2 * self.mass * self._answer()[1]
+    def attempt(self, weights: Floats, penalty: float) -> tuple[Floats, float]:
+        """Give the network these weights, and return its weighted errors and the objective."""
+        self.network.set_parameters(weights)
+        errors = (self._targets - self._answer()[0]) * self._roots
+        errors[self._unknown] = 0
+        return errors, float(np.einsum("ij,ij", errors, errors) + penalty * (weights @ weights))
 
     def factorise(self, ridge: float) -> bool:
         """Find the Cholesky factor of ``J'J + ridge I``, and say whether it has one."""
@@ -136,14 +164,44 @@ class LevenbergMarquardt:
 def _step(
     equations: _NormalEquations, weights: Floats, pull: Floats, objective: float, penalty: float, damping: float
 ) -> float:
-    """Raise the damping until a step lowers the objective, take that step, and return the damping for the next."""
+    """Raise the damping until a step lowers the objective, take that step, and return the damping for the next.
+
+    That follows the gain: the fall in the objective, as a share of what the linear model promised (Nielsen, 1999).
+    """
+    downhill, growth = pull - penalty * weights, 2
     while damping <= _MOST_DAMPING:
         if equations.factorise(penalty + damping):
-            trial = weights + equations.solve(pull - penalty * weights)
-            equations.network.set_parameters(trial)
-            if equations.squared_error() + penalty * (trial @ trial) < objective:
-                return max(0.1 * damping, 1e-20)
-        damping *= 10
+            step = equations.solve(downhill)
+            promised = float(step @ (downhill + damping * step))
+            trial, reached = _corrected(equations, weights, step, penalty, damping, objective - _GOOD_GAIN * promised)
+            if reached < objective and promised > 0:
+                equations.network.set_parameters(trial)
+                gain = min((objective - reached) / promised, 1.0)
+                return max(damping * max(1 / 3, 1 - (2 * gain - 1) ** 3), _LEAST_DAMPING)
+        damping, growth = damping * growth, 2 * growth
         equations.monitor.tick()
     equations.network.set_parameters(weights)
     return damping
+
+
+def _corrected(
+    equations: _NormalEquations, weights: Floats, step: Floats, penalty: float, damping: float, enough: float
+) -> tuple[Floats, float]:
+    """Bend a step until the objective is low ``enough``, and return the weights that it leads to and their objective.
+
+    A straight step climbs the side of a curved valley. The same factor gives the way back down, from the errors that
+    the linear model did not foresee, at a small part of the cost of a new Jacobian.
+    """
+    trial = weights + step
+    errors, reached = equations.attempt(trial, penalty)
+    for _ in range(_CORRECTIONS):
+        if not reached > enough:
+            break
+        bend = equations.solve(equations.pull_of(errors, weights) - penalty * trial - damping * step)
+        if not 4 * (bend @ bend) <= step @ step:  # So far out, the Jacobian no longer holds.
+            break
+        errors, objective = equations.attempt(trial + bend, penalty)
+        if not objective < reached:
+            break
+        trial, reached = trial + bend, objective
+    return trial, reached

@@ -181,5 +181,6 @@ class Monitor:
 def rms_error(network: Network, samples: Samples, rows: Integers, units: Floats | float = 1.0) -> float:
     """The root of the mean squared error over the rows and outputs. ``units`` undoes a scaling of the targets."""
     misses = (network.answer(samples, rows)[0].astype(np.float64) - samples.targets[rows]) * units
-    weights = ~np.isnan(misses) * (samples.weights[rows, None] if len(samples.weights) else 1.0)
-    return math.sqrt(np.average(np.nan_to_num(misses) ** 2, weights=weights))
+    known = ~np.isnan(misses)
+    weights = known * (samples.weights[rows, None] if len(samples.weights) else 1.0)
+    return math.sqrt(float((misses * misses * weights)[known].sum()) / float(weights.sum(dtype=np.float64)))
