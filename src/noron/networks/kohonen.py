@@ -224,7 +224,7 @@ class _Tiled:
         weights[:count] = self.accepted(source.weights)
         tiles = aligned_zeros((width // TILE, self.inputs, TILE), self.dtype)
         tiles[:] = weights.reshape(-1, TILE, self.inputs).swapaxes(1, 2)
-        units = aligned_zeros((kernels.MASS + 1, width), self.dtype)
+        units = aligned_zeros((kernels.ROWS, width), self.dtype)
         units[kernels.NUMBER] = numbers = np.arange(width)
         units[kernels.ACROSS], units[kernels.DOWN] = self.lattice.places(numbers)
         units[kernels.HANDICAP, count:] = np.inf
@@ -245,6 +245,7 @@ class _Tiled:
 
     def slices(self, count: int) -> Iterator[slice]:
         size = max(1, _SLICE_WORK // (self.codebook.tiles.size + self.codebook.units.size))
+        size += -size % kernels.GROUP  # So that where the slices fall changes no rounding.
         for start in range(0, count, size):
             check_abandoned()
             yield slice(start, min(start + size, count))

@@ -12,13 +12,19 @@ from noron.arrays import Floats, Integers
 from noron.kernels.compiler.decorators import inline, kernel
 from noron.kernels.layout import LANES
 from noron.kernels.simd.elementary import exp
-from noron.kernels.simd.lanes import Lanes, at_most, largest, muladd, where
-from noron.kernels.simd.memory import load, store, zeros
+from noron.kernels.simd.lanes import Lanes, at_most, largest, muladd, total, where
+from noron.kernels.simd.memory import fill, load, store, window, zeros
 
 TILE = 2 * LANES  # Two sums at once, since each step of one must wait for the last.
 _STRETCH = 16  # Inputs to add up before asking whether a tile is still in the race.
 # The rows of `Codebook.units`. A unit's handicap is 0, or infinite for the padding of the last tile, which never wins.
-NUMBER, ACROSS, DOWN, HANDICAP, SQUARE, MASS = range(6)
+NUMBER, ACROSS, DOWN, HANDICAP, MASS, SQUARE = range(6)
+GROUP = 4  # Samples that online learning takes in one visit to the prototypes. Each has a row of SQUARE and of PULL.
+PULL = SQUARE + GROUP
+ROWS = PULL + GROUP
+
+Pair = tuple[Lanes, Lanes]  # A number for each unit of a tile.
+Group = tuple[Floats, Floats, Floats, Floats]
 
 
 class Codebook(NamedTuple):
@@ -41,23 +47,40 @@ def learn_online(
     codebook: Codebook,
     X: Floats,
     order: Integers,
-    guesses: Integers,
+    winners: Integers,
     rates: Floats,
     radii: Floats,
     around: Neighbourhood,
 ) -> None:
     """``W_i += rate h_i (p - W_i)`` for each sample ``p`` of ``order`` in turn, in place (Kohonen, 1982).
 
-    ``guesses`` has a likely winner for each row of ``X``, and is left with the true ones.
+    A large map takes longer to fetch than to work on. So it is measured against a ``GROUP`` of samples at once; their
+    winners are found in turn from those distances alone; and then it makes all their moves. ``winners`` is left with
+    one for each row of ``X``.
     """
-    for step, row in enumerate(order):
-        _measure(codebook, X, row, guesses[row])
-        guesses[row] = winner = _nearest(codebook)
-        for unit in range(0, codebook.units.shape[1], TILE):
-            left, right = _grid_squares(codebook, winner, unit), _grid_squares(codebook, winner, unit + LANES)
-            if _any_within(at_most(left, right), radii[step], around):
-                left, right = _pulls(left, radii[step], around), _pulls(right, radii[step], around)
-                _move(codebook, unit, left * rates[step], right * rates[step], X, row)
+    units, last = codebook.units, len(order) - 1
+    for first in range(0, len(order), GROUP):
+        group = (
+            window(X, order[first], 0, 1, X.shape[1]),
+            window(X, order[min(first + 1, last)], 0, 1, X.shape[1]),
+            window(X, order[min(first + 2, last)], 0, 1, X.shape[1]),
+            window(X, order[min(first + 3, last)], 0, 1, X.shape[1]),
+        )
+        _measure_group(codebook, group)
+        count = min(GROUP, len(order) - first)
+        for turn in range(count):
+            step = first + turn
+            winners[order[step]] = winner = _nearest(codebook, SQUARE + turn)
+            for unit in range(0, units.shape[1], LANES):
+                squares, pulls = _grid_squares(codebook, winner, unit), zeros(units)
+                if _any_within(squares, radii[step], around):
+                    pulls = _pulls(squares, radii[step], around) * rates[step]
+                store(units, PULL + turn, unit, pulls)
+            for later in range(turn + 1, count):
+                _foresee(units, turn, later, _square_between(X, order[step], order[first + later]))
+        fill(window(units, PULL + count, 0, GROUP - count, units.shape[1]), 0.0)
+        for unit in range(0, units.shape[1], TILE):
+            _move_group(codebook, unit, group)
 
 
 @kernel
@@ -82,10 +105,10 @@ def find_nearest(codebook: Codebook, X: Floats, winners: Integers, runners_up: I
     """Write each sample's two nearest units, and its squared distance from the nearest. ``winners`` holds guesses."""
     for row in range(len(X)):
         _measure(codebook, X, row, winners[row])
-        winners[row] = winner = _nearest(codebook)
+        winners[row] = winner = _nearest(codebook, SQUARE)
         squares[row] = codebook.units[SQUARE, winner]
         codebook.units[SQUARE, winner] = np.inf
-        runners_up[row] = _nearest(codebook)
+        runners_up[row] = _nearest(codebook, SQUARE)
 
 
 @inline
@@ -105,8 +128,7 @@ def _measure(codebook: Codebook, X: Floats, row: int, guess: int) -> None:
                 break
             for k in range(start, min(start + _STRETCH, inputs)):
                 value = X[row, np.uintp(k)]  # Unsigned, it is spared the test for counting from the end.
-                left_gap, right_gap = load(tiles, top + k, 0) - value, load(tiles, top + k, LANES) - value
-                left, right = muladd(left_gap, left_gap, left), muladd(right_gap, right_gap, right)
+                left, right = _add_square((left, right), _load_pair(tiles, top + k, 0), value)
         else:
             if inputs > _STRETCH:
                 nearer = at_most(left, right)
@@ -117,12 +139,85 @@ def _measure(codebook: Codebook, X: Floats, row: int, guess: int) -> None:
 
 
 @inline
-def _nearest(codebook: Codebook) -> int:
-    """The unit with the least ``SQUARE``; of equals, the first."""
+def _measure_group(codebook: Codebook, group: Group) -> None:
+    """Set each sample's row of ``SQUARE`` to its squared distance from each unit."""
+    tiles, units, inputs = codebook.tiles, codebook.units, group[0].shape[1]
+    for unit in range(0, units.shape[1], TILE):
+        a = b = c = d = _load_pair(units, HANDICAP, unit)
+        top = unit // TILE * inputs
+        for k in range(inputs):
+            pair = _load_pair(tiles, top + k, 0)
+            a, b = _add_square(a, pair, group[0][0, k]), _add_square(b, pair, group[1][0, k])
+            c, d = _add_square(c, pair, group[2][0, k]), _add_square(d, pair, group[3][0, k])
+        _store_pair(units, SQUARE, unit, a)
+        _store_pair(units, SQUARE + 1, unit, b)
+        _store_pair(units, SQUARE + 2, unit, c)
+        _store_pair(units, SQUARE + 3, unit, d)
+
+
+@inline
+def _foresee(units: Floats, turn: int, later: int, between: float) -> None:
+    """Set a later sample's squared distances to what they will be after this turn's move (Stewart's theorem)."""
+    for unit in range(0, units.shape[1], LANES):
+        pull = load(units, PULL + turn, unit)
+        rest = muladd(0 - pull, load(units, SQUARE + turn, unit), load(units, SQUARE + later, unit))
+        store(units, SQUARE + later, unit, muladd(1 - pull, rest, pull * between))
+
+
+@inline
+def _square_between(X: Floats, row: int, other: int) -> float:
+    sums, whole = zeros(X), X.shape[1] - X.shape[1] % LANES
+    for k in range(0, whole, LANES):
+        gap = load(X, row, k) - load(X, other, k)
+        sums = muladd(gap, gap, sums)
+    square = total(sums)
+    for k in range(whole, X.shape[1]):
+        square += (X[row, k] - X[other, k]) ** 2
+    return float(square)
+
+
+@inline
+def _move_group(codebook: Codebook, unit: int, group: Group) -> None:
+    """Move a tile towards each sample in turn, by that sample's row of ``PULL``."""
+    tiles, units, inputs = codebook.tiles, codebook.units, group[0].shape[1]
+    a, b = _load_pair(units, PULL, unit), _load_pair(units, PULL + 1, unit)
+    c, d = _load_pair(units, PULL + 2, unit), _load_pair(units, PULL + 3, unit)
+    if largest(a[0] + a[1] + b[0] + b[1] + c[0] + c[1] + d[0] + d[1]) > 0:
+        top = unit // TILE * inputs
+        for k in range(inputs):
+            pair = _pulled(_pulled(_load_pair(tiles, top + k, 0), a, group[0][0, k]), b, group[1][0, k])
+            _store_pair(tiles, top + k, 0, _pulled(_pulled(pair, c, group[2][0, k]), d, group[3][0, k]))
+
+
+@inline
+def _load_pair(matrix: Floats, row: int, column: int) -> Pair:
+    return load(matrix, row, column), load(matrix, row, column + LANES)
+
+
+@inline
+def _store_pair(matrix: Floats, row: int, column: int, pair: Pair) -> None:
+    store(matrix, row, column, pair[0])
+    store(matrix, row, column + LANES, pair[1])
+
+
+@inline
+def _add_square(sums: Pair, weights: Pair, value: float) -> Pair:
+    left, right = weights[0] - value, weights[1] - value
+    return muladd(left, left, sums[0]), muladd(right, right, sums[1])
+
+
+@inline
+def _pulled(weights: Pair, pulls: Pair, value: float) -> Pair:
+    return muladd(pulls[0], value - weights[0], weights[0]), muladd(pulls[1], value - weights[1], weights[1])
+
+
+@inline
+def _nearest(codebook: Codebook, row: int) -> int:
+    """The unit with the least square in a row of ``units``; of equals, the first."""
     units = codebook.units
     least, owner = zeros(units) + np.inf, zeros(units)
     for unit in range(0, units.shape[1], LANES):
-        squares = load(units, SQUARE, unit)
+        squares = load(units, row, unit)
         closer = squares < least
         least, owner = where(closer, squares, least), where(closer, load(units, NUMBER, unit), owner)
     return int(_smallest(where(least == _smallest(least), owner, np.inf)))
@@ -164,6 +259,4 @@ def _move(codebook: Codebook, unit: int, left: Lanes, right: Lanes, X: Floats, r
     """Move the two halves of a tile those shares of the way to a sample."""
     tiles, top = codebook.tiles, unit // TILE * X.shape[1]
     for k in range(X.shape[1]):
-        value, first, second = X[row, k], load(tiles, top + k, 0), load(tiles, top + k, LANES)
-        store(tiles, top + k, 0, muladd(left, value - first, first))
-        store(tiles, top + k, LANES, muladd(right, value - second, second))
+        _store_pair(tiles, top + k, 0, _pulled(_load_pair(tiles, top + k, 0), (left, right), X[row, k]))
