@@ -27,7 +27,8 @@ else:
     _system_yield = ctypes.CDLL(None).sched_yield
 binding.add_symbol("noron_yield", ctypes.cast(_system_yield, ctypes.c_void_p).value)
 _yield_processor = types.ExternalFunction("noron_yield", types.int32())
-_SPINS_BEFORE_YIELDING = 4096
+# About a tenth of a millisecond. Yielding sooner would hand a busy neighbour the core after every uneven share.
+_SPINS_BEFORE_YIELDING = 1 << 18
 
 # Bits of x86's control register that treat the tiniest numbers as zero. Other processors do not slow down on them.
 FLUSH_TO_ZERO = 0x8040

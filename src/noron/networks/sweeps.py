@@ -1,5 +1,6 @@
 """Passing samples through the learning kernel: in slices, so that Python stays in charge, and on several threads."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,11 +16,13 @@ from noron.kernels.mlp.loops import learn_online, learn_rows
 from noron.kernels.work_sharing import new_board
 from noron.networks.buffers import weight_rows, workspace
 from noron.networks.network import SLICE_WORK, Network
+from noron.networks.pacing import Pace
 from noron.networks.samples import row_numbers
 from noron.networks.threads import CORES, free_threads
 
 _LARGEST_CHUNK = 192  # Samples to pass at a time, so that their signals stay in the cache.
 _WORK_PER_TEAM = 4_000_000  # Multiplications in an epoch's forward passes that make it worth waking a thread.
+_TRIAL = 8  # A slice that only tries whether threads pay is so many times shorter.
 _WORK_PER_SHARE = 70_000  # And those in one share of a batch that make it worth adding up separate gradients.
 
 
@@ -61,6 +64,7 @@ class Sweeper:
         self._slice = max(1, SLICE_WORK * threads // (3 * work + 20 * len(network.weights) // self.batch))
         can_chain = self.batch > 1 and not len(samples.weights)  # Online losses and batches' masses are for one epoch.
         self.epochs_at_once = max(1, self._slice // len(self.rows)) if can_chain else 1
+        self._pace = Pace()
         self._pool = ThreadPoolExecutor(threads, "noron")  # It starts no thread until it is given a job.
 
         net = network.net(samples)
@@ -89,7 +93,7 @@ class Sweeper:
         starts = range(0, len(order) if len(weights) else 0, self.batch)
         epoch = Epoch(order, rows, np.add.reduceat(weights[order], starts, dtype=np.float64) if starts else np.empty(0))
         sums[:] = position = 0
-        learn = self._learn_online if self._is_plain_and_online() else self._learn_together
+        learn = self._learn_online if self._is_plain_and_online() else self._learn_in_batches
         while position < len(order):
             if position and tick:
                 tick(position / len(order))
@@ -103,8 +107,18 @@ class Sweeper:
         self._state.sums[0, 0] += learn_online(self.net, self.samples, rows, self.workspaces[0], rate)
         return stop
 
-    def _learn_together(self, epoch: Epoch, start: int, stop: int) -> int:
-        state, shares, threads = self._state, len(self._state.sums), len(self.workspaces)
+    def _learn_in_batches(self, epoch: Epoch, start: int, stop: int) -> int:
+        pace, threads = self._pace, len(self.workspaces)
+        if threads == 1:
+            return self._learn_together(epoch, start, stop, 1)
+        size = self._slice // (_TRIAL * threads if pace.is_trial else 1 if pace.together else threads)
+        began = time.perf_counter()
+        reached = self._learn_together(epoch, start, min(stop, start + size + 1), threads if pace.together else 1)
+        pace.record(reached - start, time.perf_counter() - began)
+        return reached
+
+    def _learn_together(self, epoch: Epoch, start: int, stop: int, threads: int) -> int:
+        state, shares = self._state, len(self._state.sums)
         given, board = (self.net, self.samples, epoch), new_board(shares)
         for thread in range(1, threads):
             own_share = thread * (shares // threads)
