@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -82,11 +83,13 @@ def train(
     reading: ReadingFlags,
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
+    from noron.networks.precompiling import compiling_ahead
+
     file = ModelFile(output, model_stem(data, reading.get("table")), force)
     file.check(*data, *related_files(reading))
     if held_out and Path(held_out).resolve() == file.path.resolve():
         raise NoronError("lists.held-out-is-model")
-    with progress_bar("Training") as progress:
+    with nullcontext() if network or recipe != "noron" else compiling_ahead(), progress_bar("Training") as progress:
         model = noron.train(
             data,
             target,

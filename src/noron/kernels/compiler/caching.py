@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
 from numba.core.caching import NullCache
@@ -42,11 +42,16 @@ _EDITION = _digest(
 class KernelCache(NullCache):  # type: ignore[misc]
     """A file for each kernel, processor and set of argument types: a checksum, and then the pickled code."""
 
+    _awaited: ClassVar[dict[str, Callable[[], None]]] = {}
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__name__}"
 
     def load_overload(self, types: tuple[Any, ...], context: Any) -> Any:
         """Return the compiled kernel, or None to have it compiled."""
+        if wait := self._awaited.pop(self._name, None):
+            _say_once("kernels.compiling")
+            wait()
         try:
             checksum, _, code = self._path(types, context).read_bytes().partition(b"\n")
         except _UNUSABLE:
@@ -65,6 +70,21 @@ class KernelCache(NullCache):  # type: ignore[misc]
                 file.write(_checksum(code) + b"\n" + code)
         except _UNUSABLE:
             _say_once("kernels.not-kept")
+
+    def is_worth_filling(self) -> bool:
+        """Whether nothing is kept of this kernel yet, and what another process compiles could be."""
+        try:
+            (folder := cache_folder() / _EDITION).mkdir(parents=True, exist_ok=True)
+            if any(folder.glob(f"{self._name}-*")):
+                return False
+            with replacing(folder / "writable"):  # On Windows only trying tells.
+                return True
+        except _UNUSABLE:
+            return False
+
+    def expect(self, wait: Callable[[], None]) -> None:
+        """Before the kernel is next looked for, ``wait`` for the process that is compiling it."""
+        self._awaited[self._name] = wait
 
     def _path(self, types: tuple[Any, ...], context: Any) -> Path:
         folder = cache_folder() / _EDITION

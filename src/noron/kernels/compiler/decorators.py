@@ -29,7 +29,8 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    return cast("Function", numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    # Left unsaid, forceinline is inherited from the caller, and every call would get a copy to compile.
+    return cast("Function", numba.njit(function, no_cpython_wrapper=True, forceinline=False, **_OPTIONS))
 
 
 def inline(function: Function) -> Function:

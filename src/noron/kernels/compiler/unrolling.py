@@ -12,6 +12,8 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
+from noron.kernels.compiler.libraries import KernelLibrary, RoutineLibrary
+
 
 class _Lower(Lower):  # type: ignore[misc]
     def post_lower(self) -> None:
@@ -29,6 +31,12 @@ class _Lower(Lower):  # type: ignore[misc]
 class _Lowering(NativeLowering):  # type: ignore[misc]
     _name = "noron_lowering"
     lowering_class = _Lower
+
+    def run_pass(self, state: Any) -> Any:
+        kind = RoutineLibrary if state.flags.no_cpython_wrapper else KernelLibrary
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().run_pass(state)
 
 
 class RollingCompiler(Compiler):  # type: ignore[misc]

@@ -1,0 +1,37 @@
+"""Having LLVM do each piece of work once.
+
+Numba optimises every function three times and makes machine code of it, and then does it again inside each caller.
+But only a kernel's code ever runs, and the first two passes serve to prune reference counts, which kernels lack.
+"""
+
+from copy import copy
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+
+
+class KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class RoutineLibrary(KernelLibrary):
+    """Code that is only ever linked into a kernel."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        """Without machine code there is nowhere to note the function's Python objects, which no routine uses."""
+        codegen = copy(self._codegen)
+        codegen.set_env = lambda name, environment: None
+        return codegen

@@ -1,0 +1,57 @@
+"""Compiling the learning kernel in a second process, while this one reads its table and compiles the rest.
+
+A thread would not do, since Numba compiles under one lock. The two share nothing but the cache, so if the second
+process fails, this one merely compiles the kernel itself.
+"""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from noron.kernels.compiler.caching import KernelCache
+from noron.kernels.mlp.loops import learn_rows
+from noron.networks.architecture import Architecture, Head
+from noron.networks.network import Network
+from noron.networks.sweeps import Sweeper
+from noron.networks.threads import free_threads
+
+_LONGEST_WAIT = 120  # Seconds.
+
+
+@contextmanager
+def compiling_ahead() -> Iterator[None]:
+    """Have the kernel compiled meanwhile, if it has to be and there is a core to spare."""
+    cache = KernelCache(learn_rows)
+    with ExitStack() as stack:
+        if free_threads() > 1 and cache.is_worth_filling():
+            command, nowhere = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
+            with suppress(OSError):
+                helper = stack.enter_context(subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere))
+                stack.callback(helper.kill)
+                cache.expect(lambda: _wait_for(helper))
+        yield
+
+
+def _wait_for(helper: "subprocess.Popen[bytes]") -> None:
+    """In short naps, since on Windows an endless wait does not hear Ctrl-C."""
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while helper.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _compile() -> None:
+    network = Network(Architecture(1, (), (Head(1),)))
+    with Sweeper(network, network.samples([[0], [1]], [[0], [1]])) as sweeper:
+        sweeper.sweep(sweeper.rows)
+    network.predict([[0]])  # If the first process has not come to it, it is quicker here, with its parts at hand.
+
+
+if __name__ == "__main__":
+    import gc
+    import os
+
+    gc.disable()
+    _compile()
+    os._exit(0)  # The first process is waiting, and tidying up takes a while.
