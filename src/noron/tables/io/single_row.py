@@ -35,12 +35,13 @@ class SingleRow:
 
     def beside(self, schema: Mapping[str, pl.DataType], cells: list[Any]) -> dict[str, Any] | pl.DataFrame:
         """Return the row with further cells: a dict as a dict, and any frame as a Polars one."""
-        if self.types is None:
-            return dict(zip((*self.names, *schema), (*self.cells, *cells), strict=True))
+        added = dict(zip(schema, cells, strict=True))
         if self.frame is not None:
-            return self.frame.hstack(pl.DataFrame([cells], schema, orient="row"))
-        whole = dict(zip(self.names, self.types, strict=True)) | dict(schema)
-        return pl.DataFrame([[*self.cells, *cells]], whole, orient="row")
+            return self.frame.hstack(pl.DataFrame([added], schema))
+        whole = dict(zip(self.names, self.cells, strict=True)) | added
+        if self.types is None:
+            return whole
+        return pl.DataFrame([whole], {**dict(zip(self.names, self.types, strict=True)), **schema})
 
 
 def single_row(source: Any) -> SingleRow | None:
