@@ -42,7 +42,8 @@ def test_a_mistake_in_training_is_named(table, options, message):
 
 
 def test_a_run_that_diverges_says_so(monkeypatch):
-    monkeypatch.setattr(ensemble, "KINDS", [replace(ensemble.KINDS[0], rate=1e30)])
+    wild = ensemble.EmbeddingEnsemble((replace(ensemble.KINDS[0], rate=1e30),))
+    monkeypatch.setattr("noron.models.train.choose_recipe", lambda *_: wild)
     with pytest.raises(noron.DivergenceError, match="diverged in epoch"):
         noron.train(TABLE, "Mark")
 

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
 import noron
+from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.members import KINDS, Schedule
 from noron.tables.school_sheet import BANDS, expected_mark
 
@@ -146,8 +147,8 @@ def test_progress_reaches_the_end_and_may_stop_the_training(line):
 def test_the_committees_memory_does_not_grow_as_rows_times_classes(monkeypatch):
     rows, classes = 60_000, 200
     monkeypatch.setattr("noron.models.validation.folds._MOST_SCORED", 1000)
-    monkeypatch.setattr("noron.models.recipes.members.Schedule.for_rows", lambda rows: Schedule(epochs=1, batch=384))
-    monkeypatch.setattr("noron.models.recipes.ensemble.KINDS", KINDS[:1])
+    monkeypatch.setattr("noron.models.recipes.members.Schedule.for_rows", lambda *_: Schedule(epochs=1, batch=384))
+    monkeypatch.setattr("noron.models.train.choose_recipe", lambda *_: EmbeddingEnsemble(KINDS[:1]))
     place = np.arange(rows) % classes
     frame = pl.DataFrame({"x": place + np.linspace(0, 0.5, rows), "y": place})
     noron.train(frame.head(600), "y", task="classification")  # Loading the kernels is not to count.
@@ -170,3 +171,25 @@ def test_running_the_epochs_between_checkpoints_at_once_changes_nothing(last_yea
     assert together.description.curves == singly.description.curves
     for one, other in zip(together.networks, singly.networks, strict=True):
         np.testing.assert_array_equal(one.weights, other.weights)
+
+
+def curved(rows, seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, 4))
+    return pl.DataFrame(x).with_columns(y=np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + random.normal(0, 0.3, rows))
+
+
+def test_one_network_stands_in_for_the_committee_and_keeps_its_score():
+    model, new = noron.train(curved(2200, 0), "y"), curved(20_000, 1)
+
+    miss = np.sqrt(((model.predict(new)["y_predicted"] - new["y"]) ** 2).mean())
+
+    assert len(model.networks) == 1
+    assert miss < model.scores[0].network.rmse_interval[1] < 0.4
+
+
+def test_a_student_that_fails_to_copy_the_committee_is_not_kept(monkeypatch):
+    monkeypatch.setattr("noron.models.recipes.student._RATE", 1.0)
+    monkeypatch.setattr("noron.models.recipes.members.Schedule.for_rows", lambda *_: Schedule(epochs=8, batch=72))
+
+    assert len(noron.train(curved(2200, 0), "y").networks) >= 18

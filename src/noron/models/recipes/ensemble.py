@@ -1,6 +1,6 @@
 """The default recipe: an ensemble of embedding networks, which users know as the committee.
 
-Each network begins with an embedding of every column. Two kinds of them (``members``) and a linear model are each
+Each network begins with an embedding of every column. Three kinds of them (``members``) and a linear model are each
 trained once for every fold, and blended (``blending``). The folds serve twice. Their errors choose how long each kind
 trains and its weight in the blend; and they give the score, for which each fold is predicted with the choices that the
 other folds alone would have made. Last, one network learns to copy the blend (``student``), and stands in for it.
@@ -32,7 +32,9 @@ from noron.networks.threads import map_threads
 from noron.options import Progress
 
 # Checkpoints past the best for one network. An ensemble averages away some overfitting, so it gains by going on.
-_LATER = 3
+_LATER = 2
+_ROWS_TO_DISTIL = 2000  # A smaller table's student loses about 1%, and has few rows to predict.
+_ROWS_FOR_TWO_KINDS = 10_000  # From there on, the first of the usual kinds adds little.
 _MOSTLY, _MUCH = 0.75, 0.5  # Of the blend.
 
 
@@ -53,7 +55,8 @@ class EmbeddingEnsemble(Recipe):
 
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
         targets, folds, schedule = data.targets, repeats[0], Schedule.for_rows(len(data.truth), self.length)
-        components, firsts = _train_components(self.kinds, data, repeats, schedule, seed, progress, watch)
+        skipped = int(self.kinds == KINDS and len(data.truth) >= _ROWS_FOR_TWO_KINDS)
+        components, firsts = _train_components(self.kinds[skipped:], data, repeats, schedule, seed, progress, watch)
         *kinds, linear = components
         outputs = [component.out_of_fold for component in components]
         rows = np.concatenate(folds)
@@ -68,7 +71,7 @@ class EmbeddingEnsemble(Recipe):
         used = [kind.curves[0] for kind, own in zip(kinds, weights.T, strict=False) if own.any()]
         method = _method(len(ensemble.networks), used, schedule) if used else linear.method
         # The linear model carries its lines past the numbers that it has seen, which no student would learn.
-        if self.distils and len(folds) > 1 and weights[:, -1].max() < _MUCH:
+        if self.distils and len(data.truth) >= _ROWS_TO_DISTIL and len(folds) > 1 and weights[:, -1].max() < _MUCH:
             first = firsts[int(weights[:, :-1].sum(axis=0).argmax())]
             epochs = len(folds) * sum(curve.kept for curve in used)
             scored = _of_each_kind(ensemble, len(folds), 1)

@@ -52,11 +52,12 @@ class MemberKind:
 
 
 KINDS = (  # The quickest first.
+    MemberKind(name="sharp", hidden=(Layer(64), Layer(64)), values=5, steps=4.0, sparsity=0.5, rate=0.007),
     MemberKind(
-        name="sharp",
+        name="fine",
         hidden=(Layer(64), Layer(64)),
         values=6,
-        steps=4.0,
+        steps=3.0,
         spikes=0.5,
         sparsity=0.45,
         rate=0.012,

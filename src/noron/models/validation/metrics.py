@@ -22,7 +22,7 @@ _Z = 1.96  # For 95% intervals.
 _LEAST_PROBABILITY = 1e-7
 _TAIL = 0.1  # A value is far if it lies beyond the range between the tails by that range's width.
 # Averaging m networks leaves 1/m of their disagreement. From 3 to 18 that gains this much of what 1 to 3 did.
-_FURTHER_GAIN = 0.5
+_FURTHER_GAIN = (1 / 3 - 1 / 18) / (1 - 1 / 3)
 
 
 class ClassScore(msgspec.Struct, frozen=True, tag="classification", tag_field="task"):
