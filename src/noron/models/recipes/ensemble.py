@@ -6,7 +6,7 @@ trains and its weight in the blend; and they give the score, for which each fold
 other folds alone would have made. Last, one network learns to copy the blend (``student``), and stands in for it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -20,7 +20,7 @@ from noron.models.columns import inputs
 from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.targets import encode_all, numbered
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import Curve, Ensemble, Fit, Recipe, Watch, starting_biases
+from noron.models.recipes.base import Curve, Ensemble, Fit, Recipe, Watch, affordable_values, starting_biases
 from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
 from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, train_member
@@ -121,6 +121,7 @@ def _train_components(
     """
     targets, truth, count = data.targets, data.truth, len(repeats[0])
     heads = tuple(target.head for target in targets)
+    kinds = tuple(replace(kind, values=affordable_values(kind.values, data)) for kind in kinds)
     template = cache(lambda kind: MemberTemplate.of(kinds[kind], data.inputs, heads))
     # The longest jobs go first, so that all threads end together.
     jobs = [linear := (len(kinds), 0), *product(reversed(range(len(kinds))), range(count))]

@@ -23,6 +23,7 @@ from noron.options import Progress
 _CHECKPOINTS = 24
 _PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
 _LEAST_GAIN = 1e-9
+_MANY_WEIGHTS = 2**17  # With more, the snapshots would take most of the memory, so they are kept in half precision.
 
 adam = partial(
     Descent, update=Update.ADAM, beta_2=0.95, schedule="cosine", warm_up=0.03, shared=False, even_batches=True
@@ -103,7 +104,7 @@ class Member:
     training_errors: list[float] = field(default_factory=list)
 
     def at(self, checkpoint: int) -> Network:
-        self.network.restore(self.snapshots[min(checkpoint, len(self.snapshots) - 1)])
+        self.network.set_parameters(self.snapshots[min(checkpoint, len(self.snapshots) - 1)])
         return self.network
 
 
@@ -193,6 +194,8 @@ def train_member(
 
     ``checked`` is given the member after each checkpoint.
     """
+    live = template.network.live  # Found before the copies are made, so that they share it.
+    precision = np.float16 if len(live) > _MANY_WEIGHTS else np.float32
     kind, network = template.kind, template.started(biases, random)
     member, last_chance = Member(kind, copy(network)), schedule.epochs
     answer = member.network.answering(samples, held_out)
@@ -200,8 +203,8 @@ def train_member(
 
     def check(epoch: int, loss: float, weights: Floats) -> int:
         nonlocal last_chance
-        member.snapshots.append(weights.copy())
-        member.network.restore(weights)
+        member.snapshots.append(weights[live].astype(precision, copy=False))
+        member.network.set_parameters(member.snapshots[-1])
         error = answer()[1]
         if error <= min(member.errors, default=math.inf) - _LEAST_GAIN:
             # The longer it took to get here, the longer it may pause.

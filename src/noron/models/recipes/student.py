@@ -19,7 +19,7 @@ from noron.options import Progress
 
 _EFFORT = 0.3  # Of the members'. A table that they soon stopped learning from is also easy to copy.
 _EPOCHS, _RATE, _LEAST_BATCH, _DECAY, _SPARSITY = 9, 0.01, 64, 0.02, 0.02
-_FEWEST_ROWS, _MOST_CELLS, _CHECKS = 2000, 2**23, 1000
+_FEWEST_ROWS, _MOST_CELLS, _CHECKS = 2000, 2**22, 1000
 _SWAPPED, _MOVED = 0.07, 0.025  # The usual share of a row's cells, and of a number's quantiles.
 _FEWEST_KNOTS_TO_MOVE = 15  # A number with fewer values takes none between them.
 _FARTHEST = 0.8  # From the teacher, beside the blend that was scored.
