@@ -17,7 +17,7 @@ from noron.models.columns.number import NumberInput
 from noron.models.handing_back import Output
 from noron.models.predicting import NOTES_COLUMN
 from noron.models.predictor import Predictor
-from noron.models.validation.row_notes import Check, row_notes
+from noron.models.validation.row_notes import Check, cell_note, row_notes
 from noron.tables import table_of
 from noron.tables.inference.per_cent import LARGEST_SHARE
 from noron.tables.io.single_row import CELL_TYPES, SingleRow
@@ -31,7 +31,9 @@ class _Reader:
     def __init__(self, check: Check, *, has_gaps: bool) -> None:
         self.check, self.source, self.has_gaps = check, check.source, has_gaps
         self.low, self.high, self.codes = math.inf, -math.inf, check.source.style.missing_codes
+        self.takes_any_number = False  # As it stands, however far outside those.
         if isinstance(self.source, NumberInput):
+            self.takes_any_number = self.source.scale != "shares" and not self.codes
             most = LARGEST_SHARE if self.source.scale == "shares" else sys.float_info.max
             self.low, self.high = max(check.usual[0], -most), min(check.usual[1], most)
         # How text is read as a number or a date depends on the row's other cells.
@@ -138,6 +140,9 @@ class OneRow:
                 values.append(value)
             elif kind in (float, int) and reader.low <= cell <= reader.high and float(cell) not in reader.codes:
                 values.append(cell)
+            elif kind in (float, int) and reader.takes_any_number:
+                values.append(cell)
+                notes.append(cell_note(reader.source, row.column(place).cast(pl.String)[0], reader.source.oddity))
             else:
                 (value,), (note,) = reader.read(row.column(place))
                 values.append(value)

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
 
 from noron.messages import Message
 from noron.models.columns.inputs import Input, column_for, knows_blanks, main_inputs
 from noron.tables import Table
+
+Text = TypeVar("Text", str, pl.Series)
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ def checks_for(inputs: list[Input], rows: int, optional: Collection[str] = ()) -
     ]
 
 
+def cell_note(source: Input, text: Text, remark: Message) -> Text:
+    """Quote a cell, or each of several, with a remark on it."""
+    return f"{source.name}: '" + text + f"' {remark.worded()}"
+
+
 def row_notes(checks: list[Check], table: Table) -> pl.Series:
     """Say for each row which of its cells could not be read or are unlike any in training; null if none."""
     remarks = []
@@ -46,9 +54,7 @@ def row_notes(checks: list[Check], table: Table) -> pl.Series:
             if marked.any():
                 rows = marked.arg_true()
                 cells = column.cells.gather(rows).cast(pl.String).str.strip_chars()
-                remarks.append(
-                    pl.DataFrame({"row": rows, "note": f"{source.name}: '" + cells + f"' {remark.worded()}"})
-                )
+                remarks.append(pl.DataFrame({"row": rows, "note": cell_note(source, cells, remark)}))
         if check.blank and column.values.has_nulls():
             rows = (column.values.is_null() & column.unreadable.is_null()).arg_true()
             remarks.append(pl.DataFrame({"row": rows}).with_columns(note=pl.lit(check.blank.worded())))
