@@ -11,20 +11,21 @@ from noron.networks import precompiling
 
 LEARN = """
 import numpy as np
+from noron.kernels.mlp.loops import predict_rows
 from noron.networks.architecture import Layer
 from noron.networks.precompiling import *
 
 with compiling_ahead():
     network = Network(Architecture(3, (Layer(4, "tansig"),), (Head(2),)))
     with Sweeper(network, network.samples(np.ones((9, 3)), np.ones((9, 2))), batch=4) as sweeper:
-        print(sweeper.sweep(sweeper.rows).error, len(learn_rows.stats.cache_misses))
+        print(sweeper.sweep(sweeper.rows).error, *(len(each.stats.cache_misses) for each in (learn_rows, predict_rows)))
 """
 
 
-def test_the_first_process_takes_the_kernel_from_the_second(tmp_path):
+def test_the_first_process_compiles_one_kernel_and_takes_the_other_from_the_second(tmp_path):
     environment = os.environ | {"NORON_CACHE": str(tmp_path), "NUMBA_NUM_THREADS": "2"}
 
-    assert subprocess.check_output([sys.executable, "-c", LEARN], env=environment, text=True).split() == ["1.0", "0"]
+    assert subprocess.check_output([sys.executable, "-c", LEARN], env=environment, text=True) == "1.0 0 1\n"
 
 
 @pytest.fixture

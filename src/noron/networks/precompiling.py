@@ -18,6 +18,7 @@ from noron.networks.sweeps import Sweeper
 from noron.networks.threads import free_threads
 
 _LONGEST_WAIT = 120  # Seconds.
+_SMALLEST = Architecture(1, (), (Head(1),))
 
 
 @contextmanager
@@ -35,17 +36,17 @@ def compiling_ahead() -> Iterator[None]:
 
 
 def _wait_for(helper: "subprocess.Popen[bytes]") -> None:
-    """In short naps, since on Windows an endless wait does not hear Ctrl-C."""
+    """Compile the predicting kernel meanwhile. Then nap, since on Windows an endless wait does not hear Ctrl-C."""
+    Network(_SMALLEST).predict([[0]])
     deadline = time.monotonic() + _LONGEST_WAIT
     while helper.poll() is None and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
 def _compile() -> None:
-    network = Network(Architecture(1, (), (Head(1),)))
+    network = Network(_SMALLEST)
     with Sweeper(network, network.samples([[0], [1]], [[0], [1]])) as sweeper:
         sweeper.sweep(sweeper.rows)
-    network.predict([[0]])  # If the first process has not come to it, it is quicker here, with its parts at hand.
 
 
 if __name__ == "__main__":
