@@ -1,7 +1,8 @@
 """The command that exports a model."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
@@ -14,40 +15,56 @@ from noron.files import check_output, replacing
 DialectName = Literal["sqlite", "postgresql", "mysql", "tsql", "duckdb"]
 
 
+class Form(NamedTuple):
+    """``noron.to_NAME`` returns the text of a form that ``is_text``, and writes the file of any other."""
+
+    what: str
+    is_text: bool
+
+
+FORMS = {
+    "sql": Form("the query", is_text=True),
+    "onnx": Form("the ONNX model", is_text=False),
+}
+FormName = StrEnum("FormName", list(FORMS))  # type: ignore[misc]
+
+
 def export(
     model: Model,
     *,
-    to: Annotated[Literal["sql", "onnx"], typer.Option(help="sql or onnx.", metavar="FORM")],
+    to: Annotated[FormName, typer.Option(help=f"One of: {', '.join(FORMS)}.", metavar="FORM")],
     dialect: Annotated[
         DialectName | None, typer.Option(help="For SQL: sqlite, postgresql, mysql, tsql or duckdb.", metavar="NAME")
     ] = None,
     table: Annotated[str | None, typer.Option(help="For SQL: the table or view to score.", metavar="NAME")] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file. Without it, SQL is printed.", metavar="FILE")
+        Path | None, typer.Option("--output", "-o", help="The file. Without it, text is printed.", metavar="FILE")
     ] = None,
     store: Store = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write a saved MODEL as one SQL query or as an ONNX file. Either predicts without Python."""
+    """Write a saved MODEL in a form that predicts without noron."""
     if output:
         check_output(output, model, force=force)
-    sql = None
-    if to == "onnx":
-        if not output or dialect or table is not None:
-            raise NoronError("cli.onnx-options")
-        noron.to_onnx(open_model(model, store), output, force=force)
-    elif not dialect or table is None:
+    form, write, text = FORMS[to], getattr(noron, f"to_{to}"), None
+    if to == "sql" and (not dialect or table is None):
         raise NoronError("cli.sql-options")
+    if to != "sql" and (dialect or table is not None):
+        raise NoronError("cli.only-for-form", options="--dialect, --table", form="sql")
+    if form.is_text:
+        text = write(open_model(model, store), **({"table": table, "dialect": dialect} if to == "sql" else {}))
+    elif output:
+        write(open_model(model, store), output, force=force)
     else:
-        sql = noron.to_sql(open_model(model, store), table=table, dialect=dialect)
-    if output and sql:
+        raise NoronError("cli.form-needs-file", form=to.value)
+    if output and text:
         with replacing(output) as file:
-            file.write(sql.encode())
+            file.write(text.encode())
     if output:
-        tell(f"Wrote {'the query' if sql else 'the ONNX model'} to {output}")
+        tell(f"Wrote {form.what} to {output}")
     if as_json:
-        result = {"output": str(output)} if output else {"sql": sql}
-        print_json({"to": to, "dialect": dialect, "table": table} | result)
+        result = {"output": str(output)} if output else {to.value: text}
+        print_json({"to": to.value, "dialect": dialect, "table": table} | result)
     elif not output:
-        print(sql, end="")
+        print(text, end="")
