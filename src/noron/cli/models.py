@@ -73,6 +73,9 @@ def train(
         list[str] | None,
         typer.Option(help="Set one of Microsoft's, such as HIDDEN_NODE_RATIO=2. Repeatable.", metavar="NAME=VALUE"),
     ] = None,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Make the smallest network that is nearly as good, to paste elsewhere.")
+    ] = False,
     seed: Annotated[int, typer.Option(help="The same table and seed give the same model.", metavar="N")] = 0,
     held_out: Annotated[
         str | None, typer.Option(help="Write each row here, with its held-out prediction.", metavar="FILE")
@@ -105,6 +108,7 @@ def train(
             class_weight=_class_weight(class_weight) if class_weight else None,
             recipe=recipe,
             parameters=dict(map(_name_and_value, parameter or [])),
+            compact=compact,
             seed=seed,
             held_out=held_out,
             force=force,

@@ -282,7 +282,7 @@ def _number_feature(source: NumberInput, column: int, knots: list[float], table:
     places, climbs = [0, *range(len(knots))], [0, *[1] * (len(knots) - 1), 0]
     segments = np.column_stack([[-_LARGEST, *knots], [*knots, _LARGEST], places, climbs])
     shares = [*np.pad(source.shares, int(source.reach > 0)), source.missing_share]
-    commonest = np.argmax(shares) if knots == source.table_knots else (len(knots) - 1) // 2
+    commonest = np.argmax(shares) if knots == source.table_knots and not source.bends else (len(knots) - 1) // 2
     return Feature(column, source.cycle, segments, len(knots), int(commonest), table)
 
 

@@ -17,6 +17,7 @@ from noron.messages import Message, joined, listed
 from noron.models.columns.inputs import Input
 from noron.models.columns.marginals import Support
 from noron.models.columns.targets import Target, Task
+from noron.models.compacting import compacted
 from noron.models.dataset import Dataset, TrainingSpec, read_dataset
 from noron.models.explain.population import Population
 from noron.models.held_out_rows import write_held_out
@@ -25,6 +26,7 @@ from noron.models.model import TableModel
 from noron.models.ordering import stored_orders, task_for, with_orders
 from noron.models.privacy import discreet_notes
 from noron.models.recipes.base import Curve, Fit, Recipe, Watch
+from noron.models.recipes.compact import Compact
 from noron.models.recipes.distillation import with_surrogates
 from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.microsoft import Microsoft
@@ -70,6 +72,7 @@ def train(
     known: str | Iterable[str] | None = None,
     recipe: Literal["noron", "microsoft"] = "noron",
     parameters: Mapping[str, float | str] | None = None,
+    compact: bool = False,
     seed: int = 0,
     held_out: PathLike | None = None,
     force: bool = False,
@@ -108,6 +111,8 @@ def train(
         Predict each of a group's next ``ahead`` periods from its history, and from the columns ``known`` beforehand.
     recipe, parameters
         Our committee, or SQL Server's one small network with its parameters, such as ``{"HIDDEN_NODE_RATIO": 2}``.
+    compact
+        Make the smallest network, on the fewest columns, whose held-out loss is within about 2% of the default's.
     seed
         The same table and seed give the same model.
     held_out, force
@@ -137,6 +142,9 @@ def train(
     reading: dict[str, Any] = dict(options)
     by_hand = {name: value for name in NetworkOptions.__annotations__ if (value := reading.pop(name, None)) is not None}
     chosen = choose_recipe(recipe, parameters, by_hand)
+    if compact and chosen != EmbeddingEnsemble():
+        raise NoronError("compact.only-default")
+    chosen = Compact() if compact else chosen
     names = {"ignore": ignore, "on": on, "known": known, "weights": weights}
     lists = {option: column_names(each) for option, each in names.items()}
     is_default = chosen == EmbeddingEnsemble()
@@ -217,6 +225,11 @@ def train_and_validate(
     """The held-out rows' answers come beside it, since a model keeps no row."""
     spec = recipe.prepare(with_texts(spec, progress))
     data, distinct = read_dataset(spec)
+    if isinstance(recipe, Compact) and spec.inputs:
+        default = cross_validate(EmbeddingEnsemble(), spec, data, stage(progress, 0, 2), None, scored=True)
+        result = cross_validate(recipe, spec, data, stage(progress, 1, 2), watch, scored=True)
+        spec, data, distinct, result = compacted(spec, result, default)
+        return _model_of(spec, data, distinct, result), result
     result = cross_validate(recipe, spec, data, progress, watch, scored=scored)
     return with_surrogates(_model_of(spec, data, distinct, result), result.fits, progress), result
 

@@ -62,6 +62,15 @@ class Input:
         """Return it as the column that dates the marked training ``rows``."""
         return self
 
+    def thinned(self, knots: int) -> "Input":
+        """Return it with no more than so many ``table_knots``, if it can do with fewer."""
+        return self
+
+    @property
+    def is_bent(self) -> bool:
+        """Whether it is continuous, and its embedding can be other than a straight line."""
+        return len(self.table_knots) > 2
+
     def rescaled(self, column: Column) -> Column:
         """Return a new table's column in the units of training."""
         return column

@@ -27,7 +27,7 @@ _SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened
 _REGULAR = 6  # Usual steps, within which the last three periods of a time must lie.
 
 CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
-_FEWEST_FOR_CYCLES = 50
+_FEWEST_FOR_CYCLES, _FEWEST_IN_CYCLE = 50, 7
 
 
 class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
@@ -47,6 +47,7 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     missing_share: float
     cycle: Cycle | None = None
     reach: float = 0.0  # How far beyond each end its embedding table goes on, for a linear model to carry its line.
+    bends: list[float] = []  # If any, the few of its knots that have rows in its embedding table.
 
     is_continuous = True
     blank_cell = math.nan
@@ -89,6 +90,8 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
 
     @property
     def table_knots(self) -> list[float]:
+        if self.bends:
+            return self.bends
         return [self.knots[0] - self.reach, *self.knots, self.knots[-1] + self.reach] if self.reach else self.knots
 
     @property
@@ -155,8 +158,19 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
         end = float(periods[-1]) if is_regular and periods[-1] > self.knots[-2] else self.knots[-1]
         return msgspec.structs.replace(self, knots=[*self.knots[:-1], end], reach=0.0)
 
+    def thinned(self, knots: int) -> Input:
+        """Keep the ends, and knots at even steps of rank between them. A cycle is never just a line."""
+        knots = max(knots, _FEWEST_IN_CYCLE) if self.cycle else knots
+        ranks = np.cumsum(self.shares) - np.array(self.shares) / 2
+        inner = np.interp(np.linspace(0, 1, knots)[1:-1], ranks, np.arange(len(ranks))).round().astype(int)
+        bends = self.knots if len(self.knots) <= knots else np.unique(self.grid[[0, *inner, -1]]).tolist()
+        return msgspec.structs.replace(self, bends=bends, reach=0.0)
+
     def basis(self, steps: float, spikes: float) -> Basis | None:
-        shares, line = np.array(self.shares), (self.grid - self.mean) / (self.spread or 1.0)
+        shares, grid = np.array(self.shares), np.array(self.bends or self.knots)
+        if self.bends:
+            shares = np.bincount(np.rint(places_along(self.grid, self.bends)).astype(int), shares, len(grid))
+        line = (grid - self.mean) / (self.spread or 1.0)
         onwards = np.cumsum(shares[::-1])[::-1]
         if len(line) <= 2:
             return Basis(line, onwards)

@@ -108,6 +108,7 @@ class Recipe(ABC):
     has_embeddings = False  # Whether its features are a dataset's ``positions``.
     models_missing = False  # Whether Missing is a state: of a blank target, and of a category's unseen values.
     floors_quantities = False  # Whether a quantity that was never negative is never predicted so.
+    models_noise = True  # Whether a quantity's interval may be wider for some rows than for others.
     predicts_dates = False
     fits_tiny_tables = False  # Whether it will fit, with no score, a table that is too small for one.
     output_map: OutputMap | None = None  # Follows the networks, in ``predict`` and in exports alike.

@@ -1,7 +1,7 @@
 """The kinds of embedding network in the default ensemble, and training one of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -154,9 +154,12 @@ class MemberTemplate:
     spreads: Floats
 
     @classmethod
-    def of(cls, kind: MemberKind, inputs: list[Input], heads: tuple[Head, ...]) -> "MemberTemplate":
+    def of(
+        cls, kind: MemberKind, inputs: list[Input], heads: tuple[Head, ...], most_values: Sequence[int] = ()
+    ) -> "MemberTemplate":
         """A number begins with a small line and no steps, and a category with nothing for blanks or unseen values."""
-        embeddings = tuple(Embedding(each.rows, _size(each, kind)) for each in inputs)
+        limits = zip(inputs, most_values or [LANES] * len(inputs), strict=True)
+        embeddings = tuple(Embedding(each.rows, min(most, _size(each, kind))) for each, most in limits)
         network = Network(
             Architecture(embeddings, kind.hidden, heads), bases=[each.basis(kind.steps, kind.spikes) for each in inputs]
         )

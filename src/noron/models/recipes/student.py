@@ -37,20 +37,20 @@ def distilled(
     count = _EFFORT * epochs * rows / (_EPOCHS + len(teacher.networks) / 3)
     count = int(min(max(count, _FEWEST_ROWS), max(_MOST_CELLS // (len(data.inputs) + student.outputs), _FEWEST_ROWS)))
     real = data.positions[random.choice(rows, min(rows, count // 2), replace=False)]
-    taught = np.vstack([real, _near(data.inputs, data.positions, count - len(real), random)])
+    taught = np.vstack([real, near(data.inputs, data.positions, count - len(real), random)])
     batch = max(Schedule.for_rows(rows).batch, _LEAST_BATCH)
     trainer = adam(rate=_RATE, batch=batch, decay=_DECAY, embedding_rate=3.0, sparsity=_SPARSITY)
     monitor = Monitor(student, Stops(epochs=_EPOCHS), progress=lambda _: check(1.0))
     order = np.concatenate([np.arange(len(real) if count > 4 * rows else 0), np.arange(count)])
     trainer.run(monitor, student.samples(taught, teacher.predict(taught)), order, random)
 
-    others = _near(data.inputs, data.positions, _CHECKS, random)
+    others = near(data.inputs, data.positions, _CHECKS, random)
     wanted = teacher.predict(others)
     own, allowed = (_distances(data, each.predict(others), wanted) for each in (student, scored))
     return student.without_bases() if (own <= _FARTHEST * allowed).all() else None
 
 
-def _near(inputs: list[Input], positions: Floats, count: int, random: np.random.Generator) -> Floats:
+def near(inputs: list[Input], positions: Floats, count: int, random: np.random.Generator) -> Floats:
     """Take some of each row's cells from another row, and move its numbers a little along their quantiles."""
     rows, others = (positions[random.integers(len(positions), size=count)] for _ in range(2))
     strength = 2 * random.random((count, 1), np.float32)

@@ -145,7 +145,7 @@ def _calibrated(
     if weights is not None:  # Calibrating on the rows as they come would undo their weights.
         drawn = resampled(weights * ~np.isnan(truth))
         truth, outputs, rows = truth[drawn], outputs[drawn], rows and rows.only(drawn)
-    return target.calibrated(truth, outputs, rows, math.sqrt(1 - gain))
+    return target.calibrated(truth, outputs, rows if fit.recipe.models_noise else None, math.sqrt(1 - gain))
 
 
 def _covariates(data: Dataset) -> Covariates:

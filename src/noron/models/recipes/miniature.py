@@ -1,0 +1,131 @@
+"""Teaching an ensemble's answers to one very small network, which sees few columns and few knots of each number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noron.arrays import Floats, Integers
+from noron.models.columns.inputs import Input, places_by_column
+from noron.models.columns.targets import Target, by_target
+from noron.models.dataset import Dataset
+from noron.models.recipes.base import Ensemble, starting_biases
+from noron.models.recipes.members import MemberKind, MemberTemplate, adam
+from noron.models.recipes.student import near
+from noron.models.validation.weighted import resampled
+from noron.networks.architecture import Layer
+from noron.networks.monitor import Monitor, Stops
+from noron.networks.network import Network
+from noron.options import Progress
+
+_SAMPLES_A_ROW, _FEWEST_SAMPLES, _MOST_SAMPLES, _MOST_CELLS = 6, 3000, 24_000, 2**22
+_ROWS_TO_RANK, _MOST_COLUMNS = 400, 40
+_EPOCHS, _EPOCHS_A_UNIT, _RATE, _BATCH = 6, 2, 0.02, 48
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Hidden ``units``, if any; the most ``values`` in an embedding; and the most ``knots`` of a number."""
+
+    units: int
+    values: int
+    knots: int
+
+
+@dataclass(frozen=True)
+class Miniature(Ensemble):
+    """One network, fed the positions of all the ``sources``. It sees those at ``places``, as thinner ``inputs``."""
+
+    sources: list[Input]
+    places: list[int]
+    inputs: list[Input]
+
+    def narrowed(self, positions: Floats) -> Floats:
+        pairs = zip(self.places, self.inputs, strict=True)
+        return np.column_stack([_moved(positions[:, at], self.sources[at], own) for at, own in pairs])
+
+    def predict(self, features: Floats) -> Floats:
+        return super().predict(self.narrowed(features))
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A teacher's answers for real rows and synthetic ones, and the places of each column's inputs, best first."""
+
+    data: Dataset
+    positions: Floats
+    wanted: Floats
+    ranking: list[list[int]]
+    seed: int
+
+    @classmethod
+    def of(cls, teacher: Ensemble, data: Dataset, rows: Integers, seed: int) -> "Lesson":
+        random = np.random.default_rng(seed)
+        most = min(_MOST_SAMPLES, _MOST_CELLS // (len(data.inputs) + teacher.networks[0].outputs))
+        count = max(_FEWEST_SAMPLES, min(_SAMPLES_A_ROW * len(rows), most))
+        rows = rows if data.weights is None else rows[resampled(data.weights[rows])]
+        real = data.positions[np.resize(random.permutation(rows), count // 2)]
+        positions = np.vstack([real, near(data.inputs, real, count // 2, random)])
+        wanted = teacher.predict(positions)
+        some, usual = real[:_ROWS_TO_RANK], wanted[:_ROWS_TO_RANK]
+        others, least = random.permutation(some), row_losses(data.targets, usual, usual)
+
+        def influence(places: list[int]) -> float:
+            """How far the answers move when a column is shuffled. A quantity's trend needs the time regardless."""
+            if data.time_place in places and any(target.is_continuous for target in data.targets):
+                return np.inf
+            shuffled = some.copy()
+            shuffled[:, places] = others[:, places]
+            return float((row_losses(data.targets, teacher.predict(shuffled), usual) - least).mean())
+
+        ranking = sorted(places_by_column(data.inputs).values(), key=influence, reverse=True)
+        return cls(data, positions, wanted, ranking[:_MOST_COLUMNS], seed)
+
+    def teach(self, shape: Shape, columns: int, check: Progress) -> Miniature:
+        sources, random = self.data.inputs, np.random.default_rng(self.seed)
+        places = sorted(place for column in self.ranking[:columns] for place in column)
+        student = Miniature([], [1.0], sources, places, [sources[place].thinned(shape.knots) for place in places])
+        heads = tuple(target.head for target in self.data.targets)
+        freedom = sum(head.units - (head.transfer == "softmax") for head in heads)
+        values = shape.values if shape.units else min(max(freedom, 1), 2)
+        kind = MemberKind(
+            name="compact", hidden=(Layer(shape.units, "tansig"),) if shape.units else (), steps=3.0, start=0.5
+        )
+        # A line needs only one value, whatever follows it.
+        sizes = [1 if each.is_continuous and not each.is_bent else values for each in student.inputs]
+        template = MemberTemplate.of(kind, student.inputs, heads, sizes)
+        network = template.started(starting_biases(heads, self.wanted), random)
+        positions = student.narrowed(self.positions)
+        monitor = Monitor(network, Stops(epochs=_EPOCHS + _EPOCHS_A_UNIT * shape.units), progress=check)
+        trainer = adam(rate=_RATE, batch=_BATCH, decay=0.0, embedding_rate=2.0)
+        trainer.run(monitor, network.samples(positions, self.wanted), None, random)
+        student.networks.append(_with_usual_gaps(network.without_bases(), student.inputs, positions))
+        return student
+
+
+def row_losses(targets: list[Target], outputs: Floats, wanted: Floats) -> Floats:
+    """Return each row's squared error or log loss, for each target."""
+    losses = []
+    for target, own, right in zip(targets, by_target(targets, outputs), by_target(targets, wanted), strict=True):
+        if target.head.transfer == "logsig":
+            own, right = np.hstack([own, 1 - own]), np.hstack([right, 1 - right])
+        terms = np.square(own - right) if target.is_continuous else -right * np.log(own.clip(1e-7))
+        losses.append(terms.sum(axis=1))
+    return np.column_stack(losses)
+
+
+def _moved(positions: Floats, source: Input, thinner: Input) -> Floats:
+    if thinner is source:
+        return positions
+    values = np.interp(positions, np.arange(source.blank), source.table_knots)
+    moved = np.interp(values, thinner.table_knots, np.arange(thinner.blank))
+    return np.where(positions == source.blank, thinner.blank, moved).astype(np.float32)
+
+
+def _with_usual_gaps(network: Network, inputs: list[Input], positions: Floats) -> Network:
+    """With no surrogate to answer for it, a blank or unseen value that no row had counts as the column's average."""
+    for source, table, own in zip(inputs, network.embedding_weights(), positions.T, strict=True):
+        rows = np.arange(source.rows)
+        mean = [np.interp(own, rows, values).mean() for values in table.T]
+        table[np.setdiff1d(rows[source.blank :], own[own >= source.blank])] = mean
+    network.refresh()
+    return network
