@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from noron.estimators.mlp_regressor import MLPRegressor
     from noron.estimators.perceptron import Perceptron
     from noron.estimators.table import TableClassifier, TableRegressor
+    from noron.export.excel import to_excel
     from noron.export.onnx import to_onnx
     from noron.export.sql import to_sql
     from noron.loading import load
@@ -72,6 +73,7 @@ __all__ = [
     "read_digits",
     "read_form",
     "read_table",
+    "to_excel",
     "to_onnx",
     "to_sql",
     "train",
@@ -109,6 +111,7 @@ _HOMES = {
     "read_digits": "digits.reader",
     "read_form": "digits.forms.reader",
     "read_table": "tables",
+    "to_excel": "export.excel",
     "to_onnx": "export.onnx",
     "to_sql": "export.sql",
     "train": "models.train",

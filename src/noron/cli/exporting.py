@@ -25,6 +25,7 @@ class Form(NamedTuple):
 FORMS = {
     "sql": Form("the query", is_text=True),
     "onnx": Form("the ONNX model", is_text=False),
+    "excel": Form("the workbook", is_text=False),
 }
 FormName = StrEnum("FormName", list(FORMS))  # type: ignore[misc]
 

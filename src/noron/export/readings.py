@@ -17,6 +17,7 @@ from noron.tables import Column, ColumnStyle
 from noron.tables.chunks.rows import Rows
 from noron.tables.inference.conventions import Conventions
 from noron.tables.inference.kinds import read_as
+from noron.tables.inference.numbers import OTHER_MARK, WHOLE_MONEY
 from noron.tables.inference.per_cent import Scale
 from noron.tables.spelling import MISSING_AMONG_WORDS, NO, YES
 
@@ -100,6 +101,13 @@ def _places(source: CategoryInput) -> dict[str, int]:
         keys = {key: place for place, key in enumerate(source.keys)}
         places |= keys | {form: keys[text] for form, text in as_stored.items() if text in keys}
     return {text: place for text, place in places.items() if "\0" not in text}
+
+
+def decimal_habit(style: ColumnStyle, written: str) -> str | None:
+    """Return the decimal mark that training suggests for a cell such as 1.234 or 1,234, if the others prove none."""
+    if style.unit in WHOLE_MONEY or style.lone_mark == "thousands":
+        return OTHER_MARK[written]
+    return written if style.lone_mark else style.decimal or ("." if written == "." else None)
 
 
 def _typed_forms(text: str) -> set[str]:

@@ -2,12 +2,12 @@
 
 from itertools import product
 
-from noron.export.readings import CellParser
+from noron.export.readings import CellParser, decimal_habit
 from noron.export.sql.dialects import Dialect
 from noron.export.sql.query import Query, choice, flag
 from noron.export.sql.text import DIGITS, among, lacks, outline, replaced, shape
 from noron.tables import ColumnStyle
-from noron.tables.inference.numbers import OTHER_MARK, WHOLE_MONEY, spellings_of_unit
+from noron.tables.inference.numbers import OTHER_MARK, spellings_of_unit
 from noron.tables.inference.per_cent import LARGEST_SHARE
 from noron.tables.spelling import NO, YES
 
@@ -18,7 +18,7 @@ _EXPONENTS = "e", "e+", "e-"
 
 def needs_type(style: ColumnStyle) -> bool:
     """Say whether a stored number could be misread if it were taken for text."""
-    return style.unit == "%" or _habit(style, ".") != "."
+    return style.unit == "%" or decimal_habit(style, ".") != "."
 
 
 def read_numbers(query: Query, cells: str, readings: dict[int, CellParser]) -> str:
@@ -42,7 +42,7 @@ def read_numbers(query: Query, cells: str, readings: dict[int, CellParser]) -> s
     step = query.extend("mark_votes", step, votes="SUM(by_point - by_comma) OVER (PARTITION BY col)")
 
     def by_habit(written: str) -> str:
-        habits = {col: _habit(style, written) for col, style in styles.items()}
+        habits = {col: decimal_habit(style, written) for col, style in styles.items()}
         unusual = {col: f"'{mark}'" if mark else "NULL" for col, mark in habits.items() if mark != "."}
         return choice("col", unusual, "'.'")
 
@@ -76,13 +76,6 @@ def _on_scale(reading: CellParser) -> str | None:
     if reading.style.unit == "%":  # Beside 450%, a bare 0.5 is a half, but a bare 50 could be that or 5000%.
         return f"{signed} WHEN typed = 1 OR ABS(size) <= 1 THEN size END"
     return None if reading.scale or reading.style.unit else f"{signed} ELSE size END"
-
-
-def _habit(style: ColumnStyle, written: str) -> str | None:
-    """Return the decimal mark that training suggests for a cell such as 1.234 or 1,234, if the others prove none."""
-    if style.unit in WHOLE_MONEY or style.lone_mark == "thousands":
-        return OTHER_MARK[written]
-    return written if style.lone_mark else style.decimal or ("." if written == "." else None)
 
 
 def _fits(dialect: Dialect, mark: str) -> str:
