@@ -113,6 +113,11 @@ def recalculated(tmp_path_factory, small, committee, microsoft, intake, labelled
     with speaking("vi"):
         filled(labelled, typed, folder / "vietnamese.xlsx")
         cases.append(("vietnamese", labelled, typed, predictions(labelled, as_text)))
+    book = openpyxl.load_workbook(folder / "binary.xlsx")
+    book.worksheets[0]["B1"] = "x2"
+    book.save(folder / "moved.xlsx")
+    moved = {"predicted": None, "noron_notes": "Column B must be x1, but its heading has changed"}
+    cases.append(("moved", None, None, [moved] * 5))
     command = [
         "soffice",
         f"-env:UserInstallation={(folder / 'profile').as_uri()}",
@@ -126,7 +131,19 @@ def recalculated(tmp_path_factory, small, committee, microsoft, intake, labelled
 
 @pytest.mark.parametrize(
     "case",
-    ["small", "committee", "microsoft", "trend", "ordered", "typed", "vietnamese", "regressor", "binary", "classes"],
+    [
+        "small",
+        "committee",
+        "microsoft",
+        "trend",
+        "ordered",
+        "typed",
+        "vietnamese",
+        "regressor",
+        "binary",
+        "classes",
+        "moved",
+    ],
 )
 def test_the_formulas_give_what_predict_gives(recalculated, case):
     found, expected = recalculated[case]
@@ -138,11 +155,8 @@ def test_the_formulas_give_what_predict_gives(recalculated, case):
                 assert got == pytest.approx(value, abs=1e-5 * max(size, 1)), (place, name)
             elif isinstance(value, date):
                 assert abs(got - datetime.fromisoformat(str(value))).total_seconds() <= 86_400 * 0.01, (place, name)
-            elif name == "noron_notes" and case not in (
-                "typed",
-                "vietnamese",
-                "regressor",
-            ):  # Typed cells are quoted as the sheet holds them.
+            elif name == "noron_notes" and case in ("small", "committee", "microsoft"):
+                # Stored numbers and times are quoted as the sheet holds them, so only the columns are compared.
                 assert [each.split(":")[0] for each in (got or "").split("; ")] == [
                     each.split(":")[0] for each in (value or "").split("; ")
                 ], place

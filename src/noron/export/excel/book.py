@@ -10,7 +10,7 @@ from noron.messages import say
 
 _HEADING = {"bold": True, "text_wrap": True, "valign": "vcenter", "align": "center", "font_color": "white"}
 _INPUT, _RESULT, _RESULT_TINT, _ODD, _RULE = "#1F4E79", "#375623", "#EEF5E9", "#FFE699", "#D0D0D0"
-_WIDEST, _NOTES_WIDTH = 30, 70
+_WIDEST, _NOTES_WIDTH, _GUIDE_WIDTH, _LINE_HEIGHT = 30, 90, 80, 17
 
 
 def write(book: Any, workings: Workings, fields: list[Field], rows: int) -> None:
@@ -37,14 +37,15 @@ def _write_front(book: Any, sheet: Any, workings: Workings, fields: list[Field],
     notes, results = len(fields) - 1, {}
     sheet.set_row(0, 34)
     for column, each in enumerate(fields):
-        look = {"num_format": each.number_format}
+        look = {"num_format": each.number_format, "align": "center"}
         width = min(max(11, *(len(text) + 3 for text in [each.name, *each.choices])), _WIDEST)
         sheet.set_column(column, column, _NOTES_WIDTH if column == notes else width, book.add_format(look))
         heading = _HEADING | {"bg_color": _RESULT if each.formula else _INPUT, "border": 1, "border_color": _RULE}
         sheet.write_string(0, column, each.name, book.add_format(heading))
         if each.formula:
             align = "left" if column == notes else "center" if each.number_format in (GENERAL, DATE) else "right"
-            tint = {"bg_color": _RESULT_TINT, "border": 1, "border_color": _RULE, "align": align}
+            tint = {"bg_color": _RESULT_TINT, "border": 1, "border_color": _RULE}
+            tint |= {"align": align, "indent": int(align != "center")}
             results[column] = book.add_format(look | tint | {"bold": each.name.endswith("predicted")})
         elif each.choices:
             choices = {"validate": "list", "source": f"={workings.listed(each.choices)}", "show_error": False}
@@ -66,7 +67,7 @@ def _write_front(book: Any, sheet: Any, workings: Workings, fields: list[Field],
 def _write_guide(book: Any, sheet: Any, fields: list[Field], rows: int) -> None:
     wrapped, bold = book.add_format({"text_wrap": True, "valign": "top"}), book.add_format({"bold": True})
     sheet.hide_gridlines(2)
-    sheet.set_column(0, 0, 110)
+    sheet.set_column(0, 0, _GUIDE_WIDTH)
     sheet.fit_to_pages(1, 0)
     advice = [say("excel.how", rows=rows), say("excel.pasting"), say("excel.flags"), say("excel.reading")]
     inputs = [f"{each.name}: {each.hint}" for each in fields if each.hint]
@@ -74,5 +75,6 @@ def _write_guide(book: Any, sheet: Any, fields: list[Field], rows: int) -> None:
     for title, lines in (say("excel.how-title"), advice), (say("excel.columns-title"), inputs):
         sheet.write_string(row, 0, title, bold)
         for place, line in enumerate(lines, row + 1):
+            sheet.set_row(place, _LINE_HEIGHT * (1 + len(line) // _GUIDE_WIDTH))
             sheet.write_string(place, 0, line, wrapped)
         row += len(lines) + 2

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from xlsxwriter.utility import xl_col_to_name
+
 from noron.export.excel.workings import Workings, literal
 from noron.export.readings import MISSING_MARKS, OTHER_SPACES, PLAIN_NUMBER, CellParser, Spellings, decimal_habit
 from noron.messages import Message, say
@@ -61,7 +63,10 @@ def read(workings: Workings, column: int, parser: CellParser, unreadable: str) -
     gap = workings.listed([f"; {_worded(parser.gap)}"]) if parser.gap else '""'
     is_odd = f"OR({value}<{literal(parser.usual[0])},{value}>{literal(parser.usual[1])})"
     note = f'IF({is_blank},IF({is_unread},{quoted(unreadable)},{gap}),IF({is_odd},{quoted(parser.oddity)},""))'
-    return Reading(text, value, str(workings.add(note)))
+    # A table that is pasted with its headings may have its columns in another order.
+    names = (f"LOWER(TRIM({name}))" for name in (workings.heading(column), workings.listed([parser.name])))
+    moved = workings.listed([f"; {say('excel.moved', name=parser.name, column=xl_col_to_name(column))}"])
+    return Reading(text, value, str(workings.add(f"IF(IFERROR(EXACT({','.join(names)}),FALSE),{note},{moved})")))
 
 
 def read_all(workings: Workings, parsers: list[CellParser], unreadable: str = "") -> tuple[list[str], str]:

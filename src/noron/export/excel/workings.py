@@ -53,6 +53,9 @@ class Workings:
         """Return the user's cell."""
         return _in_this_row(self.front, column)
 
+    def heading(self, column: int) -> str:
+        return f"{quote_sheetname(self.front)}!${xl_col_to_name(column)}$1"
+
     def shown(self, formula: str) -> str:
         """Return the way by which the first sheet shows a result."""
         result = _in_this_row(self.name, self.add(formula).start)
