@@ -28,7 +28,7 @@ from noron.models.members import Schedule
 from noron.networks.sweeps import Sweeper
 sweep = Sweeper.sweep
 Sweeper.sweep = lambda self, order, *more: sweep(self, order[:20_000], *more)
-Schedule.for_rows = lambda rows: Schedule(epochs=2, batch=384)
+Schedule.for_rows = lambda *_: Schedule(epochs=2, batch=384)
 """
 
 

@@ -56,5 +56,5 @@ UNLIKE_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "Repeated row
 
 @parametrize_with_checks([TableClassifier(), TableRegressor()], expected_failed_checks=lambda _: UNLIKE_REPEATS)
 def test_scikit_learns_conventions_are_kept(estimator, check, monkeypatch):
-    monkeypatch.setattr(Schedule, "for_rows", lambda rows: Schedule(epochs=8, batch=8))  # For the sake of time.
+    monkeypatch.setattr(Schedule, "for_rows", lambda *_: Schedule(epochs=8, batch=8))  # For the sake of time.
     check(estimator)
