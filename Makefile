@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BENCHMARKS := training predicting table_speed reasons classical forecasting reading scale dmx exports studio
-ON_PUBLIC_DATA := commands accuracy records classic_digits digits digit_pages forms
+ON_PUBLIC_DATA := compact commands accuracy records classic_digits digits digit_pages forms
 unexport PYTHONDONTWRITEBYTECODE  # The tests start many processes, which would each compile every module anew.
 
 .PHONY: demo lint test bench constraints

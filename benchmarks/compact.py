@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sqlite3
 from pathlib import Path
 from statistics import geometric_mean
@@ -19,7 +20,7 @@ MOST_ROWS = 5000
 def sqlite_milliseconds(model: noron.TableModel, rows: pd.DataFrame) -> float:
     """For each row."""
     connection = sqlite3.connect(":memory:")
-    rows.to_sql("intake", connection, index=False)
+    rows.rename(columns=str.strip).to_sql("intake", connection, index=False)
     query = noron.to_sql(model, table="intake", dialect="sqlite")
     return 1000 * timed(lambda: connection.execute(query).fetchall())[1].cpu / len(rows)
 
@@ -47,10 +48,14 @@ def compare(train: pd.DataFrame, test: pd.DataFrame, entry: dict[str, Any]) -> t
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds tables/")
+    parser.add_argument(
+        "data", type=Path, nargs="?", default=os.environ.get("NORON_DATA"), help="the folder that holds tables/"
+    )
     parser.add_argument("--split", type=int, default=0, help="the seed of the test rows")
     parser.add_argument("--most-rows", type=int, default=MOST_ROWS, help="skip tables with more training rows")
     options = parser.parse_args()
+    if options.data is None:
+        parser.error("name the data folder, or set NORON_DATA")
     print(describe_setup(["noron"]), end="\n\n")
     folder, ratios, lines = options.data / "tables", [], []
     for entry in json.loads((folder / "index.json").read_text(encoding="utf-8")):

@@ -62,8 +62,8 @@ class Input:
         """Return it as the column that dates the marked training ``rows``."""
         return self
 
-    def thinned(self, knots: int) -> "Input":
-        """Return it with no more than so many ``table_knots``, if it can do with fewer."""
+    def thinned(self, bends: list[int]) -> "Input":
+        """If it is continuous, return it with ``table_knots`` only at the ends and these places of its ``grid``."""
         return self
 
     @property

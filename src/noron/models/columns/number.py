@@ -27,7 +27,7 @@ _SOFT_LIMIT = 3.0  # Standard deviations, at which a number's line has flattened
 _REGULAR = 6  # Usual steps, within which the last three periods of a time must lie.
 
 CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
-_FEWEST_FOR_CYCLES, _FEWEST_IN_CYCLE = 50, 7
+_FEWEST_FOR_CYCLES = 50
 
 
 class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
@@ -158,13 +158,8 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
         end = float(periods[-1]) if is_regular and periods[-1] > self.knots[-2] else self.knots[-1]
         return msgspec.structs.replace(self, knots=[*self.knots[:-1], end], reach=0.0)
 
-    def thinned(self, knots: int) -> Input:
-        """Keep the ends, and knots at even steps of rank between them. A cycle is never just a line."""
-        knots = max(knots, _FEWEST_IN_CYCLE) if self.cycle else knots
-        ranks = np.cumsum(self.shares) - np.array(self.shares) / 2
-        inner = np.interp(np.linspace(0, 1, knots)[1:-1], ranks, np.arange(len(ranks))).round().astype(int)
-        bends = self.knots if len(self.knots) <= knots else np.unique(self.grid[[0, *inner, -1]]).tolist()
-        return msgspec.structs.replace(self, bends=bends, reach=0.0)
+    def thinned(self, bends: list[int]) -> Input:
+        return msgspec.structs.replace(self, bends=np.unique(self.grid[[0, *bends, -1]]).tolist(), reach=0.0)
 
     def basis(self, steps: float, spikes: float) -> Basis | None:
         shares, grid = np.array(self.shares), np.array(self.bends or self.knots)

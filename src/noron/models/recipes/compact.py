@@ -4,8 +4,9 @@ Each fold has a teacher that never saw it, which ranks the columns and teaches s
 held-out losses choose a size. For the score, each fold is predicted at the size that the other folds would choose.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count
@@ -27,8 +28,16 @@ from noron.options import Progress
 
 TOLERANCE = 0.02
 _AIM = TOLERANCE / 2  # The smallest size to pass has often passed by luck, and loses more on new rows.
-_SHAPES = (Shape(0, 1, 2), Shape(0, 1, 6), Shape(4, 1, 6), Shape(8, 2, 8), Shape(16, 2, 12))  # The smallest first.
-_USUAL_TRIALS = 6
+_SHAPES = (
+    Shape(0, 2, math.inf),
+    Shape(0, 2, 4),
+    Shape(4, 2, 3),
+    Shape(10, 2, 1.5),
+    Shape(24, 3, 0),
+)  # The smallest first.
+_FAR_FEWER, _BY_DISTANCE = 0.6, 0.3
+_POLISH = 4  # The saved network trains so many times as long as those that are tried.
+_USUAL_TRIALS, _TINY = 6, 1e-6
 
 
 @dataclass(frozen=True)
@@ -44,10 +53,21 @@ class Compact(Recipe):
         repeats = [folds] * default.n_repeats
         whole = default.fit(data, repeats, seed=seed, progress=lambda share: progress(share / 2), watch=watch)
         every, trials = range(len(folds)), count()
-        lessons = [
-            Lesson.of(_blind_to(fold, whole), data, np.delete(np.arange(len(data.truth)), folds[fold]), seed)
-            for fold in every
-        ]
+        truths = [encode_all(data.targets, data.truth[rows]) for rows in folds]
+        answers = np.split(whole.out_of_fold, np.cumsum([*map(len, folds)])[:-1])
+
+        def sums(outputs: list[Floats], wanted: list[Floats]) -> Floats:
+            return np.array([_summed_losses(data, *each) for each in zip(folds, outputs, wanted, strict=True)])
+
+        taught, entropy = sums(answers, truths), sums(answers, answers)
+        usual = taught.sum(axis=0) / sum(map(len, folds)) + _TINY
+
+        def lesson(teacher: Ensemble, held_out: Integers) -> Lesson:
+            progress(0.5)
+            return Lesson.of(teacher, data, np.delete(np.arange(len(data.truth)), held_out), usual, seed)
+
+        lessons = [lesson(_blind_to(fold, whole), folds[fold]) for fold in every]
+        last = lesson(whole.ensemble, folds[0][:0])
 
         @cache
         def outputs(shape: Shape, columns: int) -> list[Floats]:
@@ -59,23 +79,24 @@ class Compact(Recipe):
 
             return list(map_threads(answer, every))
 
-        def sums(by_fold: list[Floats]) -> Floats:
-            return np.array([_summed_losses(data, rows, own) for rows, own in zip(folds, by_fold, strict=True)])
-
-        taught = sums(np.split(whole.out_of_fold, np.cumsum([*map(len, folds)])[:-1]))
-        losses = cache(lambda shape, columns: sums(outputs(shape, columns)))
-        powers = np.array([0.5 if target.is_continuous else 1 for target in data.targets])
+        @cache
+        def excesses(shape: Shape, columns: int) -> Floats:
+            """Few rows measure a loss roughly. The distance from the teacher is steadier, but overstates it."""
+            own = outputs(shape, columns)
+            return (1 - _BY_DISTANCE) * (sums(own, truths) - taught) + _BY_DISTANCE * (sums(own, answers) - entropy)
 
         def ratio(judges: list[int], shape: Shape, columns: int) -> float:
             """The worst target's log loss or RMSE on some folds, over the teachers'."""
-            own, theirs = (each[judges].sum(axis=0) + 1e-9 for each in (losses(shape, columns), taught))
-            return float(((own / theirs) ** powers).max())
+            ratios = 1 + excesses(shape, columns)[judges].sum(axis=0) / (taught[judges].sum(axis=0) + _TINY)
+            return float((ratios.clip(0) ** [0.5 if each.is_continuous else 1 for each in data.targets]).max())
 
-        most = len(lessons[0].ranking)
-        fair = [_smallest(partial(ratio, [other for other in every if other != fold]), most) for fold in every]
-        shape, columns = _smallest(partial(ratio, [*every]), most)
-        last = Lesson.of(whole.ensemble, data, np.arange(len(data.truth)), seed)
-        student = last.teach(shape, columns, lambda _: progress(1.0))
+        # A linear teacher of few outputs is best copied as it is.
+        is_linear = not any(each.architecture.hidden for each in whole.ensemble.networks)
+        is_narrow = whole.out_of_fold.shape[1] <= _SHAPES[0].values + 1
+        shapes, most = _SHAPES[:1] if is_linear and is_narrow else _SHAPES, len(last.ranking)
+        fair = [_smallest(partial(ratio, [other for other in every if other != fold]), shapes, most) for fold in every]
+        shape, columns = _smallest(partial(ratio, [*every]), shapes, most)
+        student = last.teach(shape, columns, lambda _: progress(1.0), _POLISH)
         form = "network" if shape.units else "additive" if any(each.is_bent for each in student.inputs) else "linear"
         return replace(
             whole,
@@ -91,18 +112,28 @@ class Compact(Recipe):
         return inputs.positions(sources, cells)
 
 
-def _smallest(ratio: Callable[[Shape, int], float], most: int) -> tuple[Shape, int]:
-    """Return the first shape that is good enough on all the columns, and the fewest with which it still is.
+def _smallest(ratio: Callable[[Shape, int], float], shapes: Sequence[Shape], most: int) -> tuple[Shape, int]:
+    """Return the first shape that is good enough, or the next if that needs far fewer columns, and how many it needs.
 
     If no shape is, good enough means near the best of them.
     """
     allowed = 1 + _AIM
-    if not any(ratio(shape, most) <= allowed for shape in _SHAPES):
-        allowed = min(ratio(shape, most) for shape in _SHAPES) + _AIM / 2
-    shape = next((shape for shape in _SHAPES if ratio(shape, most) <= allowed), _SHAPES[0])
+    if not any(ratio(shape, most) <= allowed for shape in shapes):
+        allowed = max(allowed, min(ratio(shape, most) for shape in shapes) + _AIM / 2)
+    first = next((at for at, shape in enumerate(shapes) if ratio(shape, most) <= allowed), 0)
     # Of many columns, only some counts are tried, each about a fifth more than the last.
     counts = sorted({*np.geomspace(1, most, 4 * most.bit_length()).round().astype(int).tolist()})
-    return shape, counts[bisect_left(counts, True, hi=len(counts) - 1, key=lambda each: ratio(shape, each) <= allowed)]
+
+    def fewest(shape: Shape, limit: int) -> int:
+        return bisect_left(counts, True, hi=limit, key=lambda columns: ratio(shape, columns) <= allowed)
+
+    shape = shapes[first]
+    at = fewest(shape, len(counts) - 1)
+    far_fewer = bisect_right(counts, _FAR_FEWER * counts[at]) - 1
+    for larger in shapes[first + 1 : first + 2] if far_fewer >= 0 else ():
+        if ratio(larger, counts[far_fewer]) <= allowed:
+            shape, at = larger, fewest(larger, far_fewer)
+    return shape, counts[at]
 
 
 def _blind_to(fold: int, whole: Fit) -> Ensemble:
@@ -110,6 +141,6 @@ def _blind_to(fold: int, whole: Fit) -> Ensemble:
     return Ensemble(ensemble.networks[fold::folds], [folds * each for each in ensemble.blend_weights[fold::folds]])
 
 
-def _summed_losses(data: Dataset, rows: Integers, outputs: Floats) -> Floats:
-    losses = row_losses(data.targets, outputs, encode_all(data.targets, data.truth[rows]))
+def _summed_losses(data: Dataset, rows: Integers, outputs: Floats, wanted: Floats) -> Floats:
+    losses = row_losses(data.targets, outputs, wanted)
     return np.asarray(np.nansum(losses if data.weights is None else losses * data.weights[rows, None], axis=0))

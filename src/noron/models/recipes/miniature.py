@@ -9,6 +9,7 @@ from noron.models.columns.inputs import Input, places_by_column
 from noron.models.columns.targets import Target, by_target
 from noron.models.dataset import Dataset
 from noron.models.recipes.base import Ensemble, starting_biases
+from noron.models.recipes.bends import find_bends
 from noron.models.recipes.members import MemberKind, MemberTemplate, adam
 from noron.models.recipes.student import near
 from noron.models.validation.weighted import resampled
@@ -17,18 +18,21 @@ from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
 from noron.options import Progress
 
-_SAMPLES_A_ROW, _FEWEST_SAMPLES, _MOST_SAMPLES, _MOST_CELLS = 6, 3000, 24_000, 2**22
-_ROWS_TO_RANK, _MOST_COLUMNS = 400, 40
-_EPOCHS, _EPOCHS_A_UNIT, _RATE, _BATCH = 6, 2, 0.02, 48
+_SAMPLES_A_ROW, _FEWEST_SAMPLES, _MOST_SAMPLES, _MOST_CELLS = 4, 8000, 16_000, 2**22
+_ROWS_TO_RANK, _ROWS_FOR_BENDS, _MOST_COLUMNS = 400, 16, 40
+_EPOCHS, _EPOCHS_A_UNIT, _RATE, _BATCH = 8, 0.5, 0.03, 48
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Hidden ``units``, if any; the most ``values`` in an embedding; and the most ``knots`` of a number."""
+    """Hidden ``units``, if any, and the most ``values`` in an embedding.
+
+    A bend in a number's line must gain the loss of so many ``rows_a_bend``. By chance alone, one gains a row's or two.
+    """
 
     units: int
     values: int
-    knots: int
+    rows_a_bend: float
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,21 @@ class Miniature(Ensemble):
 
 @dataclass(frozen=True)
 class Lesson:
-    """A teacher's answers for real rows and synthetic ones, and the places of each column's inputs, best first."""
+    """A teacher's answers for real rows and synthetic ones, and what it shows to matter.
+
+    The ``ranking`` has the places of each column's inputs, the most useful first, and ``bends`` each input's.
+    """
 
     data: Dataset
     positions: Floats
     wanted: Floats
     ranking: list[list[int]]
+    bends: dict[int, dict[int, float]]
     seed: int
 
     @classmethod
-    def of(cls, teacher: Ensemble, data: Dataset, rows: Integers, seed: int) -> "Lesson":
+    def of(cls, teacher: Ensemble, data: Dataset, rows: Integers, losses: Floats, seed: int) -> "Lesson":
+        """Teach from some ``rows``. The teacher's mean ``losses`` on held-out ones say what detail is worth."""
         random = np.random.default_rng(seed)
         most = min(_MOST_SAMPLES, _MOST_CELLS // (len(data.inputs) + teacher.networks[0].outputs))
         count = max(_FEWEST_SAMPLES, min(_SAMPLES_A_ROW * len(rows), most))
@@ -77,26 +86,32 @@ class Lesson:
             shuffled[:, places] = others[:, places]
             return float((row_losses(data.targets, teacher.predict(shuffled), usual) - least).mean())
 
-        ranking = sorted(places_by_column(data.inputs).values(), key=influence, reverse=True)
-        return cls(data, positions, wanted, ranking[:_MOST_COLUMNS], seed)
+        ranking = sorted(places_by_column(data.inputs).values(), key=influence, reverse=True)[:_MOST_COLUMNS]
+        bends = {at: find_bends(teacher, data, at, real[:_ROWS_FOR_BENDS], losses) for each in ranking for at in each}
+        return cls(data, positions, wanted, ranking, bends, seed)
 
-    def teach(self, shape: Shape, columns: int, check: Progress) -> Miniature:
+    def teach(self, shape: Shape, columns: int, check: Progress, length: int = 1) -> Miniature:
         sources, random = self.data.inputs, np.random.default_rng(self.seed)
         places = sorted(place for column in self.ranking[:columns] for place in column)
-        student = Miniature([], [1.0], sources, places, [sources[place].thinned(shape.knots) for place in places])
+        least = shape.rows_a_bend / len(self.data.truth)
+        inputs = [sources[at].thinned(_worthwhile(self.bends[at], least)) for at in places]
+        student = Miniature([], [1.0], sources, places, inputs)
         heads = tuple(target.head for target in self.data.targets)
         freedom = sum(head.units - (head.transfer == "softmax") for head in heads)
-        values = shape.values if shape.units else min(max(freedom, 1), 2)
+        values = shape.values if shape.units else min(max(freedom, 1), shape.values)
         kind = MemberKind(
-            name="compact", hidden=(Layer(shape.units, "tansig"),) if shape.units else (), steps=3.0, start=0.5
+            name="compact", hidden=(Layer(shape.units, "poslin"),) if shape.units else (), steps=3.0, start=0.5
         )
         # A line needs only one value, whatever follows it.
-        sizes = [1 if each.is_continuous and not each.is_bent else values for each in student.inputs]
+        sizes = [
+            1 if each.is_continuous and not (each.is_bent or each.had_blanks) else values for each in student.inputs
+        ]
         template = MemberTemplate.of(kind, student.inputs, heads, sizes)
         network = template.started(starting_biases(heads, self.wanted), random)
         positions = student.narrowed(self.positions)
-        monitor = Monitor(network, Stops(epochs=_EPOCHS + _EPOCHS_A_UNIT * shape.units), progress=check)
-        trainer = adam(rate=_RATE, batch=_BATCH, decay=0.0, embedding_rate=2.0)
+        epochs = length * (_EPOCHS + round(_EPOCHS_A_UNIT * shape.units))
+        monitor = Monitor(network, Stops(epochs=epochs), progress=check)
+        trainer = adam(rate=_RATE if shape.units else 4 * _RATE, batch=_BATCH, decay=0.0, embedding_rate=2.0)
         trainer.run(monitor, network.samples(positions, self.wanted), None, random)
         student.networks.append(_with_usual_gaps(network.without_bases(), student.inputs, positions))
         return student
@@ -111,6 +126,12 @@ def row_losses(targets: list[Target], outputs: Floats, wanted: Floats) -> Floats
         terms = np.square(own - right) if target.is_continuous else -right * np.log(own.clip(1e-7))
         losses.append(terms.sum(axis=1))
     return np.column_stack(losses)
+
+
+def _worthwhile(bends: dict[int, float], least: float) -> list[int]:
+    """Keep the bends up to the last that gains enough, since those before it may have prepared for it."""
+    count = max((rank for rank, gain in enumerate(bends.values(), start=1) if gain >= least), default=0)
+    return [*bends][:count]
 
 
 def _moved(positions: Floats, source: Input, thinner: Input) -> Floats:
