@@ -178,7 +178,7 @@ def _without_small_groups(effect: pl.DataFrame, model: TableModel, column: str) 
     """Drop the values that too few people had. Of a curve, drop the thin ends, which show those people's outcomes."""
     known = model.description
     place = [*map(name_key, known.columns)].index(name_key(str(column)))
-    source, crowded = main_inputs(known.inputs)[place], known.population.habits[place].crowded
+    source, crowded = main_inputs(known.inputs)[place].unthinned, known.population.habits[place].crowded
     if source.range_edges:
         low, high = np.interp(crowded or [0, source.rows], range(source.rows - 1), source.table_knots)
         low, high = np.floor([low, high]) if source.style.kind == "date" else (low, high)

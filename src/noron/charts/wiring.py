@@ -74,6 +74,9 @@ def _pull(source: Input, table: Floats, weights: Floats) -> Floats:
     For an embedding that is a straight line, this is the weight that the standardised column would have.
     """
     shares = np.divide(source.shares, sum(source.shares) or 1.0)
+    if source.unthinned is not source:
+        places = np.interp(source.grid, source.table_knots, range(source.blank))
+        table = np.column_stack([np.interp(places, range(len(table)), values) for values in table.T])
     added = table[: len(shares)] @ weights
     added = added - shares @ added
     rising = (shares * np.arange(len(shares))) @ added >= 0

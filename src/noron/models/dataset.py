@@ -92,6 +92,12 @@ class Dataset:
     def cells(self) -> Cells:
         return [*map(self.read, range(len(self.inputs)))]
 
+    def unthinned(self) -> "Dataset":
+        whole = [each.unthinned for each in self.inputs]
+        if whole == self.inputs:
+            return self
+        return replace(self, inputs=whole, positions=inputs.positions(whole, map(self.read, range(len(whole)))))
+
     def only(self, rows: Flags | Integers) -> "Dataset":
         arrays = self.positions[rows], self.truth[rows], self.groups[rows]
         weights = of_rows(self.weights, rows)

@@ -256,6 +256,7 @@ def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossVal
     method, curves = _account(fits)
     used: list[Input | Target] = [*spec.inputs, *spec.targets]
     who, shown = roles.who, roles.people(table, or_perhaps=True)[spec.rows.to_numpy()]
+    detailed = data.unthinned()
     doubted = who.name if who and not who.is_sure else None
     return Description(
         rows=len(data.truth),
@@ -268,7 +269,7 @@ def _describe(spec: TrainingSpec, data: Dataset, distinct: int, result: CrossVal
         scores=[each.scores for each in held_out],
         aggregates=[each.target.aggregate(each.truth, each.answers, each.groups) for each in held_out],
         fingerprint=Fingerprint.of(spec.inputs, data.positions[answered], data.truth[answered], distinct=distinct),
-        population=Population.of(spec.inputs, data.positions, data.truth, shown, doubted),
+        population=Population.of(detailed.inputs, detailed.positions, data.truth, shown, doubted),
         split=result.words,
         time=data.time,
         who=who.name if who else None,

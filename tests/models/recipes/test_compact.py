@@ -75,6 +75,17 @@ def test_a_blank_that_training_never_had_gives_the_average_answer(model, column)
     assert blank == pytest.approx(model.predict(others)["y_predicted"].mean(), abs=0.1)
 
 
+def test_a_straight_line_hides_the_same_thin_ends_as_all_the_knots_would():
+    random = np.random.default_rng(0)
+    x = np.append(random.normal(size=298), [9, 10]).round(2)
+    rows = pl.DataFrame({"x": x, "y": x + random.normal(size=300)})
+    small, default = (noron.train(rows, "y", compact=each).description for each in (True, False))
+    assert len(small.inputs[0].table_knots) < 5
+    low, high = small.population.habits[0].crowded
+    ends = [default.inputs[0].table_knots[row] for row in default.population.habits[0].crowded]
+    assert [small.inputs[0].knots[low], small.inputs[0].knots[high]] == ends
+
+
 def test_an_interaction_gets_a_hidden_layer():
     a, b, idle, noise = np.random.default_rng(0).normal(size=(4, 500)).round(2)
     rows = pl.DataFrame({"a": a, "b": b, "idle": idle, "y": np.where(a * b > 0.3 * noise, "same", "other")})

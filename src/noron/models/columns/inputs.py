@@ -67,6 +67,11 @@ class Input:
         return self
 
     @property
+    def unthinned(self) -> "Input":
+        """It with a row for every cell of its ``grid``. People are counted by those rows."""
+        return self
+
+    @property
     def is_bent(self) -> bool:
         """Whether it is continuous, and its embedding can be other than a straight line."""
         return len(self.table_knots) > 2

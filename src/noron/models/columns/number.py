@@ -161,6 +161,10 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     def thinned(self, bends: list[int]) -> Input:
         return msgspec.structs.replace(self, bends=np.unique(self.grid[[0, *bends, -1]]).tolist(), reach=0.0)
 
+    @property
+    def unthinned(self) -> Input:
+        return msgspec.structs.replace(self, bends=[]) if self.bends else self
+
     def basis(self, steps: float, spikes: float) -> Basis | None:
         shares, grid = np.array(self.shares), np.array(self.bends or self.knots)
         if self.bends:

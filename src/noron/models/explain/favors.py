@@ -66,7 +66,7 @@ def _listed(subject: Subject) -> list[tuple[str, Setting]]:
         (label, setting)
         for place, source in enumerate(subject.columns)
         for label, setting in ranges_of(subject, place)
-        if round(source.positions(setting.cells)[0]) not in small[source.name]
+        if round(source.unthinned.positions(setting.cells)[0]) not in small[source.name]
     ]
 
 

@@ -36,7 +36,7 @@ _SHAPES = (
     Shape(24, 3, 0),
 )  # The smallest first.
 _FAR_FEWER, _BY_DISTANCE = 0.6, 0.3
-_POLISH = 4  # The saved network trains so many times as long as those that are tried.
+_POLISH = 3  # The saved network has so many times the samples, and the epochs, of those that are tried.
 _USUAL_TRIALS, _TINY = 6, 1e-6
 
 
@@ -62,12 +62,12 @@ class Compact(Recipe):
         taught, entropy = sums(answers, truths), sums(answers, answers)
         usual = taught.sum(axis=0) / sum(map(len, folds)) + _TINY
 
-        def lesson(teacher: Ensemble, held_out: Integers) -> Lesson:
+        def lesson(teacher: Ensemble, held_out: Integers, effort: int = 1) -> Lesson:
             progress(0.5)
-            return Lesson.of(teacher, data, np.delete(np.arange(len(data.truth)), held_out), usual, seed)
+            return Lesson.of(teacher, data, np.delete(np.arange(len(data.truth)), held_out), usual, seed, effort)
 
         lessons = [lesson(_blind_to(fold, whole), folds[fold]) for fold in every]
-        last = lesson(whole.ensemble, folds[0][:0])
+        last = lesson(whole.ensemble, folds[0][:0], _POLISH)
 
         @cache
         def outputs(shape: Shape, columns: int) -> list[Floats]:
@@ -115,11 +115,14 @@ class Compact(Recipe):
 def _smallest(ratio: Callable[[Shape, int], float], shapes: Sequence[Shape], most: int) -> tuple[Shape, int]:
     """Return the first shape that is good enough, or the next if that needs far fewer columns, and how many it needs.
 
-    If no shape is, good enough means near the best of them.
+    If no shape is, good enough means near the best of them. The largest counts only if it does clearly better.
     """
     allowed = 1 + _AIM
+    *smaller, largest = shapes
+    if any(ratio(each, most) <= allowed or ratio(each, most) <= ratio(largest, most) + TOLERANCE for each in smaller):
+        shapes = smaller
     if not any(ratio(shape, most) <= allowed for shape in shapes):
-        allowed = max(allowed, min(ratio(shape, most) for shape in shapes) + _AIM / 2)
+        allowed = min(ratio(shape, most) for shape in shapes) + _AIM / 2
     first = next((at for at, shape in enumerate(shapes) if ratio(shape, most) <= allowed), 0)
     # Of many columns, only some counts are tried, each about a fifth more than the last.
     counts = sorted({*np.geomspace(1, most, 4 * most.bit_length()).round().astype(int).tolist()})

@@ -66,11 +66,11 @@ class Lesson:
     seed: int
 
     @classmethod
-    def of(cls, teacher: Ensemble, data: Dataset, rows: Integers, losses: Floats, seed: int) -> "Lesson":
+    def of(cls, teacher: Ensemble, data: Dataset, rows: Integers, losses: Floats, seed: int, effort: int) -> "Lesson":
         """Teach from some ``rows``. The teacher's mean ``losses`` on held-out ones say what detail is worth."""
         random = np.random.default_rng(seed)
-        most = min(_MOST_SAMPLES, _MOST_CELLS // (len(data.inputs) + teacher.networks[0].outputs))
-        count = max(_FEWEST_SAMPLES, min(_SAMPLES_A_ROW * len(rows), most))
+        room = max(2 * _ROWS_TO_RANK, _MOST_CELLS // (len(data.inputs) + teacher.networks[0].outputs))
+        count = min(effort * int(np.clip(_SAMPLES_A_ROW * len(rows), _FEWEST_SAMPLES, _MOST_SAMPLES)), room)
         rows = rows if data.weights is None else rows[resampled(data.weights[rows])]
         real = data.positions[np.resize(random.permutation(rows), count // 2)]
         positions = np.vstack([real, near(data.inputs, real, count // 2, random)])

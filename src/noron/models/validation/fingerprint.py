@@ -54,7 +54,7 @@ class Fingerprint:
     def of(cls, inputs: list[Input], positions: Floats, truth: Floats, *, distinct: int) -> "Fingerprint":
         """``distinct`` is the number of different rows among the ``positions``."""
         for grain in _GRAINS:
-            grains = [grain if each.is_continuous and len(each.shares) > 1 / _GRAINS[0] else 1.0 for each in inputs]
+            grains = [grain if _falls_between_knots(each) else 1.0 for each in inputs]
             hashes = hash_rows(positions, np.array(grains))
             counts = np.unique(hashes, return_counts=True)[1]
             if len(counts) >= 0.99 * distinct:
@@ -93,6 +93,10 @@ class Fingerprint:
 
     def _bits(self) -> Flags:
         return np.unpackbits(np.frombuffer(self.marks, np.uint8)).astype(bool)
+
+
+def _falls_between_knots(source: Input) -> bool:
+    return source.is_continuous and (len(source.shares) > 1 / _GRAINS[0] or source.blank < len(source.shares))
 
 
 def _total(hashes: Hashes, truth: Floats) -> int:
