@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from noron.estimators.mlp_regressor import MLPRegressor
     from noron.estimators.perceptron import Perceptron
     from noron.estimators.table import TableClassifier, TableRegressor
+    from noron.export.code.c import to_c
+    from noron.export.code.formula import to_formula
+    from noron.export.code.python import to_python
     from noron.export.excel import to_excel
     from noron.export.onnx import to_onnx
     from noron.export.sql import to_sql
@@ -73,8 +76,11 @@ __all__ = [
     "read_digits",
     "read_form",
     "read_table",
+    "to_c",
     "to_excel",
+    "to_formula",
     "to_onnx",
+    "to_python",
     "to_sql",
     "train",
     "train_digits",
@@ -112,7 +118,10 @@ _HOMES = {
     "read_form": "digits.forms.reader",
     "read_table": "tables",
     "to_excel": "export.excel",
+    "to_c": "export.code.c",
+    "to_formula": "export.code.formula",
     "to_onnx": "export.onnx",
+    "to_python": "export.code.python",
     "to_sql": "export.sql",
     "train": "models.train",
     "train_digits": "digits.train.workflow",

@@ -27,3 +27,15 @@ def test_a_missing_option_is_named(run):
     assert "-o" in run("export m.noron --to onnx").err
     assert "--table" in run("export m.noron --to sql --dialect sqlite").err
     assert run("export m.noron --to sql --dialect oracle --table t").status == 2
+
+
+def test_code_and_equations_are_printed_or_written_with_their_own_options(run, folder):
+    model = noron.train("old.csv", "Result", hidden=2, epochs=5)
+    model.save("s.noron")
+
+    assert run("export s.noron --to python") == (0, noron.to_python(model), "")
+    assert json.loads(run("export s.noron --to c --name net --json").out)["c"] == noron.to_c(model, name="net")
+    assert run("export s.noron --to formula --gaps").out == noron.to_formula(model, gaps=True)
+    assert run("export s.noron --to formula -o s.tex").status == 0
+    assert (folder / "s.tex").read_text(encoding="utf-8") == noron.to_formula(model, latex=True)
+    assert "Only --to formula takes --latex" in run("export s.noron --to c --latex").err

@@ -20,12 +20,16 @@ class Form(NamedTuple):
 
     what: str
     is_text: bool
+    options: tuple[str, ...] = ()
 
 
 FORMS = {
-    "sql": Form("the query", is_text=True),
+    "sql": Form("the query", is_text=True, options=("dialect", "table")),
     "onnx": Form("the ONNX model", is_text=False),
     "excel": Form("the workbook", is_text=False),
+    "python": Form("the Python file", is_text=True),
+    "c": Form("the C header", is_text=True, options=("name",)),
+    "formula": Form("the equations", is_text=True, options=("latex", "gaps")),
 }
 FormName = StrEnum("FormName", list(FORMS))  # type: ignore[misc]
 
@@ -38,6 +42,9 @@ def export(
         DialectName | None, typer.Option(help="For SQL: sqlite, postgresql, mysql, tsql or duckdb.", metavar="NAME")
     ] = None,
     table: Annotated[str | None, typer.Option(help="For SQL: the table or view to score.", metavar="NAME")] = None,
+    name: Annotated[str | None, typer.Option(help="For C: what the header's names start with.", metavar="WORD")] = None,
+    latex: Annotated[bool, typer.Option("--latex", help="For a formula: write LaTeX, as -o FILE.tex does.")] = False,
+    gaps: Annotated[bool, typer.Option("--gaps", help="For a formula: cover blanks that training never had.")] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file. Without it, text is printed.", metavar="FILE")
     ] = None,
@@ -51,10 +58,14 @@ def export(
     form, write, text = FORMS[to], getattr(noron, f"to_{to}"), None
     if to == "sql" and (not dialect or table is None):
         raise NoronError("cli.sql-options")
-    if to != "sql" and (dialect or table is not None):
-        raise NoronError("cli.only-for-form", options="--dialect, --table", form="sql")
+    latex = latex or (to == "formula" and output is not None and output.suffix.lower() == ".tex")
+    options = {"dialect": dialect, "table": table, "name": name, "latex": latex or None, "gaps": gaps or None}
+    given = {option: value for option, value in options.items() if value is not None}
+    for owner, other in FORMS.items():
+        if owner != to and (stray := [f"--{option}" for option in other.options if option in given]):
+            raise NoronError("cli.only-for-form", options=", ".join(stray), form=owner)
     if form.is_text:
-        text = write(open_model(model, store), **({"table": table, "dialect": dialect} if to == "sql" else {}))
+        text = write(open_model(model, store), **given)
     elif output:
         write(open_model(model, store), output, force=force)
     else:

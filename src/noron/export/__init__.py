@@ -1,1 +1,1 @@
-"""A model for use without Python. ``plan`` and ``formulas`` say what it computes; ``sql`` and ``onnx`` render that."""
+"""A model for use without Python. ``plan`` and ``formulas`` say what it computes; the folders render that."""

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from noron.errors import NoronError, install
+from noron.export.estimators import is_mlp
 from noron.export.plan import plan_of
 from noron.files import PathLike, check_output, replacing
 
@@ -26,6 +27,6 @@ def to_onnx(model: Any, path: PathLike, *, force: bool = False) -> None:
     from noron.export.onnx.tables import table_graph
 
     check_output(path, force=force)
-    graph = estimator_graph(model) if hasattr(model, "_network") else table_graph(plan_of(model))
+    graph = estimator_graph(model) if is_mlp(model) else table_graph(plan_of(model))
     with replacing(path) as file:
         file.write(graph.model().SerializeToString())

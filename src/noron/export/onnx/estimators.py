@@ -1,10 +1,11 @@
-"""The graph of a fitted ``MLPClassifier`` or ``MLPRegressor``, which are known here only by their attributes."""
+"""The graph of a fitted ``MLPClassifier`` or ``MLPRegressor``."""
 
 from typing import Any
 
 import numpy as np
 
-from noron.export.formulas import as_probabilities, respond
+from noron.export.estimators import decided
+from noron.export.formulas import respond
 from noron.export.onnx.graph import Graph, Tensor
 from noron.export.plan import layers_of
 from noron.networks.architecture import TRANSFERS
@@ -25,14 +26,10 @@ def estimator_graph(estimator: Any) -> Graph:
         graph.output("predicted", outputs.name, dtype, *[head.units] * (head.units > 1))
         return graph
 
-    is_on, classes = (0.5 - outputs).below(0), np.array(estimator.classes_.tolist())
+    (chosen, chances), classes = decided(estimator, outputs), np.array(estimator.classes_.tolist())
     if estimator._multilabel:
-        graph.output("predicted", is_on.name, np.int64, head.units)
+        graph.output("predicted", chosen.name, np.int64, head.units)
     else:
-        chosen = outputs.reduce("ArgMax") if head.units > 1 else is_on
-        graph.output("predicted", graph.label(classes, chosen.clip(0, len(classes) - 1)), classes.dtype)
-    if estimator.output_activation not in (None, "softmax"):
-        outputs = as_probabilities(outputs, exclusive=head.units > 1 and not estimator._multilabel)
-    chances = outputs if head.units > 1 else (1 - outputs).beside(outputs)
+        graph.output("predicted", graph.label(classes, chosen), classes.dtype)
     graph.output("probabilities", chances.name, dtype, chances.width)
     return graph
