@@ -102,7 +102,6 @@ def test_the_search_finds_what_was_planted():
 @pytest.mark.parametrize("terms", [1, 6])
 @pytest.mark.parametrize("recipe", range(len(RECIPES)))
 def test_no_secret_is_in_anything_made_from_a_model(recipe, terms, tmp_path):
-    pytest.importorskip("onnx")
     table = planted(10 * recipe + terms, terms)
     model = noron.train(table.frame, ["Result", "Fee"], **RECIPES[recipe])
     assert {"Income", "Health", "Mark"} <= {*model.description.columns}

@@ -18,7 +18,6 @@ _EXTRAS = {
     "dask": "dask[distributed]",
     "mysql": "pymysql",
     "ocr": "rapidocr onnxruntime",
-    "onnx": "onnx",
     "postgresql": "psycopg[binary]",
     "sqlserver": "pymssql",
 }

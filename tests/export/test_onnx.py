@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import onnx
 import polars as pl
@@ -128,12 +126,9 @@ def test_a_network_trained_in_float32_runs_in_it(tmp_path):
     assert onnx.TensorProto.DOUBLE not in types
 
 
-def test_mistakes_are_named(small, tmp_path, monkeypatch):
+def test_mistakes_are_named(tmp_path):
     with pytest.raises(ValueError, match="not fitted"):
         noron.to_onnx(noron.MLPRegressor(), tmp_path / "m.onnx")
     with pytest.raises(noron.NoronError, match="Perceptron cannot"):
         noron.to_onnx(noron.Perceptron(), tmp_path / "m.onnx")
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(noron.NoronError, match=r"pip install .\.\[onnx\]"):
-        noron.to_onnx(small, tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())

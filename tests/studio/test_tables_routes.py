@@ -3,6 +3,7 @@ import io
 import sqlite3
 from contextlib import closing
 
+import onnx
 import openpyxl
 import polars as pl
 import pytest
@@ -119,7 +120,6 @@ def test_exported_sql_runs_on_the_named_table(api, download, model):
 
 
 def test_the_report_and_onnx_are_downloaded(download, model):
-    onnx = pytest.importorskip("onnx")
     graph = onnx.load_from_string(download(f"tables/models/{model}/download/onnx")).graph
 
     assert "Result_predicted" in [output.name for output in graph.output]

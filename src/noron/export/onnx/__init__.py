@@ -1,10 +1,10 @@
 """A table model or an MLP estimator as an ONNX file."""
 
-from importlib.util import find_spec
 from typing import Any
 
-from noron.errors import NoronError, install
 from noron.export.estimators import is_mlp
+from noron.export.onnx.estimators import estimator_graph
+from noron.export.onnx.tables import table_graph
 from noron.export.plan import plan_of
 from noron.files import PathLike, check_output, replacing
 
@@ -21,11 +21,6 @@ def to_onnx(model: Any, path: PathLike, *, force: bool = False) -> None:
     --------
     >>> noron.to_onnx(model, "model.onnx")
     """
-    if not find_spec("onnx"):
-        raise NoronError("export.needs-onnx", advice=install("onnx"))
-    from noron.export.onnx.estimators import estimator_graph
-    from noron.export.onnx.tables import table_graph
-
     check_output(path, force=force)
     graph = estimator_graph(model) if is_mlp(model) else table_graph(plan_of(model))
     with replacing(path) as file:
