@@ -19,12 +19,20 @@ from dmx import students
 from harness import describe_setup, print_table, timed
 
 ROWS, COLUMN, TOLERANCE = 1000, "result_probability_Pass", 1e-5
-MODELS = {"the default committee": {}, "one network of 32 units": {"hidden": 32}}
+MODELS = {"two units": {"hidden": 2}, "compact": {"compact": True}, "the default": {}}
+
+
+def ten_columns(rows: int, seed: int) -> pl.DataFrame:
+    """Return students with five marks more, each of which says a little about the result."""
+    frame, rng = students(rows, seed).drop("id"), np.random.default_rng(seed + 10)
+    passed = (frame["result"] == "Pass").to_numpy()
+    return frame.with_columns(**{f"mark{n}": rng.normal(5 + passed, 1.5).round(1) for n in range(5)})
 
 
 def in_sql(connection, dialect: str, model: noron.TableModel, rows: pl.DataFrame) -> Callable[[], np.ndarray]:
-    connection.execute("CREATE TABLE intake (shift TEXT, town TEXT, absences INT, entry DOUBLE, hours DOUBLE)")
-    connection.executemany("INSERT INTO intake VALUES (?, ?, ?, ?, ?)", rows.rows())
+    columns = [f"{name} {'DOUBLE' if dtype.is_numeric() else 'TEXT'}" for name, dtype in rows.schema.items()]
+    connection.execute(f"CREATE TABLE intake ({', '.join(columns)})")
+    connection.executemany(f"INSERT INTO intake VALUES ({', '.join('?' * rows.width)})", rows.rows())
     query = noron.to_sql(model, table="intake", dialect=dialect)
 
     def run() -> np.ndarray:
@@ -39,7 +47,7 @@ def in_onnx(model: noron.TableModel, rows: pl.DataFrame) -> Callable[[], np.ndar
     with TemporaryDirectory() as folder:
         noron.to_onnx(model, path := Path(folder, "model.onnx"))
         session = onnxruntime.InferenceSession(path.read_bytes())
-    feeds = {cells.name: cells.to_numpy() for cells in rows.cast({"absences": pl.Float64})}
+    feeds = {entry.name: rows.cast({"absences": pl.Float64})[entry.name].to_numpy() for entry in session.get_inputs()}
     return lambda: session.run([COLUMN], feeds)[0]
 
 
@@ -59,12 +67,14 @@ def compare(model: noron.TableModel, rows: pl.DataFrame) -> list[float]:
 
 def main() -> None:
     print(describe_setup(["noron", "onnxruntime", "duckdb"]), end="\n\n")
-    past, rows = students(2000, 0), students(ROWS, 1).drop("id", "result")
-    lines = [
-        [name, *(f"{1000 * seconds:,.0f}" for seconds in compare(noron.train(past, "result", **options), rows))]
-        for name, options in MODELS.items()
-    ]
-    print_table([f"{ROWS:,} rows, ms", "predict", "onnxruntime", "DuckDB", "SQLite"], lines)
+    past, rows, lines = ten_columns(2000, 0), ten_columns(ROWS, 1).drop("result"), []
+    for name, options in MODELS.items():
+        model = noron.train(past, "result", **options)
+        times = (f"{1000 * seconds / ROWS:.3f}" for seconds in compare(model, rows))
+        lengths = (f"{len(noron.to_sql(model, table='intake', text_columns=text)):,}" for text in (False, True))
+        lines.append([name, str(len(model.description.columns)), *times, *lengths])
+    engines = ["ms a row: predict", "onnxruntime", "DuckDB", "SQLite"]
+    print_table(["", "columns", *engines, "characters of SQL", "with text columns"], lines)
 
 
 if __name__ == "__main__":

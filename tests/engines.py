@@ -68,9 +68,9 @@ class Database:
         names, rows = [column[0] for column in self.cursor.description], self.cursor.fetchall()
         return {name: [row[place] for row in rows] for place, name in enumerate(names)}
 
-    def score(self, model, frame, *, table="intake", types=None):
+    def score(self, model, frame, *, table="intake", types=None, **options):
         self.store(table, frame, types)
-        return self.fetch(noron.to_sql(model, table=table, dialect=self.dialect))
+        return self.fetch(noron.to_sql(model, table=table, dialect=self.dialect, **options))
 
 
 def run_onnx(path, feeds):

@@ -14,7 +14,7 @@ from noron.export.sql.dialects import DIALECTS
 FUNCTIONS = {
     *("ABS", "CAST", "COALESCE", "CONVERT", "DATEADD", "DATETIME2", "EXP", "FLOOR", "HASHBYTES", "LOG", "LOWER", "MAX"),
     *("NCHAR", "NVARCHAR", "REPLACE", "RIGHT", "ROW_NUMBER", "STRING_AGG", "STRING_ESCAPE", "SUBSTRING", "SUM"),
-    *("SQRT", "TRIM", "TRY_CAST"),
+    *("NULLIF", "SQRT", "TRIM", "TRY_CAST"),
 }
 
 
@@ -23,9 +23,9 @@ def parses(sql):
     return subprocess.run([maxdop, "--parser-version", "2017"], input=sql.encode(), capture_output=True).returncode == 0
 
 
-def test_tsql_parses_and_calls_only_functions_that_sql_server_has(committee, microsoft):
+def test_tsql_parses_and_calls_only_functions_that_sql_server_has(committee, microsoft, small):
     assert not parses("SELECT 1 FROM t LIMIT 1 OFFSET 0")
-    for model in committee, microsoft[0]:
+    for model in committee, microsoft[0], small:
         sql = noron.to_sql(model, table="dbo.[a]]'b]", dialect="tsql")
         code = re.sub(r"'(?:[^']|'')*'|\[(?:[^\]]|\]\])*\]", "", sql)
 

@@ -24,7 +24,7 @@ class Form(NamedTuple):
 
 
 FORMS = {
-    "sql": Form("the query", is_text=True, options=("dialect", "table")),
+    "sql": Form("the query", is_text=True, options=("dialect", "table", "text_columns")),
     "onnx": Form("the ONNX model", is_text=False),
     "excel": Form("the workbook", is_text=False),
     "python": Form("the Python file", is_text=True),
@@ -42,6 +42,9 @@ def export(
         DialectName | None, typer.Option(help="For SQL: sqlite, postgresql, mysql, tsql or duckdb.", metavar="NAME")
     ] = None,
     table: Annotated[str | None, typer.Option(help="For SQL: the table or view to score.", metavar="NAME")] = None,
+    text_columns: Annotated[
+        bool, typer.Option("--text-columns", help="For SQL: the table holds numbers or dates as text.")
+    ] = False,
     name: Annotated[str | None, typer.Option(help="For C: what the header's names start with.", metavar="WORD")] = None,
     latex: Annotated[bool, typer.Option("--latex", help="For a formula: write LaTeX, as -o FILE.tex does.")] = False,
     gaps: Annotated[bool, typer.Option("--gaps", help="For a formula: cover blanks that training never had.")] = False,
@@ -60,9 +63,10 @@ def export(
         raise NoronError("cli.sql-options")
     latex = latex or (to == "formula" and output is not None and output.suffix.lower() == ".tex")
     options = {"dialect": dialect, "table": table, "name": name, "latex": latex or None, "gaps": gaps or None}
+    options["text_columns"] = text_columns or None
     given = {option: value for option, value in options.items() if value is not None}
     for owner, other in FORMS.items():
-        if owner != to and (stray := [f"--{option}" for option in other.options if option in given]):
+        if owner != to and (stray := [f"--{option}".replace("_", "-") for option in other.options if option in given]):
             raise NoronError("cli.only-for-form", options=", ".join(stray), form=owner)
     if form.is_text:
         text = write(open_model(model, store), **given)

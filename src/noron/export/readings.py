@@ -54,6 +54,7 @@ class CellParser:
     gap: str | None = None
     spellings: Spellings | None = None
     scale: Scale | None = None
+    is_plain: bool = False
 
     @property
     def kind(self) -> Literal["words", "date", "number"]:
@@ -73,7 +74,7 @@ def parser_for(source: Input, reading: CellParser) -> CellParser:
 
 @parser_for.register
 def _number(source: NumberInput, reading: CellParser) -> CellParser:
-    return replace(reading, scale=source.scale)
+    return replace(reading, scale=source.scale, is_plain=source.is_plain)
 
 
 @parser_for.register

@@ -1,21 +1,25 @@
 """A table model as one SQL query."""
 
+from collections.abc import Collection, Mapping
+
 from noron.errors import NoronError
 from noron.export.answers import Answer, answers, weighted
 from noron.export.formulas import SECONDS_A_DAY
-from noron.export.plan import ExportPlan, plan_of
-from noron.export.sql.cells import find_places, number_rows, read_cells, write_notes
+from noron.export.plan import ExportPlan, Role, plan_of
+from noron.export.sql.arithmetic import blends_of, is_small
+from noron.export.sql.cells import RowSource, find_places, number_rows, read_cells, write_notes
 from noron.export.sql.dialects import DIALECTS, Dialect, double
 from noron.export.sql.names import fitted_names, quoted_table
 from noron.export.sql.networks import run_members
 from noron.export.sql.query import Columns, Query, StepScope, choice
+from noron.export.sql.side_by_side import needs_parser, notes_in_place, read_in_place
 from noron.messages import suggest
 from noron.models import TableModel
 from noron.models.columns.quantity import CALENDAR
 from noron.models.predicting import NOTES_COLUMN
 
 
-def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
+def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite", text_columns: bool = False) -> str:
     """Return one SELECT statement that gives a table's own columns, then those that ``model.predict`` adds.
 
     Parameters
@@ -25,6 +29,9 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
         full stop in double quotes.
     dialect
         "sqlite", "postgresql", "mysql" (MariaDB too), "tsql" or "duckdb".
+    text_columns
+        Say that the table holds numbers or dates as text, such as ``1,234.5`` or ``31/01/2024``. Otherwise a small
+        model's query reads such text only in the columns that had it in training, and names it in the notes elsewhere.
 
     Examples
     --------
@@ -41,18 +48,48 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite") -> str:
     query = Query(language, prefix)
 
     rows = number_rows(query, source, plan.readings)
+    if is_small(plan):
+        step, columns = _written_out(query, plan, rows, text_columns=text_columns)
+    else:
+        step, columns = _by_joins(query, plan, rows)
+
+    names = fitted_names(language, [*columns, NOTES_COLUMN])
+    chosen = ",\n  ".join([rows.own, *(f"s.a{place} AS {name}" for place, name in enumerate(names))])
+    last = f"SELECT {chosen}\nFROM {rows.source}\nLEFT JOIN {step} s ON s.{rows.tag} = {rows.match}{rows.order}"
+    return query.statement(last)
+
+
+def _written_out(query: Query, plan: ExportPlan, rows: RowSource, *, text_columns: bool) -> tuple[str, list[str]]:
+    """Return a small model's step of results, and the names of its predictions."""
+    dialect, readings, scope = query.dialect, plan.readings, StepScope(query)
+    parsed = {col for col, each in enumerate(readings) if needs_parser(dialect, each, text_columns=text_columns)}
+    step = read_in_place(query, rows.step, readings, parsed, rows.tag)
+    joined = set(query.steps) if parsed else set()
+    read = {f"x{col}": f"x{col}" for col in range(len(readings))}
+    step = query.select(
+        "inputs", {"notes": notes_in_place(query, readings)}, step, carrying=", ".join([rows.tag, *read])
+    )
+    blends = blends_of(scope, plan)
+    names = {key: [f"{key[0]}{key[1]}_{unit}" for unit in range(blend.width)] for key, blend in blends.items()}
+    sums = {name: each for key in blends for name, each in zip(names[key], blends[key].expressions, strict=True)}
+    step = query.select("blend", sums, scope.close("network", step, len(read)), carrying=f"{rows.tag}, notes")
+    step, columns = _answers(query, plan, step, names)
+    query.scanned = set(query.steps) - joined
+    return query.select("results", _results(columns), step, carrying=rows.tag), [*columns]
+
+
+def _by_joins(query: Query, plan: ExportPlan, rows: RowSource) -> tuple[str, list[str]]:
+    """The same for a large model. Beside its weights, the code that reads any cell is short, so all columns get it."""
     cells = read_cells(query, rows.step, plan.readings)
     notes = write_notes(query, cells, plan.readings)
     nets = run_members(query, plan, find_places(query, cells, plan.features))
     step, columns = _predictions(query, plan, nets, cells)
-    results = {f"a{place}": value for place, value in enumerate([*columns.values(), "notes"])}
-    joined = f"{rows.step} r {language.join} {step} s ON s.id = r.id LEFT JOIN {notes} n ON n.id = r.id"
-    step = query.select("results", results, joined, carrying=f"r.{rows.tag}")
+    joined = f"{rows.step} r {query.dialect.join} {step} s ON s.id = r.id LEFT JOIN {notes} n ON n.id = r.id"
+    return query.select("results", _results(columns), joined, carrying=f"r.{rows.tag}"), [*columns]
 
-    names = fitted_names(language, [*columns, NOTES_COLUMN])
-    chosen = ",\n  ".join([rows.own, *(f"s.{column} AS {name}" for column, name in zip(results, names, strict=True))])
-    last = f"SELECT {chosen}\nFROM {rows.source}\nLEFT JOIN {step} s ON s.{rows.tag} = {rows.match}{rows.order}"
-    return query.statement(last)
+
+def _results(columns: dict[str, str]) -> dict[str, str]:
+    return {f"a{place}": value for place, value in enumerate([*columns.values(), "notes"])}
 
 
 def _predictions(query: Query, plan: ExportPlan, nets: str, cells: str) -> tuple[str, dict[str, str]]:
@@ -71,11 +108,17 @@ def _predictions(query: Query, plan: ExportPlan, nets: str, cells: str) -> tuple
         joined = f"{step} s {query.dialect.join} {totals} t ON t.id = s.id"
         step = query.select("anchored", {name: f"t.{name}" for name in read}, joined, carrying="s.*")
         terms |= {key: {name: name} for key, name in zip(plan.sums, read, strict=True)}
+    return _answers(query, plan, step, terms)
 
+
+def _answers(
+    query: Query, plan: ExportPlan, step: str, terms: Mapping[tuple[Role, int], Collection[str]]
+) -> tuple[str, dict[str, str]]:
+    """Go on from a ``step`` in which ``terms`` names each blend's columns."""
     scope = StepScope(query)
     blends = {key: scope.of(*own) for key, own in terms.items()}
     columns = {answer.name: _shown(query.dialect, answer) for answer in answers(plan, blends)}
-    return scope.close("answers", step, len(sums)), columns
+    return scope.close("answers", step, sum(map(len, terms.values()))), columns
 
 
 def _sum_of_readings(blanks: dict[int, float]) -> str:

@@ -3,12 +3,13 @@
 import math
 import sys
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import accumulate
 
 from noron.export.formulas import in_cycle
 from noron.export.plan import Feature
-from noron.export.readings import OTHER_SPACES, PLAIN_NUMBER, CellParser
+from noron.export.readings import OTHER_SPACES, PLAIN_NUMBER, CellParser, Spellings
 from noron.export.sql.dates import read_dates
 from noron.export.sql.dialects import Dialect
 from noron.export.sql.numbers import needs_type, read_numbers
@@ -60,14 +61,14 @@ def _length(reading: CellParser) -> int:
     return _SPARE_LENGTH + (max(map(len, reading.spellings.places), default=0) if reading.spellings else 0)
 
 
-def read_cells(query: Query, rows: str, readings: list[CellParser]) -> str:
+def read_cells(query: Query, rows: str, readings: list[CellParser], only: Container[int] | None = None) -> str:
     """Return a step of (id, col, cell, x), where x is the cell's reading, or null if it has none."""
-    parts = []
+    parts, wanted = [], {col: reading for col, reading in enumerate(readings) if only is None or col in only}
     for kind, read in ("words", _read_words), ("number", read_numbers), ("date", read_dates):
-        if chosen := {col: reading for col, reading in enumerate(readings) if reading.kind == kind}:
+        if chosen := {col: reading for col, reading in wanted.items() if reading.kind == kind}:
             listed = query.constants(f"{kind}_columns", "col", ((col,) for col in chosen))
             cell = choice("col", {col: f"c{col}" for col in chosen})
-            columns = {"cell": f"TRIM({replaced(query.dialect, cell, dict.fromkeys(OTHER_SPACES, ' '))})"}
+            columns = {"cell": trimmed(query.dialect, cell)}
             if kind == "number":
                 typed = {col: f"typed{col}" for col, reading in chosen.items() if needs_type(reading.style)}
                 columns["typed"] = choice("col", typed, "0")
@@ -76,9 +77,17 @@ def read_cells(query: Query, rows: str, readings: list[CellParser]) -> str:
     return query.add("readings", "\nUNION ALL ".join(parts))
 
 
+def trimmed(dialect: Dialect, cell: str) -> str:
+    return f"TRIM({replaced(dialect, cell, dict.fromkeys(OTHER_SPACES, ' '))})"
+
+
+def spelled_places(dialect: Dialect, spellings: Spellings) -> dict[str, int]:
+    return _as_floats(dialect, spellings.places) | spellings.places
+
+
 def _read_words(query: Query, cells: str, readings: dict[int, CellParser]) -> str:
     spellings = {col: reading.spellings for col, reading in readings.items() if reading.spellings}
-    places = {col: _as_floats(query.dialect, known.places) | known.places for col, known in spellings.items()}
+    places = {col: spelled_places(query.dialect, known) for col, known in spellings.items()}
     rows = [(col, text, place) for col, known in places.items() for text, place in known.items()]
     listed = query.constants("spellings", "col spelling place", rows)
     blank = choice("s.col", {col: str(known.blank) for col, known in spellings.items()})

@@ -9,6 +9,7 @@ from noron.tables.io.sql_names import NAME_LIMITS, NameLimit
 
 _BATCH = 50  # Terms side by side. Parsers count each as a level of nesting, and allow some hundreds.
 _UNSAFE = re.compile(r"([\x00-\x1f\\])")  # What a server's settings, or an editor, might change inside quotes.
+_NUMERAL = "'^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[01]?[0-9]?[0-9])?$'"
 
 
 def gathered(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
@@ -50,6 +51,8 @@ class Dialect:
     trim = "TRIM({mark} FROM {text})"
     step = "{name} AS MATERIALIZED (\n{select}\n)"
     """A step that is computed once, rather than pasted into each use of its columns."""
+    scanned_step = ""
+    """A shorter form, if there is one, for a step that nothing is looked up in."""
     join = "JOIN"
     """A join that runs through its left side, and looks rows up in its right."""
     truths = "FALSE", "TRUE"
@@ -58,6 +61,15 @@ class Dialect:
     """The first {length} characters of a cell of any type, to be compared exactly."""
     is_typed: str
     """Whether a cell is stored as something other than text."""
+    tells_types = True
+    is_numeral: str
+    """Whether text is a number with no marks but a sign, a point and an exponent, and fits in a double."""
+    plain_date = ""
+    """The days since 1970 of an ISO date or time, and null for other text, if the database has a safe way to tell."""
+    long_text = "''"
+    """Empty text, to which any amount can be added."""
+    has_decimal_literals = False
+    """Whether a number with an exponent is still an exact decimal."""
     moment: str
     """From seconds since 1970."""
     notes = "STRING_AGG(note, '; ' ORDER BY col)"
@@ -114,6 +126,8 @@ class PostgreSQL(Dialect):
     name_limit = NAME_LIMITS["PostgreSQL"]
     as_text = 'LEFT(CAST({cell} AS TEXT), {length}) COLLATE "C"'
     is_typed = "CAST(pg_typeof({}) AS TEXT) IN ('numeric', 'real', 'double precision', 'smallint', 'integer', 'bigint')"
+    is_numeral = "{} ~ " + _NUMERAL
+    has_decimal_literals = True
     moment = "TIMESTAMP '1970-01-01' + {} * INTERVAL '1 second'"
     unpack = "({}).*"
 
@@ -123,6 +137,7 @@ class DuckDB(Dialect):
     most_columns = 4096
     as_text = 'LEFT(CAST({cell} AS TEXT), {length}) COLLATE "binary"'
     is_typed = "typeof({}) <> 'VARCHAR'"
+    is_numeral = "{} ~ " + _NUMERAL
     moment = "make_timestamp(CAST({} AS BIGINT) * 1000000)"
     unpack = "UNNEST({})"
 
@@ -141,9 +156,16 @@ class SQLite(Dialect):
         "{name} AS MATERIALIZED (SELECT s.* FROM (\n{select}\nLIMIT -1) s CROSS JOIN "
         "(WITH RECURSIVE once (n) AS (SELECT 1 UNION ALL SELECT n FROM once WHERE n = 0) SELECT n FROM once))"
     )
+    scanned_step = Dialect.step
     join = "CROSS JOIN"
     as_text = "SUBSTR(CAST({cell} AS TEXT), 1, {length})"
     is_typed = "typeof({}) <> 'text'"
+    # CAST reads as much as it can, so '7 kg' is 7. A comparison converts text only if all of it is a number.
+    is_numeral = "CAST({0} AS NUMERIC) = {0} AND {0} GLOB '*[0-9.]' AND ABS(CAST({0} AS REAL)) < 1e308"
+    plain_date = (
+        "CASE WHEN date(SUBSTR({0}, 1, 10), '+0 days') = SUBSTR({0}, 1, 10) AND {0} >= '0001' "
+        "THEN ROUND((julianday({0}) - 2440587.5) * 864e5) / 864e5 END"
+    )
     moment = "datetime({}, 'unixepoch')"
     notes = "GROUP_CONCAT(note, '; ')"
     notes_order = "\nORDER BY id, s.col"
@@ -170,6 +192,7 @@ class MySQL(Dialect):
     join = "STRAIGHT_JOIN"
     as_text = "LEFT(CONVERT({cell} USING utf8mb4), {length}) COLLATE utf8mb4_bin"
     is_typed = "CHARSET({}) = 'binary'"
+    is_numeral = "{0} REGEXP " + _NUMERAL + " AND {0} NOT REGEXP '[[:space:]]'"
     moment = "CAST('1970-01-01' AS DATETIME) + INTERVAL CAST({} AS SIGNED) SECOND"
     notes = "GROUP_CONCAT(note ORDER BY col SEPARATOR '; ')"
     key_part = "QUOTE({text})"
@@ -214,6 +237,9 @@ class TSQL(Dialect):
     truths = "CAST(0 AS BIT)", "CAST(1 AS BIT)"
     as_text = "CONVERT(NVARCHAR({length}), {cell}, 126) COLLATE Latin1_General_100_BIN2"
     is_typed = "NULL = 0"  # It has no safe way to ask.
+    tells_types = False
+    is_numeral = "{0} LIKE '%[0-9]%' AND {0} NOT LIKE '%[^-+.0-9eE]%'"  # TRY_CAST refuses the rest.
+    long_text = "CAST('' AS NVARCHAR(MAX))"
     moment = (
         "DATEADD(SECOND, CAST({0} - FLOOR({0} / 86400) * 86400 AS INT), "
         "DATEADD(DAY, CAST(FLOOR({0} / 86400) AS INT), CAST('1970-01-01' AS DATETIME2(0))))"

@@ -29,6 +29,9 @@ _REGULAR = 6  # Usual steps, within which the last three periods of a time must 
 CYCLE_DAYS: dict[Cycle, float] = {"day": 1.0, "week": 7.0, "year": 365.2425}
 _FEWEST_FOR_CYCLES = 50
 
+_PLAIN_NUMBER = r"^ *[-+]?[0-9]*\.?[0-9]*([eE][-+]?[0-9]{1,2})? *$"
+_PLAIN_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9.]+)?)?$"
+
 
 class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     """A number lies between two ``knots``, which are quantiles. Beyond the ends it counts as the nearer end.
@@ -48,6 +51,7 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
     cycle: Cycle | None = None
     reach: float = 0.0  # How far beyond each end its embedding table goes on, for a linear model to carry its line.
     bends: list[float] = []  # If any, the few of its knots that have rows in its embedding table.
+    is_plain: bool = False  # Whether training had it typed, or written as a database would write it.
 
     is_continuous = True
     blank_cell = math.nan
@@ -77,7 +81,17 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
         mean, spread = mean_and_spread(ends.tamed(known))
         blanks = values.null_count() / len(values)
         reach = _REACH * (knots[-1] - knots[0]) if len(knots) > 2 and max(map(abs, knots)) < 1e300 else 0.0
-        return cls(column.name, column.style, knots, shares.tolist(), mean, spread, blanks, reach=reach)
+        return cls(
+            column.name,
+            column.style,
+            knots,
+            shares.tolist(),
+            mean,
+            spread,
+            blanks,
+            reach=reach,
+            is_plain=_is_plain(column),
+        )
 
     @property
     def grid(self) -> Floats:
@@ -221,3 +235,13 @@ def mean_and_spread(values: Floats) -> tuple[float, float]:
     scale = float(np.abs(values).max()) or 1.0  # Taken out first, or the squares could overflow.
     scaled = values / scale
     return float(scaled.mean()) * scale, float(scaled.std()) * scale
+
+
+def _is_plain(column: Column) -> bool:
+    cells, style = column.cells, column.style
+    if style.unit or style.decimal == ",":
+        return False
+    if cells.dtype != pl.String:
+        return cells.dtype.is_temporal() if style.kind == "date" else cells.dtype.is_numeric()
+    read = cells.filter(column.values.is_not_null())
+    return bool(read.str.contains(_PLAIN_DATE if style.kind == "date" else _PLAIN_NUMBER).all())
