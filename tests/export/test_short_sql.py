@@ -24,7 +24,9 @@ def past():
 
 
 def line(frame):
-    return noron.train(frame, "y", hidden=0, epochs=30, kinds={"fee": "number"})
+    """Blanks in every column leave a model with no need of a surrogate."""
+    gaps = [cells.clone().scatter(range(at, 90, 8), None) for at, cells in enumerate(frame.drop("y"))]
+    return noron.train(frame.with_columns(gaps), "y", hidden=0, epochs=30, kinds={"fee": "number"})
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +116,19 @@ def test_a_small_model_answers_alike_by_joins(database, small, intake, monkeypat
 
     assert noron.to_sql(small, table="t") != written_out
     assert worst_difference(small, intake, database.score(small, intake)) < 1e-5
+
+
+@pytest.fixture(scope="module")
+def compact(training):
+    return noron.train(training, "Kết quả", compact=True, ignore="Cost", kinds={"id": "number", "zip code": "category"})
+
+
+def test_a_compact_model_is_plain_arithmetic_and_matches(database, compact, intake):
+    found = database.score(compact, intake)
+
+    assert "weights" not in noron.to_sql(compact, table="t", dialect=database.dialect)
+    assert worst_difference(compact, intake, found) < 1e-5
+    assert notes_of(found) == compact.predict(intake)["noron_notes"].to_list()
 
 
 @pytest.fixture(scope="module")

@@ -26,8 +26,12 @@ def test_the_committee_answers_as_predict_does_row_for_row(database, committee, 
 def test_gaps_noise_and_per_cent_match(database, gapped):
     model, rows = gapped
 
-    for frame in rows.with_columns(pl.col("x").cast(int)), rows.with_columns(x=pl.format("{}%", "x")):
-        assert notes_of(check(database, model, frame)) == model.predict(frame)["noron_notes"].to_list()
+    for x, as_text in (pl.col("x").cast(int), False), (pl.format("{}%", "x"), True):
+        frame = rows.with_columns(x=x)
+        assert (
+            notes_of(check(database, model, frame, text_columns=as_text))
+            == model.predict(frame)["noron_notes"].to_list()
+        )
 
 
 def test_a_trend_is_carried_on_alike(database, trending):

@@ -1,12 +1,12 @@
 """A table model as one SQL query."""
 
-from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from noron.errors import NoronError
 from noron.export.answers import Answer, answers, weighted
 from noron.export.formulas import SECONDS_A_DAY
 from noron.export.plan import ExportPlan, Role, plan_of
-from noron.export.sql.arithmetic import blends_of, is_small
+from noron.export.sql.arithmetic import blends_of, is_small, split
 from noron.export.sql.cells import RowSource, find_places, number_rows, read_cells, write_notes
 from noron.export.sql.dialects import DIALECTS, Dialect, double
 from noron.export.sql.names import fitted_names, quoted_table
@@ -17,6 +17,9 @@ from noron.messages import suggest
 from noron.models import TableModel
 from noron.models.columns.quantity import CALENDAR
 from noron.models.predicting import NOTES_COLUMN
+
+_Names = dict[tuple[Role, int], list[str]]
+"""The columns that hold each blend."""
 
 
 def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite", text_columns: bool = False) -> str:
@@ -46,12 +49,13 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite", text_colum
     while prefix in table.lower():
         prefix += "_"
     query = Query(language, prefix)
-
     rows = number_rows(query, source, plan.readings)
-    if is_small(plan):
-        step, columns = _written_out(query, plan, rows, text_columns=text_columns)
+    short = replace(query, steps=dict(query.steps))
+    if (results := _written_out(short, plan, rows, text_columns=text_columns)) and short.has_room:
+        query = short
     else:
-        step, columns = _by_joins(query, plan, rows)
+        results = _by_joins(query, plan, rows)
+    step, columns = results
 
     names = fitted_names(language, [*columns, NOTES_COLUMN])
     chosen = ",\n  ".join([rows.own, *(f"s.a{place} AS {name}" for place, name in enumerate(names))])
@@ -59,31 +63,49 @@ def to_sql(model: TableModel, *, table: str, dialect: str = "sqlite", text_colum
     return query.statement(last)
 
 
-def _written_out(query: Query, plan: ExportPlan, rows: RowSource, *, text_columns: bool) -> tuple[str, list[str]]:
-    """Return a small model's step of results, and the names of its predictions."""
+def _written_out(
+    query: Query, plan: ExportPlan, rows: RowSource, *, text_columns: bool
+) -> tuple[str, list[str]] | None:
+    """Return the step of results and the names of its predictions, if the model's own networks are small."""
+    usual, for_gaps = split(plan)
+    if not is_small(usual):
+        return None
     dialect, readings, scope = query.dialect, plan.readings, StepScope(query)
     parsed = {col for col, each in enumerate(readings) if needs_parser(dialect, each, text_columns=text_columns)}
-    step = read_in_place(query, rows.step, readings, parsed, rows.tag)
+    keys, read = sorted({rows.tag, "id"}), [f"x{col}" for col in range(len(readings))]
+    step = read_in_place(query, rows.step, readings, parsed, keys)
     joined = set(query.steps) if parsed else set()
-    read = {f"x{col}": f"x{col}" for col in range(len(readings))}
-    step = query.select(
-        "inputs", {"notes": notes_in_place(query, readings)}, step, carrying=", ".join([rows.tag, *read])
-    )
-    blends = blends_of(scope, plan)
+    step = query.select("inputs", {"notes": notes_in_place(query, readings)}, step, carrying=", ".join(keys + read))
+    blends = blends_of(scope, usual)
     names = {key: [f"{key[0]}{key[1]}_{unit}" for unit in range(blend.width)] for key, blend in blends.items()}
     sums = {name: each for key in blends for name, each in zip(names[key], blends[key].expressions, strict=True)}
-    step = query.select("blend", sums, scope.close("network", step, len(read)), carrying=f"{rows.tag}, notes")
+    carried = ", ".join([*keys, "notes", *(read if for_gaps else [])])
+    step = query.select("outputs", sums, scope.close("network", step, len(read)), carrying=carried)
+    if for_gaps:
+        earlier = set(query.steps)
+        step, more = _with_surrogates(query, for_gaps, step, [names[key][0] for key in names if key[0] == "harm"])
+        names, joined = names | more, joined | (query.steps.keys() - earlier)
     step, columns = _answers(query, plan, step, names)
-    query.scanned = set(query.steps) - joined
+    query.scanned = query.steps.keys() - joined
     return query.select("results", _results(columns), step, carrying=rows.tag), [*columns]
+
+
+def _with_surrogates(query: Query, plan: ExportPlan, step: str, harms: list[str]) -> tuple[str, _Names]:
+    """Add their blends to a step. They run by joins, and only on the rows where a gap does harm."""
+    columns = {feature.column: f"x{feature.column}" for feature in plan.features}
+    listed = query.inline("columns_read", "col", ((col,) for col in columns))
+    gapped = f"{step} CROSS JOIN {listed} WHERE {' OR '.join(f'{harm} <> 0' for harm in harms)}"
+    cells = query.select("gapped", {"x": query.dialect.to_double(choice("col", columns))}, gapped, carrying="id, col")
+    blend, names = _blend(query, plan, cells)
+    found = {name: f"COALESCE(b.{name}, 0)" for own in names.values() for name in own}
+    return query.select("amended", found, f"{step} s LEFT JOIN {blend} b ON b.id = s.id", carrying="s.*"), names
 
 
 def _by_joins(query: Query, plan: ExportPlan, rows: RowSource) -> tuple[str, list[str]]:
     """The same for a large model. Beside its weights, the code that reads any cell is short, so all columns get it."""
     cells = read_cells(query, rows.step, plan.readings)
     notes = write_notes(query, cells, plan.readings)
-    nets = run_members(query, plan, find_places(query, cells, plan.features))
-    step, columns = _predictions(query, plan, nets, cells)
+    step, columns = _predictions(query, plan, cells)
     joined = f"{rows.step} r {query.dialect.join} {step} s ON s.id = r.id LEFT JOIN {notes} n ON n.id = r.id"
     return query.select("results", _results(columns), joined, carrying=f"r.{rows.tag}"), [*columns]
 
@@ -92,8 +114,9 @@ def _results(columns: dict[str, str]) -> dict[str, str]:
     return {f"a{place}": value for place, value in enumerate([*columns.values(), "notes"])}
 
 
-def _predictions(query: Query, plan: ExportPlan, nets: str, cells: str) -> tuple[str, dict[str, str]]:
-    """Return a step with a row for each id, and each prediction column as an expression on it."""
+def _blend(query: Query, plan: ExportPlan, cells: str) -> tuple[str, _Names]:
+    """Run the members by joins. Return a step with a row for each id, and the names of its blends."""
+    nets = run_members(query, plan, find_places(query, cells, plan.features))
     scope, units = StepScope(query), max(blend.span[1] for blend in plan.blends.values())
     last, terms = scope.of(*(f"z{unit}" for unit in range(units))), {}
     for key, blend in plan.blends.items():
@@ -102,18 +125,22 @@ def _predictions(query: Query, plan: ExportPlan, nets: str, cells: str) -> tuple
         terms[key] = {f"{key[0]}{key[1]}_{unit}": f"SUM({part})" for unit, part in enumerate(parts)}
     sums = {name: total for own in terms.values() for name, total in own.items()}
     step = query.select("blend", sums, f"{scope.close('heads', nets, units)} GROUP BY id", carrying="id")
+    return step, {key: [*own] for key, own in terms.items()}
+
+
+def _predictions(query: Query, plan: ExportPlan, cells: str) -> tuple[str, dict[str, str]]:
+    """Return a step with a row for each id, and each prediction column as an expression on it."""
+    step, terms = _blend(query, plan, cells)
     if plan.sums:
         read = {f"{role}{place}": _sum_of_readings(blanks) for (role, place), blanks in plan.sums.items()}
         totals = query.select("sums", read, f"{cells} GROUP BY id", carrying="id")
         joined = f"{step} s {query.dialect.join} {totals} t ON t.id = s.id"
         step = query.select("anchored", {name: f"t.{name}" for name in read}, joined, carrying="s.*")
-        terms |= {key: {name: name} for key, name in zip(plan.sums, read, strict=True)}
+        terms |= {key: [name] for key, name in zip(plan.sums, read, strict=True)}
     return _answers(query, plan, step, terms)
 
 
-def _answers(
-    query: Query, plan: ExportPlan, step: str, terms: Mapping[tuple[Role, int], Collection[str]]
-) -> tuple[str, dict[str, str]]:
+def _answers(query: Query, plan: ExportPlan, step: str, terms: _Names) -> tuple[str, dict[str, str]]:
     """Go on from a ``step`` in which ``terms`` names each blend's columns."""
     scope = StepScope(query)
     blends = {key: scope.of(*own) for key, own in terms.items()}

@@ -5,6 +5,7 @@ knots or a flag for a category, so that a first-layer unit is a weighted sum of 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -21,17 +22,36 @@ from noron.export.sql.query import Columns, StepScope, flag
 _MOST_PRODUCTS, _MOST_TERMS, _MOST_LAYERS = 3000, 600, 4  # Beyond these, weights are shorter as rows of data.
 
 
+def split(plan: ExportPlan) -> tuple[ExportPlan, ExportPlan | None]:
+    """Return the part of a plan that every row needs, and any part for rows with gaps that is too large to join it."""
+    if is_small(plan) or not any(member.for_gaps for member in plan.members):
+        return plan, None
+
+    def part(*, for_gaps: bool) -> ExportPlan:
+        places = [place for place, member in enumerate(plan.members) if member.for_gaps == for_gaps]
+        blends = {
+            key: replace(blend, weights={places.index(place): each for place, each in blend.weights.items()})
+            for key, blend in plan.blends.items()
+            if blend.weights.keys() <= {*places}
+        }
+        members = [replace(plan.members[place], for_gaps=False) for place in places]
+        return replace(plan, members=members, blends=blends)
+
+    return part(for_gaps=False), part(for_gaps=True)
+
+
 def is_small(plan: ExportPlan) -> bool:
     """Say whether a model is better written out than stored as rows."""
     rows = np.array([len(feature.table) - 1 for feature in plan.features])
     owners = np.repeat(np.arange(len(rows)), [feature.table.shape[1] for feature in plan.features])
     products, units = 0, 0
+    seen = np.unique(owners[np.concatenate([member.slots for member in plan.members])])
     for member in plan.members:
         first, *later = (matrix for matrix, _ in member.layers)
         products += rows[np.unique(owners[member.slots])].sum() * first.shape[1] + sum(each.size for each in later)
         units += sum(matrix.shape[1] for matrix, _ in member.layers)
     depth = max(len(member.layers) for member in plan.members)
-    return bool(products <= _MOST_PRODUCTS and rows.sum() + 2 * units <= _MOST_TERMS and depth <= _MOST_LAYERS)
+    return bool(products <= _MOST_PRODUCTS and rows[seen].sum() + 2 * units <= _MOST_TERMS and depth <= _MOST_LAYERS)
 
 
 def blends_of(scope: StepScope, plan: ExportPlan) -> dict[tuple[Role, int], Columns]:

@@ -47,10 +47,14 @@ class Query:
         """Return constants for a FROM that needs no index on them. That saves a step, and MariaDB allows few."""
         return f"({self.dialect.values(columns.split(), list(rows))}) {name}"
 
+    @property
+    def has_room(self) -> bool:
+        return len(self.steps) <= self.dialect.most_steps
+
     def statement(self, last: str) -> str:
         """Return the whole query, which ends in the SELECT ``last``."""
         dialect = self.dialect
-        if len(self.steps) > dialect.most_steps:
+        if not self.has_room:
             need = Message("export.steps", count=len(self.steps), most=dialect.most_steps)
             raise self.too_large(need, Message("export.fewer-layers"))
         forms = dict.fromkeys(self.scanned, dialect.scanned_step or dialect.step)

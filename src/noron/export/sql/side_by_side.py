@@ -31,8 +31,8 @@ def needs_parser(dialect: Dialect, reading: CellParser, *, text_columns: bool) -
     return bool(style.missing_codes) or (needs_type(style) and not dialect.tells_types)
 
 
-def read_in_place(query: Query, rows: str, readings: list[CellParser], parsed: set[int], tag: str) -> str:
-    """Return a step with the rows' ``tag``, and each cell's text and reading."""
+def read_in_place(query: Query, rows: str, readings: list[CellParser], parsed: set[int], keys: list[str]) -> str:
+    """Return a step with the rows' ``keys``, and each cell's text and reading."""
     dialect = query.dialect
     texts, values = {}, {}
     for col, reading in enumerate(readings):
@@ -59,7 +59,9 @@ def read_in_place(query: Query, rows: str, readings: list[CellParser], parsed: s
         }
         step = query.select("parsed", columns, f"{cells} GROUP BY id", carrying="id")
         source += f" {dialect.join} {step} p ON p.id = r.id"
-    return query.extend("values", query.select("cells", texts, source, carrying=f"r.{tag}"), **values)
+    return query.extend(
+        "values", query.select("cells", texts, source, carrying=", ".join(f"r.{key}" for key in keys)), **values
+    )
 
 
 def _place(dialect: Dialect, cell: str, spellings: Spellings) -> str:
