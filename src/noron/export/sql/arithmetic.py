@@ -125,8 +125,8 @@ def _ramps(x: str, knots: list[float], table: Floats) -> Iterator[tuple[str, Flo
     def climb(start: float, width: float) -> str:
         return f"({x} - {double(start)}) / {double(width or 1)}"
 
-    rises = np.diff(table[: len(knots)], axis=0)
-    if len(knots) == 3 and np.allclose(*np.diff(knots), 1e-9, 0) and np.allclose(*rises, 1e-7, 0):
+    widths, rises = np.diff(knots), np.diff(table[: len(knots)], axis=0)
+    if len(knots) == 3 and np.allclose(widths[0], widths[1], 1e-9, 0) and np.allclose(rises[0], rises[1], 1e-7, 0):
         low, middle, high = knots
         line = f"COALESCE({climb(middle, high - middle)}, 0)"
         yield f"CASE WHEN {x} < {double(low)} THEN -1 WHEN {x} > {double(high)} THEN 1 ELSE {line} END", rises[1]

@@ -34,7 +34,8 @@ def needs_parser(dialect: Dialect, reading: CellParser, *, text_columns: bool) -
 def read_in_place(query: Query, rows: str, readings: list[CellParser], parsed: set[int], keys: list[str]) -> str:
     """Return a step with the rows' ``keys``, and each cell's text and reading."""
     dialect = query.dialect
-    texts, values = {}, {}
+    texts: dict[str, str] = {}
+    values = {}
     for col, reading in enumerate(readings):
         cell = f"c{col}"
         if col in parsed:
