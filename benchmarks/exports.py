@@ -52,17 +52,17 @@ def in_onnx(model: noron.TableModel, rows: pl.DataFrame) -> Callable[[], np.ndar
 
 
 def compare(model: noron.TableModel, rows: pl.DataFrame) -> list[float]:
-    """Return each engine's seconds, the quicker of two runs."""
+    """Return each engine's CPU seconds, the quicker of two runs."""
     engines = [
         lambda: model.predict(rows)[COLUMN].to_numpy(),
         in_onnx(model, rows),
         in_sql(duckdb.connect(), "duckdb", model, rows),
         in_sql(sqlite3.connect(":memory:"), "sqlite", model, rows),
     ]
-    runs = [min(timed(engine), timed(engine), key=lambda run: run[1].wall) for engine in engines]
+    runs = [min(timed(engine), timed(engine), key=lambda run: run[1].cpu) for engine in engines]
     if not all(np.abs(answers - runs[0][0]).max() <= TOLERANCE for answers, _ in runs):
         sys.exit("An export and predict gave different answers.")
-    return [duration.wall for _, duration in runs]
+    return [duration.cpu for _, duration in runs]
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
         times = (f"{1000 * seconds / ROWS:.3f}" for seconds in compare(model, rows))
         lengths = (f"{len(noron.to_sql(model, table='intake', text_columns=text)):,}" for text in (False, True))
         lines.append([name, str(len(model.description.columns)), *times, *lengths])
-    engines = ["ms a row: predict", "onnxruntime", "DuckDB", "SQLite"]
+    engines = ["CPU ms a row: predict", "onnxruntime", "DuckDB", "SQLite"]
     print_table(["", "columns", *engines, "characters of SQL", "with text columns"], lines)
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
-from engines import notes_of, score_onnx, worst_difference
+from engines import Database, notes_of, score_onnx, worst_difference
 
 import noron
 from noron.export import sql
@@ -42,10 +42,10 @@ def test_only_a_column_that_was_messy_in_training_gets_the_parser(past, model):
     messy = line(past.with_columns(fee=pl.Series([f"{fee:,}.5" for fee in past["fee"]])))
     as_text = line(past.cast(pl.String))
 
-    assert len(noron.to_sql(model, table="t")) < 7000
-    assert len(noron.to_sql(as_text, table="t")) < 7000
+    assert len(noron.to_sql(model, table="t")) < 9000
+    assert len(noron.to_sql(as_text, table="t")) < 9000
     assert [each.name for each in messy.description.inputs if not each.is_plain] == ["fee"]
-    assert len(noron.to_sql(messy, table="t")) > 10_000
+    assert len(noron.to_sql(messy, table="t")) > 12_000
 
 
 def test_parsed_and_plain_columns_work_side_by_side(database, past):
@@ -129,6 +129,16 @@ def test_a_compact_model_is_plain_arithmetic_and_matches(database, compact, inta
     assert "weights" not in noron.to_sql(compact, table="t", dialect=database.dialect)
     assert worst_difference(compact, intake, found) < 1e-5
     assert notes_of(found) == compact.predict(intake)["noron_notes"].to_list()
+
+
+def test_sqlite_finds_each_rows_answer_by_index(past, model):
+    """A scan would make the time grow with the square of the rows."""
+    database = Database("sqlite")
+    database.store("t", past)
+    for each in model, noron.train(past, "y", hidden=2, epochs=2):
+        plan = database.fetch(f"EXPLAIN QUERY PLAN {noron.to_sql(each, table='t')}")["detail"]
+        assert {line.split()[0] for line in plan if "LEFT-JOIN" in line} == {"SEARCH"}
+    database.connection.close()
 
 
 @pytest.fixture(scope="module")

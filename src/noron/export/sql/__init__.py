@@ -74,7 +74,6 @@ def _written_out(
     parsed = {col for col, each in enumerate(readings) if needs_parser(dialect, each, text_columns=text_columns)}
     keys, read = sorted({rows.tag, "id"}), [f"x{col}" for col in range(len(readings))]
     step = read_in_place(query, rows.step, readings, parsed, keys)
-    joined = set(query.steps) if parsed else set()
     step = query.select("inputs", {"notes": notes_in_place(query, readings)}, step, carrying=", ".join(keys + read))
     blends = blends_of(scope, usual)
     names = {key: [f"{key[0]}{key[1]}_{unit}" for unit in range(blend.width)] for key, blend in blends.items()}
@@ -82,11 +81,9 @@ def _written_out(
     carried = ", ".join([*keys, "notes", *(read if for_gaps else [])])
     step = query.select("outputs", sums, scope.close("network", step, len(read)), carrying=carried)
     if for_gaps:
-        earlier = set(query.steps)
         step, more = _with_surrogates(query, for_gaps, step, [names[key][0] for key in names if key[0] == "harm"])
-        names, joined = names | more, joined | (query.steps.keys() - earlier)
+        names |= more
     step, columns = _answers(query, plan, step, names)
-    query.scanned = query.steps.keys() - joined
     return query.select("results", _results(columns), step, carrying=rows.tag), [*columns]
 
 

@@ -51,8 +51,6 @@ class Dialect:
     trim = "TRIM({mark} FROM {text})"
     step = "{name} AS MATERIALIZED (\n{select}\n)"
     """A step that is computed once, rather than pasted into each use of its columns."""
-    scanned_step = ""
-    """A shorter form, if there is one, for a step that nothing is looked up in."""
     join = "JOIN"
     """A join that runs through its left side, and looks rows up in its right."""
     truths = "FALSE", "TRUE"
@@ -156,7 +154,6 @@ class SQLite(Dialect):
         "{name} AS MATERIALIZED (SELECT s.* FROM (\n{select}\nLIMIT -1) s CROSS JOIN "
         "(WITH RECURSIVE once (n) AS (SELECT 1 UNION ALL SELECT n FROM once WHERE n = 0) SELECT n FROM once))"
     )
-    scanned_step = Dialect.step
     join = "CROSS JOIN"
     as_text = "SUBSTR(CAST({cell} AS TEXT), 1, {length})"
     is_typed = "typeof({}) <> 'text'"

@@ -22,8 +22,6 @@ class Query:
     dialect: Dialect
     prefix: str
     steps: dict[str, str] = field(default_factory=dict)
-    scanned: set[str] = field(default_factory=set)
-    """The steps that are only ever read from start to end."""
 
     def add(self, name: str, select: str) -> str:
         """Add a step, and return the name by which later ones read it."""
@@ -57,10 +55,7 @@ class Query:
         if not self.has_room:
             need = Message("export.steps", count=len(self.steps), most=dialect.most_steps)
             raise self.too_large(need, Message("export.fewer-layers"))
-        forms = dict.fromkeys(self.scanned, dialect.scanned_step or dialect.step)
-        steps = ",\n".join(
-            forms.get(name, dialect.step).format(name=name, select=select) for name, select in self.steps.items()
-        )
+        steps = ",\n".join(dialect.step.format(name=name, select=select) for name, select in self.steps.items())
         text = f"WITH {steps}\n{last}\n"
         if (size := len(text.encode())) > dialect.most_bytes:
             need = Message("export.megabytes", size=size / 1000000.0, most=dialect.most_bytes / 1000000.0)
