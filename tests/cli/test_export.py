@@ -39,3 +39,9 @@ def test_code_and_equations_are_printed_or_written_with_their_own_options(run, f
     assert run("export s.noron --to formula -o s.tex").status == 0
     assert (folder / "s.tex").read_text(encoding="utf-8") == noron.to_formula(model, latex=True)
     assert "Only --to formula takes --latex" in run("export s.noron --to c --latex").err
+
+
+def test_text_columns_are_an_option_of_sql_alone(run):
+    sql = noron.to_sql(noron.load("m.noron"), table="t", text_columns=True)
+    assert run("export m.noron --to sql --dialect sqlite --table t --text-columns").out == sql
+    assert "--text-columns" in run("export m.noron --to onnx -o t.onnx --text-columns").err
