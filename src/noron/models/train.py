@@ -112,7 +112,7 @@ def train(
     recipe, parameters
         Our committee, or SQL Server's one small network with its parameters, such as ``{"HIDDEN_NODE_RATIO": 2}``.
     compact
-        Make the smallest network, on the fewest columns, whose held-out loss is within about 2% of the default's.
+        Look for the smallest network, on the fewest columns, whose held-out loss is within 2% of the default's.
     seed
         The same table and seed give the same model.
     held_out, force
