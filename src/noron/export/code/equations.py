@@ -45,8 +45,9 @@ class Equations:
         self.legend: dict[Node, str] = {}
         self._variables: dict[str, Node] = {}
         self._hidden, self._last = count(1), count(1)
-        lines = {each.column: float(each.segments[1, 1]) for each in program.features if _is_line(each)}
-        self._fills = {each.column: _typical(each) for each in program.features if not each.cycle} | lines
+        plain = [each for each in program.features if not each.cycle]
+        lines = {each.column: float(each.segments[1, 1]) for each in plain if is_line(each)}
+        self._fills = {each.column: _typical(each) for each in plain} | lines
         self._bases = [self._basis(feature) for feature in program.features]
         nets = [self._net(member) if gaps or not member.for_gaps else None for member in program.members]
         self.answers: list[Answer[Terms]] = list(program.answers(nets, self._filled))
@@ -88,7 +89,7 @@ class Equations:
             x, fill = in_cycle(x, feature.cycle), in_cycle(fill, feature.cycle)
         segments, basis = feature.segments.tolist(), []
         start = at_fill = table[int(segments[0][2])]
-        if _is_line(feature):
+        if is_line(feature):
             middle, end = segments[2][:2]
             start = at_fill = table[1]
             pieces = [(x, fill, middle, (table[2] - table[1]) / (end - middle))]
@@ -178,7 +179,7 @@ def _pieces(
         reached = place + int(climbs)
 
 
-def _is_line(feature: Feature) -> bool:
+def is_line(feature: Feature) -> bool:
     """Whether a number is only standardised. It is then cut a million deviations out, which no equation shows."""
     table = feature.table
     if feature.segments.shape != (4, 4) or not feature.segments[1:3, 3].all():

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from noron.export.code.equations import Equations, quoted, shortened
+from noron.export.code.equations import Equations, is_line, quoted, shortened
 from noron.export.code.notation import Notation
 from noron.export.code.program import Program, program_of
 from noron.export.code.terms import Node, Term, lines
@@ -17,7 +17,7 @@ _SPECIALS = {letter: f"\\{letter}" for letter in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
-    '"': r"\textquotedbl{}",
+    '"': r"\texttt{\char34}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
@@ -72,14 +72,14 @@ def to_formula(model: Any, *, latex: bool = False, gaps: bool = False) -> str:
 
 
 def _size(program: Program, *, gaps: bool) -> int:
-    """Count the weights. A first layer has one for each row of the tables that it takes."""
+    """Count the weights. A first layer has one for a plain number, and for any other column one a row of its table."""
     owners = [place for place, each in enumerate(program.features) for _ in range(each.table.shape[1])]
     size = 0
     for member in program.members:
         if gaps or not member.for_gaps:
             (first, _), *others = member.layers
-            taken = {owners[slot] for slot in member.slots} if owners else set()
-            terms = sum(len(program.features[place].table) - 1 for place in taken) or len(first)
+            taken = [program.features[at] for at in {owners[slot] for slot in member.slots}] if owners else []
+            terms = sum(1 if is_line(each) else len(each.table) - 1 for each in taken) or len(first)
             size += terms * first.shape[1] + sum(weights.size for weights, _ in others)
     return size
 

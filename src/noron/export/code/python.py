@@ -39,13 +39,14 @@ def to_python(model: Any) -> str:
     program, notation = program_of(model), _Python()
     program.check_size("Python")
     endings = program.endings()
+    steps = notation.assignments([each.value.terms[0] for each in endings], _STEP)  # First: it names what is shared.
     results = [f"{each.name!r}: {_result(notation, each)}" for each in endings]
     return filled_in(
         "model.py.in",
         example="".join(f"#         {each.name!r}: ...,  # {_KINDS[each.kind]}\n" for each in program.readings),
         takes="A blank is None." if program.features else "Each needs a number.",
         notes=f"""{{**_answers(z, x), "{NOTES_COLUMN}": notes or None}}""" if program.features else "_answers(z, x)",
-        steps=notation.assignments([each.value.terms[0] for each in endings], _STEP),
+        steps=steps,
         results=_listed(results, "{}", 1),
         functions="".join(
             f"def _{name}(x):\n{notation.assignments([body], _STEP)}    return {notation.text(body)}\n\n\n"
