@@ -12,5 +12,5 @@ EXTRAS = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(
 
 @pytest.mark.parametrize(("extra", "requirements"), [each for each in EXTRAS.items() if each[1]])
 def test_an_extra_can_be_installed_as_advised_without_a_clone(extra, requirements):
-    (requirement,) = requirements
-    assert f'pip install "{requirement.partition(">=")[0]}"' in install(extra)
+    names = " ".join(f'"{each.partition(">=")[0]}"' for each in requirements)
+    assert f"pip install {names}" in install(extra)

@@ -76,7 +76,7 @@ class DmxError(NoronError):
 
 def install(extra: str) -> Message:
     """Return a sentence on getting one of noron's extras, for those who have a clone and those who do not."""
-    return Message("common.install", package=_EXTRAS[extra], extra=extra)
+    return Message("common.install", package=" ".join(f'"{each}"' for each in _EXTRAS[extra].split()), extra=extra)
 
 
 def harmless(text: str) -> str:

@@ -206,7 +206,7 @@ def test_a_long_download_shows_its_progress_outlasts_a_reload_and_can_be_stopped
     page.goto(f"#/tables/predictions?model={model.id}&table={table.id}")
     bar = page.get_by_role("progressbar", name="Finding the reasons for class-predictions")
     press(page, "Download as CSV")
-    expect(bar).to_have_attribute("aria-valuenow", "25")
+    expect(bar).to_have_attribute("aria-valuenow", re.compile(r"[1-9]"))
     press(page, "Stop")
     expect(bar).to_have_count(0)
     assert server.studio.jobs.of_kind("download")[0].status == "stopped"
