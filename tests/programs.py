@@ -4,12 +4,17 @@ import json
 import math
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 import unicodedata
 from datetime import date, datetime
 
+import pytest
+from engines import worst_difference
+
 import noron
+from noron.export.code.program import program_of
 
 _RUNNER = """
 import pickle, runpy, sys
@@ -18,6 +23,33 @@ pickle.dump([predict(row) for row in pickle.load(sys.stdin.buffer)], sys.stdout.
 """
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 GCC = ["gcc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+CODE = ["python", pytest.param("c", marks=needs_gcc)]
+FORMS = [*CODE, "formula"]
+
+
+def run(form, model, rows, folder, names, *flags):
+    if form == "formula":
+        return run_formula(noron.to_formula(model, gaps=True), rows)
+    return run_python(model, rows, folder) if form == "python" else run_c(model, rows, folder, names, *flags)
+
+
+def check_table(form, model, frame, folder, *flags):
+    expected = model.predict(frame)[:, frame.width :]
+    rows = frame.select(each.name for each in program_of(model).readings).to_dicts()
+    return check_columns(model, frame, run(form, model, rows, folder, expected.columns, *flags))
+
+
+def check_columns(model, frame, found):
+    """Return the notes that were found, and those expected."""
+    expected = model.predict(frame)[:, frame.width :]
+    found.setdefault("noron_notes", [])
+    for column in expected:
+        if column.name.endswith("_predicted") and isinstance(found[column.name][0], str):
+            labels = {str(label): label for label in column}
+            found[column.name] = [labels.get(cell, cell) for cell in found[column.name]]
+    assert worst_difference(model, frame, found) < 1e-5
+    return found["noron_notes"], expected["noron_notes"].to_list()
 
 
 def _columns(rows):
@@ -102,7 +134,7 @@ def run_formula(text, rows):
 def _input(meaning, row):
     column, *values = map(json.loads, re.findall(_QUOTED, meaning))
     cell, words = row[column], re.sub(_QUOTED, "", meaning)
-    is_blank = cell is None or cell in ("", "N/A")
+    is_blank = cell is None or cell in ("", "N/A", *map(float, re.findall(r"blank or (-?\d+)", words)))
     if values:
         return _folded(cell) in map(_folded, values)
     if words.startswith("1 if"):

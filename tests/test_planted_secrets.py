@@ -80,6 +80,7 @@ def made_from(model, table, folder):
     noron.to_onnx(model, folder / "m.onnx")
     yield from ((path.name, path.read_bytes()) for path in folder.iterdir())
     yield from ((dialect, noron.to_sql(model, table="t", dialect=dialect)) for dialect in DIALECTS)
+    yield from ((export.__name__, export(model)) for export in (noron.to_python, noron.to_c))
     yield "summary", f"{model}{model.to_dict()}"
     others = model.predict(table.frame[table.ordinary :: 20], reasons=True)
     yield "reasons", others.select("^.*_reasons$", "noron_notes").write_csv()

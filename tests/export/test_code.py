@@ -1,51 +1,22 @@
 """The Python file, the C header and the equations, each really run and held to ``predict``."""
 
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import polars as pl
 import pytest
-from engines import worst_difference
-from programs import GCC, run_c, run_formula, run_python
+from programs import CODE, FORMS, GCC, check_columns, check_table, needs_gcc, run, run_formula, run_python
 
 import noron
 from noron.export.code import program
 from noron.kernels.layout import Transfer
 
 pytestmark = pytest.mark.filterwarnings("ignore:Maximum iterations", "ignore::noron.DriftWarning")
-needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
-CODE = ["python", pytest.param("c", marks=needs_gcc)]
-FORMS = [*CODE, "formula"]
 
 X = np.random.default_rng(0).normal(2, 3, (60, 4))
 LEVELS = X[:, :3] - X[:, 1:]
 NAMES = ['a */ b /* "c" ??/', "back\\", "class", "Điểm", "điêm", '9 $x_1^{2}$ & #50% ~ """', "x\\\\y"]
-
-
-def run(form, model, rows, folder, names, *flags):
-    if form == "formula":
-        return run_formula(noron.to_formula(model, gaps=True), rows)
-    return run_python(model, rows, folder) if form == "python" else run_c(model, rows, folder, names, *flags)
-
-
-def check_table(form, model, frame, folder, *flags):
-    expected = model.predict(frame)[:, frame.width :]
-    rows = frame.select(each.name for each in program.program_of(model).readings).to_dicts()
-    return check_columns(model, frame, run(form, model, rows, folder, expected.columns, *flags))
-
-
-def check_columns(model, frame, found):
-    """Return the notes that were found, and those expected."""
-    expected = model.predict(frame)[:, frame.width :]
-    found.setdefault("noron_notes", [])
-    for column in expected:
-        if column.name.endswith("_predicted") and isinstance(found[column.name][0], str):
-            labels = {str(label): label for label in column}
-            found[column.name] = [labels.get(cell, cell) for cell in found[column.name]]
-    assert worst_difference(model, frame, found) < 1e-5
-    return found["noron_notes"], expected["noron_notes"].to_list()
 
 
 @pytest.mark.parametrize("form", CODE)
@@ -191,8 +162,8 @@ def test_every_transfer_function_matches_the_kernels(form, transfer, tmp_path):
 @pytest.mark.parametrize(
     ("answers", "options"),
     [
-        (np.array(["Giỏi", "Khá", "it's"])[LEVELS.argmax(axis=1)], {"scale_inputs": "whiten"}),
-        (LEVELS[:, 0] > 0, {"scale_inputs": "standard"}),
+        (np.array(NAMES)[LEVELS.argmax(axis=1)], {"scale_inputs": "whiten"}),
+        (X[:, 0] > 2, {"scale_inputs": "range"}),
         ((LEVELS > 0).astype(int), {}),
         (LEVELS.argmax(axis=1) * 10, {"output_activation": "tansig"}),
     ],

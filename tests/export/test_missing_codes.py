@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from engines import notes_of, score_onnx, worst_difference
+from programs import CODE, check_table
 
 import noron
 
@@ -42,3 +43,8 @@ def test_sql_agrees(model, database, dtype):
     found = database.score(model, ROWS.cast(dtype))
     assert worst_difference(model, ROWS, found) < 1e-5
     assert [*map(bool, notes_of(found))] == [*map(bool, model.predict(ROWS)["noron_notes"])]
+
+
+@pytest.mark.parametrize("form", CODE)
+def test_code_takes_a_coded_cell_for_a_blank(model, form, tmp_path):
+    check_table(form, model, ROWS, tmp_path)

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from engines import score_onnx, worst_difference
+from programs import CODE, check_table
 
 import noron
 
@@ -28,3 +29,8 @@ def test_onnx_agrees(trained, tmp_path):
 
 def test_sql_agrees(trained, database):
     assert worst_difference(*trained, database.score(*trained)) < 1e-5
+
+
+@pytest.mark.parametrize("form", CODE)
+def test_code_agrees(trained, form, tmp_path):
+    check_table(form, *trained, tmp_path)

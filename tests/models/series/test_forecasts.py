@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -5,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from engines import score_onnx, worst_difference
+from programs import check_table
 
 import noron
 from noron import charts
@@ -90,7 +92,7 @@ def test_changing_later_rows_moves_no_prediction(shops, seed):
     assert before.equals(after)
 
 
-def test_a_saved_model_and_its_exports_forecast_alike(shops, tmp_path):
+def test_a_saved_model_and_its_exports_forecast_alike(shops, tmp_path, monkeypatch):
     model, history, _ = shops
     model.save(tmp_path / "sales.noron")
     assert noron.load(tmp_path / "sales.noron").predict(history).equals(model.predict(history))
@@ -105,6 +107,9 @@ def test_a_saved_model_and_its_exports_forecast_alike(shops, tmp_path):
 
     np.testing.assert_allclose(by_sql, expected, rtol=1e-5, atol=1e-3)
     assert worst_difference(model, finished, score_onnx(model, finished, tmp_path)) < 1e-6
+    monkeypatch.setattr("noron.export.code.formula.MOST_WEIGHTS", 10**6)
+    for form in "python", "formula", *["c"] * bool(shutil.which("gcc")):
+        check_table(form, model, finished, tmp_path)
 
 
 def test_networks_learn_what_smoothing_cannot():
