@@ -80,6 +80,22 @@ def test_points_are_added_and_removed_by_pointer_and_keyboard(page):
     expect(points).to_have_count(2)
 
 
+def test_points_that_are_cleared_replaced_or_reset_can_be_brought_back(page):
+    page.goto("#/learn/shapes?points=0.5,0.5,1;-0.5,0,0;0,0.7,1")
+    points = page.locator(".learn-plane .learn-point")
+    for lose in (
+        page.get_by_role("button", name="Clear").click,
+        lambda: page.get_by_label("Data").select_option("moons"),
+        page.locator(".learn-settings > .row .icon-only").click,
+    ):
+        lose()
+        expect(points).not_to_have_count(3)
+        press(page, "Undo")
+        expect(points).to_have_count(3)
+        expect(page).to_have_url(re.compile(r"points=0\.5%2C0\.5%2C1"))
+        expect(page.get_by_role("button", name="Undo", exact=True)).to_have_count(0)
+
+
 def test_layers_shape_and_trainer_change_the_run(page):
     page.goto("#/learn/shapes?step=9999999")
     page.get_by_label("Data").select_option("moons")

@@ -1,3 +1,4 @@
+import mimetypes
 import os
 import signal
 import subprocess
@@ -43,6 +44,16 @@ def test_a_busy_port_a_missing_file_and_an_unfit_folder_are_each_named(server, t
         Studio(tmp_path / "studio", [tmp_path / "mark.csv"])
     with pytest.raises(NoronError, match="Choose a --folder"):
         Studio(tmp_path / "marks.csv")
+
+
+def test_the_pages_files_have_their_types_whatever_the_computer_calls_them(serve, tmp_path, monkeypatch):
+    kinds = {"shell/layout.css": "text/css", "shell/main.js": "text/javascript", "shell/mark.svg": "image/svg+xml"}
+    mimetypes.init()
+    for ending in ".css", ".js", ".svg":
+        monkeypatch.setitem(mimetypes.types_map, ending, "text/plain")
+    with serve(tmp_path) as server:
+        sent = {name: server.api.get(server.address + name).headers["content-type"].split(";")[0] for name in kinds}
+    assert sent == kinds
 
 
 def test_uploads_outlive_the_studio_and_a_named_file_is_never_removed(tmp_path):

@@ -19,9 +19,13 @@ from noron.studio.guard import Guard
 from noron.studio.language import in_asked_language, page_strings
 from noron.studio.state import Studio
 
+# Windows' registry may give these other types, and a browser then refuses the files.
+_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
 
 def create_app(studio: Studio, *, token: str, port: int, warm: bool = True) -> ASGIApp:
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text.
+    for ending, kind in _TYPES.items():
+        mimetypes.add_type(kind, ending)
     routes = [
         Mount("/api", _LoadingApi(studio, warm)),
         Route("/plotly.js", _plotly),

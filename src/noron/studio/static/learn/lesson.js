@@ -4,8 +4,9 @@ import { latest } from "../shell/api.js";
 import { heading } from "../shell/boxes.js";
 import { button } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
-import { go, href, remember } from "../shell/router.js";
+import { href, remember } from "../shell/router.js";
 import { empty, toast } from "../shell/states.js";
+import { offerUndo, withdrawUndo } from "../shell/undo.js";
 import { t } from "../shell/words.js";
 import { askFrames, askLesson, askTitles, THE_END } from "./asking.js";
 import { curvePanel } from "./curve.js";
@@ -19,6 +20,8 @@ import { workingPanel } from "./working.js";
 
 // Browsers refuse to rewrite the address many times a second.
 const ADDRESS_PAUSE = 350;
+
+const unset = (settings) => Object.fromEntries(Object.keys(settings).map((name) => [name, null]));
 
 export async function mountLesson(root, { path: [name], params: { step, ...settings }, signal }) {
   const titles = await askTitles();
@@ -38,12 +41,18 @@ export async function mountLesson(root, { path: [name], params: { step, ...setti
   const working = workingPanel(player, { onshowall: () => chooseNeuron(null) });
   const network = networkPanel({ onchoose: chooseNeuron });
   const [picture, curve, controls] = [picturePanel(lesson, change), curvePanel(), transport(player, signal)];
-  const options = settingsPanel({ change, onrestore: () => go(`learn/${name}`) });
+  const options = settingsPanel({ change, onrestore: restore });
   const panels = [controls, options, picture, network, curve, working];
   const ask = latest((params) => askLesson(name, params));
 
-  /** Run the lesson with other settings. It stays at its step, or at its end, unless told. */
-  async function change({ step = player.isAtEnd ? THE_END : player.step, ...changes }) {
+  /**
+   * Run the lesson with other settings. It stays at its step, or at its end, unless told.
+   * `loss` says what of the student's work the change throws away, which can then be brought back.
+   */
+  async function change({ step = player.isAtEnd ? THE_END : player.step, ...changes }, loss = null) {
+    const before = { ...unset(changes), ...wanted, step: player.step };
+    if (loss) offerUndo(loss, () => change(before));
+    else withdrawUndo(); // Going back would now lose this change too.
     wanted = { ...wanted, ...changes };
     root.ariaBusy = "true";
     try {
@@ -56,6 +65,10 @@ export async function mountLesson(root, { path: [name], params: { step, ...setti
     }
     root.ariaBusy = null;
     load();
+  }
+
+  function restore() {
+    change({ ...unset(wanted), step: 0 }, t("learn.restored"));
   }
 
   function load() {

@@ -22,7 +22,7 @@ export function patternsEditor({ limits }, change) {
   let [patterns, chosen, isDrawing, state, marked, ink] = [[], 0, false, "", null, null];
   const modes = segmented(t("learn.mode"), [[false, t("learn.recall")], [true, t("learn.draw")]], false, setDrawing);
   const damage = button(t("learn.damage"), { onclick: () => recall(damaged(state)) });
-  const remove = button(t("learn.remove_pattern"), { kind: "quiet", icon: "trash", onclick: () => store(patterns.toSpliced(chosen, 1), 0) });
+  const remove = button(t("learn.remove_pattern"), { kind: "quiet", icon: "trash", onclick: () => store(patterns.toSpliced(chosen, 1), 0, t("learn.pattern_removed")) });
 
   const shown = () => (isDrawing ? patterns[chosen] : state);
   const side = () => Math.sqrt(state.length);
@@ -31,9 +31,9 @@ export function patternsEditor({ limits }, change) {
   const recall = (probe) => void change({ probe, step: 0 });
   const commit = () => (isDrawing ? store(patterns, chosen) : recall(state));
 
-  function store(stored, index) {
+  function store(stored, index, loss) {
     [patterns, chosen] = [stored, index];
-    change({ patterns: String(patterns), probe: damaged(patterns[chosen]), step: 0 });
+    change({ patterns: String(patterns), probe: damaged(patterns[chosen]), step: 0 }, loss);
   }
 
   function flip(cell) {

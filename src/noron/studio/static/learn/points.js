@@ -14,8 +14,9 @@ export function pointsEditor(first, change) {
   let [points, label] = [[], 1];
 
   function setPoints(changed) {
+    const count = points.length - changed.length;
     drawing.showPoints((points = changed));
-    change({ points: points.map((point) => point.map((value) => +value.toPrecision(4))).join(";") });
+    change({ points: points.map((point) => point.map((value) => +value.toPrecision(4))).join(";") }, count > 0 && t("learn.points_removed", { count }));
   }
 
   function pick([across, down]) {

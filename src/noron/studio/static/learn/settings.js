@@ -30,14 +30,14 @@ export function settingsPanel({ change, onrestore }) {
 
 function controls(lesson, params, change) {
   const { settings, choices } = lesson;
-  const choice = (name, options, value, also = {}) =>
-    field(t(`learn.setting.${name}`), select(options, value, (chosen) => change({ ...also, [name]: chosen }), { name, disabled: value == null }));
+  const choice = (name, options, value, also = {}, loss = null) =>
+    field(t(`learn.setting.${name}`), select(options, value, (chosen) => change({ ...also, [name]: chosen }, loss), { name, disabled: value == null }));
   const named = (name, word) => choices[name].map((value) => [value, word(value)]);
 
   function shape() {
     const isOwn = (params.points ?? params.patterns) != null;
     const options = [...(isOwn ? [["", t("learn.own")]] : []), ...named("shape", (value) => t(`learn.shape.${value}`))];
-    return choice("shape", options, isOwn ? "" : settings.shape, { points: null, patterns: null, probe: null });
+    return choice("shape", options, isOwn ? "" : settings.shape, { points: null, patterns: null, probe: null }, isOwn && t("learn.replaced"));
   }
 
   function amount(name) {
