@@ -11,12 +11,12 @@ import pytest
 import noron
 from noron.digits.recogniser import load_recogniser
 
-FORMATS = {
-    folder: json.loads((folder / "answers.json").read_bytes()) for folder in Path(__file__).parent.glob("fixtures/*/")
-}
+FIXTURES = Path(__file__).with_name("fixtures")
+FORMATS = {folder: json.loads((folder / "answers.json").read_bytes()) for folder in FIXTURES.glob("format-*/")}
 FOLDER = min(FORMATS)  # Stores and digit recognisers are laid out as they were in the first format.
 ANSWERS = FORMATS[FOLDER]
 MODELS = [folder / name for folder in sorted(FORMATS) for name in FORMATS[folder]["models"]]
+HISTORIES = [folder / name for folder in sorted(FORMATS) for name in FORMATS[folder].get("histories", ())]
 
 
 def near(rows):
@@ -34,6 +34,14 @@ def test_a_saved_table_model_predicts_and_explains(path):
     assert model.scores[0].network.accuracy == recorded["accuracy"]
     explained = model.explain(rows.head(1), target="Result")
     assert explained["prediction"].to_list() == near([predictions[0]["Result_probability"]])
+
+
+@pytest.mark.parametrize("path", HISTORIES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_saved_history_model_predicts_the_next_periods(path):
+    recorded = FORMATS[path.parent]["histories"][path.name]
+    predicted = noron.load(path).predict(pl.DataFrame(recorded["rows"]))
+
+    assert predicted.select(*recorded["predictions"][0]).to_dicts() == near(recorded["predictions"])
 
 
 @pytest.mark.parametrize("imported", [False, True], ids=["store", "export"])
