@@ -17,7 +17,7 @@ _PASSWORD = f"{LOGIN}|{_IN_PLACE_OF_A_PORT}|{PASSWORD_OPTION}{_UP_TO_A_CLOSING_Q
 _EXTRAS = {
     "dask": "dask[distributed]",
     "mysql": "pymysql",
-    "ocr": "rapidocr onnxruntime",
+    "ocr": "onnxruntime rapidocr",
     "postgresql": "psycopg[binary]",
     "sqlserver": "pymssql",
 }

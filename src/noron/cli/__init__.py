@@ -78,9 +78,7 @@ for _command in digits.read, digits.table:
     _digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(_command)
 for _command in digit_training.train, digit_training.evaluate:
     _digits.command(cls=_Command, epilog=digit_training.LABELLED_HINT)(_command)
-app.add_typer(
-    _digits, name="digits", help="Read handwritten digits and mark sheets, and train and score their recogniser."
-)
+app.add_typer(_digits, name="digits", help="Read handwritten digits and mark sheets, or train a reader.")
 
 
 def _show_version(asked: bool) -> None:

@@ -34,7 +34,10 @@ def assemble(
     force: Force = False,
     reading: ReadingFlags,
 ) -> None:
-    """Write the finished table that a saved MODEL makes from DATA. Its exports take that table."""
+    """Write the finished table that a MODEL makes from DATA.
+
+    Its exports take that table.
+    """
     from noron.tables import keeps_types, write_table
 
     check_rows_output(output, into, model, *data, *related_files(reading), force=force)

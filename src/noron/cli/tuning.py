@@ -60,7 +60,7 @@ def tune(
     as_json: Json = False,
     reading: ReadingFlags,
 ) -> None:
-    """Search for the networks that best predict a column of DATA, and save their blend. Run it again to resume."""
+    """Search for a better blend of networks, and save it. Run it again to resume."""
     model_file = ModelFile(output, model_stem(data, reading.get("table")), force)
     model_file.check(*data, *related_files(reading))
     if chart:

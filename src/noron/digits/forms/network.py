@@ -64,9 +64,9 @@ def as_input(picture: Grey) -> Floats:
 
 
 def other_views(picture: Grey) -> list[Grey]:
-    """Return a picture a little wider, and a little narrower and smaller, whose mistakes are partly other ones."""
+    """Return a picture a little larger, and a little smaller, whose mistakes are partly other ones."""
     views = []
-    for across, down in (1.25, 1.06), (0.9, 0.9):
+    for across, down in (1.1, 1.08), (0.9, 0.9):
         width = max(FRAME * round(len(picture) * across / FRAME), 2 * FRAME)
         scaling = np.array([[down, 0, (1 - down) * (HEIGHT - 1) / 2], [0, width / len(picture), 0]])
         views.append(
