@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+import threading
 
 import numpy as np
 import pytest
@@ -194,6 +195,60 @@ def test_a_photos_text_can_be_copied(page):
     page.get_by_role("button", name="Copy").click()
     expect(page.get_by_text("Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == "735"
+
+
+def test_each_of_several_photos_is_read_or_refused_by_name(page):
+    from playwright.sync_api import expect
+
+    page.refusals = True
+    page.goto("#/digits/photo")
+    files = {"a.png": sideways_photo("735", "PNG"), "b.png": b"words", "c.png": sideways_photo("20", "PNG")}
+    page.set_input_files("[type=file]", [{"name": name, "mimeType": "", "buffer": files[name]} for name in files])
+
+    expect(page.get_by_label("What was read")).to_have_text(["735", "20"])
+    expect(page.locator("h2:has(+ [role=alert])")).to_have_text("b.png")
+
+
+def test_a_training_that_ends_leaves_the_chosen_recogniser(page, own):
+    from playwright.sync_api import expect
+
+    teach(own.api, "+", PLUS)
+    teach(own.api, "−", BAR)
+    release = threading.Event()
+    own.studio.jobs.start("digits", lambda job: release.wait(), plan={})  # It holds the training in the queue.
+    try:
+        own.api.post("digits/train", json={"kind": "symbols"})
+        page.goto(f"{own.address}#/digits")
+        expect(page.get_by_role("progressbar")).to_be_visible()
+    finally:
+        release.set()
+
+    expect(page.locator("option")).to_have_count(2)
+    expect(page.get_by_role("combobox")).to_have_value("")
+
+
+def test_a_pen_takes_over_from_a_palm_and_a_second_finger_draws_nothing(page):
+    from playwright.sync_api import expect
+
+    page.goto("#/digits")
+    screen = page.context.new_cdp_session(page)
+    palm, finger = (
+        {"x": x, "y": y, "id": x} for x, y in np.int_(on_the_screen(page, [[(300, 200), (400, 99)]])[0][:2]).tolist()
+    )
+    for touches in [palm], [palm, finger]:
+        screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": touches})
+    expect(page.locator(".digits-ink path")).to_have_count(1)
+    for stroke in on_the_screen(page, strokes := row_of("7")):
+        moves = [("mousePressed", stroke[0]), *(("mouseMoved", at) for at in stroke), ("mouseReleased", stroke[-1])]
+        for kind, (x, y) in moves:
+            pen = {"pointerType": "pen", "button": "left", "buttons": int(kind != "mouseReleased"), "force": 0.5}
+            screen.send("Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, **pen})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    expect(page.locator(".digits-ink path")).to_have_count(len(strokes))
+    expect(page.get_by_label("What was read")).to_have_text("7")
+    with_a_finger(page, placed(STROKES[2], 125))
+    expect(page.get_by_label("What was read")).to_have_text("72")
 
 
 def test_labelled_drawings_train_a_classic_recogniser_that_reads_them(page, own):

@@ -1,7 +1,7 @@
 """The public reader of photographed tables."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, overload
 
@@ -49,15 +49,17 @@ def read_form(image: ImageSource | Sequence[ImageSource], *, ocr: bool | None = 
     """
     with_words = uses_ocr(ocr)
     if isinstance(image, list | tuple):
-        return [_read_file(one, with_words) for one in image]
-    return _read_file(image, with_words)  # type: ignore[arg-type]
+        return [read_file(one, with_words) for one in image]
+    return read_file(image, with_words)  # type: ignore[arg-type]
 
 
-def _read_file(image: ImageSource, with_words: bool) -> Form:
+def read_file(image: ImageSource, with_words: bool, progress: Callable[[float], object] | None = None) -> Form:
     pages, errors = pages_of(image), {}
     cells: list[Cell] = []
     notes: list[Message] = []
     for page, opened in enumerate(pages):
+        if progress:
+            progress(page / len(pages))
         try:
             found, remarks = _read_page(opened())
         except NoronError as error:

@@ -4,6 +4,7 @@ A value that is not sure is text, with ``?`` after the guess, so that no program
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -65,7 +66,7 @@ class Sheet:
 class _Table:
     rows: list[Row]
     """A cell that is merged downwards stands in each of its rows."""
-    place: str
+    place: Message
 
     @property
     def width(self) -> int:
@@ -125,6 +126,23 @@ def stack(forms: Sequence[Form]) -> list[Sheet]:
         else:
             groups.append([table])
     return [*map(_stacked, groups)]
+
+
+def retyped(sheet: Sheet, typed: Sequence[Sequence[str | None]]) -> Sheet:
+    """Put typed texts in a sheet's cells, headings first, and keep its layout. None changes nothing."""
+    headings, columns = [], []
+    for heading, column, texts in zip(sheet.headings, sheet.columns, zip(*typed, strict=True), strict=True):
+        name, *below = (text and unicodedata.normalize("NFC", text.strip()) for text in texts)
+        headings.append(Entry(name) if name else heading)
+        is_changed = any(text is not None for text in below)
+        columns.append(_entries([*map(_as_typed, column, below)]) if is_changed else column)
+    return replace(sheet, headings=with_unique_names(headings), rows=[[*row] for row in zip(*columns, strict=True)])
+
+
+def _as_typed(entry: Entry, text: str | None) -> Cell | None:
+    if text is None:
+        return next(iter(entry.cells), None)
+    return Cell(0, 0, (0, 0, 0, 0), text, sure=True, confidence=1.0, is_words=any(map(str.isalpha, text)))
 
 
 def with_unique_names(headings: Iterable[Entry]) -> list[Entry]:
@@ -204,7 +222,7 @@ def _stacked(tables: list[_Table]) -> Sheet:
     headings, columns = first.headings(), [_entries([row[at] for row, _ in placed]) for at in range(first.width)]
     if tables[1:]:
         headings.append(Entry(SOURCE_COLUMN))
-        columns.append([Entry(str(place)) for _, place in placed])
+        columns.append([Entry(place.worded()) for _, place in placed])
     rows = [[*row] for row in zip(*columns, strict=True)]
     return Sheet(with_unique_names(headings), rows, tables[0].place, len(tables))
 

@@ -42,9 +42,11 @@ def _write_sheet(sheet: Sheet, page: Any, style: Callable[..., Any]) -> None:
     checked = style(bg_color=_CHECKED)
     for at, (heading, column) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
         title = (
-            _picture(heading) if not heading.sure or any(cell.text != heading.value for cell in heading.cells) else None
+            picture_of(heading)
+            if not heading.sure or any(cell.text != heading.value for cell in heading.cells)
+            else None
         )
-        pictures = [_picture(entry) if entry.is_unread or not entry.sure else None for entry in column]
+        pictures = [picture_of(entry) if entry.is_unread or not entry.sure else None for entry in column]
         needs = [*map(_width, column, pictures), _width(heading, None), _width(Entry(), title)]
         page.set_column_pixels(at, at, max(_NARROWEST, *needs))
         # A guess stands clear of its picture, and the rest of the column in line with it.
@@ -84,7 +86,7 @@ def _width(entry: Entry, picture: Image.Image | None) -> int:
     return text + _GAP + (round(picture.width * _scale(picture)) + _GAP if picture else 0)
 
 
-def _picture(entry: Entry) -> Image.Image | None:
+def picture_of(entry: Entry) -> Image.Image | None:
     """Of a heading in several rows, the lowest cell."""
     opened = entry.cells[-1].picture if entry.cells else None
     return ImageOps.autocontrast(Image.fromarray(opened()), cutoff=(0, 20)) if opened else None

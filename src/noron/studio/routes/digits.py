@@ -12,13 +12,14 @@ from noron.digits.preprocess.images import open_image
 from noron.digits.reader import read_digits
 from noron.digits.readings import DigitReading
 from noron.studio.answers import Content, Json, TheStudio
-from noron.studio.routes import digits_teaching
+from noron.studio.routes import digits_marks, digits_teaching
 from noron.studio.routes.digits_shelf import recogniser
 from noron.studio.routes.digits_teaching import Drawing
 
 _LONGEST_SHOWN = 1600  # Pixels.
 
 router = APIRouter()
+router.include_router(digits_marks.router)
 router.include_router(digits_teaching.router)
 
 

@@ -11,7 +11,12 @@ import { t } from "../shell/words.js";
 export const TRAINING = "digits";
 
 export const nameOf = ({ kind, synthetic, number }) => t(synthetic ? "digits.name.synthetic" : `digits.name.${kind}`, { number });
-const choose = (id) => (localStorage.recogniser = id);
+
+/** A training is chosen at its end only if it was started to be tried, and nothing else was chosen meanwhile. */
+function choose(id) {
+  localStorage.recogniser = id;
+  delete sessionStorage.trying;
+}
 
 export const useButton = ({ id }) => button(t("digits.use"), { kind: "small", onclick: () => (choose(id), go("digits/draw")) });
 
@@ -31,14 +36,18 @@ export async function chooser({ signal, onchange }) {
     fill(element, h("label.row", h("span.muted", t("digits.recogniser")), list), extra);
     return list;
   }
-  const start = async () => watch(await post("digits/train", { kind: "classic", synthetic: true }));
+  async function start() {
+    const job = await post("digits/train", { kind: "classic", synthetic: true });
+    sessionStorage.trying = job.id;
+    watch(job);
+  }
 
   async function watch(job) {
     const bar = progress(job, { label: t(job.about.plan.synthetic ? "digits.training.synthetic" : "digits.training"), signal });
     fill(extra, bar.element);
     try {
       const { result } = await bar.ended;
-      if (result) choose(result.id);
+      if (result && job.id === sessionStorage.trying) choose(result.id);
       models = await get("digits/models");
       const focused = extra.contains(document.activeElement) || document.activeElement === document.body;
       const list = show();

@@ -1,4 +1,4 @@
-// Digits: draw them, photograph them, or teach a recogniser of your own.
+// Digits: draw them, photograph them, read a mark sheet, or teach a recogniser of your own.
 
 import { heading } from "../shell/boxes.js";
 import { segmented } from "../shell/controls.js";
@@ -7,10 +7,11 @@ import { href } from "../shell/router.js";
 import { awaiting } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { drawView } from "./draw.js";
+import { marksView } from "./marks.js";
 import { photoView } from "./photo.js";
 import { teachView } from "./teach.js";
 
-const VIEWS = { draw: drawView, photo: photoView, teach: teachView };
+const VIEWS = { draw: drawView, photo: photoView, marks: marksView, teach: teachView };
 
 export function mount(root, { path: [step], signal }) {
   const first = Object.hasOwn(VIEWS, step) ? step : "draw";

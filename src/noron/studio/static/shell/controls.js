@@ -3,6 +3,7 @@
 import { fill, h, uniqueId } from "./dom.js";
 import { icon } from "./icons.js";
 import { toast } from "./states.js";
+import { t } from "./words.js";
 
 /**
  * `kind` holds any of primary, quiet, danger, small, large and icon-only. With `href` it is a link.
@@ -53,23 +54,24 @@ export function disclosure(summary, ...children) {
   return h("details.disclosure", h("summary", icon("right"), summary), h(".stack", children));
 }
 
-/** Takes a file that is dropped or chosen. It shows that it is busy while an async `onfile` runs. */
-export function dropZone({ title, hint, accept, compact = false, onfile }) {
+/** Gives `onfile` a file that is dropped or chosen, or `onfiles` several. It shows that it is busy while either runs. */
+export function dropZone({ title, hint, accept, compact = false, onfile, onfiles }) {
   const medallion = h("span.medallion", icon("upload"));
-  const input = h("input.unseen", { type: "file", accept, onchange: () => take(input.files[0]) });
+  const input = h("input.unseen", { type: "file", accept, multiple: !!onfiles, onchange: () => take([...input.files]) });
   const ondragover = () => zone.classList.add("over");
   const ondragleave = () => zone.classList.remove("over");
-  const ondrop = (event) => take(event.dataTransfer.files[0]);
+  const ondrop = (event) => take([...event.dataTransfer.files]);
   const zone = h("label.drop-zone", { class: compact && "compact", ondragover, ondragleave, ondrop },
     input, medallion, h("strong", title), hint && h("span.muted.small", hint));
 
-  async function take(file) {
+  async function take(files) {
     ondragleave();
-    if (!file) return;
+    if (!files.length) return;
+    if (!onfiles && files.length > 1) toast(t("shell.one-file", { name: files[0].name }), "warning");
     zone.ariaBusy = "true";
     fill(medallion, h("span.spinner"));
     try {
-      await onfile(file);
+      await (onfiles ? onfiles(files) : onfile(files[0]));
     } catch (error) {
       toast(error.message, "danger");
     }
