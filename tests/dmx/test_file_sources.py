@@ -11,7 +11,7 @@ from noron.errors import DmxError
 
 
 def ask(source, *queries):
-    sources, place = Sources({"S": source}, encoding=None, decimal=None, date_order=None), Place(1, 1)
+    sources, place = Sources({"S": source}, {}, {}), Place(1, 1)
     tables = [sources.run(OpenQuery(Name("s", place=place), sql, place=place), []) for sql in queries]
     return tables[-1].cells.rows()
 

@@ -17,7 +17,7 @@ from noron.errors import NoronError
 from noron.files import PathLike, expanded
 from noron.forks import check_not_stranded
 from noron.messages import Message
-from noron.tables import DateOrder, Source
+from noron.tables import DateOrder, ReadOptions, Source
 
 _CHANGES: dict[type, Callable[[Any, DmxWorkspace], Message]] = {
     syntax.CreateStructure: defining.create_structure,
@@ -53,6 +53,8 @@ class DmxSession:
         If given, EXPORT and IMPORT find their files in this folder, and can name none outside it.
     encoding, decimal, date_order
         As for ``read_table``, for sources that are ambiguous without them.
+    readings
+        Options of ``read_table`` for single sources, by name. They overrule those for all.
 
     Examples
     --------
@@ -75,9 +77,11 @@ class DmxSession:
         encoding: str | None = None,
         decimal: str | None = None,
         date_order: DateOrder | None = None,
+        readings: Mapping[str, ReadOptions] | None = None,
     ) -> None:
         self._store = Store(store)
-        self._sources = Sources(sources or {}, encoding=encoding, decimal=decimal, date_order=date_order)
+        common = ReadOptions(encoding=encoding, decimal=decimal, date_order=date_order)
+        self._sources = Sources(sources or {}, common, readings or {})
         self._folder = None if folder is None else expanded(folder).resolve()
 
     def catalogue(self) -> Catalogue:

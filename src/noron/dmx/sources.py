@@ -15,7 +15,7 @@ from noron.dmx.syntax import OpenQuery, key_of
 from noron.errors import DatabaseError, NoronError
 from noron.files import PathLike, reading
 from noron.messages import Message, joined, suggest, verbatim
-from noron.tables import DateOrder, ReadOptions, Source, Table, read_table, table_of
+from noron.tables import ReadOptions, Source, Table, read_table, table_of
 from noron.tables.io.excel.workbooks import sheet_names
 from noron.tables.io.origin import is_database
 from noron.urls import address_of, is_url
@@ -30,19 +30,19 @@ _TSQL_HABITS = {
 class _Source(NamedTuple):
     name: str
     rows: Source
+    options: ReadOptions
 
 
 class Sources:
-    def __init__(
-        self, sources: Mapping[str, Source], *, encoding: str | None, decimal: str | None, date_order: DateOrder | None
-    ) -> None:
+    def __init__(self, sources: Mapping[str, Source], common: ReadOptions, readings: Mapping[str, ReadOptions]) -> None:
         if any(map(is_url, sources)):
             raise NoronError("dmxsource.name-first")
         if len(set(map(key_of, sources))) < len(sources):
             raise NoronError("dmxsource.same-name")
-        self._sources = [_Source(*pair) for pair in sources.items()]
         # A query sees a file as it would a database, where -200 is a number like any other.
-        self._options = ReadOptions(encoding=encoding, decimal=decimal, date_order=date_order, missing="none")
+        common = common | ReadOptions(missing="none")
+        own = {key_of(name): options for name, options in readings.items()}
+        self._sources = [_Source(name, rows, common | own.get(key_of(name), {})) for name, rows in sources.items()]
         self._table_names: dict[str, str] = {}
 
     def run(self, query: OpenQuery, notes: list[str]) -> Table:
@@ -57,7 +57,7 @@ class Sources:
                 columns = _fetch(source.rows, query.sql)
             else:
                 columns = query_tables(query.sql, partial(self._table, source, notes))
-            return table_of(columns, decimal=self._options["decimal"], date_order=self._options["date_order"])
+            return table_of(columns, decimal=source.options.get("decimal"), date_order=source.options.get("date_order"))
         except NoronError as error:
             raise query.error("dmxsource.failed", name=source.name, error=error) from None
 
@@ -89,7 +89,11 @@ class Sources:
         earlier = self._table_names.setdefault(source.name, name) if len(sheets) <= 1 else name
         if sheet is None and wanted not in own_names and key_of(earlier) != key_of(name):
             raise NoronError("dmxsource.one-table", earlier=earlier, name=name)
-        table = read_table(source.rows, expected=expected, **self._options | ReadOptions(sheet=sheet))
+        options = source.options
+        if sheet is not None and len(sheets) > 1 and sheet != options.get("sheet"):
+            # A header's row and the columns' kinds were chosen for another sheet.
+            options = options | ReadOptions(sheet=sheet, header_row=None, kinds=None)
+        table = read_table(source.rows, expected=expected, **options)
         notes += table.notes
         return table
 

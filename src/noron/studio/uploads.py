@@ -15,6 +15,7 @@ from noron.files import PathLike, expanded, reading, replacing
 from noron.studio.failures import NotFoundError
 
 _LONGEST_NAME = 200  # In bytes.
+_SQLITE_COMPANIONS = "-wal", "-shm", "-journal"  # SQLite makes these beside a file, even to read it.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ class Uploads:
 
     def all(self) -> list[Upload]:
         """Those named at the start come first, and then the newest."""
-        paths = sorted(self._folder.glob("*/[!.]*"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
+        found = set(self._folder.glob("*/[!.]*"))
+        found -= {Path(f"{path}{ending}") for path in found for ending in _SQLITE_COMPANIONS}
+        paths = sorted(found, key=lambda path: (path.stat().st_mtime_ns, path), reverse=True)
         return [*self._given, *(Upload(path.parent.name, path) for path in paths)]
 
     def get(self, id: str) -> Upload:

@@ -1,23 +1,30 @@
 """Running DMX on the studio's own store."""
 
+import codecs
+from contextlib import nullcontext, suppress
 from functools import cache
-from typing import Annotated
+from typing import Annotated, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import polars as pl
 from fastapi import APIRouter, Body
+from pydantic import BaseModel
 
 from noron.dmx import DmxSession
 from noron.dmx.parser import parse
 from noron.dmx.syntax import key_of
 from noron.errors import NoronError
-from noron.studio.answers import Json, Paging, TheStudio, order_of, page_of
+from noron.messages import Message
+from noron.studio.answers import Content, Json, Paging, TheStudio, order_of, page_of
 from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
 from noron.studio.jobs import Job
+from noron.studio.scripts import Scripts
+from noron.studio.sheets import Sheet, named, open_sheet
 from noron.studio.state import Studio
-from noron.tables import read_table, write_table
+from noron.tables import ReadOptions, read_table, write_table
 from noron.tables.io.origin import heartbeat, is_database
+from noron.tables.io.reading import sheets_of
 from noron.tables.school_sheet import make_rows
 from noron.urls import address_of, is_url
 
@@ -28,24 +35,78 @@ _frames: WeakKeyDictionary[Job, dict[int, pl.DataFrame]] = WeakKeyDictionary()
 """The rows of each recent run, by the statement's place in it."""
 
 
+class Draft(BaseModel):
+    text: str
+    id: str | None = None
+    was: str | None = None
+
+
+class _Source(NamedTuple):
+    rows: str | pl.DataFrame
+    sheet: Sheet | None = None
+
+
+@router.get("/scripts")
+def scripts(studio: TheStudio) -> Json:
+    return Json(_scripts(studio).all())
+
+
+@router.post("/scripts")
+def keep_script(studio: TheStudio, draft: Draft) -> Json:
+    return Json(_scripts(studio).keep(draft.text, draft.id, draft.was))
+
+
+@router.get("/scripts/{id}")
+def script_text(studio: TheStudio, id: str) -> Json:
+    return Json(_scripts(studio).text(id))
+
+
+@router.delete("/scripts/{id}")
+def remove_script(studio: TheStudio, id: str) -> None:
+    _scripts(studio).remove(id)
+
+
+@router.post("/scripts/decoded")
+def decode_script(content: Content) -> Json:
+    """SQL Server's own editor may save a script as UTF-16."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    with suppress(UnicodeError):
+        return Json("\n".join(content.decode("utf-16" if is_wide else "utf-8-sig").split("\r\n")))
+    raise NoronError("studio.not-a-script")
+
+
+@router.post("/scripts/file")
+def script_file(studio: TheStudio, draft: Draft) -> Json:
+    name = Message("studio.script-name").worded() + ".dmx"
+    return start_download(studio, name, lambda path, job: path.write_bytes(draft.text.encode(errors="replace")))
+
+
 @router.get("/store")
 def store(studio: TheStudio) -> Json:
+    """A source's ``version`` changes with its file, so that the page knows to ask for its columns again."""
     catalogue = _session(studio).catalogue()
-    sources = [{"name": name, "is_sample": not isinstance(place, str)} for name, place in _sources(studio).items()]
+    sources = [
+        {"name": name, "is_sample": not isinstance(rows, str), "version": sheet and str(hash(sheet))}
+        for name, (rows, sheet) in _sources(studio).items()
+    ]
     return Json({"structures": catalogue.structures, "models": catalogue.models, "sources": sources})
 
 
 @router.get("/source")
 def source(studio: TheStudio, name: str) -> Json:
-    """Say what a query on a source can name: a database's tables, or else columns."""
+    """Say what a query on a source can name: a database's tables, a workbook's sheets, or else columns."""
     from noron.tables.io.databases import table_names
 
-    if (place := _sources(studio).get(name)) is None:
+    if (found := _sources(studio).get(name)) is None:
         raise NotFoundError("studio.no-such-source", name=name)
+    place, sheet = found
     if isinstance(place, str) and is_database(place):
         system = address_of(place).system
         return Json({"tables": [[table, _in_sql(table, system)] for table in table_names(place)]})
-    return Json({"columns": read_table(place).names})
+    if len(sheets := sheets_of(place)) > 1:
+        return Json({"tables": [[each, _in_sql(each, "SQLite")] for each in sheets]})
+    with named(sheet.upload) if sheet else nullcontext():
+        return Json({"columns": read_table(place, **sheet.reading if sheet else {}).names})
 
 
 @router.post("/runs")
@@ -103,14 +164,26 @@ def _in_sql(table: str, system: str) -> str:
     return ".".join(mark + part.replace(mark, mark * 2) + mark for part in parts)
 
 
+def _scripts(studio: Studio) -> Scripts:
+    return Scripts(studio.place("scripts"))
+
+
 def _session(studio: Studio) -> DmxSession:
-    return DmxSession(studio.place("store"), _sources(studio), folder=studio.place("exports"))
+    """A file is read as the user chose on Tables."""
+    sources = _sources(studio)
+    readings = {name: cast(ReadOptions, sheet.reading) for name, (_, sheet) in sources.items() if sheet}
+    places = {name: source.rows for name, source in sources.items()}
+    return DmxSession(studio.place("store"), places, folder=studio.place("exports"), readings=readings)
 
 
-def _sources(studio: Studio) -> dict[str, str | pl.DataFrame]:
+def _sources(studio: Studio) -> dict[str, _Source]:
     """Of those with one name, a --source comes first, and then the newest file."""
-    files = [(upload.name, str(upload.path)) for upload in studio.uploads.all() if upload.path.suffix != ".noron"]
-    offered: list[tuple[str, str | pl.DataFrame]] = [*studio.sources.items(), *files, *_samples().items()]
+    files = [upload for upload in studio.uploads.all() if upload.path.suffix != ".noron"]
+    offered = [
+        *((name, _Source(place)) for name, place in studio.sources.items()),
+        *((file.name, _Source(str(file.path), open_sheet(studio, file.id))) for file in files),
+        *((name, _Source(rows)) for name, rows in _samples().items()),
+    ]
     firsts = {key_of(source[0]): source for source in reversed(offered) if not is_url(source[0])}
     return dict(reversed(firsts.values()))
 

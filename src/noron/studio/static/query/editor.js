@@ -26,7 +26,7 @@ export function editor(text, { onchange, onselect, onrun }) {
   });
 
   /** Type over a range, in the one way that the browser's Undo knows of. */
-  function type(words, start = area.selectionStart, end = area.selectionEnd) {
+  function type(words, start, end = start) {
     area.focus();
     area.setSelectionRange(start, end);
     document.execCommand("insertText", false, words);
@@ -35,9 +35,16 @@ export function editor(text, { onchange, onselect, onrun }) {
   paint();
   return {
     element: h(".query-editor", h("div", copy, area)),
-    text: () => area.value,
-    insert: (words) => type(words),
-    replace: (words) => type(words, 0, area.value.length),
+    insert: (words) => type(words, area.selectionEnd),
+
+    /** Show another script. Undo does not lead back to the last, which would write it over this one. */
+    show(script) {
+      area.value = script;
+      area.setSelectionRange(0, 0);
+      area.focus();
+      onselect(false);
+      paint();
+    },
 
     /** Add a statement at the end and select it, so that it alone is run next. */
     append(statement) {

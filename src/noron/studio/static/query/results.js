@@ -30,7 +30,10 @@ export function results(job, { signal, onupdate }) {
       bar.element.replaceWith(remark ? notice(remark) : "");
     },
     (error) => {
-      bar.element.replaceWith(notice(error.reason ? t("query.error", { ...error }) : error.message, "danger"));
+      bar.element.replaceWith(notice([
+        h("p", error.reason ? t("query.error", { ...error }) : error.message),
+        error.reason && h("p", t(outcomes.children.length ? "query.rest-not-run" : "query.none-run")),
+      ], "danger"));
       return error;
     },
   );

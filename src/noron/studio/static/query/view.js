@@ -9,19 +9,22 @@ import { failed, toast } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { editor as makeEditor } from "./editor.js";
 import { noResults, results } from "./results.js";
+import { draft, note, openDraft, scriptsCard } from "./scripts.js";
 import { storeCards } from "./store.js";
 import { example } from "./syntax.js";
 
 export async function mount(root, { signal }) {
   let [store, [lastRun]] = await Promise.all([get("query/store"), jobsOf("query")]);
-  const [output, side] = [h("div", noResults()), h("aside.query-side.stack.loose")];
+  await openDraft(example(store.models));
+  const [output, side] = [h("div", noResults()), h(".stack.loose")];
+  const scripts = scriptsCard((text) => editor.show(text));
   const runButton = button(t("query.run"), { icon: "play", kind: "primary", onclick: () => void run(), "aria-keyshortcuts": "Control+Enter" });
-  const editor = makeEditor(localStorage.script ?? example(store.models), {
-    onchange: (text) => keep(text, null),
+  const editor = makeEditor(draft.text, {
+    onchange: scripts.change,
     onselect: (hasSelection) => (runButton.lastChild.textContent = t(hasSelection ? "query.run-selection" : "query.run")),
     onrun: () => runButton.click(),
   });
-  const exampleButton = button(t("query.example"), { kind: "quiet", onclick: () => editor.replace(example(store.models)) });
+  const exampleButton = button(t("query.example"), { kind: "quiet", onclick: () => scripts.open(example(store.models)) });
   const setBusy = (busy) => (runButton.ariaDisabled = busy ? "true" : null);
 
   async function refresh() {
@@ -35,7 +38,7 @@ export async function mount(root, { signal }) {
     editor.mark(null);
     try {
       lastRun = await post("query/runs", { script: editor.script() });
-      keep(editor.text(), lastRun.id);
+      note({ run: lastRun.id });
       if (!(await watch(lastRun))) output.scrollIntoView({ block: "nearest" });
     } catch (error) {
       fill(output, failed(error));
@@ -49,7 +52,7 @@ export async function mount(root, { signal }) {
     fill(output, element);
     const error = await ended;
     if (job === lastRun) setBusy(false);
-    if (error?.line && localStorage.scriptRun === job.id) editor.mark(error);
+    if (error?.line && draft.run === job.id) editor.mark(error);
     await refresh().catch((error) => toast(error.message, "danger"));
     return error;
   }
@@ -57,11 +60,7 @@ export async function mount(root, { signal }) {
   fill(side, storeCards(store, editor, refresh));
   const bar = h(".query-bar.row", runButton, h("span.muted.small", t("query.hint")), exampleButton);
   fill(root, heading({ title: t("shell.part.query"), text: t("query.text") }),
-    h(".with-side.query", h(".stack.loose", h("section.card.query-card", editor.element, bar), output), side));
+    h(".with-side.query", h(".stack.loose", h("section.card.query-card", editor.element, bar), output),
+      h("aside.query-side.stack.loose", scripts.element, side)));
   if (lastRun) watch(lastRun);
-}
-
-/** Keep the text over a reload, and the id of its run for as long as an error's place in it stays true. */
-function keep(text, run) {
-  Object.assign(localStorage, { script: text, scriptRun: run });
 }
