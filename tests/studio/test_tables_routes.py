@@ -7,6 +7,7 @@ import onnx
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 
 import noron
 from noron.studio.routes import tables_predictions
@@ -106,6 +107,60 @@ def test_a_download_gives_reasons_in_the_pages_language_and_for_every_row_if_ask
     assert reasons().str.contains("the chance of").to_list() == [True] * 2
     every = reasons(json={"explain_all": True}, headers={"Accept-Language": "vi"})
     assert every.str.contains("khả năng").to_list() == [True] * 5
+
+
+def workbook(**sheets):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate([rows[0], *(row.values() for row in rows)]):
+                sheet.write_row(at, 0, row)
+    return file.getvalue()
+
+
+def test_a_workbook_to_predict_is_asked_about_and_its_training_table_stays(api, train):
+    old, new = make_rows(40, 0), [{k: v for k, v in row.items() if k != "Result"} for row in make_rows(7, 1)]
+    table, reading = upload(api, "both.xlsx", workbook(Old=old, New=new)), {"kinds": {"Shift": "identifier"}}
+    api.post(f"tables/sheets/{table}/reading", json=reading | {"sheet": "Old"})
+    path = f"tables/models/{train(table)}/predictions"
+
+    for file in table, upload(api, "saved again.xlsx", workbook(Old=old, New=new)):
+        assert api.get(f"{path}/{file}").json()["ask"] == "sheet"
+        api.post(f"{path}/{file}/reading", json={"sheet": "New"})
+        assert api.get(f"{path}/{file}").json()["rows"] == 7
+    assert api.get(f"tables/sheets/{table}").json()["reading"] == reading | {"sheet": "Old"}
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_download_gives_each_row_its_place_and_a_list_has_the_likeliest(api, download, model, form, tmp_path):
+    path = f"tables/models/{model}/predictions/{upload(api, 'new.csv', students(12, seed=1))}"
+    chance, names = "Result_probability_Yếu", [row["Name"] for row in make_rows(12, 1)]
+
+    def saved(**view):
+        (file := tmp_path / f"saved.{form}").write_bytes(download(f"{path}/file/{form}", params=view))
+        return noron.read_table(file).typed_cells()
+
+    ranked, listed = saved(sort=chance, descending=True), saved(outcome="Yếu", top=4)
+    assert saved()["noron_row"].to_list() == [*range(2, 14)]
+    assert [names[int(row) - 2] for row in ranked["noron_row"]] == ranked["Name"].to_list() != names
+    assert listed["noron_row"].to_list() == ranked["noron_row"].to_list()[:4]
+    assert listed["Result_reasons"].str.contains("chance of Yếu").all()
+    assert api.get(f"{path}/rows", params={"outcome": "Yếu", "top": 4}).json()["remarks"][0].startswith("Listed 4 of")
+
+
+def test_two_seeds_on_a_long_table_are_not_said_to_have_the_same_test(api, train):
+    rows = "x,y\n" + "".join(f"{row},{row % 10 + row / 100}\n" for row in range(4200))
+    table = upload(api, "long.csv", rows)
+    ids = ",".join(train(table, "y", seed=seed, epochs=1) for seed in (0, 1))
+
+    assert api.get("tables/comparison", params={"ids": ids}).json()["finding"] == "samples"
+
+
+def test_a_heading_sorts_names_by_the_vietnamese_alphabet(api):
+    names = ["an", "Ánh", "Ăn", "Ân", "Bảo", "Dũng", "Dương", "Đạt", "Đức", "Em", "Oanh", "Ông", "Ơn", "Yến"]
+    table = upload(api, "names.csv", "Name,Mark\n" + "".join(f"{name},1\n" for name in sorted(names)))
+
+    assert [row[0] for row in api.get(f"tables/sheets/{table}/rows?sort=Name").json()["rows"]] == names
 
 
 def test_exported_sql_runs_on_the_named_table(api, download, model):

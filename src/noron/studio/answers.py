@@ -11,6 +11,14 @@ from noron.messages import Message
 from noron.studio.state import Studio
 
 _LARGEST_EXACT = 2**53  # In JavaScript.
+# A, Ă, Â, D, Đ and so on are letters of their own. Their marks sort after z, and case and tones only part equals.
+_ALPHABETICAL = (
+    pl.col("cell")
+    .str.to_lowercase()
+    .str.normalize("NFD")
+    .str.replace_all(r"[\p{Mn}--[\u0302\u0306\u031b]]", "")
+    .str.replace_many({"\u0306": "\u0301", "đ": "d\u0301"})
+)
 
 
 async def _studio(request: Request) -> Any:
@@ -51,7 +59,10 @@ def _plain(value: Any) -> Any:
 def order_of(frame: pl.DataFrame, paging: Paging) -> pl.Series:
     """Return the places of all the rows, in the order that is asked for."""
     if paging.sort in frame.columns and not frame[paging.sort].dtype.is_nested():
-        return frame[paging.sort].arg_sort(descending=paging.descending, nulls_last=True)
+        cells = frame[paging.sort].to_frame("cell")
+        keys = [_ALPHABETICAL, pl.col("cell")] if cells.dtypes == [pl.String] else [pl.col("cell")]
+        order = pl.arg_sort_by(keys, descending=paging.descending, nulls_last=True, maintain_order=True)
+        return cells.select(order).to_series()
     return pl.int_range(frame.height, eager=True)
 
 

@@ -1,20 +1,20 @@
 """The studio's tables. Each is an upload, with the choices that the user has made about reading it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 import polars as pl
 from fastapi import Depends
 
-import noron
 from noron.errors import ColumnError, FileError
 from noron.files import reading, replacing
 from noron.messages import Message
+from noron.models.records.sources import open_records
 from noron.studio.answers import Paging, TheStudio, order_of
 from noron.studio.uploads import Upload
 from noron.tables import Table
@@ -26,6 +26,15 @@ SAMPLES = {"last-year": "synthetic-last-year.csv", "next-term": "synthetic-next-
 
 
 @dataclass(frozen=True)
+class Part:
+    """Another upload, or a ``sheet`` of any, that is read with a table. One with no ``role`` is only on offer."""
+
+    id: str
+    sheet: str | None = None
+    role: Literal["stacked", "related"] | None = None
+
+
+@dataclass(frozen=True)
 class Sheet:
     """Two are equal if they read the same, so a sheet is a key for what is worked out from it."""
 
@@ -33,11 +42,42 @@ class Sheet:
     modified: int
     choices: bytes
     record: Path = field(compare=False)
+    parts: tuple[Part, ...] = ()
+    files: tuple[Upload, ...] = ()  # One for each part.
 
     @property
     def reading(self) -> dict[str, Any]:
         """The options for ``read_table``."""
         return msgspec.json.decode(self.choices, type=dict[str, Any])
+
+    @property
+    def stacked(self) -> list[Path]:
+        return [file.path for part, file in zip(self.parts, self.files, strict=True) if part.role == "stacked"]
+
+    @property
+    def related(self) -> list[str]:
+        chosen = [(part, file) for part, file in zip(self.parts, self.files, strict=True) if part.role == "related"]
+        return [f"{file.path}#{part.sheet}" if part.sheet else str(file.path) for part, file in chosen]
+
+    @property
+    def source(self) -> Path | list[Path]:
+        return [self.upload.path, *self.stacked] if self.stacked else self.upload.path
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What a model takes with the ``source``."""
+        return self.reading | {"related": self.related or None}
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for file in {self.upload, *self.files}:
+                stack.enter_context(named(file))
+            yield
+
+    def join(self, parts: list[Part]) -> None:
+        with replacing(self.record.with_suffix(".parts")) as file:
+            file.write(msgspec.json.encode(parts))
 
     def table(self) -> Table:
         return _read(self)
@@ -50,8 +90,27 @@ class Sheet:
 def open_sheet(studio: TheStudio, table: str) -> Sheet:
     upload = studio.uploads.get(table)
     record = studio.place("readings") / f"{upload.id}.json"
+    return kept_sheet(studio, upload, record)
+
+
+def kept_sheet(
+    studio: TheStudio, upload: Upload, record: Path, choices: bytes = b"{}", parts: tuple[Part, ...] = ()
+) -> Sheet:
+    """The ``choices`` and ``parts`` hold until the user has made their own. A part that was deleted is forgotten."""
+    if (joined := record.with_suffix(".parts")).exists():
+        parts = msgspec.json.decode(joined.read_bytes(), type=tuple[Part, ...])
+    files = {each.id: each for each in studio.uploads.all()} if parts else {}
+    parts = tuple(part for part in parts if part.id in files)
     modified = upload.path.stat().st_mtime_ns if upload.path.exists() else 0
-    return Sheet(upload, modified, record.read_bytes() if record.exists() else b"{}", record)
+    choices = record.read_bytes() if record.exists() else choices
+    return Sheet(upload, modified, choices, record, parts, tuple(files[part.id] for part in parts))
+
+
+def forget_choices(studio: TheStudio, id: str) -> None:
+    """Remove what was chosen for an upload or a model that is gone."""
+    for record in studio.place("readings").iterdir():
+        if id in record.name.split("."):
+            record.unlink(missing_ok=True)
 
 
 TheSheet = Annotated[Sheet, Depends(open_sheet)]
@@ -94,8 +153,8 @@ def brief(upload: Upload) -> dict[str, Any]:
 
 @lru_cache(maxsize=4)
 def _read(sheet: Sheet) -> Table:
-    with named(sheet.upload):
-        table = noron.read_table(sheet.upload.path, **sheet.reading)
+    with sheet.named(), open_records(sheet.source, **sheet.options, batched=False) as (main, _):
+        table = main.in_memory()
     table.skips = ()  # The page shows the notes, so there is nobody to warn.
     return table
 

@@ -19,7 +19,7 @@ from noron.reports.wording import cautions
 from noron.studio.answers import Json, TheStudio
 from noron.studio.cards import Card, Lineage, TheCard, TheModel, TheShelf, keep, model_of
 from noron.studio.jobs import Job
-from noron.studio.sheets import SAMPLES, TheSheet, named
+from noron.studio.sheets import SAMPLES, TheSheet, forget_choices, named
 from noron.tables import Table
 
 router = APIRouter()
@@ -96,8 +96,9 @@ def rename(shelf: TheShelf, card: TheCard, naming: Naming) -> None:
 
 
 @router.delete("/models/{model}")
-def remove(shelf: TheShelf, card: TheCard) -> None:
+def remove(studio: TheStudio, shelf: TheShelf, card: TheCard) -> None:
     shelf.remove(card.id)
+    forget_choices(studio, card.id)
 
 
 @router.get("/comparison")
@@ -140,6 +141,7 @@ def _digest(table: Table, target: str) -> str:
 
 def _difference(cards: list[Card], models: list[TableModel]) -> str | None:
     """Name what keeps some models' scores from being compared."""
+    pairs = zip(cards, models, strict=True)
     if len({tuple((name, type(score)) for name, score in card.scores.items()) for card in cards}) > 1:
         return "targets"
     if not all(card.table for card in cards):
@@ -148,6 +150,11 @@ def _difference(cards: list[Card], models: list[TableModel]) -> str | None:
         return "tables"
     if len({(model.description.split, model.scores[0].rows) for model in models}) > 1:
         return "tests"
+    # Where only a sample is scored, it is drawn by the seed, from rows that are told apart by the columns in use.
+    draws = {(card.table and card.table.settings.get("seed", 0), *model.description.columns) for card, model in pairs}
+    is_latest = getattr(models[0].description.split, "code", None) == "split.later"
+    if len(draws) > 1 and not is_latest and any(model.scores[0].rows < model.description.rows for model in models):
+        return "samples"
     return None
 
 

@@ -8,19 +8,23 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from fastapi import APIRouter, Body, Depends
+from fastapi import APIRouter, Body, Depends, Query
 
 import noron
 from noron.errors import NoronError
+from noron.messages import Message, listed
 from noron.messages.language import Language, current
 from noron.models import TableModel
 from noron.models.explain.contributions import Contributions
+from noron.models.lists import ROW_COLUMN
 from noron.models.predicting import NOTES_COLUMN
 from noron.studio.answers import Json, Paging, TheStudio, page_of
-from noron.studio.cards import TheModel
+from noron.studio.cards import TheCard, TheModel
 from noron.studio.downloads import start_download
 from noron.studio.jobs import Job
-from noron.studio.sheets import Sheet, TheSheet, describe, named, order_as_read
+from noron.studio.new_rows import TheNewRows, unsettled
+from noron.studio.routes.tables_sources import ReadingChoices
+from noron.studio.sheets import Sheet, describe, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.layout import unique_names
 
@@ -32,20 +36,28 @@ router = APIRouter(prefix="/models/{model}/predictions/{table}")
 
 @dataclass(frozen=True)
 class _Question:
-    """What the reasons are about. A quantity has no outcome."""
+    """What the reasons are about. A quantity has no outcome, but an ``end``. With ``top``, only a list is wanted."""
 
     target: str | None = None
     outcome: str | None = None
+    end: Literal["lowest", "highest"] | None = None
+    top: Annotated[int | None, Query(ge=1)] = None
 
 
 Question = Annotated[_Question, Depends()]
+_Predicted = tuple[Table, pl.DataFrame, list[Message]]
 
 
 @router.get("")
-def summary(loaded: TheModel, sheet: TheSheet) -> Json:
+def summary(card: TheCard, loaded: TheModel, sheet: TheNewRows) -> Json:
+    if option := unsettled(card, loaded, sheet):
+        return Json(describe(sheet) | {"problem": Message("studio.which-part"), "ask": option})
     try:
-        table, predictions = _predicted(loaded, sheet, current())
+        table, predictions, _ = _predicted(loaded, sheet, current())
     except NoronError as error:
+        if error.message.code in ("related.absent", "related.absent-because") and loaded.description.assembly:
+            names = listed(name.removeprefix("#") for name, _ in loaded.description.assembly.wanted)
+            return Json(describe(sheet) | {"problem": Message("studio.needs-related", names=names), "ask": False})
         return Json(describe(sheet) | {"problem": error.message})
     known = loaded.description
     tallies = {
@@ -53,7 +65,8 @@ def summary(loaded: TheModel, sheet: TheSheet) -> Json:
         for scores in known.scores
         if scores.recall
     }
-    own, used = predictions.columns[: len(table.names)], {table.find(name) for name in known.columns if name in table}
+    own = predictions.columns[: len(table.names) - len(table.hidden)]
+    used = {table.find(name) for name in known.columns if name in table}
     found = {
         "rows": table.height,
         "notes": table.notes,
@@ -62,41 +75,51 @@ def summary(loaded: TheModel, sheet: TheSheet) -> Json:
         "tallies": tallies,
         "explained": MOST_EXPLAINED,
         "own": own,
+        "numbered": not known.history,
         "naming": list(takewhile(lambda name: name not in used, own[:_MOST_NAMING])),
     }
     return Json(describe(sheet) | found)
 
 
+@router.post("/reading")
+def choose_reading(sheet: TheNewRows, choices: ReadingChoices) -> None:
+    sheet.choose(choices.model_dump(exclude_none=True))
+
+
 @router.get("/rows")
-def rows(loaded: TheModel, sheet: TheSheet, question: Question, paging: Paging) -> Json:
-    table, predictions = _predicted(loaded, sheet, current())
+def rows(loaded: TheModel, sheet: TheNewRows, question: Question, paging: Paging) -> Json:
+    table, predictions, remarks = _asked(loaded, sheet, question)
     order = order_as_read(table, predictions, paging)
     shown = table.take(order.slice(paging.offset, paging.limit))
     found = loaded.contributions(shown, question.outcome, target=question.target)
     reasons = [_reasons(found, row) for row in range(shown.height)]
-    return Json(page_of(predictions, paging, order) | {"numbers": shown.row_numbers.to_list(), "reasons": reasons})
+    beside = {"numbers": shown.row_numbers.to_list(), "reasons": reasons, "remarks": remarks}
+    return Json(page_of(predictions, paging, order) | beside)
 
 
 @router.post("/file/{form}")
 def file(
     studio: TheStudio,
     loaded: TheModel,
-    sheet: TheSheet,
+    sheet: TheNewRows,
     form: Literal["xlsx", "csv"],
     question: Question,
     paging: Paging,
     explain_all: Annotated[bool, Body(embed=True)] = False,
 ) -> Json:
-    """Every row, in the page's order, and the first or all of them with reasons."""
+    """Every row or a list, in the order asked for and with its place in the sheet. The first or all have reasons."""
 
     def write(path: Path, job: Job) -> None:
-        table, predictions = _predicted(loaded, sheet, current())
+        table, predictions, _ = _asked(loaded, sheet, question)
         table = table.take(order := order_as_read(table, predictions, paging))
         job.doing = "explaining"
         first = table if explain_all else table.take(pl.int_range(min(table.height, MOST_EXPLAINED), eager=True))
         found = loaded.contributions(first, question.outcome, target=question.target, progress=job.progress)
         job.doing, job.share = "writing", 0
-        predictions = predictions[order] if keeps_types(path) else loaded.predicted_rows(table, as_text=True).cells()
+        predictions = (predictions if keeps_types(path) else _asked(loaded, sheet, question, as_text=True)[1])[order]
+        if not (question.top or loaded.description.history):  # A list has its rows already, and a history has none.
+            heading = unique_names([*predictions.columns, ROW_COLUMN], [])[-1]
+            predictions.insert_column(predictions.width - 1, table.row_numbers.cast(pl.Int64).alias(heading))
         heading = unique_names([*predictions.columns, f"{found.subject.target.name}_reasons"], [])[-1]
         reasons = pl.Series(heading, map(found.reasons, range(first.height)))
         predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
@@ -106,12 +129,28 @@ def file(
     return start_download(studio, name, lambda path, job: asked.run(write, path, job))
 
 
+def _asked(model: TableModel, sheet: Sheet, question: _Question, *, as_text: bool = False) -> _Predicted:
+    if question.top or as_text:
+        return _predicted(model, sheet, current(), question if question.top else None, as_text)
+    return _predicted(model, sheet, current())
+
+
 @lru_cache(maxsize=2)
-def _predicted(model: TableModel, sheet: Sheet, language: Language) -> tuple[Table, pl.DataFrame]:
+def _read(model: TableModel, sheet: Sheet) -> Table:
+    with sheet.named():
+        return model.read(sheet.source, **sheet.options)
+
+
+@lru_cache(maxsize=3)
+def _predicted(
+    model: TableModel, sheet: Sheet, language: Language, only: _Question | None = None, as_text: bool = False
+) -> _Predicted:
     """The rows' notes are cells, worded as they are made, so the current ``language`` is part of the cache's key."""
-    with named(sheet.upload):
-        table = model.read(sheet.upload.path, **sheet.reading)
-    return table, model.predicted_rows(table).cells()
+    asked, table = only or _Question(), _read(model, sheet)
+    found = model.predictions(
+        table, as_text=as_text, reasons=False, outcome=asked.end or asked.outcome, top=asked.top, target=asked.target
+    )
+    return found.table, found.rows.cells(), found.remarks if only else []
 
 
 def _reasons(found: Contributions, row: int) -> list[dict[str, Any]]:

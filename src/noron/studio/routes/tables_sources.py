@@ -13,7 +13,7 @@ from noron.files import scratch_folder
 from noron.models.suggestions import likely_target
 from noron.networks.trainers import SOLVERS
 from noron.studio.answers import Json, Paging, TheStudio, page_of
-from noron.studio.sheets import SAMPLES, Sheet, TheSheet, brief, describe, open_sheet, order_as_read
+from noron.studio.sheets import SAMPLES, Sheet, TheSheet, brief, describe, forget_choices, open_sheet, order_as_read
 from noron.tables import DateOrder, Kind, school_sheet
 from noron.tables.io import databases
 
@@ -87,7 +87,7 @@ def rows(sheet: TheSheet, paging: Paging) -> Json:
 @router.delete("/sheets/{table}")
 def remove(studio: TheStudio, sheet: TheSheet) -> None:
     studio.uploads.remove(sheet.upload.id)
-    sheet.record.unlink(missing_ok=True)
+    forget_choices(studio, sheet.upload.id)
 
 
 @lru_cache(maxsize=16)

@@ -25,13 +25,12 @@ export function reasonsView(target, onchange) {
     const parts = Object.entries(contributions).sort(([, one], [, other]) => Math.abs(other) - Math.abs(one));
     const total = (some) => some.reduce((sum, [, part]) => sum + part, 0);
     const rest = parts.length > MOST_NAMED + 1 ? parts.slice(MOST_NAMED) : [];
-    const steps = parts.slice(0, parts.length - rest.length).map(([name, part]) => [[name, " ", h("span.muted", valueOf(name) ?? t("explain.blank"))], part]);
+    const steps = parts.slice(0, parts.length - rest.length).map(([name, part]) => [[name, ": ", h("span.muted", valueOf(name) ?? t("explain.blank"))], part]);
     if (rest.length) steps.push([t("explain.reasons.others", { count: rest.length }), total(rest)]);
     const longest = Math.max(...steps.map(([, part]) => Math.abs(part))) || 1;
 
     const step = ([words, part]) => {
-      const label = h("span.clip", words);
-      label.title = label.textContent;
+      const label = h("span.reasons-name", words);
       const bar = h(".reasons-bar", { class: part < 0 && "lowers", style: { "--size": Math.abs(part) / longest } });
       return h(".reasons-step", label, bar, h("span.numeric", `${part < 0 ? "−" : "+"}${size(Math.abs(part))}`));
     };

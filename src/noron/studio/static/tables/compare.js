@@ -5,27 +5,41 @@ import { badge, card, heading } from "../shell/boxes.js";
 import { fill, h } from "../shell/dom.js";
 import { href } from "../shell/router.js";
 import { notice } from "../shell/states.js";
-import { number, t } from "../shell/words.js";
+import { language, number, t } from "../shell/words.js";
 import { origin } from "./model-list.js";
 import { homeLink } from "./navigation.js";
 import { figures } from "./scores.js";
 
 const TONES = { clear: "good", close: "info" };
+const SETTINGS = ["task", "group", "time", "seed", "hidden", "activation", "solver", "rate", "momentum", "batch", "epochs", "goal"];
+
+function written(name, value) {
+  if (value == null) return null;
+  if (typeof value === "number") return value.toLocaleString(language(), { maximumSignificantDigits: 15 });
+  if (value === true) return t("tables.compare.yes");
+  if (value === "none") return t("tables.settings.none");
+  return name === "task" ? t(`tables.settings.task.${value}`) : [value].flat().join(", ");
+}
 
 export async function comparePage(root, { ids }) {
   const { models, finding, best } = await get("tables/comparison", { ids });
   const measured = (measure) => [t(`tables.measure.${measure}`), ({ scores }) => figures(scores[0], "network")[measure]];
-  const ofBaseline = (rival) => ({ scores }) => Object.values(figures(scores[0], rival))[0];
+  // The model's page leads with the same two measures.
+  const ofBaseline = (rival) => ["accuracy", "mae"].map((measure) =>
+    [`${t(`tables.rival.${rival}`)}: ${t(`tables.measure.${measure}`)}`, ({ scores }) => figures(scores[0], rival)[measure]]);
+  const setting = (name) => [t(`tables.settings.${name}`), ({ table }) => written(name, table?.settings[name])];
+  const parameters = new Set(models.flatMap(({ table }) => Object.keys(table?.settings.parameters ?? {})));
   const rows = [
     [t("tables.compare.target"), ({ targets }) => targets[0].name],
     [t("tables.step.table"), origin],
-    ...["accuracy", "rmse", "range"].map(measured),
-    ...["linear", "trivial"].map((rival) => [t(`tables.rival.${rival}`), ofBaseline(rival)]),
-    ...["mae", "r2", "log_loss", "auc"].map(measured),
+    ...["accuracy", "mae", "rmse", "range"].map(measured),
+    ...["linear", "trivial"].flatMap(ofBaseline),
+    ...["r2", "log_loss", "auc"].map(measured),
     [t("tables.compare.tested"), ({ scores, split }) => t("tables.scores.tested", { count: scores[0].rows, split })],
     [t("tables.compare.columns"), ({ used }) => number(used.length)],
     [t("tables.compare.ignored"), ({ table }) => table?.settings.ignore?.join(", ") || null],
-    [t("tables.settings.seed"), ({ table }) => table?.settings.seed],
+    ...SETTINGS.map(setting),
+    ...[...parameters].map((name) => [name, ({ table }) => written(name, table?.settings.parameters?.[name])]),
     [t("tables.settings.recipe"), ({ method }) => method],
     [t("tables.scores.cautions"), ({ cautions }) => cautions.map(({ text }) => text).join(" ") || null],
   ];

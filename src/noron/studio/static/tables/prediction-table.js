@@ -11,13 +11,13 @@ import { quantity } from "./scores.js";
 export const NOTES = "noron_notes";
 const [ROW, REASONS] = [" row", " reasons"]; // No column of a table has a name that starts with a space.
 
-export function predictionTable(path, { naming, own }, view, { score, onsort }) {
-  const { target, outcome } = view;
+export function predictionTable(path, { naming, own, numbered }, view, { score, onsort, onremarks }) {
+  const { target, outcome, end, top } = view;
   const level = (value) => (outcome == null ? quantity(value, score) : cellText(value));
   const predicted = `${target}_predicted`;
   const detail = outcome == null ? `${target}_low` : `${target}_probability_${outcome}`;
   const headings = new Map([
-    ...(naming.length ? [] : [[ROW, t("tables.predictions.row")]]),
+    ...(numbered && !naming.length ? [[ROW, t("tables.predictions.row")]] : []),
     [predicted, t("tables.predictions.prediction")],
     [detail, outcome == null ? t("tables.predictions.range") : t("tables.predictions.chance", { outcome })],
     [REASONS, t("tables.predictions.why")],
@@ -25,7 +25,8 @@ export function predictionTable(path, { naming, own }, view, { score, onsort }) 
   const names = [...naming, ...headings.keys(), ...own.filter((name) => !naming.includes(name))];
 
   async function load(paging) {
-    const { columns, rows, total, numbers, reasons } = await get(`${path}/rows`, { target, outcome, ...paging });
+    const { columns, rows, total, numbers, reasons, remarks } = await get(`${path}/rows`, { target, outcome, end, top, ...paging });
+    onremarks(remarks);
     const places = new Map(columns.map(({ name }, at) => [name, at]));
     function arranged(row, at) {
       const of = (name) => row[places.get(name)];
@@ -64,7 +65,7 @@ function why(reasons, note, outcome) {
     const way = change > 0 ? "raises" : "lowers";
     const effect = t(`tables.predictions.way.${way}`, { size });
     return h("span.tables-reason", { class: way, title: effect },
-      icon("up"), h("span.muted.clip", column), h("span.clip", value ?? t("tables.predictions.blank")), h("span.unseen", effect));
+      icon("up"), h("span.muted", `${column}:`), h("b.clip", value ?? t("tables.predictions.blank")), h("span.unseen", effect));
   }
   const telling = reasons.filter(({ change }) => Math.abs(change) >= (outcome == null ? Number.MIN_VALUE : 0.005));
   return h("div", h(".tables-reasons", telling.map(reason)), note && h("p.tables-note.small", icon("alert"), h("span", note)));

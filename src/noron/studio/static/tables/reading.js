@@ -17,14 +17,15 @@ const WORDED = {
 };
 
 /** Return a function that has a table read another way, and gives the result to `show`. The focus keeps its place. */
-export const rereader = (id, show) => async (reading) => {
+export const rereader = (path, show) => async (reading) => {
   const focused = document.activeElement.name;
-  await post(`tables/sheets/${id}/reading`, reading).then(show).catch((error) => toast(error.message, "danger"));
+  await post(`${path}/reading`, reading).then(show).catch((error) => toast(error.message, "danger"));
   if (focused) document.getElementsByName(focused)[0]?.focus();
 };
 
 function answers(option, { choices }) {
   if (WORDED[option]) return Object.entries(WORDED[option]).map(([name, value]) => [value, t(`tables.reading.answer.${name}`)]);
+  if (option === "sheet" && choices.sheet.length > 1) return [...verbatim(choices.sheet), [choices.sheet.includes("all") ? "*" : "all", t("tables.reading.all-sheets")]];
   return verbatim(option === "encoding" ? ENCODINGS : choices[option]);
 }
 
@@ -59,10 +60,10 @@ export function howRead(sheet, reread) {
 /** In every language, a message ends by naming the command line's option that would settle it. Here its values are buttons instead. */
 export function question(problem, sheet, reread) {
   const flag = (option) => `--${option.replace("_", "-")}`;
-  const asked = Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(flag(option)));
+  const asked = sheet.ask ?? Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(flag(option)));
   const cause = asked && problem.split(/(?<=\.) /).filter((sentence) => !sentence.includes(flag(asked))).join(" ");
   const answer = ([value, label]) => button(label, { onclick: () => reread(changed(sheet, asked, value)) });
-  return card({ title: t(`tables.reading.ask.${asked ?? "other"}`) },
+  return card({ title: t(`tables.reading.ask.${asked || "other"}`) },
     asked ? [cause !== "" && notice(cause, "warning"), h(".row", answers(asked, sheet).map(answer))] : notice(problem, "danger"),
     sheet.problem && folded(!asked, t("tables.reading.more"), allChoices(sheet, reread)));
 }

@@ -15,7 +15,7 @@ import { runningTrainings } from "./training.js";
 
 export async function tablePage(root, { id }, signal) {
   const [first, running] = await Promise.all([get(`tables/sheets/${id}`), runningTrainings()]);
-  const reread = rereader(id, show);
+  const reread = rereader(`tables/sheets/${id}`, show);
 
   function show(sheet) {
     const size = !sheet.problem && `${t("shell.rows", { count: sheet.rows })} · ${t("tables.table.columns", { count: sheet.columns.length })}`;
