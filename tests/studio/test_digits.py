@@ -251,6 +251,22 @@ def test_a_pen_takes_over_from_a_palm_and_a_second_finger_draws_nothing(page):
     expect(page.get_by_label("What was read")).to_have_text("72")
 
 
+def test_removed_drawings_are_brought_back_one_removal_at_a_time(page, own):
+    from playwright.sync_api import expect
+
+    taught = [teach(own.api, "−", BAR), teach(own.api, "−", BAR), teach(own.api, "+", PLUS)]
+    page.goto(f"{own.address}#/digits/teach")
+    page.get_by_label("Remove every drawing of −").click()
+    expect(page.locator(".digits-sample")).to_have_count(1)
+    page.get_by_label("Remove this drawing of +").click()
+    for words in "Removed 1 drawing of +.", "Removed 2 drawings of −.":
+        page.locator(".notice", has_text=words).get_by_role("button", name="Undo").click()
+
+    expect(page.locator(".digits-sample")).to_have_count(3)
+    kept = own.api.get("digits/teaching").json()["samples"]
+    assert sorted(each["strokes"] for each in kept) == sorted(each["strokes"] for each in taught)
+
+
 def test_labelled_drawings_train_a_classic_recogniser_that_reads_them(page, own):
     from playwright.sync_api import expect
 

@@ -1,4 +1,5 @@
 import io
+import threading
 
 import openpyxl
 import polars as pl
@@ -70,6 +71,21 @@ def test_unlike_tables_get_a_sheet_each_and_no_csv(own, known, drop):
     assert "Download them for Excel" in own.api.post("digits/marks/download?to=csv", json=body).json()["error"]
     sent = own.api.post("digits/marks/table", json=body).json()
     assert [len(sheet[0]) for sheet in values(next((own.studio.folder / "uploads" / sent["id"]).iterdir()))] == [3, 2]
+
+
+def test_a_reading_is_found_again_after_a_reload(page, own, known):
+    from playwright.sync_api import expect
+
+    release = threading.Event()
+    own.studio.jobs.start("marks", lambda job: release.wait(), name="slow.pdf")
+    try:
+        own.api.post("digits/marks?name=a.jpg", content=b"first")
+        page.goto(f"{own.address}#/digits/marks")
+        expect(page.get_by_role("progressbar")).to_be_visible()
+    finally:
+        release.set()
+
+    expect(page.get_by_text("3 unsure cells to check")).to_be_visible()
 
 
 def test_unsure_cells_are_corrected_from_the_keyboard(page, own, known):

@@ -73,7 +73,7 @@ def read(studio: TheStudio, name: str, content: Content) -> Json:
         job.check()
         forms[id] = replace(form, name=plain_name(name))
 
-    return Json(studio.jobs.start("marks", work).state())
+    return Json(studio.jobs.start("marks", work, name=name).state())
 
 
 @router.get("")

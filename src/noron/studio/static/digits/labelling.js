@@ -3,10 +3,10 @@
 import { post, remove } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
 import { button, field } from "../shell/controls.js";
-import { askToDelete } from "../shell/dialogs.js";
 import { fill, h, svg } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { toast } from "../shell/states.js";
+import { offerUndo, withdrawUndo } from "../shell/undo.js";
 import { t } from "../shell/words.js";
 import { board, inkOf } from "./board.js";
 
@@ -20,6 +20,7 @@ export function labelling({ samples, signal, onchange }) {
   const slate = board({ width: 400, height: 340, signal, onchange: () => (save.disabled = !slate.strokes().length) });
   const save = button(t("digits.save"), { icon: "check", kind: "primary", title: "Enter", disabled: true, onclick: add });
   const typed = h("input", { type: "text", value: localStorage.symbols ?? DIGITS, spellcheck: "false", oninput: retype });
+  const removals = []; // Each is a list of samples. They are taken back one by one, the last first.
   let asked;
 
   const symbols = () => (typed.value.trim() || DIGITS).normalize().split(/\s+/);
@@ -42,19 +43,30 @@ export function labelling({ samples, signal, onchange }) {
       await remove(`digits/samples/${sample.id}`).catch((error) => error.status === 404 || Promise.reject(error));
       samples = samples.filter((other) => other !== sample);
     }
+    removals.push(unwanted);
+    offerLast();
     show(asked);
     const buttons = rows.querySelectorAll("button");
     buttons[Math.min(place, buttons.length - 1)]?.focus();
+  }
+  function offerLast() {
+    const last = removals.at(-1);
+    if (last && !signal.aborted) offerUndo(t("digits.removed", { symbol: last[0].label, count: last.length }), () => restore(last));
+  }
+  async function restore(removed) {
+    for (; removed.length; removed.shift()) samples.push(await post("digits/samples", removed[0]));
+    removals.splice(removals.indexOf(removed), 1);
+    offerLast();
+    show(asked);
   }
 
   function rowOf(label) {
     const own = samplesOf(label);
     const ask = () => (show(label), slate.element.focus());
-    const discardAll = async () => (await askToDelete(t("digits.remove.sure", { symbol: label, count: own.length }))) && discard(own);
     return h(".digits-row",
       h("button.digits-label.clip", { type: "button", "aria-pressed": label === asked, "aria-label": promptFor(label), onclick: ask }, label),
       h(".digits-samples", own.map((sample) => thumbnail(sample, () => discard([sample]).catch((error) => toast(error.message, "danger"))))),
-      own.length > 1 && button(t("digits.remove.all", { symbol: label }), { icon: "trash", kind: "quiet small icon-only", onclick: discardAll }));
+      own.length > 1 && button(t("digits.remove.all", { symbol: label }), { icon: "trash", kind: "quiet small icon-only", onclick: () => discard(own) }));
   }
   function show(label) {
     asked = label;
@@ -64,6 +76,7 @@ export function labelling({ samples, signal, onchange }) {
     onchange(samples);
   }
 
+  signal.addEventListener("abort", withdrawUndo);
   slate.element.addEventListener("keydown", ({ key }) => key === "Enter" && save.click());
   show(rarest());
   return h(".digits-labelling",

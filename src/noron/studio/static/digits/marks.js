@@ -6,7 +6,7 @@ import { button, dropZone } from "../shell/controls.js";
 import { askToDelete } from "../shell/dialogs.js";
 import { fill, h } from "../shell/dom.js";
 import { download } from "../shell/downloads.js";
-import { progress } from "../shell/jobs.js";
+import { isActive, jobsOf, progress } from "../shell/jobs.js";
 import { go } from "../shell/router.js";
 import { notice } from "../shell/states.js";
 import { t } from "../shell/words.js";
@@ -22,11 +22,12 @@ function read(files) {
   return (queue = queue.catch(() => {}).then(() => readInTurn(files)));
 }
 
+/** A file that was being read before a reload has only its `name` and its `job`. */
 async function readInTurn(files) {
   for (const [at, file] of files.entries()) {
     try {
       const label = t("digits.marks.reading", { name: file.name, number: at + 1, count: files.length });
-      const bar = progress(await post("digits/marks", file, { name: file.name }), { label });
+      const bar = progress(file.job ?? (await post("digits/marks", file, { name: file.name })), { label });
       fill(status, bar.element);
       if ((await bar.ended).status === "stopped") break;
     } catch (error) {
@@ -83,8 +84,10 @@ export async function marksView(signal) {
       button(t("digits.marks.remove", { name: file.name }), { icon: "close", kind: "quiet small icon-only", onclick: discard }));
   }
 
+  const unwatched = refresh ? [] : (await jobsOf("marks")).filter(isActive);
   refresh = () => show({ focus: true });
   addEventListener("paste", (event) => read([...event.clipboardData.files]), { signal });
   await show();
+  read(unwatched.map((job) => ({ name: job.about.name, job })));
   return h(".stack.digits-marks-view", top, status, failures, place);
 }
