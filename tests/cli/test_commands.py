@@ -119,7 +119,7 @@ def test_the_list_of_commands_cuts_no_summary_short(run, line, monkeypatch):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_in_the_manual_and_has_plain_help(run, name):
     section = MANUAL.partition(f"\n## noron {name}\n")[2].partition("\n## ")[0]
-    shared = MANUAL.partition("\n## Reading a table\n")[2].partition("\n## ")[0]
+    shared = MANUAL.partition("\n## Reading a table\n")[2].partition("\n## Which files")[0]
     assert section
     for option in COMMANDS[name].params:
         for flag in (flag for flag in option.opts if flag.startswith("-")):

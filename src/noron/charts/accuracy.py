@@ -6,7 +6,18 @@ import numpy as np
 import plotly.graph_objects as go
 
 from noron.charts import subjects
-from noron.charts.style import PERCENT, POSITIVE, SEQUENTIAL, figure, guide, hover, label, literal, named_axis
+from noron.charts.style import (
+    PERCENT,
+    POSITIVE,
+    SEQUENTIAL,
+    distinct_labels,
+    figure,
+    guide,
+    hover,
+    label,
+    literal,
+    named_axis,
+)
 from noron.errors import NoronError
 from noron.messages import digits, say
 from noron.models.explain.subject import target_place
@@ -67,7 +78,7 @@ def confusion_matrix(model: TableModel | Evaluation, *, target: str | None = Non
         ygap=3,
         **hover(texts),
     )
-    labels = [label(name, 20) for name in names]
+    labels = distinct_labels(names, 20)
     return figure(
         say("charts.confusion", target=label(classes.name)),
         [cells],

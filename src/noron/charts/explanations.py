@@ -16,6 +16,7 @@ from noron.charts.style import (
     PERCENT,
     POSITIVE,
     bar_rows,
+    distinct_labels,
     figure,
     hover,
     label,
@@ -52,7 +53,7 @@ def importance(model: TableModel, *, most: int = 15, target: str | None = None) 
         say("charts.importance", target=label(predicted.name)),
         [bars],
         xaxis={"visible": False, "range": [0, 1.1 * max(values) or 1]},
-        **bar_rows([label(name) for name in names]),
+        **bar_rows(distinct_labels(names)),
     )
 
 
@@ -117,7 +118,7 @@ def effect(
     if ordered:
         layout: dict[str, Any] = {"xaxis": {"title": label(column)}, "yaxis": answer_axis}
     else:
-        layout = {"xaxis": answer_axis, "barmode": "stack", **bar_rows([label(word, 20) for word in words])}
+        layout = {"xaxis": answer_axis, "barmode": "stack", **bar_rows(distinct_labels(words, 20))}
     return figure(say("charts.effect", target=label(predicted.name), column=label(column)), traces, **layout)
 
 
@@ -170,8 +171,14 @@ def favors(
         xaxis=scores | {"title": say("charts.score-axis"), "zeroline": True, "zerolinecolor": MUTED},
         barmode="overlay",
         showlegend=True,
-        **bar_rows([f"{label(row['column'], 24)}: {label(_written(row['value']), 28)}" for row in rows]),
+        **bar_rows(_columns_and_values(rows)),
     )
+
+
+def _columns_and_values(rows: list[dict[str, Any]]) -> list[str]:
+    columns = distinct_labels((row["column"] for row in rows), 24)
+    values = distinct_labels((_written(row["value"]) for row in rows), 28)
+    return [f"{column}: {value}" for column, value in zip(columns, values, strict=True)]
 
 
 def _without_small_groups(effect: pl.DataFrame, model: TableModel, column: str) -> pl.DataFrame:

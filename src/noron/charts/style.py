@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import plotly.graph_objects as go
@@ -59,8 +61,26 @@ def literal(text: object) -> str:
 
 def label(text: object, longest: int = _LONGEST_LABEL) -> str:
     """Like ``literal``, but short enough for an axis. The middle goes, since like names often differ at the end."""
-    words, tail = " ".join(str(text).split()), longest // 3
-    return literal(words if len(words) <= longest else f"{words[: longest - tail - 1]}…{words[-tail:]}")
+    return distinct_labels([text], longest)[0]
+
+
+def distinct_labels(texts: Iterable[object], longest: int = _LONGEST_LABEL) -> list[str]:
+    """Like ``label`` for each, but names that would be cut alike show where they differ, or else stay whole."""
+    names, third = [" ".join(str(text).split()) for text in texts], longest // 3
+    cut = {name: name if len(name) <= longest else f"{name[: longest - third - 1]}…{name[-third:]}" for name in names}
+
+    def rivals(name: str) -> list[str]:
+        return [other for other in cut if other != name and cut[other] == cut[name]]
+
+    def at_difference(name: str) -> str:
+        place = max(sum(takewhile(bool, map(eq, name, other))) for other in rivals(name))
+        start = max(third, place - third)
+        start = name.find(" ", start, place) + 1 or start
+        end = start + longest - third - 2
+        return f"{name[:third]}…{name[start:end]}{'…' * (end < len(name))}"
+
+    cut |= {name: at_difference(name) for name in cut if rivals(name)}
+    return [literal(name if rivals(name) else cut[name]) for name in names]
 
 
 def hover(texts: Iterable[str | list[str]]) -> dict[str, Any]:

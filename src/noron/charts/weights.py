@@ -8,7 +8,18 @@ import numpy as np
 import plotly.graph_objects as go
 
 from noron.arrays import Floats, Integers
-from noron.charts.style import INK, MUTED, NEGATIVE, POSITIVE, figure, hover, key, label, literal, named_axis
+from noron.charts.style import (
+    INK,
+    MUTED,
+    NEGATIVE,
+    POSITIVE,
+    distinct_labels,
+    figure,
+    hover,
+    key,
+    literal,
+    named_axis,
+)
 from noron.charts.wiring import Wiring, wiring_of
 from noron.messages import digits, say
 from noron.options import COUNT
@@ -59,7 +70,7 @@ def network(model: Any, *, most: int = 12) -> go.Figure:
     left, right = (
         {
             "tickvals": heights[end].tolist(),
-            "ticktext": [label(names[end][unit], 28) for unit in shown[end]],
+            "ticktext": distinct_labels((names[end][unit] for unit in shown[end]), 28),
             "range": [tallest / 2, -tallest / 2],
             "showgrid": False,
             "tickfont": {"color": INK},

@@ -26,7 +26,7 @@ from noron.cli import (
     studio,
     tuning,
 )
-from noron.cli.options import TABLE_HINT, check_argument
+from noron.cli.options import TABLE_HINT, check_argument, chosen_language, takes_a_language
 from noron.cli.terminal import announce_compiling, tell_error
 from noron.errors import DriftWarning, NoronError, SkippedRowsWarning
 from noron.messages import Message
@@ -70,14 +70,14 @@ for _command in (
     reports.report,
     clusters.cluster,
 ):
-    app.command(cls=_Command, epilog=TABLE_HINT)(_command)
+    app.command(cls=_Command, epilog=TABLE_HINT)(takes_a_language(_command))
 for _command in exporting.export, dmx.dmx, lessons.lesson, studio.studio:
-    app.command(cls=_Command)(_command)
+    app.command(cls=_Command)(takes_a_language(_command))
 _digits = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 for _command in digits.read, digits.table:
-    _digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(_command)
+    _digits.command(cls=_Command, epilog=digits.IMAGE_HINT)(takes_a_language(_command))
 for _command in digit_training.train, digit_training.evaluate:
-    _digits.command(cls=_Command, epilog=digit_training.LABELLED_HINT)(_command)
+    _digits.command(cls=_Command, epilog=digit_training.LABELLED_HINT)(takes_a_language(_command))
 app.add_typer(_digits, name="digits", help="Read handwritten digits and mark sheets, or train a reader.")
 
 
@@ -100,6 +100,11 @@ def _options(
 def main() -> None:
     for stream in sys.stdout, sys.stderr:  # Names may hold letters that a redirected stream's encoding lacks.
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    with chosen_language:
+        _run()
+
+
+def _run() -> None:
     try:
         try:
             app()

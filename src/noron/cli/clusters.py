@@ -8,7 +8,7 @@ import noron
 from noron.cli.options import ROWS_OUTPUTS, Data, Force, Ignore, Into, Json, ReadingFlags, output_option, reads_a_table
 from noron.cli.outputs import check_rows_output, output_name
 from noron.cli.terminal import print_json, progress_bar, tell
-from noron.messages import counted
+from noron.messages import Message, counted
 
 
 @reads_a_table
@@ -30,7 +30,7 @@ def cluster(
     from noron.tables import keeps_types, write_table
 
     check_rows_output(output, into, *data, force=force)
-    with progress_bar("Mapping") as progress:
+    with progress_bar(Message("cli.doing.mapping")) as progress:
         found = noron.cluster(data, groups=groups, ignore=ignore, seed=seed, progress=progress, **reading)
     remarks = ["To write each row's group to a file, add -o groups.csv"]
     if output:

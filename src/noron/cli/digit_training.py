@@ -42,7 +42,7 @@ def train(
     file = ModelFile(output, "classic" if classic else "digits", force)
     file.check(*input_files(data), *([model] if model else []))
     textbook = noron.ClassicSettings(**settings) if classic else False
-    with progress_bar("Training") as progress:
+    with progress_bar(Message("cli.doing.training")) as progress:
         trained = noron.train_digits(data, model=model, fresh=fresh, classic=textbook, seed=seed, progress=progress)
     file.save(trained, trained, as_json=as_json)
     _fail_if_any(trained.skipped)
@@ -57,7 +57,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a recogniser on the labelled symbols in DATA."""
-    with progress_bar("Reading") as progress:
+    with progress_bar(Message("cli.doing.reading")) as progress:
         scores = noron.evaluate_digits(data, model=model, progress=progress)
     if as_json:
         print_json(scores.to_dict())

@@ -12,7 +12,7 @@ from noron.cli.options import Force, output_option
 from noron.cli.terminal import print_json, tell, tell_error
 from noron.errors import FileError, NoronError, harmless
 from noron.files import check_output, expanded, replacing
-from noron.messages import Message, counted
+from noron.messages import Message, counted, say
 
 if TYPE_CHECKING:
     from noron.digits.preprocess.images import Grey
@@ -30,7 +30,7 @@ class _Page(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.file if self.number is None else f"{self.file}, {Message('formfiles.page', number=self.number + 1)}"
+        return self.file if self.number is None else f"{self.file}, {say('formfiles.page', number=self.number + 1)}"
 
 
 def read(
@@ -68,7 +68,7 @@ def read(
             reading = read_digits(grey, single=single, model=recogniser)
         except NoronError as error:
             _tell_unreadable(page.name, error)
-            rows.append((page.name, None, None, str(error)))
+            rows.append((page.name, None, None, error.message.worded()))
             continue
         least = min((round(one.confidence, 3) for one in reading.digits), default=None)
         rows.append((page.name, reading.text, least, ""))
@@ -85,7 +85,7 @@ def read(
     if output:
         _write(rows, output, force)
     if boxes:
-        tell(f"Drew the boxes in {boxes}")
+        tell(Message("cli.drew-boxes", path=boxes))
     if any(error for *_, error in rows):
         raise typer.Exit(1)
 
@@ -135,7 +135,7 @@ def table(
         for note in notes:
             tell(note)
         if output:
-            tell(f"Wrote {output}")
+            tell(Message("cli.wrote", path=output))
     if len(forms) < len(files) or any(form.skipped for form in forms):
         raise typer.Exit(1)
 
@@ -211,4 +211,4 @@ def _write(rows: list[Row], output: Path, force: bool) -> None:
     cells = [(_encodable(file), text or None, least, why or None) for file, text, least, why in rows]
     for notice in write_table(pl.DataFrame(cells, columns, orient="row"), output, force=force):
         tell(notice)
-    tell(f"Wrote {output}")
+    tell(Message("cli.wrote", path=output))

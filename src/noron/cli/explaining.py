@@ -7,7 +7,7 @@ import typer
 from noron.cli.options import Json, Model, OptionalData, ReadingFlags, Store, open_model, reads_records
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, harmless
-from noron.messages import Message
+from noron.messages import Message, say
 from noron.options import stage
 
 if TYPE_CHECKING:
@@ -70,10 +70,10 @@ def _overview(
     from noron.cli import explanation_text
 
     if not model.outcomes(target=target)[1:]:
-        text = Message("cli.one-value", target=harmless(target))
+        text = say("cli.one-value", target=harmless(target))
         return {"importance": [], "favors": []}, text
     a, b = model.outcome_pair(*asked, target=target)
-    with progress_bar("Explaining") as progress:
+    with progress_bar(Message("cli.doing.explaining")) as progress:
         favors = model.favors(*asked, given, target=target, progress=stage(progress, 0, 2))
         importance = model.importance(target=target, progress=stage(progress, 1, 2))
     result = {"importance": importance.to_dicts(), "a": a, "b": b, "given": given, "favors": favors.to_dicts()}
@@ -92,7 +92,7 @@ def _effect(model: "TableModel", target: str, column: str) -> Explanation:
 def _rows(model: "TableModel", target: str, table: "Table", outcome: str | None, top: int) -> Explanation:
     from noron.cli import explanation_text
 
-    with progress_bar("Explaining") as progress:
+    with progress_bar(Message("cli.doing.explaining")) as progress:
         found = model.contributions(table, outcome, target=target, progress=progress)
     for remark in table.notes:
         tell(remark)

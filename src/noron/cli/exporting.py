@@ -11,6 +11,7 @@ from noron.cli.options import Force, Json, Model, Store, open_model
 from noron.cli.terminal import print_json, tell
 from noron.errors import NoronError
 from noron.files import check_output, replacing
+from noron.messages import Message
 
 DialectName = Literal["sqlite", "postgresql", "mysql", "tsql", "duckdb"]
 
@@ -18,18 +19,17 @@ DialectName = Literal["sqlite", "postgresql", "mysql", "tsql", "duckdb"]
 class Form(NamedTuple):
     """``noron.to_NAME`` returns the text of a form that ``is_text``, and writes the file of any other."""
 
-    what: str
     is_text: bool
     options: tuple[str, ...] = ()
 
 
 FORMS = {
-    "sql": Form("the query", is_text=True, options=("dialect", "table", "text_columns")),
-    "onnx": Form("the ONNX model", is_text=False),
-    "excel": Form("the workbook", is_text=False),
-    "python": Form("the Python file", is_text=True),
-    "c": Form("the C header", is_text=True, options=("name",)),
-    "formula": Form("the equations", is_text=True, options=("latex", "gaps")),
+    "sql": Form(is_text=True, options=("dialect", "table", "text_columns")),
+    "onnx": Form(is_text=False),
+    "excel": Form(is_text=False),
+    "python": Form(is_text=True),
+    "c": Form(is_text=True, options=("name",)),
+    "formula": Form(is_text=True, options=("latex", "gaps")),
 }
 FormName = StrEnum("FormName", list(FORMS))  # type: ignore[misc]
 
@@ -78,7 +78,7 @@ def export(
         with replacing(output) as file:
             file.write(text.encode())
     if output:
-        tell(f"Wrote {form.what} to {output}")
+        tell(Message("cli.wrote-form", what=Message(f"cli.form.{to.value}"), path=output))
     if as_json:
         result = {"output": str(output)} if output else {to.value: text}
         print_json({"to": to.value, "dialect": dialect, "table": table} | result)

@@ -92,7 +92,10 @@ def train(
     file.check(*data, *related_files(reading))
     if held_out and Path(held_out).resolve() == file.path.resolve():
         raise NoronError("lists.held-out-is-model")
-    with nullcontext() if network or recipe != "noron" else compiling_ahead(), progress_bar("Training") as progress:
+    with (
+        nullcontext() if network or recipe != "noron" else compiling_ahead(),
+        progress_bar(Message("cli.doing.training")) as progress,
+    ):
         model = noron.train(
             data,
             target,
@@ -176,8 +179,8 @@ def predict(
     check_rows_output(output, into, model, *data, *related_files(reading), force=force)
     loaded = open_model(model, store)
     typed, alerts = keeps_types(output) if output else as_json, list[str]()
-    with Stages() as stages, loaded.open(data, progress=stages.of("Reading"), **reading) as table:
-        progress = stages.of("Explaining" if reasons else "Predicting")
+    with Stages() as stages, loaded.open(data, progress=stages.of(Message("cli.doing.reading")), **reading) as table:
+        progress = stages.of(Message("cli.doing.explaining" if reasons else "cli.doing.predicting"))
         found = loaded.predictions(
             table,
             as_text=not typed,
@@ -196,10 +199,15 @@ def predict(
         for alert in alerts:
             tell(alert)
         if not (output or sys.stdout.isatty()):
-            predictions = predictions.watched(stages.of("Writing"))
+            predictions = predictions.watched(stages.of(Message("cli.doing.writing")))
         if output:
             notices = write_table(
-                predictions, output, into=into, force=force, like=found.table, progress=stages.of("Writing")
+                predictions,
+                output,
+                into=into,
+                force=force,
+                like=found.table,
+                progress=stages.of(Message("cli.doing.writing")),
             )
         elif as_json:
             notices = []
@@ -211,7 +219,7 @@ def predict(
     if output and as_json:
         print_json({"output": output_name(output, into), "rows": predictions.height, "rows_with_notes": flagged})
     elif output:
-        tell(f"Wrote predictions for {counted(predictions.height, 'row')} to {output_name(output, into)}")
+        tell(Message("cli.wrote-predictions", rows=counted(predictions.height, "row"), path=output_name(output, into)))
     if flagged:
         tell(Message("cli.flagged-rows", rows=counted(flagged, "row"), column=NOTES_COLUMN))
     for remark in found.remarks:

@@ -4,12 +4,14 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from noron.errors import NoronError
+from noron.messages import LanguageName, speaking
 from noron.urls import check_not_a_url, is_url
 
 if TYPE_CHECKING:
@@ -159,6 +161,10 @@ def named_sources(pairs: list[str]) -> dict[str, str]:
     return sources
 
 
+chosen_language = ExitStack()
+"""A command's own context would end before its error was told."""
+
+
 def reads_a_table(command: Command) -> Command:
     """Give a command the options of ``read_table``, which it receives together as ``reading``."""
     return _bundling(command, "reading", _READING, kinds=_kinds, missing=_missing_codes)
@@ -187,6 +193,24 @@ def sets_a_network(command: Command) -> Command:
 def sets_the_classic_recogniser(command: Command) -> Command:
     """Give a command the options of ``ClassicSettings``, which it receives together as ``settings``."""
     return _bundling(command, "settings", _CLASSIC)
+
+
+def takes_a_language(command: Command) -> Command:
+    """Give a command ``--language``, which holds from the moment that it is parsed until ``chosen_language`` closes."""
+
+    @functools.wraps(command)
+    def unaware(chosen: object, **given: Any) -> None:
+        command(**given)
+
+    option = typer.Option(
+        envvar="NORON_LANGUAGE", callback=_speak, is_eager=True, metavar="LANG", help="English (en) or Vietnamese (vi)."
+    )
+    return _bundling(unaware, "chosen", {"language": Annotated[LanguageName | None, option]})
+
+
+def _speak(language: LanguageName | None) -> None:
+    if language:
+        chosen_language.enter_context(speaking(language))
 
 
 def _bundling(command: Command, bundle: str, options: dict[str, Any], **parsers: Callable[[Any], Any]) -> Command:

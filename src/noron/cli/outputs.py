@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, cast
 from noron.cli.terminal import progress_bar
 from noron.errors import NoronError, harmless
 from noron.files import PathLike
+from noron.messages import Message
 from noron.urls import address_of, is_url
 
 
@@ -59,7 +60,7 @@ def check_rows_output(output: str | None, into: str | None, *inputs: PathLike, f
 
 def output_name(output: str, into: str | None) -> str:
     """Return what to call the output, which is never its URL."""
-    return f"table {into!r} in {address_of(output)}" if into else output
+    return Message("cli.table-in", name=into, address=address_of(output)) if into else output
 
 
 def stem_for(name: str) -> str:

@@ -10,6 +10,7 @@ from noron.cli.options import Force, Model, OptionalData, ReadingFlags, Store, o
 from noron.cli.outputs import stem_for
 from noron.cli.terminal import progress_bar, tell
 from noron.files import check_output, unused_name
+from noron.messages import Message
 
 
 @reads_records
@@ -31,6 +32,6 @@ def report(
     output = output or unused_name(stem_for(model) if store else Path(model).stem, ".html")
     check_output(output, model, force=force)
     loaded = open_model(model, store)
-    with progress_bar("Writing the report") as progress:
+    with progress_bar(Message("cli.doing.reporting")) as progress:
         noron.write_report(loaded, output, data, rows=rows, force=force, progress=progress, **reading)
-    tell(f"Wrote the report to {output}")
+    tell(Message("cli.wrote-report", path=output))

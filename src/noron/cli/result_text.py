@@ -25,7 +25,7 @@ def write_result(frame: pl.DataFrame, file: BinaryIO) -> None:
     columns = [*(_aligned(*shown) for shown in others), _aligned(*last, is_last=True)]
     text = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
     text.write_csv(file, include_header=False, separator=" ", quote_style="never")
-    file.write(f"({counted(frame.height, 'row')})\n\n".encode())
+    file.write(f"({counted(frame.height, 'row').worded()})\n\n".encode())
 
 
 def _spread(column: pl.Series, row: pl.Series, line: pl.Series) -> Iterator[tuple[str, pl.Series, pl.Series]]:

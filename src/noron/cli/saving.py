@@ -6,6 +6,7 @@ from typing import Any
 
 from noron.cli.terminal import print_json
 from noron.files import PathLike, check_output, unused_name
+from noron.messages import say
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,4 @@ class ModelFile:
         if as_json:
             print_json({"model": str(path)} | result.to_dict())
         else:
-            print(f"{result}\n\nSaved the model as {path}", flush=True)
+            print(result, say("cli.saved", path=path), sep="\n\n", flush=True)

@@ -8,6 +8,7 @@ import typer
 
 from noron.cli.options import named_sources
 from noron.cli.terminal import tell
+from noron.messages import Message
 
 
 def studio(
@@ -33,7 +34,7 @@ def studio(
     state = Studio(folder or user_data_path("noron") / "studio", files or [], named_sources(source or []))
     server = Server(state, port=port)
     print(server.address, flush=True)
-    tell(f"The studio is at that address, and keeps its files in {state.folder}. Press Ctrl-C to stop it.")
+    tell(Message("cli.studio-at", folder=state.folder))
     if not no_browser:
         threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
     server.run()

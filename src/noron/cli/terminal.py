@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from noron.errors import NoronError, harmless
-from noron.messages import Message
+from noron.messages import Message, spoken
 
 
 def tell(remark: str) -> None:
-    print(harmless(remark), file=sys.stderr, flush=True)
+    print(harmless(spoken(remark)), file=sys.stderr, flush=True)
 
 
 def tell_error(reason: NoronError | Message) -> None:
@@ -45,7 +45,7 @@ def announce_compiling() -> None:
 def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share of the work done. Where nobody watches, only a line is written."""
     if not sys.stderr.isatty():
-        tell(f"{doing}...")
+        tell(f"{spoken(doing)}...")
         yield lambda share: None
         return
     from rich.console import Console
@@ -53,5 +53,5 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(harmless(doing), total=1)
+        task = bar.add_task(harmless(spoken(doing)), total=1)
         yield lambda share: bar.update(task, completed=share)

@@ -29,6 +29,7 @@ from noron.cli.saving import ModelFile
 from noron.cli.terminal import progress_bar, tell
 from noron.errors import NoronError
 from noron.files import check_output, expanded, replacing
+from noron.messages import Message
 
 
 @reads_records
@@ -67,7 +68,7 @@ def tune(
         check_output(chart, *data, *related_files(reading), force=force)
         if expanded(chart).resolve() == expanded(model_file.path).resolve():
             raise NoronError("cli.same-name", name=str(chart))
-    with progress_bar("Tuning") as progress:
+    with progress_bar(Message("cli.doing.tuning")) as progress:
         search = noron.tune(
             data,
             target,
@@ -90,4 +91,4 @@ def tune(
     if chart:
         with replacing(chart) as file:
             file.write(noron.charts.trials(search).to_html(config=noron.charts.CONFIG).encode())
-        tell(f"Drew the trials in {chart}")
+        tell(Message("cli.drew-trials", path=chart))

@@ -7,7 +7,7 @@ gives plain English, so build one message from others with ``joined``, or by pas
 """
 
 from noron.messages.language import Language, LanguageName, marks, speaking, worded
-from noron.messages.message import Message, figure, joined, plain, say, verbatim
+from noron.messages.message import Message, figure, joined, plain, say, spoken, verbatim
 from noron.messages.phrases import counted, decimals_for, digits, listed, sentences, suggest
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "say",
     "sentences",
     "speaking",
+    "spoken",
     "suggest",
     "verbatim",
     "worded",

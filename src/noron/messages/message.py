@@ -51,7 +51,7 @@ class Message(str):
             return str(self)
         if self.code == _FIGURE:
             return self.translate(str.maketrans(".,", language.marks))
-        values = {name: each.worded() if isinstance(each, Message) else each for name, each in self.values.items()}
+        values = {name: spoken(each) for name, each in self.values.items()}
         if self.code == _JOINED:
             return values.pop("separator", "").join(values.values())
         if (entry := entry_for(self.code)) and _fields(template := language.template(entry)) <= values.keys():
@@ -84,6 +84,11 @@ class Message(str):
 def say(code: str, /, **values: object) -> str:
     """Word a message at once, for text that is made where it is shown, such as a chart's."""
     return Message(code, **values).worded()
+
+
+def spoken(text: str) -> str:
+    """Word text that may be a message. Any other stays as it is."""
+    return text.worded() if isinstance(text, Message) else text
 
 
 def plain(data: dict[str, Any]) -> dict[str, Any]:

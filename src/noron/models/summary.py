@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 
 from noron.errors import harmless
-from noron.messages import Message, counted, joined, say, sentences
+from noron.messages import Message, counted, digits, figure, joined, say, sentences, spoken
 from noron.models import list_record
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import amount
@@ -34,25 +34,25 @@ def describe_model(model: Description) -> str:
         if about_lists := sentences(*list_record.of_model(target, held_out), *list_record.never_predicted(scores)):
             lines += [wrapped(about_lists), ""]
     if model.cautions:
-        lines += ["Be careful:", *bullets(model.cautions), ""]
+        lines += [say("summary.careful"), *bullets(model.cautions), ""]
     return "\n".join([*lines, wrapped(model.method), *column_lines(model.columns, model.left_out, model.notes)])
 
 
 def column_lines(used: list[str], left_out: Mapping[str, str], notes: Sequence[str]) -> list[str]:
     """Return the paragraphs on how a table served, each after an empty line."""
-    lines = ["", wrapped(f"Columns used ({len(used)}): {some(used)}.")]
-    if reasons := [f"{name}: {reason}" for name, reason in left_out.items()]:
-        lines += ["", f"Columns left out ({len(reasons)}):", *bullets(reasons)]
+    lines = ["", wrapped(say("summary.used", number=len(used), names=some(used)))]
+    if reasons := [f"{name}: {spoken(reason)}" for name, reason in left_out.items()]:
+        lines += ["", say("summary.left-out", number=len(reasons)), *bullets(reasons)]
     if notes:
-        lines += ["", "About the table:", *bullets(notes)]
+        lines += ["", say("summary.about"), *bullets(notes)]
     return lines
 
 
 def score_rows(target: Target, scores: Scores) -> list[list[str]]:
     """Return a row of headings, then the network's scores and each baseline's."""
     usual = usual_answer(target, scores)
-    trivial = f"Always {usual!r}" if target.labels else f"Always the mean, {usual}"
-    rivals = {"Neural network": scores.network, "Linear model": scores.linear, trivial: scores.trivial}
+    trivial = say("summary.always" if target.labels else "summary.always-mean", usual=usual)
+    rivals = {say("summary.network"): scores.network, say("summary.linear"): scores.linear, trivial: scores.trivial}
     return [["", *_cells(scores.network)], *([name, *_cells(each).values()] for name, each in rivals.items() if each)]
 
 
@@ -67,11 +67,14 @@ def step_rows(model: Description, target: Target) -> list[list[str]]:
     rivals = ["network", "last", *["seasonal"] * (steps[0].seasonal is not None)]
 
     def written(score: float) -> str:
-        return amount(score, steps[0].network) if target.is_continuous else f"{score:.1%}"
+        return amount(score, steps[0].network) if target.is_continuous else figure(score, ".1%")
 
     shown = steps if len(steps) <= _MOST_STEPS else [*steps[: -1 : len(steps) // _MOST_STEPS + 1], steps[-1]]
     headings = [say(f"history.heading.{each}") for each in ("step", "rows", *rivals)]
-    return [headings, *([f"{s.step}", f"{s.rows:,}", *(written(getattr(s, each)) for each in rivals)] for s in shown)]
+    return [
+        headings,
+        *([f"{s.step}", figure(s.rows, ","), *(written(getattr(s, each)) for each in rivals)] for s in shown),
+    ]
 
 
 def usual_value(target: Target, scores: Scores) -> float:
@@ -91,12 +94,14 @@ def score_lines(target: Target, scores: Scores, split: str) -> list[str]:
     network, rows = scores.network, score_rows(target, scores)
     if isinstance(network, ClassScore):
         low, high = network.accuracy_interval
-        outlook = f"On new rows like these, expect {low:.1%} to {high:.1%} right."
+        outlook = say("summary.expect-right", low=low, high=high)
     else:
         least, most = (amount(end, network.rmse) for end in network.rmse_interval)
-        outlook = f"On new rows like these, expect a typical miss (RMSE) of {least} to {most}."
-    heading = f"Scores for {target.name} on {counted(scores.rows, 'row')}{', ' * bool(split)}{split}:"
-    return [wrapped(heading), *aligned(rows), wrapped(f"{outlook} {scores.verdict}"), *_class_lines(scores)]
+        outlook = say("summary.expect-miss", low=least, high=most)
+    heading = say(
+        "summary.scores", target=target.name, rows=joined(", ", filter(None, [counted(scores.rows, "row"), split]))
+    )
+    return [wrapped(heading), *aligned(rows), wrapped(f"{outlook} {spoken(scores.verdict)}"), *_class_lines(scores)]
 
 
 def _class_lines(scores: Scores) -> list[str]:
@@ -109,18 +114,18 @@ def _class_lines(scores: Scores) -> list[str]:
     )
     if len(found) > _MOST_CONFUSED:
         recalls, precisions = (some(f"{label} {share}" for label, share in each.items()) for each in (found, right))
-        lines = ["", wrapped(f"Share of each class found (recall): {recalls}.")]
+        lines = ["", wrapped(say("summary.recalls", shares=recalls))]
         return lines + [wrapped(Message("lists.precisions", shares=precisions))] * bool(right)
     labels = [harmless(label)[:20] for label in found]
     rows = [
-        [label, *(f"{count:,}" for count in counts), share]
+        [label, *(digits(count, ",") for count in counts), share]
         for label, counts, share in zip(labels, scores.confusion, found.values(), strict=True)
     ]
     rows += [[say("lists.title.precision"), *right.values(), ""]] * bool(right)
     return [
         "",
-        "True classes (down), what they were predicted as (across), and the share found:",
-        *map(str.rstrip, aligned([["", *labels, "recall"], *rows])),
+        say("summary.confusion"),
+        *map(str.rstrip, aligned([["", *labels, say("lists.title.recall")], *rows])),
     ]
 
 
@@ -129,20 +134,20 @@ def bullets(items: Sequence[str]) -> list[str]:
 
 
 def introduce(target: Target, rows: int, *, with_small: bool = True) -> str:
-    return f"This model predicts {target.name}, {_kind(target, with_small)}. It learned from {rows:,} rows."
+    return say("summary.introduce", target=target.name, kind=_kind(target, with_small), rows=rows)
 
 
 @singledispatch
 def _kind(target: Target, with_small: bool) -> str:
-    return "a date, with misses counted in days" if target.style.kind == "date" else "a quantity"
+    return say("summary.date" if target.style.kind == "date" else "summary.quantity")
 
 
 @_kind.register
 def _classes(target: Classes, with_small: bool) -> str:
     listed = range(len(target.labels)) if with_small else sorted(target.large)
     shares = some(f"{target.labels[place]} {_percent(target.shares[place])}" for place in listed)
-    kind = f"one of {len(target.labels)} classes" + f" ({shares})" * bool(shares)
-    return kind if target.labels[1:] else f"always {target.labels[0]!r}"
+    kind = say("summary.classes", number=len(target.labels)) + f" ({spoken(shares)})" * bool(shares)
+    return kind if target.labels[1:] else say("summary.one-class", label=target.labels[0])
 
 
 def _percent(share: float) -> str:
@@ -151,17 +156,27 @@ def _percent(share: float) -> str:
 
 def _cells(score: Score) -> dict[str, str]:
     if isinstance(score, QuantityScore):
-        r2 = "-" if score.r2 is None else f"{round(score.r2, 3) + 0:.3f}"
-        return {"RMSE": amount(score.rmse, score.rmse), "mean miss": amount(score.mae, score.rmse), "R²": r2}
-    auc = "-" if score.auc is None else f"{score.auc:.3f}"
-    near = {} if score.within_one is None else {say("order.within-one"): f"{score.within_one:.1%}"}
-    cells = {"right": f"{score.accuracy:.1%}", **near, "log loss": f"{score.log_loss:.3f}", "AUC": auc}
+        r2 = "-" if score.r2 is None else figure(round(score.r2, 3) + 0, ".3f")
+        return {
+            "RMSE": amount(score.rmse, score.rmse),
+            say("summary.mean-miss"): amount(score.mae, score.rmse),
+            "R²": r2,
+        }
+    auc = "-" if score.auc is None else figure(score.auc, ".3f")
+    near = {} if score.within_one is None else {say("order.within-one"): figure(score.within_one, ".1%")}
+    cells: dict[str, str] = {
+        say("summary.right"): figure(score.accuracy, ".1%"),
+        **near,
+        say("summary.log-loss"): figure(score.log_loss, ".3f"),
+        "AUC": auc,
+    }
     if score.average_precision is not None:
-        cells[say("lists.title.average-precision")] = f"{score.average_precision:.3f}"
+        cells[say("lists.title.average-precision")] = figure(score.average_precision, ".3f")
     return cells
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
+    rows = [[*map(spoken, row)] for row in rows]
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
         "  " + name.ljust(first) + "".join(cell.rjust(width + 3) for cell, width in zip(cells, others, strict=True))
@@ -180,5 +195,5 @@ def some(items: Iterable[str]) -> Message:
 
 def wrapped(text: str, first_indent: str = "", indent: str = "") -> str:
     return textwrap.fill(
-        harmless(text), _WIDTH, initial_indent=first_indent, subsequent_indent=indent, break_on_hyphens=False
+        harmless(spoken(text)), _WIDTH, initial_indent=first_indent, subsequent_indent=indent, break_on_hyphens=False
     )

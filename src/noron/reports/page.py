@@ -1,8 +1,9 @@
 """Putting a report's parts into the page, and the page into its file."""
 
+from contextlib import nullcontext
 from importlib.metadata import version
 from numbers import Integral
-from typing import Unpack
+from typing import Any, Unpack, get_args
 
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,7 +13,7 @@ from noron import charts
 from noron.charts.subjects import check_table_model
 from noron.errors import NoronError, harmless
 from noron.files import PathLike, check_output, replacing
-from noron.messages import counted, say
+from noron.messages import LanguageName, Message, counted, say, sentences, speaking, spoken
 from noron.models import TableModel
 from noron.models.records.sources import RecordOptions
 from noron.models.summary import some
@@ -35,6 +36,7 @@ def write_report(
     rows: int = 0,
     force: bool = False,
     progress: Progress | None = None,
+    language: LanguageName | None = None,
     **options: Unpack[RecordOptions],
 ) -> None:
     """Write one HTML file, which works offline: what the model predicts, how well, what matters, what to beware of.
@@ -50,17 +52,28 @@ def write_report(
         Replace a file that is already there.
     progress
         Is called with the share of the explaining done. It may raise to stop it.
+    language
+        ``"en"`` or ``"vi"``, for its words, decimal marks and months. By default it is the current one, English.
 
     Examples
     --------
     >>> noron.write_report(model, "report.html")
     """
+    if language not in (None, *get_args(LanguageName)):
+        raise NoronError("reports.unknown-language", language=language)
     check_table_model(model)
     if not (isinstance(rows, Integral) and 0 <= rows <= MOST_ROWS):
         raise NoronError("reports.row-count", most=MOST_ROWS, rows=rows)
     if data is None and (rows or options):
         raise NoronError("reports.option-needs-table", option=next(iter(options), "rows"))
     check_output(path, *([] if data is None else files_in(data)), force=force)
+    with speaking(language) if language else nullcontext():
+        page = _page(model, data, rows, progress, options)
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def _page(model: TableModel, data: Source | None, rows: int, progress: Progress | None, options: RecordOptions) -> str:
     extra = None if data is None else supplement(model, model.read(data, **options), rows)
     model = discreet(model)
     known, count = model.description, len(model.description.targets)
@@ -70,10 +83,11 @@ def write_report(
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: harmless(value) if type(value) is str else value,
+        finalize=lambda value: harmless(spoken(value)) if type(value) in (str, Message) else value,
     )
     pages.filters |= {"counted": counted, "some": some, "untitled": _untitled}
-    page = pages.get_template("report.html").render(
+    pages.globals |= {"t": _words, "also": say("common.and"), "sentences": sentences}
+    return pages.get_template("report.html").render(
         known=known,
         chapters=[chapter(model, place, stage(progress, place, count)) for place in range(count)],
         cautions=cautions(known),
@@ -83,12 +97,21 @@ def write_report(
         forecast_words=[say("series.chart-title", target=known.targets[0].name), say("series.chart-caption")],
         curves=charts.learning_curves(model),
         network=charts.network(model) if known.members else None,
-        config=charts.CONFIG,
+        config=charts.CONFIG | _calendar(),
         plotly=get_plotlyjs(),
         version=version("noron"),
     )
-    with replacing(path) as file:
-        file.write(page.encode())
+
+
+def _words(name: str, /, **values: object) -> str:
+    return say(f"reports.{name}", **values)
+
+
+def _calendar() -> dict[str, Any]:
+    """Plotly names the months on an axis of dates, and knows only English."""
+    tag, months = _words("language-tag"), _words("months").split(",")
+    dates = {"shortMonths": months, "dayMonth": _words("day-month"), "dayMonthYear": _words("day-month-year")}
+    return {"locale": tag, "locales": {tag: {"format": dates}}}
 
 
 def _untitled(figure: go.Figure) -> str:

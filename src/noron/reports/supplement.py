@@ -9,7 +9,7 @@ import polars as pl
 
 from noron import charts
 from noron.arrays import Floats, Integers
-from noron.messages import counted
+from noron.messages import counted, say, spoken
 from noron.models import TableModel
 from noron.models.columns import inputs
 from noron.models.columns.classes import Classes
@@ -52,12 +52,10 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
         table, [table.find(each.name) for each in known.targets if each.name in table], time=NONE
     ).people(table, or_perhaps=True)
     if not is_large(people):
-        return Supplement(
-            table.height, [], [f"It is about fewer than {SMALLEST_GROUP} people, too few to sum up."], listing, None, []
-        )
+        return Supplement(table.height, [], [say("reports.few-people", least=SMALLEST_GROUP)], listing, None, [])
     if not any(target.name in table and not np.isnan(target.read(table)).all() for target in known.targets):
         answers = model.answer(inputs.read(known.inputs, table))
-        sentences = ["It has no answers to score against."] * (not known.history)
+        sentences = [say("reports.no-answers")] * (not known.history)
         sentences += map(_spread, known.targets, answers, repeat(people))
         if flagged := row_notes(model.checks, table).count():
             sentences.append(odd_cells(flagged))
@@ -90,7 +88,7 @@ def supplement(model: TableModel, table: Table, rows: int) -> Supplement:
 @singledispatch
 def _spread(target: Target, answers: Floats, people: Integers) -> str:
     low, middle, high = (target.written(value) for value in np.quantile(answers, [0.25, 0.5, 0.75]))
-    return f"The middle prediction of {target.name} is {middle}, and half of them lie from {low} to {high}."
+    return say("reports.middle", target=target.name, middle=middle, low=low, high=high)
 
 
 @_spread.register
@@ -100,8 +98,10 @@ def _likeliest(target: Classes, answers: Floats, people: Integers) -> str:
     counts[[*target.small]] = 0
     counts[are_small(likeliest, people, len(counts))] = 0
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shares = some(f"{target.labels[place]} for {counted(int(counts[place]), 'row')}" for place in order)
-    return f"The likeliest {target.name} is {shares or 'no one class for many'}."
+    shares = some(
+        say("reports.class-for", label=target.labels[place], rows=counted(int(counts[place]), "row")) for place in order
+    )
+    return say("reports.likeliest" if shares else "reports.none-likeliest", target=target.name, shares=shares)
 
 
 def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
@@ -117,15 +117,18 @@ def _listing(model: TableModel, table: Table, rows: int) -> list[list[str]]:
         name, predicted = target.name, predictions[f"{target.name}_predicted"]
         if target.labels:
             chances = pl.Series([target.written(chance) for chance in predictions[f"{name}_probability"]])
-            columns += [(f"Predicted {name}", predicted), ("Probability", chances)]
+            columns += [(say("reports.predicted", target=name), predicted), (say("reports.probability"), chances)]
         else:
             value, low, high = (
-                pl.Series([target.written(each) for each in _as_numbers(predictions[f"{name}_{ending}"])])
+                [spoken(target.written(each)) for each in _as_numbers(predictions[f"{name}_{ending}"])]
                 for ending in ("predicted", "low", "high")
             )
-            columns += [(f"Predicted {name}", value), ("90% range", low + " to " + high)]
+            ranges = pl.Series(
+                [say("common.range", low=least, high=most) for least, most in zip(low, high, strict=True)]
+            )
+            columns += [(say("reports.predicted", target=name), pl.Series(value)), (say("reports.range"), ranges)]
     if predictions[NOTES_COLUMN].count():
-        columns.append(("Notes", predictions[NOTES_COLUMN]))
+        columns.append((say("reports.notes"), predictions[NOTES_COLUMN]))
     return [list(row) for row in zip(*([name, *cells.fill_null("")] for name, cells in columns), strict=True)]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from noron.messages import Message, say
+from noron.messages import Message, digits, say
 from noron.models.columns.classes import Classes
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
@@ -25,21 +25,21 @@ class Tile:
 
 def tiles(target: Target, scores: Scores) -> list[Tile]:
     network, trivial = scores.network, scores.trivial
-    tested = Tile(f"{scores.rows:,}", "rows tested", "Each was predicted without its answer being seen.")
+    tested = Tile(digits(scores.rows, ","), say("reports.tested"), say("reports.unseen"))
     usual = usual_answer(target, scores)
     if isinstance(network, ClassScore) and isinstance(trivial, ClassScore):
         low, high = network.accuracy_interval
         return [
-            Tile(f"{network.accuracy:.0%}", "predicted correctly", f"Expect {low:.0%} to {high:.0%} on similar rows."),
-            Tile(f"{trivial.accuracy:.0%}", "without a model", f"By always answering “{usual}”."),
+            Tile(f"{network.accuracy:.0%}", say("reports.correct"), say("reports.expect", low=low, high=high)),
+            Tile(f"{trivial.accuracy:.0%}", say("reports.no-model"), say("reports.always", usual=usual)),
             tested,
         ]
     assert isinstance(network, QuantityScore)
     assert isinstance(trivial, QuantityScore)
-    units = "In days." if target.style.kind == "date" else f"In the units of {target.name}."
+    units = say("reports.days" if target.style.kind == "date" else "reports.units", target=target.name)
     return [
-        Tile(amount(network.mae, network.rmse), "off, on average", units),
-        Tile(amount(trivial.mae, trivial.rmse), "off without a model", f"By always answering the mean, {usual}."),
+        Tile(amount(network.mae, network.rmse), say("reports.off"), units),
+        Tile(amount(trivial.mae, trivial.rmse), say("reports.off-no-model"), say("reports.always-mean", usual=usual)),
         tested,
     ]
 

@@ -1,6 +1,8 @@
 """Files for the browser to save. Each is made by a job, so that a long one shows its progress and can be stopped."""
 
+import re
 from collections.abc import Callable
+from contextvars import copy_context
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -15,15 +17,20 @@ _uncollected: WeakKeyDictionary[Job, bytes] = WeakKeyDictionary()
 
 
 def start_download(studio: Studio, name: str, write: Callable[[Path, Job], object]) -> Json:
-    """Have ``write`` make a file. Only its ending is taken from the ``name``, which a user chose."""
+    """Have ``write`` make a file. Only its ending is taken from the ``name``, which a user chose.
+
+    It runs in the language of the request, which a job's own thread would not know.
+    """
+    asked = copy_context()
 
     def work(job: Job) -> None:
         with scratch_folder() as folder:
-            write(path := (folder / "download").with_suffix(Path(name).suffix), job)
+            asked.run(write, path := (folder / "download").with_suffix(Path(name).suffix), job)
             job.check()
             _uncollected[job] = path.read_bytes()
 
-    return Json(studio.jobs.start("download", work, name=plain_name(name)).state())
+    whole = re.sub(r"[/\\]", "-", name)  # A slash, as in "Lớp 10/2", is part of the name and marks no folder.
+    return Json(studio.jobs.start("download", work, name=plain_name(whole)).state())
 
 
 def collect(job: Job) -> bytes:

@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from noron.export.excel.workings import Workings, literal
 from noron.export.readings import MISSING_MARKS, OTHER_SPACES, PLAIN_NUMBER, CellParser, Spellings, decimal_habit
-from noron.messages import Message, say
+from noron.messages import say, spoken
 from noron.tables.inference.dates import SERIAL_OF_1970, SERIALS
 from noron.tables.inference.numbers import OTHER_MARK, spellings_of_unit
 from noron.tables.inference.per_cent import LARGEST_SHARE
@@ -57,10 +57,10 @@ def read(workings: Workings, column: int, parser: CellParser, unreadable: str) -
         shown = f"IF(AND({serial}>={SERIALS[0]},{serial}<={SERIALS[1]}),{day},{shown})"
 
     def quoted(remark: str) -> str:
-        opening, ending = f"; {parser.name}: '", f"' {_worded(remark)}"
+        opening, ending = f"; {parser.name}: '", f"' {spoken(remark)}"
         return f"{workings.listed([opening])}&{shown}&{workings.listed([ending])}"
 
-    gap = workings.listed([f"; {_worded(parser.gap)}"]) if parser.gap else '""'
+    gap = workings.listed([f"; {spoken(parser.gap)}"]) if parser.gap else '""'
     is_odd = f"OR({value}<{literal(parser.usual[0])},{value}>{literal(parser.usual[1])})"
     note = f'IF({is_blank},IF({is_unread},{quoted(unreadable)},{gap}),IF({is_odd},{quoted(parser.oddity)},""))'
     # A table that is pasted with its headings may have its columns in another order.
@@ -75,10 +75,6 @@ def read_all(workings: Workings, parsers: list[CellParser], unreadable: str = ""
     readings = [read(workings, column, parser, remark) for column, parser in enumerate(parsers)]
     workings.use_rows_with([reading.text for reading in readings])
     return [reading.value for reading in readings], f"MID({'&'.join(reading.note for reading in readings)},3,30000)"
-
-
-def _worded(text: str) -> str:
-    return text.worded() if isinstance(text, Message) else text
 
 
 def _replaced(workings: Workings, text: str, changes: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 
 from noron.arrays import Floats, Integers
 from noron.errors import ColumnError
-from noron.messages import decimals_for
+from noron.messages import decimals_for, figure
 from noron.models.columns.inputs import Cells, Input, places_by_column
 from noron.models.columns.number import mean_and_spread, moment
 from noron.models.columns.targets import Prediction, Target, Task
@@ -248,8 +248,8 @@ def _step_of(values: Floats) -> float:
 def amount(value: float, scale: float) -> str:
     """Write a number to the precision that gives ``scale`` three digits."""
     if not 1e-6 < scale < 1e15:
-        return f"{value:.3g}"
-    return f"{value:,.{max(0, decimals_for(scale))}f}"
+        return figure(value, ".3g")
+    return figure(value, f",.{max(0, decimals_for(scale))}f")
 
 
 def as_moments(days: Floats) -> pl.Series:

@@ -63,7 +63,7 @@ class Evaluation:
         return plain({name: getattr(self, name) for name in names})
 
     def __repr__(self) -> str:
-        blocks = [[harmless(self.drift)] if self.drift else []]
+        blocks = [[harmless(self.drift.worded())] if self.drift else []]
         for place, (target, scores) in enumerate(zip(self.targets, self.scores, strict=True)):
             blocks += [score_lines(target, scores, self.split), [*map(wrapped, self.ageing[place : place + 1])]]
             blocks.append(self.by.lines(target) if self.by else [])

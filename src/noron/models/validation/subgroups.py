@@ -11,7 +11,7 @@ import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
 from noron.errors import harmless
-from noron.messages import Message, counted, digits, figure, say, verbatim
+from noron.messages import Message, counted, digits, figure, joined, say, verbatim
 from noron.models.columns.classes import Classes
 from noron.models.columns.number import moment
 from noron.models.columns.quantity import amount
@@ -200,14 +200,14 @@ class _Mean:
 
 def _cells(target: Target, group: Subgroup) -> dict[str, str]:
     scores, score = group.scores, group.scores.network
-    cells = {say("subgroups.title.rows"): f"{scores.rows:,}"}
+    cells = {say("subgroups.title.rows"): digits(scores.rows, ",")}
     if not isinstance(score, ClassScore):
         rmse, best, worst, bias = (
             amount(value, target.spread) for value in (score.rmse, *score.rmse_interval, group.bias or 0.0)
         )
         return cells | {
             "RMSE": rmse,
-            say("subgroups.title.range"): f"{best}-{worst}",
+            say("subgroups.title.range"): joined("-", [best, worst]),
             say("subgroups.title.bias"): bias,
         }
     assert isinstance(target, Classes)
@@ -218,7 +218,7 @@ def _cells(target: Target, group: Subgroup) -> dict[str, str]:
         least, most = wilson_interval(counts[place] / cases, cases)
         found = f"{counts[place] / cases:.0%} ({least:.0%}-{most:.0%})"
     return cells | {
-        say("subgroups.title.right"): f"{score.accuracy:.1%}",
+        say("subgroups.title.right"): digits(score.accuracy, ".1%"),
         say("subgroups.title.range"): f"{low:.0%}-{high:.0%}",
         "AUC": "-" if score.auc is None else f"{score.auc:.3f}",
         say("subgroups.title.found", outcome=harmless(risk)[:20]): found,
