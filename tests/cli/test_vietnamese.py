@@ -44,7 +44,7 @@ def test_a_command_prints_no_english(run, line):
     assert status == 0
     assert re.search("[ảếệịộđĐ]", out + err)
     assert english_in(out + err) == []
-    assert not re.search(r"\d\.\d+%", out + err)
+    assert not re.search(r"\d\.\d+%|\b0\.\d", out + err)
 
 
 def test_an_error_is_in_the_language_asked_for_and_the_next_is_not(run, monkeypatch):

@@ -86,10 +86,20 @@ def test_the_guard_speaks_the_first_language_of_a_browser(api):
     assert api.get(stale, headers={"Accept-Language": "en-GB,vi;q=0.5"}).json()["error"].startswith("Open the")
 
 
-def test_a_report_is_in_one_language_whatever_the_page_speaks(model, download):
+def test_a_report_is_in_the_language_of_the_page(model, download):
     path = f"tables/models/{model}/download/report"
 
-    assert download(path, headers=VIETNAMESE).count(b"Actual") == download(path).count(b"Actual") > 0
+    vietnamese, english = download(path, headers=VIETNAMESE).decode(), download(path).decode()
+
+    assert ("Báo cáo mô hình" in vietnamese, "Model report" in vietnamese) == (True, False)
+    assert ("Báo cáo mô hình" in english, "Model report" in english) == (False, True)
+    assert vietnamese.count("Actual") < english.count("Actual")
+
+
+def test_a_download_keeps_the_whole_of_a_name_with_a_slash(api, model, finish):
+    api.post(f"tables/models/{model}/name", json={"name": "Lớp 10/2"}).raise_for_status()
+
+    assert finish(api.post(f"tables/models/{model}/download/model"))["about"]["name"] == "Lớp 10-2.noron"
 
 
 def test_a_message_names_the_same_reading_options_in_both_languages():

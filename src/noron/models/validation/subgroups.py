@@ -220,6 +220,6 @@ def _cells(target: Target, group: Subgroup) -> dict[str, str]:
     return cells | {
         say("subgroups.title.right"): digits(score.accuracy, ".1%"),
         say("subgroups.title.range"): f"{low:.0%}-{high:.0%}",
-        "AUC": "-" if score.auc is None else f"{score.auc:.3f}",
+        "AUC": "-" if score.auc is None else digits(score.auc, ".3f"),
         say("subgroups.title.found", outcome=harmless(risk)[:20]): found,
     }
