@@ -1,9 +1,11 @@
 import re
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from noron.cli.lesson_text import describe
-from noron.lessons import LESSONS, run_lesson
+from noron.lessons import LESSONS, frame_at, run_lesson
 
 
 def press(page, name):
@@ -145,6 +147,53 @@ def test_a_damaged_link_says_what_is_wrong_and_offers_a_way_on_in_either_languag
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Bản đồ Kohonen trải ra phủ kín một hình")
     expect(page.locator(".learn-working")).to_contain_text("lực kéo")
+
+
+@pytest.mark.parametrize("name", ["tile-perceptron", "adaline", "xor"])
+def test_a_diagrams_outputs_follow_from_the_weights_beside_them(name):
+    lesson = run_lesson(name)
+    transfers = {
+        "hardlim": lambda net: 1.0 * (net >= 0),
+        "hardlims": lambda net: np.where(net >= 0, 1, -1),
+        "purelin": lambda net: net,
+        "logsig": lambda net: 1 / (1 + np.exp(-net)),
+        "tansig": np.tanh,
+    }
+    for step in range(1, 5):
+        picture = frame_at(lesson, step).picture
+        assert picture.signals[0] == lesson.run.inputs[lesson.run.steps[step - 1].sample - 1]
+        for depth, transfer in enumerate(lesson.run.transfers):
+            nets = np.array(picture.weights[depth]) @ [1, *picture.signals[depth]]
+            assert picture.signals[depth + 1] == pytest.approx(transfers[transfer](nets))
+
+
+def test_a_setting_keeps_the_keys_only_if_it_was_reached_by_keyboard(page):
+    page.goto("#/learn/adaline")
+    rate, position = page.get_by_label("Rate"), page.locator(".learn-timeline")
+    rate.dispatch_event("pointerdown")
+    rate.focus()
+    rate.select_option("0.03")
+    expect(page.get_by_role("button", name="Undo all changes")).to_be_enabled()
+    page.keyboard.press("ArrowRight")
+    expect(position).to_contain_text("Step 1 of")
+    expect(rate).to_have_value("0.03")
+
+    page.keyboard.press("Tab")
+    rate.press("ArrowRight")
+    expect(page).to_have_url(re.compile(r"rate=0\.05"))
+    expect(position).to_contain_text("Step 1 of")
+
+
+def test_on_a_phone_the_header_holds_its_switch_and_step_is_beside_its_arithmetic(page):
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.add_init_script("localStorage.language = 'vi'")
+    page.goto("#/learn/xor?step=1")
+    page.locator(".learn-sums").evaluate("card => card.scrollIntoView({ block: 'end' })")
+
+    for part in ".learn-transport", ".learn-working", "#header .segmented", "#header nav a:last-child":
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#header .segmented").bounding_box()["height"] < 57
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_frames_come_in_modest_batches_from_within_the_run(api):

@@ -174,5 +174,7 @@ def test_dmx_names_no_file_outside_the_folder(serve, finish, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"private.csv", "private.db", "studio"}
 
 
-def test_a_bookmark_from_an_earlier_start_is_told_what_to_do(ask):
-    assert ask("/earlier/", Accept="text/html").text.startswith("Open the whole address that noron studio printed.")
+def test_a_bookmark_from_an_earlier_start_is_told_what_to_do(ask, server):
+    answer = ask("/earlier/", Accept="text/html")
+    assert (answer.status, "Go to the tab that the studio opened last" in answer.text) == (403, True)
+    assert urlsplit(server.address).path.strip("/") not in answer.text

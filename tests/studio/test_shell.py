@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from urllib.parse import urljoin
 
 import httpx
 import polars as pl
@@ -109,6 +110,46 @@ def test_the_theme_follows_the_system_until_chosen_and_both_choices_outlast_a_re
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
     words = "import('./shell/words.js').then(({ t, number }) => [t('shell.rows', { count: 12345 }), number(0.5)])"
     assert page.evaluate(words) == ["12.345 dòng", "0,5"]
+
+
+def test_a_link_or_tab_of_an_earlier_start_is_offered_in_a_live_tab(page, server):
+    page.goto("#/learn/xor")
+    old = page.context.new_page()
+    old.goto("/earlier/#/learn/adaline?step=2")
+    expect(old.get_by_text("from another start of the studio")).to_be_visible()
+    page.get_by_role("button", name="Open it").click()
+    expect(page.locator(".learn-timeline")).to_contain_text("Step 2 of")
+
+    old.goto("#/learn/xor")
+    expect(old.locator(".learn-timeline")).to_be_visible()
+    old.route("**/*", lambda route: route.continue_(url=urljoin(server.address, "/earlier/api/status")))
+    old.get_by_role("link", name="Query").click()
+    expect(old.get_by_role("alert")).to_contain_text("from another start of the studio")
+    expect(page.get_by_role("button", name="Open it")).to_be_visible()
+
+
+def test_each_tab_has_a_working_language_switch(page):
+    other = page.context.new_page()
+    for tab in page, other:
+        tab.goto("#/learn/none")
+    page.refusals = True
+    other.get_by_role("radio", name="VI").check()
+    page.get_by_role("link", name="All lessons").click()
+    expect(page).to_have_title("Learn · noron")
+    page.get_by_role("radio", name="VI").check()
+    expect(page).to_have_title("Học · noron")
+
+
+def test_a_job_is_followed_past_dropped_requests(page, server):
+    job = server.studio.jobs.start("sum", lambda job: 42)
+    page.goto("#/learn/xor")
+    follow = """async (job) => {
+        const { progress } = await import("./shell/jobs.js");
+        let [real, drops] = [fetch, 2];
+        window.fetch = (url, how) => (url.includes(job.id) && drops-- > 0 ? Promise.reject(Error()) : real(url, how));
+        return (await progress(job, { label: "" }).ended).result;
+    }"""
+    assert page.evaluate(follow, {"id": job.id}) == 42
 
 
 def test_of_many_quick_calls_only_the_first_and_last_are_made_and_only_the_last_is_heard(page):

@@ -37,7 +37,8 @@ class Decisions:
     Attributes
     ----------
     signals
-        The inputs and each layer's outputs, for the step's sample.
+        The inputs and each layer's outputs, for the step's sample. Like all else here, they follow from ``weights``,
+        which are those after the step.
     nets, answers, wrong
         For each sample: the output layer's net inputs, its outputs, and whether they name another class.
     margins
@@ -159,14 +160,16 @@ def _curves(run: Run, epoch: int, across: Floats) -> Curves:
 def _decisions(lesson: Lesson, step: SampleStep | BatchStep | None) -> Decisions:
     run, weights = lesson.run, step.new_weights if step else lesson.run.start
     inputs, targets = np.array(run.inputs), np.array(run.targets)
-    nets = _signals(run, weights, inputs)[-1]
+    *hidden, nets = _signals(run, weights, inputs)
+    answers = _answers(run, nets)
+    layers = (inputs, *hidden, answers)
     margins, responses = _plane(run, weights, lesson.window, log=lesson.log_axes) if lesson.window else ([], [])
     return Decisions(
         weights=weights,
         names=neuron_names(weights),
-        signals=(step.layers[0].inputs, *(la.outputs for la in step.layers)) if isinstance(step, SampleStep) else (),
+        signals=tuple(frozen(layer[step.sample - 1]) for layer in layers) if isinstance(step, SampleStep) else (),
         nets=frozen(nets),
-        answers=frozen(_answers(run, nets)),
+        answers=frozen(answers),
         wrong=(classes_at(run, weights, inputs) != _classes(run, targets)).tolist(),
         margins=margins,
         responses=responses,

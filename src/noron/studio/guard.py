@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
 from noron.messages import Message
+from noron.studio.stale import stale_page
 
 LARGEST_UPLOAD = 200_000_000
 LARGEST_MESSAGE = 2_000_000
@@ -23,7 +24,6 @@ _POLICY = (
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
-    "Content-Security-Policy": _POLICY,
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -41,14 +41,19 @@ class Guard:
             if event["type"] == "http.response.start":
                 headers = MutableHeaders(scope=event)
                 headers.update(_HEADERS)
+                headers.setdefault("Content-Security-Policy", _POLICY)
                 headers.setdefault("Cache-Control", "no-store")
             await send(event)
 
         answer, asked = self._app, Headers(scope=scope)
         if refusal := self._refusal(scope["path"], asked):
             status, words = refusal[0], refusal[1].worded()
-            is_for_a_person = "text/html" in asked.get("accept", "")
-            answer = PlainTextResponse(words, status) if is_for_a_person else JSONResponse({"error": words}, status)
+            if "text/html" not in asked.get("accept", ""):
+                answer = JSONResponse({"error": words}, status)
+            elif refusal[1].code == "studio.wrong-token":
+                answer = stale_page(status)
+            else:
+                answer = PlainTextResponse(words, status)
         await answer({**scope, "root_path": f"/{self._token}"}, receive, send_with_headers)
 
     def _refusal(self, path: str, headers: Headers) -> tuple[int, Message] | None:

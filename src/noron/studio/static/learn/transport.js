@@ -37,12 +37,20 @@ export function transport(player, signal) {
   player.addEventListener("toggle", () => {
     fill(play, icon(player.playing ? "pause" : "play"), t(player.playing ? "learn.pause" : "learn.play"));
   });
+
+  // A click leaves the focus on a control, but only one that is being worked by keyboard keeps the keys.
+  let byPointer = false;
+  addEventListener("pointerdown", () => (byPointer = true), { signal, capture: true });
   addEventListener("keydown", (event) => {
     const order = orders[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    if (!order || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!order) byPointer = false;
+    if (!order || (!byPointer && isTaken(event))) return;
+    if (byPointer) event.target.blur();
     event.preventDefault();
+    event.stopPropagation();
     order();
-  }, { signal });
+  }, { signal, capture: true });
 
   return {
     element,
@@ -63,5 +71,5 @@ export function transport(player, signal) {
 /** Whether the focused control has its own use for the key. */
 function isTaken({ target, key }) {
   if (target.matches("select")) return true;
-  return key === " " ? target.matches("button") : key.startsWith("Arrow") && target.matches("input");
+  return key === " " ? target.matches("button") : key.startsWith("Arrow") && target.matches('input, [role="application"]');
 }

@@ -39,11 +39,12 @@ export function latest(work) {
 export const failure = ({ error, ...details }) => Object.assign(new Error(error ?? t("shell.fault")), details);
 export const unreachable = () => failure({ error: t("shell.unreachable"), unanswered: true });
 
-const ask = async (...request) => (await answer(...request)).json();
+const ask = async (...request) => (await answer(...request)).json().catch(() => Promise.reject(unreachable()));
 
 async function answer(address, options = {}) {
   const headers = { ...options.headers, "Accept-Language": language() }; // The server words its answers in it.
   const response = await fetch(address, { ...options, headers }).catch(() => Promise.reject(unreachable()));
+  if (response.status === 403) localStorage.stranded = location.hash; // For stranded.js, in a tab of the new start.
   if (!response.ok) throw failure({ ...(await response.json().catch(() => ({}))), status: response.status });
   return response;
 }

@@ -5,16 +5,13 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { href } from "./router.js";
 import { chooseTheme, isDark } from "./theme.js";
-import { language, t } from "./words.js";
+import { chooseLanguage, language, t } from "./words.js";
 
 export const PARTS = { tables: "table", digits: "pen", learn: "network", query: "code" };
 
 const places = {}; // Where the user last was in each part, so that its link leads back there.
 const [nav, themes] = [h("nav"), h("div")];
-const languages = segmented("", [["en", "EN"], ["vi", "VI"]], language(), (chosen) => {
-  localStorage.language = chosen;
-  dispatchEvent(new Event("languagechange"));
-});
+const languages = segmented("", [["en", "EN"], ["vi", "VI"]], language(), chooseLanguage);
 const links = Object.keys(PARTS).map((part) => [part, nav.appendChild(h("a"))]);
 const brand = h("a.brand", { href: href("tables") }, h("img", { src: "shell/mark.svg", alt: "", width: 28, height: 28 }), "noron");
 fill(document.getElementById("header"), h("div", brand, nav, languages, themes));

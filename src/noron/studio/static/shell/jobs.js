@@ -5,10 +5,25 @@ import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { percent, t } from "./words.js";
 
+const PAUSES = [100, 400, 1000, 2000, 4000]; // Milliseconds before each new try.
+
 export const isActive = (job) => job.status === "waiting" || job.status === "running";
 
 /** The jobs of a kind, newest first. A view finds its own again by their `about`. */
 export const jobsOf = (kind) => get("jobs", { kind });
+
+/** A request that is dropped says nothing of the job, so only a lasting silence counts as a failure. */
+async function insist(ask) {
+  for (const pause of PAUSES) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (!error.unanswered) throw error;
+    }
+    await new Promise((wake) => setTimeout(wake, pause));
+  }
+  return ask();
+}
 
 /**
  * Return a job once it is done or stopped, or throw its failure. Meanwhile `onupdate` is given the job, with all its
@@ -17,7 +32,7 @@ export const jobsOf = (kind) => get("jobs", { kind });
 async function follow({ id }, { signal, onupdate }) {
   let job = { points: [] };
   do {
-    const news = await get(`jobs/${id}`, { after: job.points.length });
+    const news = await insist(() => get(`jobs/${id}`, { after: job.points.length }));
     if (signal?.aborted) return new Promise(() => {});
     job = { ...news, points: job.points.concat(news.points) };
     onupdate(job);

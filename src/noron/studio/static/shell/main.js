@@ -6,6 +6,7 @@ import { resumeDownloads } from "./downloads.js";
 import { PARTS, showHeader } from "./header.js";
 import { route } from "./router.js";
 import { failed, loading, notice } from "./states.js";
+import { offerStrandedPlace } from "./stranded.js";
 import { language, t } from "./words.js";
 
 const main = document.getElementById("view");
@@ -23,7 +24,7 @@ async function show() {
   const context = { ...route(), signal: leaving.signal };
   new MutationObserver(() => waiting.remove()).observe(root, { childList: true });
   try {
-    const { mount } = await import(`../${part}/view.js`).catch(() => Promise.reject(unreachable()));
+    const { mount } = await import(`../${part}/view.js`).catch(whyNotLoaded);
     if (!context.signal.aborted) await mount(root, context);
   } catch (error) {
     if (error.name !== "Error") console.error(error);
@@ -31,6 +32,9 @@ async function show() {
   }
   waiting.remove();
 }
+
+/** A failed import does not say whether the studio has stopped or started anew, but its answer to a request does. */
+const whyNotLoaded = () => get("status").then(() => Promise.reject(unreachable()));
 
 /** The first start on a computer compiles the engine, which would otherwise look like a hang. */
 async function announceCompiling() {
@@ -57,3 +61,4 @@ for (const type of ["dragover", "drop"]) {
 show();
 announceCompiling();
 resumeDownloads();
+offerStrandedPlace();

@@ -2,7 +2,15 @@
 
 const catalogue = await (await fetch("strings.json")).json();
 
-export const language = () => localStorage.language ?? (navigator.language.startsWith("vi") ? "vi" : "en");
+// Read once, so that a choice in another tab cannot leave this one half in each language.
+let chosen = localStorage.language ?? (navigator.language.startsWith("vi") ? "vi" : "en");
+
+export const language = () => chosen;
+
+export function chooseLanguage(name) {
+  localStorage.language = chosen = name;
+  dispatchEvent(new Event("languagechange"));
+}
 
 /** The words for `key`, with `{name}` filled from `values`. In English, a `count` of 1 chooses the singular. */
 export function t(key, values = {}) {
