@@ -57,7 +57,7 @@ def test_every_code_that_is_used_exists_and_is_given_its_values():
 def test_every_entry_is_used():
     strings = {node.value for _, node in NODES if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     starts = tuple(each for each in strings if re.fullmatch(r"[a-z]+\.([\w.-]+[.-])?", each))
-    codes = [code for part in LIBRARY for code in entries(part)]
+    codes = [code for part in LIBRARY if part != "advice" for code in entries(part)]
     assert [code for code in codes if code not in strings and not code.startswith(starts)] == []
 
 

@@ -82,8 +82,8 @@ def test_a_file_that_cannot_be_read_goes_by_its_own_name_in_both_languages(api):
 def test_the_guard_speaks_the_first_language_of_a_browser(api):
     stale = api.base_url.copy_with(path="/old-token/")
 
-    assert api.get(stale, headers={"Accept-Language": "vi-VN,vi;q=0.9,en;q=0.8"}).json()["error"].startswith("Hãy mở")
-    assert api.get(stale, headers={"Accept-Language": "en-GB,vi;q=0.5"}).json()["error"].startswith("Open the")
+    assert api.get(stale, headers={"Accept-Language": "vi-VN,vi;q=0.9,en;q=0.8"}).json()["error"].startswith("Địa chỉ")
+    assert api.get(stale, headers={"Accept-Language": "en-GB,vi;q=0.5"}).json()["error"].startswith("This address")
 
 
 def test_a_report_is_in_the_language_of_the_page(model, download):

@@ -165,3 +165,12 @@ def test_of_many_quick_calls_only_the_first_and_last_are_made_and_only_the_last_
         return [made, heard];
     }""")
     assert (made, heard) == ([1, 4], [4])
+
+
+@pytest.mark.parametrize(("language", "advice"), [("en", "Drop the file on Tables"), ("vi", "thả tệp vào trang Bảng")])
+def test_the_servers_advice_is_for_the_page(api, finish, language, advice):
+    script = "INSERT INTO M (Id) OPENROWSET('a', 'b', 'c')"
+    job = finish(api.post("query/runs", json={"script": script}))
+    error = api.get(f"jobs/{job['id']}", headers={"Accept-Language": language}).json()["failure"]["error"]
+    assert advice in error
+    assert "--" not in error

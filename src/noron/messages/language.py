@@ -11,10 +11,11 @@ LanguageName = Literal["en", "vi"]
 
 
 class Language(NamedTuple):
-    """``marks`` are those for decimals and for thousands."""
+    """``marks`` are those for decimals and for thousands. ``on_page`` words messages for the studio's page."""
 
     marks: str
     template: Callable[[Entry], str]
+    on_page: bool = False
 
 
 ENGLISH = Language(".,", lambda entry: entry.other)
@@ -31,6 +32,11 @@ def speaking(language: LanguageName | Language) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def on_page(name: LanguageName) -> Language:
+    """Return a language whose advice names the page's controls, and neither options nor folders."""
+    return _LANGUAGES[name]._replace(on_page=True)
 
 
 def worded(phrases: Mapping[str, str], *, decimal: str = ".") -> AbstractContextManager[None]:

@@ -1,5 +1,6 @@
 """A message: English text that keeps the code and the values that it was made from."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from numbers import Number
@@ -10,6 +11,7 @@ from noron.messages.entries import entry_for
 from noron.messages.language import ENGLISH, current
 
 _FORMATTER = Formatter()
+_FOLDERS = re.compile(r"""(?:^|(?<=^['"]))(?:[A-Za-z]:)?[\\/].*[\\/]""")  # All but the last step of an absolute path.
 _FIGURE, _JOINED, _VERBATIM = "figure", "joined", "verbatim"  # Codes that need no entry.
 
 
@@ -54,7 +56,17 @@ class Message(str):
         values = {name: spoken(each) for name, each in self.values.items()}
         if self.code == _JOINED:
             return values.pop("separator", "").join(values.values())
-        if (entry := entry_for(self.code)) and _fields(template := language.template(entry)) <= values.keys():
+        entry = entry_for(self.code)
+        if language.on_page:
+            values |= {name: _FOLDERS.sub("", values[name]) for name in values.keys() & {"path", "folder"}}
+            if advice := entry_for(f"advice.{self.code}"):
+                entry = advice
+            elif (
+                entry and language.template is ENGLISH.template
+            ):  # Which alone has a singular, and may have been saved.
+                is_same = values == self.values or not _fields(entry.other) <= values.keys()
+                return str(self if is_same else self.with_values(values))
+        if entry and _fields(template := language.template(entry)) <= values.keys():
             return _filled(template, values)
         return str(self)
 

@@ -8,13 +8,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from noron.messages import speaking
 from noron.messages.entries import CATALOGUE, entries
+from noron.messages.language import on_page
 
 
 def in_asked_language(app: ASGIApp) -> ASGIApp:
     """Answer each request in the first language that it accepts. What outlives one must keep messages unworded."""
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        with speaking("vi" if Headers(scope=scope).get("accept-language", "").startswith("vi") else "en"):
+        with speaking(on_page("vi" if Headers(scope=scope).get("accept-language", "").startswith("vi") else "en")):
             await app(scope, receive, send)
 
     return answer
