@@ -22,14 +22,14 @@ from noron.files import replacing, scratch_folder
 from noron.studio.uploads import Uploads
 from noron.tables.school_sheet import make_rows, write_sheet
 
-resource = pytest.importorskip("resource")
-
 ROUNDS = int(os.environ.get("NORON_ROUNDS", "1"))
 OLD = pl.DataFrame({"old": range(3000)})
 NEW = pl.DataFrame({"new": [random.Random(number).random() for number in range(600)]})
 CREATE = "CREATE MINING MODEL m (Id LONG KEY, Absences LONG CONTINUOUS, Result TEXT DISCRETE PREDICT) USING {}"
 INSERT = "INSERT INTO m (Id, Absences, Result) OPENQUERY(s, 'SELECT [Student ID], Absences, Result FROM s')"
 PREDICT = "predict m.noron new.csv --force -o"
+
+limits = pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +70,8 @@ def run():
 @contextmanager
 def room_for(size):
     """Fail any write that takes a file past this size, as a full disk would."""
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
@@ -118,6 +120,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("writer", WRITERS)
+@limits
 def test_a_full_disk_is_one_message_and_changes_nothing(afresh, writer):
     before, rooms = files(), random.Random(writer)
     for _ in range(ROUNDS):
@@ -130,6 +133,7 @@ def test_a_full_disk_is_one_message_and_changes_nothing(afresh, writer):
 
 
 @pytest.mark.parametrize("database", ["out.db", "new.db"])
+@limits
 def test_a_disk_that_fills_after_sqlite_has_begun_to_write_is_left_as_it_was(afresh, database):
     before, more_than_its_cache = files(), pl.DataFrame({"text": ["x" * 10_000] * 400})
     with room_for(200_000), pytest.raises(noron.DatabaseError, match="disk"):

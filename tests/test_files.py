@@ -1,12 +1,14 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from noron import FileError
-from noron.files import check_output, reading, replacing, unused_name
+from noron.files import check_output, expanded, reading, replacing, unused_name
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
+windows = pytest.mark.skipif(os.name != "nt", reason="only Windows locks a file that is open")
 
 
 @pytest.fixture(autouse=True)
@@ -23,8 +25,8 @@ def old(tmp_path, monkeypatch):
         ("~marks.csv", "Did you mean 'marks.csv'"),
         ("marks", "Did you mean 'marks.csv'"),
         ("marks.xlsx", "Did you mean 'marks.csv'"),
-        ("a/b.csv", "no file 'a/b.csv'.$"),
-        ("a.**", "no file"),
+        ("a/b.csv", re.escape(f"no file {str(Path('a/b.csv'))!r}.") + "$"),
+        ("a.**", "no file" if os.name == "posix" else "Cannot read"),
         (".", "Cannot read"),
     ],
 )
@@ -45,6 +47,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(old, mishap, raised):
     assert [path.read_bytes() for path in Path().iterdir()] == [b"old"]
 
 
+@posix
 def test_replacing_keeps_links_and_permissions(old):
     old.chmod(0o600)
     Path("link").symlink_to(old)
@@ -53,10 +56,11 @@ def test_replacing_keeps_links_and_permissions(old):
     assert (old.read_bytes(), old.stat().st_mode & 0o777, Path("link").is_symlink()) == (b"new", 0o600, True)
 
 
-@pytest.mark.parametrize("alias", ["marks.csv", "folder/../marks.csv", "soft", "hard"])
+@pytest.mark.parametrize("alias", ["marks.csv", "folder/../marks.csv", pytest.param("soft", marks=posix), "hard"])
 def test_an_input_is_never_an_output_under_any_name(old, alias):
     Path("folder").mkdir()
-    Path("soft").symlink_to(old)
+    if alias == "soft":
+        Path("soft").symlink_to(old)
     Path("hard").hardlink_to(old)
     for output, source in (alias, old), (old, alias):
         with pytest.raises(FileError, match="own input"):
@@ -65,15 +69,62 @@ def test_an_input_is_never_an_output_under_any_name(old, alias):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [(".", "folder"), ("a/b.csv", "no folder"), ("marks.csv", "read-only"), ("loop", "links"), ("n" * 300, "too long")],
+    [
+        (".", "folder"),
+        ("a/b.csv", "no folder"),
+        ("marks.csv", "read-only"),
+        pytest.param("loop", "links", marks=posix),
+        ("n" * 300, "too long" if os.name == "posix" else "Cannot write"),
+    ],
 )
 def test_a_place_that_cannot_be_written_is_refused_before_the_work(old, name, message):
     old.chmod(0o444)
-    Path("loop").symlink_to("loop")
+    if name == "loop":
+        Path("loop").symlink_to("loop")
     with pytest.raises(FileError, match=message):
         check_output(name, force=True)
 
 
+@windows
+def test_a_file_that_another_program_has_open_is_left_whole(old):
+    with old.open("rb"), pytest.raises(FileError, match="Close it there"), replacing(old) as file:
+        file.write(b"new")
+    assert [path.read_bytes() for path in Path().iterdir()] == [b"old"]
+
+
+@windows
+def test_a_write_waits_for_a_reader_that_soon_lets_go(old, monkeypatch):
+    with old.open("rb") as reader:
+        monkeypatch.setattr("time.sleep", lambda seconds: reader.close())
+        with replacing(old) as file:
+            file.write(b"new")
+    assert old.read_bytes() == b"new"
+
+
+@windows
+def test_a_file_that_is_locked_as_excel_locks_it_is_refused_before_the_work(old):
+    import _winapi
+
+    share_reading = 1
+    handle = _winapi.CreateFile(str(old), _winapi.GENERIC_READ, share_reading, 0, _winapi.OPEN_EXISTING, 0, 0)
+    try:
+        with pytest.raises(FileError, match="Close it there"):
+            check_output(old, force=True)
+    finally:
+        _winapi.CloseHandle(handle)
+
+
+def test_checking_a_place_changes_nothing_there(old):
+    for name in old, "new.csv":
+        check_output(name, force=True)
+    assert [path.read_bytes() for path in Path().iterdir()] == [b"old"]
+
+
+def test_a_tilde_alone_is_the_home_folder():
+    assert expanded("~/marks.csv") == Path.home() / "marks.csv"
+
+
+@posix
 def test_an_unused_name_passes_over_files_and_broken_links():
     Path("marks-2.csv").symlink_to("absent")
     assert unused_name("marks", ".csv") == Path("marks-3.csv")

@@ -23,12 +23,16 @@ PathLike = str | os.PathLike[str]
 _DRAFT, _DRAFT_BYTES = ".noron-{}.part", 6
 _SECONDS_UNTIL_ABANDONED = 24 * 3600
 _OPEN_FILES = Path("/proc/self/fd")
+_ON_WINDOWS = os.name == "nt"
+_PAUSES = 0.01, 0.05, 0.2, 0.5, 0  # Seconds.
 
 
 def expanded(path: PathLike) -> Path:
     """Put the home folder in place of ``~``. Unlike pathlib's way, this leaves a name such as ``~old.csv`` alone."""
     if is_url(path):
         raise FileError("files.url-for-path")
+    if _ON_WINDOWS and Path(path).parts[:1] != ("~",):  # There any name would be taken for another user's.
+        return Path(path)
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -57,14 +61,15 @@ def check_output(
     Call it before the work starts, so that no work is lost.
     """
     final, name = _destination(path), repr(os.fspath(path))
-    if not final.exists():
-        return
-    for source in filter(None, map(file_behind, inputs)):
-        with suppress(OSError):  # Reading the input will say what is wrong with it.
-            if final.samefile(expanded(source)):
-                raise FileError("files.own-input", name=name)
-    if not (force or replaceable(final)):
-        raise FileError("files.exists", name=name)
+    if final.exists():
+        for source in filter(None, map(file_behind, inputs)):
+            with suppress(OSError):  # Reading the input will say what is wrong with it.
+                if final.samefile(expanded(source)):
+                    raise FileError("files.own-input", name=name)
+        if not (force or replaceable(final)):
+            raise FileError("files.exists", name=name)
+    if _ON_WINDOWS:
+        _try_opening(path, final)
 
 
 def unused_name(stem: str, suffix: str) -> Path:
@@ -88,7 +93,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
             if nameless:  # Only when it is given a descriptor does os.link follow a link.
                 os.link(_OPEN_FILES / str(file.fileno()), draft, src_dir_fd=file.fileno())
-        draft.replace(final)
+        _put_in_place(path, draft, final)
     except NoronError:
         raise
     except Exception as error:
@@ -124,6 +129,34 @@ def scratch_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise FileError("files.no-scratch", cause=error.strerror) from error
+
+
+def _try_opening(path: PathLike, final: Path) -> None:
+    """On Windows only trying tells whether a folder is forbidden, a name is refused or a file is locked."""
+    is_old = final.exists()
+    try:
+        if is_old:
+            final.open("r+b").close()
+        else:
+            final.touch(exist_ok=False)
+            final.unlink()
+    except PermissionError as error:
+        raise _cannot_write(path, Message("files.locked") if is_old else Message("files.folder-forbidden")) from error
+    except OSError as error:
+        raise _cannot_write(path, error.strerror) from error
+
+
+def _put_in_place(path: PathLike, draft: Path, final: Path) -> None:
+    """Windows replaces no file that is open. Another thread or a virus scanner soon lets go, but Excel does not."""
+    if not _ON_WINDOWS:
+        draft.replace(final)
+        return
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            draft.replace(final)
+            return
+        time.sleep(pause)
+    raise _cannot_write(path, Message("files.locked"))
 
 
 def _new_draft(folder: Path) -> Path:

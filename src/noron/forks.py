@@ -1,6 +1,7 @@
 """A fork copies Polars' pool of threads but not the threads, so work that is handed to the copy waits for ever."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 from functools import cache
@@ -15,7 +16,7 @@ _LONGEST_THREAD_NAME = 15
 
 def check_not_stranded() -> None:
     """Raise an error where Polars would hang. Only Linux can tell, and only there has fork been Python's default."""
-    if _is_stranded(os.getpid()):
+    if sys.platform == "linux" and _is_stranded(os.getpid()):
         raise NoronError("reading.forked")
 
 

@@ -29,7 +29,7 @@ def parquet_rows(file: IO[bytes], name: str, spill: Spill) -> tuple[list[str], R
     file = spill.enter_context(os.fdopen(os.dup(file.fileno()), "rb"))
     # Only given a path does Polars load less than a whole row group. This one stays the same file, whatever is renamed.
     path = Path("/dev/fd", str(file.fileno()))
-    scan = pl.scan_parquet(path if path.exists() else file)
+    scan = pl.scan_parquet(path if os.name == "posix" and path.exists() else file)
     size = os.fstat(file.fileno()).st_size
     with _damage_reported(name):
         schema, height = scan.collect_schema(), scan.select(pl.len()).collect().item()
