@@ -6,7 +6,7 @@ BENCHMARKS := training predicting table_speed reasons classical forecasting read
 ON_PUBLIC_DATA := compact commands accuracy records classic_digits digits digit_pages forms
 unexport PYTHONDONTWRITEBYTECODE  # The tests start many processes, which would each compile every module anew.
 
-.PHONY: demo lint test bench constraints
+.PHONY: demo lint test test-windows bench constraints
 
 demo: .venv/has-noron
 	$(BIN)/python examples/school_records.py demo
@@ -25,6 +25,12 @@ lint: .venv/has-dev
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# WINDOWS_PYTHON starts a Windows Python, under Wine or WSL, that has this clone and its dev group installed.
+# The tests' own files are UTF-8. Where noron itself leaves an encoding to the code page, the warning fails the test.
+test-windows:
+	$(if $(WINDOWS_PYTHON),,$(error Name Windows' Python: make test-windows WINDOWS_PYTHON="wine python.exe"))
+	$(WINDOWS_PYTHON) -X utf8 -X warn_default_encoding -m pytest $(TESTS)
 
 # A missed target fails it, but only after all have run.
 bench: .venv/has-dev .venv/has-peers
