@@ -36,7 +36,7 @@ def read_report(path):
         "explain m.noron --top 2",
         "explain m.noron --effect Absences",
         "explain m.noron new.csv --top 2",
-        "export m.noron --to excel -o m.xlsx",
+        "export m.noron --to onnx -o m.onnx",
     ],
 )
 def test_a_command_prints_no_english(run, line):

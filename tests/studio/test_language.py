@@ -96,6 +96,25 @@ def test_a_report_is_in_the_language_of_the_page(model, download):
     assert vietnamese.count("Actual") < english.count("Actual")
 
 
+def test_a_downloaded_sheet_is_in_vietnamese_and_can_be_predicted_again(api, model, finish):
+    def predicted(content):
+        table = api.post("uploads", params={"name": "lớp.csv"}, content=content).json()["id"]
+        path = f"tables/models/{model}/predictions/{table}/file/csv"
+        job = finish(api.post(path, headers=VIETNAMESE))
+        assert job["about"]["name"] == "lớp-dự đoán.csv"
+        return api.get(f"jobs/{job['id']}/file").raise_for_status().content
+
+    sheet = pl.DataFrame(make_rows(12, seed=1)).drop("Result")
+    first = pl.read_csv(content := predicted(sheet.write_csv()))
+    again = pl.read_csv(predicted(content))
+
+    assert first.columns[: sheet.width] == sheet.columns
+    assert [name for name in first.columns[sheet.width :] if "_" in name] == []
+    assert first["Lý do cho Result"].str.contains("khả năng").all()
+    assert again["Dự đoán Result"].equals(first["Dự đoán Result"])
+    assert again["Dự đoán Result_earlier"].equals(first["Dự đoán Result"])
+
+
 def test_a_download_keeps_the_whole_of_a_name_with_a_slash(api, model, finish):
     api.post(f"tables/models/{model}/name", json={"name": "Lớp 10/2"}).raise_for_status()
 

@@ -101,11 +101,11 @@ def test_a_download_gives_reasons_in_the_pages_language_and_for_every_row_if_ask
     monkeypatch.setattr(tables_predictions, "MOST_EXPLAINED", 2)
     path = f"tables/models/{model}/predictions/{upload(api, 'five.csv', students(5, seed=1))}/file/csv"
 
-    def reasons(**request):
-        return pl.read_csv(download(path, **request))["Result_reasons"].drop_nulls()
+    def reasons(heading="Result_reasons", **request):
+        return pl.read_csv(download(path, **request))[heading].drop_nulls()
 
     assert reasons().str.contains("the chance of").to_list() == [True] * 2
-    every = reasons(json={"explain_all": True}, headers={"Accept-Language": "vi"})
+    every = reasons("Lý do cho Result", json={"explain_all": True}, headers={"Accept-Language": "vi"})
     assert every.str.contains("khả năng").to_list() == [True] * 5
 
 

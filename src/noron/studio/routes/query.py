@@ -14,7 +14,7 @@ from noron.dmx import DmxSession
 from noron.dmx.parser import parse
 from noron.dmx.syntax import key_of
 from noron.errors import NoronError
-from noron.messages import Message
+from noron.messages import say
 from noron.studio.answers import Content, Json, Paging, TheStudio, order_of, page_of
 from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
@@ -77,7 +77,7 @@ def decode_script(content: Content) -> Json:
 
 @router.post("/scripts/file")
 def script_file(studio: TheStudio, draft: Draft) -> Json:
-    name = Message("studio.script-name").worded() + ".dmx"
+    name = say("studio.script-name") + ".dmx"
     return start_download(studio, name, lambda path, job: path.write_bytes(draft.text.encode(errors="replace")))
 
 
@@ -144,7 +144,8 @@ def excel(studio: TheStudio, id: str, place: int, paging: Paging) -> Json:
     if any(dtype.is_nested() for dtype in frame.dtypes):
         raise NoronError("studio.nested-cells")
     rows = frame[order_of(frame, paging)]
-    return start_download(studio, "result.xlsx", lambda path, job: write_table(rows, path, progress=job.progress))
+    name = say("studio.result-name") + ".xlsx"
+    return start_download(studio, name, lambda path, job: write_table(rows, path, progress=job.progress))
 
 
 def warm_up() -> None:

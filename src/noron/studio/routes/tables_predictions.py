@@ -1,6 +1,5 @@
 """A model's predictions for a table: a page of them with reasons, or all of them as a file."""
 
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -12,7 +11,7 @@ from fastapi import APIRouter, Body, Depends, Query
 
 import noron
 from noron.errors import NoronError
-from noron.messages import Message, listed
+from noron.messages import Message, listed, say
 from noron.messages.language import Language, current
 from noron.models import TableModel
 from noron.models.explain.contributions import Contributions
@@ -21,6 +20,7 @@ from noron.models.predicting import NOTES_COLUMN
 from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.cards import TheCard, TheModel
 from noron.studio.downloads import start_download
+from noron.studio.headings import with_worded_headings
 from noron.studio.jobs import Job
 from noron.studio.new_rows import TheNewRows, unsettled
 from noron.studio.routes.tables_sources import ReadingChoices
@@ -123,10 +123,11 @@ def file(
         heading = unique_names([*predictions.columns, f"{found.subject.target.name}_reasons"], [])[-1]
         reasons = pl.Series(heading, map(found.reasons, range(first.height)))
         predictions.insert_column(predictions.width - 1, reasons.extend_constant(None, table.height - first.height))
+        predictions = with_worded_headings(predictions, table, loaded.description.targets)
         noron.write_table(predictions, path, like=table, progress=job.progress)
 
-    name, asked = f"{sheet.upload.path.stem}-predictions.{form}", copy_context()  # It holds the page's language.
-    return start_download(studio, name, lambda path, job: asked.run(write, path, job))
+    name = say("studio.predictions-name", sheet=sheet.upload.path.stem)
+    return start_download(studio, f"{name}.{form}", write)
 
 
 def _asked(model: TableModel, sheet: Sheet, question: _Question, *, as_text: bool = False) -> _Predicted:
