@@ -149,7 +149,7 @@ def test_a_damaged_link_says_what_is_wrong_and_offers_a_way_on_in_either_languag
     expect(page.locator(".learn-working")).to_contain_text("lực kéo")
 
 
-@pytest.mark.parametrize("name", ["tile-perceptron", "adaline", "xor"])
+@pytest.mark.parametrize("name", [*(name for name in LESSONS if "perceptron" in name), "adaline", "xor"])
 def test_a_diagrams_outputs_follow_from_the_weights_beside_them(name):
     lesson = run_lesson(name)
     transfers = {
