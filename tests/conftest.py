@@ -64,6 +64,16 @@ def postgresql_server():
 @pytest.fixture(scope="session")
 def mariadb_server():
     """The URL of a MariaDB server of this process's own, on loopback, with its built-in limits."""
+    yield from _mariadb()
+
+
+@pytest.fixture(scope="session")
+def guarded_mariadb_server():
+    """The same with a password, which takes longer to set up."""
+    yield from _mariadb("hunter2")
+
+
+def _mariadb(password=None):
     pytest.importorskip("pymysql", reason="the MySQL driver is not installed")
     server = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
     if not server:
@@ -71,17 +81,34 @@ def mariadb_server():
     with tempfile.TemporaryDirectory() as folder:
         port, log = _free_port(), Path(folder, "log")
         Path(folder, "data").mkdir()
-        Path(folder, "start.sql").write_text("CREATE DATABASE noron CHARACTER SET utf8mb4;\n")
+        grant = f"GRANT ALL ON noron.* TO noron@'127.0.0.1' IDENTIFIED BY '{password}';\n" * bool(password)
+        Path(folder, "start.sql").write_text(f"CREATE DATABASE noron CHARACTER SET utf8mb4;\n{grant}")
+        user = ["--user=root"] * (os.geteuid() == 0)
+        if password:  # Accounts need the system's tables. The installer needs the client's programs.
+            script = next(Path(server).resolve().parents[1].glob("share/m*/m*_system_tables.sql"), None)
+            if not script:
+                pytest.skip("MariaDB's system tables are not installed")
+            bootstrap = [
+                server,
+                "--no-defaults",
+                "--bootstrap",
+                f"--datadir={folder}/data",
+                f"--tmpdir={folder}",
+                *user,
+            ]
+            sql = b"CREATE DATABASE mysql;\nUSE mysql;\n" + script.read_bytes()
+            subprocess.run(bootstrap, input=sql, check=True, capture_output=True)
         options = [
             *("--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", f"--init-file={folder}/start.sql"),
-            *("--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket", "--skip-grant-tables"),
-            *["--user=root"] * (os.geteuid() == 0),
+            *("--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket"),
+            "--skip-name-resolve" if password else "--skip-grant-tables",
+            *user,
         ]
         with log.open("w") as output, subprocess.Popen([server, *options], stderr=output) as process:
             try:
                 while "ready for connections" not in log.read_text():
                     assert process.poll() is None, log.read_text()
                     time.sleep(0.05)
-                yield f"mysql://root@127.0.0.1:{port}/noron"
+                yield f"mysql://{f'noron:{password}' if password else 'root'}@127.0.0.1:{port}/noron"
             finally:
                 process.kill()

@@ -15,6 +15,7 @@ from noron.files import PathLike, expanded, reading, replacing
 from noron.studio.failures import NotFoundError
 
 _LONGEST_NAME = 200  # In bytes.
+_REFUSED = ".refused"
 _SQLITE_COMPANIONS = "-wal", "-shm", "-journal"  # SQLite makes these beside a file, even to read it.
 
 
@@ -30,6 +31,17 @@ class Upload:
     def name(self) -> str:
         return self.path.name
 
+    @property
+    def is_refused(self) -> bool:
+        return not self.given and self.path.with_name(_REFUSED).exists()
+
+    def mark_refused(self, is_refused: bool) -> None:
+        """Take a useless file out of the lists. The page can still say why, until the next start deletes it."""
+        if not self.given and is_refused != self.is_refused:
+            mark = self.path.with_name(_REFUSED)
+            with suppress(OSError):
+                (mark.touch if is_refused else mark.unlink)()
+
     def state(self) -> dict[str, Any]:
         return {"id": self.id, "name": self.name, "given": self.given}
 
@@ -40,6 +52,8 @@ class Uploads:
     def __init__(self, folder: Path, given: Iterable[PathLike] = ()) -> None:
         self._folder = folder
         self._given = list(map(_given, given))
+        for mark in list(folder.glob(f"*/{_REFUSED}")):
+            shutil.rmtree(mark.parent, ignore_errors=True)
 
     def add(self, name: str, content: bytes) -> Upload:
         name = plain_name(name)
@@ -58,13 +72,16 @@ class Uploads:
 
     def all(self) -> list[Upload]:
         """Those named at the start come first, and then the newest."""
+        return [upload for upload in self._kept() if not upload.is_refused]
+
+    def _kept(self) -> list[Upload]:
         found = set(self._folder.glob("*/[!.]*"))
         found -= {Path(f"{path}{ending}") for path in found for ending in _SQLITE_COMPANIONS}
         paths = sorted(found, key=lambda path: (path.stat().st_mtime_ns, path), reverse=True)
         return [*self._given, *(Upload(path.parent.name, path) for path in paths)]
 
     def get(self, id: str) -> Upload:
-        if upload := next((upload for upload in self.all() if upload.id == id), None):
+        if upload := next((upload for upload in self._kept() if upload.id == id), None):
             return upload
         raise NotFoundError("studio.gone.file")
 

@@ -1,21 +1,32 @@
 """Getting a table into the studio, and settling how it is read."""
 
 import io
+import itertools
+import re
 from functools import lru_cache
 from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-import noron
 from noron.errors import NoronError
 from noron.files import scratch_folder
+from noron.messages import Message
 from noron.models.suggestions import likely_target
 from noron.networks.trainers import SOLVERS
 from noron.studio.answers import Json, Paging, TheStudio, page_of
+from noron.studio.jobs import Job
 from noron.studio.sheets import SAMPLES, Sheet, TheSheet, brief, describe, forget_choices, open_sheet, order_as_read
-from noron.tables import DateOrder, Kind, school_sheet
+from noron.studio.uploads import plain_name
+from noron.tables import DateOrder, Kind, open_table, school_sheet
 from noron.tables.io import databases
+from noron.tables.io.origin import heartbeat
+from noron.tables.spelling import QUOTED_NAME, unquoted
+
+_NO_TABLE = {
+    *("reading.empty", "reading.not-a-table", "reading.damaged-gzip", "reading.damaged-parquet"),
+    *("workbooks.empty-sheets", "workbooks.damaged", "workbooks.locked", "workbooks.other-zip"),
+}
 
 router = APIRouter()
 
@@ -61,15 +72,26 @@ def database_tables(studio: TheStudio, database: Database) -> Json:
 @router.post("/database/copy")
 def database_copy(studio: TheStudio, database: Database) -> Json:
     """Keep the rows themselves, so that neither the URL nor its password is needed again."""
-    table = noron.read_table(studio.database(database.url), table=database.table, query=database.query)
-    table.cells.write_parquet(copy := io.BytesIO())
-    return Json(brief(studio.uploads.add(f"{database.table or 'query'}.parquet", copy.getvalue())))
+    source = studio.database(database.url)
+
+    def work(job: Job) -> dict[str, Any]:
+        heartbeat.set(job.check)
+        with open_table(source, table=database.table, query=database.query, progress=job.progress) as table:
+            table.in_memory().cells.write_parquet(copy := io.BytesIO())
+        job.check()
+        return brief(studio.uploads.add(_name_of_copy(studio, database), copy.getvalue()))
+
+    return Json(studio.jobs.start("tables.copy", work).state())
 
 
 @router.get("/sheets/{table}")
 def inspect(sheet: TheSheet) -> Json:
     """A table that cannot be read is no failure of this route, since the page then offers the choices."""
-    return Json(_inspected(sheet))
+    found = _inspected(sheet)
+    # With a choice made, it may be the choice that is at fault.
+    is_refused = not (sheet.reading or sheet.parts) and _holds_no_table(found.get("problem"))
+    sheet.upload.mark_refused(is_refused)
+    return Json(found | {"refused": is_refused})
 
 
 @router.post("/sheets/{table}/reading")
@@ -88,6 +110,24 @@ def rows(sheet: TheSheet, paging: Paging) -> Json:
 def remove(studio: TheStudio, sheet: TheSheet) -> None:
     studio.uploads.remove(sheet.upload.id)
     forget_choices(studio, sheet.upload.id)
+
+
+def _name_of_copy(studio: TheStudio, database: Database) -> str:
+    """A query's rows are named after the first table that it reads, with a number that no other file has."""
+    part = rf"{QUOTED_NAME}|\w+"
+    first = re.search(rf"\bFROM\s+(?:(?:{part})\.)*(?P<table>{part})", database.query or "", re.IGNORECASE)
+    stem = re.sub(r"[/\\]", "_", database.table or (unquoted(first["table"]) if first else "SQL"))
+    if database.table:
+        return f"{stem}.parquet"
+    taken = {upload.name for upload in studio.uploads.all()}
+    names = (plain_name(f"{stem}-{number}.parquet") for number in itertools.count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _holds_no_table(problem: str | None) -> bool:
+    return isinstance(problem, Message) and (
+        problem.code in _NO_TABLE or any(map(_holds_no_table, problem.values.values()))
+    )
 
 
 @lru_cache(maxsize=16)

@@ -11,8 +11,8 @@ from noron.urls import is_url
 
 _SQLITE_START = b"SQLite format 3\0"
 
-heartbeat: ContextVar[Callable[[], None]] = ContextVar("heartbeat", default=lambda: None)
-"""Is called often while SQLite works. A thread that cannot hear Ctrl-C may raise from it to the same effect."""
+heartbeat: ContextVar[Callable[[], None] | None] = ContextVar("heartbeat", default=None)
+"""Is called often while a database works. A thread that cannot hear Ctrl-C may raise from it to the same effect."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 // What a script can name: sources, models and structures. Each offers a statement to start from.
 
-import { get, upload } from "../shell/api.js";
+import { get, uploadTable } from "../shell/api.js";
 import { badge, card } from "../shell/boxes.js";
 import { button, disclosure, dropZone } from "../shell/controls.js";
 import { h } from "../shell/dom.js";
@@ -28,7 +28,7 @@ export function storeCards({ sources, models, structures }, editor, refresh) {
         write(t("query.drop"), `DROP MINING STRUCTURE ${bracketed(name)};`)));
   }
 
-  const onfile = (file) => upload(file).then(refresh);
+  const onfile = (file) => uploadTable(file).then(refresh);
   const none = (text) => h("p.muted.small", text);
   return [
     card({ title: t("query.sources") }, h(".stack.tight", sources.map((one) => source(one, editor))),

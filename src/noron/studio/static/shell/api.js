@@ -22,6 +22,13 @@ export function post(path, body = {}, params = {}) {
 /** Keep a file in the studio's folder, and return its `id` and `name`. */
 export const upload = (file) => post("uploads", file, { name: file.name });
 
+/** Like `upload`, but a file that holds no table is refused. */
+export async function uploadTable(file) {
+  const sheet = await get(`tables/sheets/${(await upload(file)).id}`);
+  if (sheet.refused) throw failure({ error: sheet.problem });
+  return sheet;
+}
+
 /**
  * Wrap an async function for input that changes faster than it is answered. One call runs at a time, and of those
  * made meanwhile only the last follows it. The promise of a call that was overtaken never settles.

@@ -4,6 +4,7 @@ import { post } from "../shell/api.js";
 import { button, field, segmented, select, verbatim } from "../shell/controls.js";
 import { dialog } from "../shell/dialogs.js";
 import { fill, h } from "../shell/dom.js";
+import { progress } from "../shell/jobs.js";
 import { awaiting, failed } from "../shell/states.js";
 import { t } from "../shell/words.js";
 
@@ -58,7 +59,22 @@ function chooser(url, names, oncopy) {
   const [place, problem] = [h("div"), h("div")];
   let way;
   const choose = (chosen) => fill(place, field(t(`tables.database.by.${(way = chosen)}`), controls[way]));
-  const read = () => post("tables/database/copy", { url, [way]: controls[way].value }).then(oncopy, (error) => fill(problem, failed(error)));
+
+  /** However the form goes, by Cancel, Escape, Back or another URL, the read stops with it. */
+  async function read() {
+    try {
+      const job = await post("tables/database/copy", { url, [way]: controls[way].value });
+      const onupdate = ({ stopping }) => place.isConnected || stopping || post(`jobs/${job.id}/stop`).catch(() => {});
+      const { element, ended } = progress(job, { label: t("tables.database.reading"), onupdate });
+      fill(problem, element);
+      const { status, result } = await ended;
+      fill(problem);
+      if (status === "done" && place.isConnected) await oncopy(result);
+    } catch (error) {
+      fill(problem, failed(error));
+    }
+  }
+
   choose(names.length ? "table" : "query");
   const ways = Object.keys(controls).map((name) => [name, t(`tables.database.by.${name}`)]);
   return h(".stack.tables-chooser",

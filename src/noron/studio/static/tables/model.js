@@ -1,6 +1,6 @@
 // Step two: a model's scores, the place to drop new rows, and everything else about it in tabs.
 
-import { get, post, upload } from "../shell/api.js";
+import { get, post, uploadTable } from "../shell/api.js";
 import { card, heading } from "../shell/boxes.js";
 import { button, disclosure, dropZone, field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
@@ -49,7 +49,7 @@ function newRows(model, target, { files, databases }) {
   const earlier = files.filter((file) => !isModelFile(file)).map(({ id, name }) => [id, name]);
   const chooser = select(earlier, earlier[0]?.[0]);
   return card({ title: t("tables.model.predict"), class: "tables-new-rows" },
-    dropZone({ title: t("tables.model.drop"), hint: t("tables.model.same-columns"), compact: true, onfile: async (file) => predict(await upload(file)) }),
+    dropZone({ title: t("tables.model.drop"), hint: t("tables.model.same-columns"), compact: true, onfile: async (file) => predict(await uploadTable(file)) }),
     sample,
     disclosure(t("tables.model.elsewhere"),
       earlier.length > 0 && h(".tables-earlier", field(t("tables.model.earlier"), chooser), button(t("tables.model.use"), { onclick: () => predict({ id: chooser.value }) })),

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
 from noron.errors import DatabaseError, NoronError, install
 from noron.files import expanded, reading
 from noron.messages import Message, sentences
+from noron.tables.io.databases.interrupting import interruptible
 from noron.tables.io.origin import heartbeat
 from noron.urls import Address, sqlite_uri
 
@@ -39,7 +40,7 @@ def transact(address: Address, work: Callable[[sa.Connection], _Result], *, writ
     """Run ``work`` in a transaction. If it ``writes``, that is committed; else it is read-only and rolled back."""
     failure, may_be_down = "databases.cannot-connect", bool(address.host)
     try:
-        with _engine(address, writes).connect() as connection:
+        with _engine(address, writes).connect() as connection, interruptible(connection, heartbeat.get()):
             failure, may_be_down = "databases.cannot-write" if writes else "databases.cannot-read", False
             if address.system == "SQLite":  # Python's driver begins no transaction before DROP or CREATE.
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
@@ -82,7 +83,17 @@ def _engine(address: Address, writes: bool) -> sa.Engine:
         {driver.timeout_option: str(_SECONDS_TO_CONNECT)} | address.options,
     )
     arguments = {"conv": _mysql_conversions()} if address.system == "MySQL" else {}
-    return sa.create_engine(url, poolclass=sa.NullPool, connect_args=arguments)
+    engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=arguments)
+    if address.system == "MySQL":
+        sa.event.listen(engine, "do_connect", _connect_to_mysql)
+    return engine
+
+
+def _connect_to_mysql(dialect: sa.Dialect, record: object, arguments: list[Any], options: dict[str, Any]) -> Any:
+    """PyMySQL's timeout does not cover the server's greeting, so it would wait for a silent one for ever."""
+    connection: Any = dialect.connect(*arguments, **options | {"read_timeout": options["connect_timeout"]})
+    connection._read_timeout = options.get("read_timeout")  # A query may take its time.
+    return connection
 
 
 def _mysql_conversions() -> dict[object, object]:
@@ -101,7 +112,8 @@ def _open_file(address: Address, writes: bool) -> sqlite3.Connection:
     connection = sqlite3.connect(sqlite_uri(path.absolute(), "rwc" if writes else "ro"), uri=True, isolation_level=None)
     # Read-only mode still lets ATTACH and VACUUM INTO make files.
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-    connection.set_progress_handler(heartbeat.get(), 100_000)  # Ctrl-C is heard only while Python code runs.
+    # Ctrl-C is heard only while Python code runs.
+    connection.set_progress_handler(heartbeat.get() or (lambda: None), 100_000)
     return connection
 
 
