@@ -191,3 +191,10 @@ def test_a_sqlite_file_in_wal_mode_stays_one_upload(own, tmp_path):
     assert own.api.post(f"tables/sheets/{table}/reading", json={"table": "t"}).json()["rows"] == 2
     assert [file["name"] for file in own.api.get("uploads").json()] == ["app.sqlite"]
     assert own.api.get(f"tables/sheets/{table}").json()["name"] == "app.sqlite"
+
+
+def test_an_untouched_example_follows_the_language(own, page):
+    page.goto(f"{own.address}#/query")
+    expect(page.locator(".query-copy")).to_contain_text("Train it on")
+    page.get_by_text("VI", exact=True).click()
+    expect(page.locator(".query-copy")).to_contain_text("Huấn luyện trên")

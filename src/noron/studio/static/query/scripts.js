@@ -31,7 +31,7 @@ function save() {
 export async function openDraft(fallback) {
   if (localStorage.script) await post("query/scripts", { text: localStorage.script }); // Where version 0.1 kept it.
   delete localStorage.script;
-  if (draft.text != null) return;
+  if ("run" in draft) return; // Until the tab types, opens or runs something, the example follows the language.
   const [newest] = await get("query/scripts");
   const text = newest ? await get(`query/scripts/${newest.id}`) : fallback;
   note({ text, was: text });
