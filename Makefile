@@ -26,7 +26,7 @@ lint: .venv/has-dev
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# WINDOWS_PYTHON starts a Windows Python, under Wine or WSL, that has this clone and its dev group installed.
+# WINDOWS_PYTHON starts a Windows Python, such as one under Wine, that has this clone and its dev group installed.
 # The tests' own files are UTF-8. Where noron itself leaves an encoding to the code page, the warning fails the test.
 test-windows:
 	$(if $(WINDOWS_PYTHON),,$(error Name Windows' Python: make test-windows WINDOWS_PYTHON="wine python.exe"))

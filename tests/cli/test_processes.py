@@ -51,6 +51,7 @@ def test_predict_ends_quietly_when_its_reader_has_had_enough():
         assert process.stderr.read() == b""
 
 
+@posix
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_under_standard_output_is_one_message():
     with Path("/dev/full").open("wb") as full:

@@ -1,4 +1,5 @@
 import http.client
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -109,17 +110,25 @@ def test_an_ordinary_name_is_kept():
     assert plain_name("Điểm học kỳ 1 (2026).xlsx") == "Điểm học kỳ 1 (2026).xlsx"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+def test_a_link_leads_no_sqlite_url_out_of_the_folder(tmp_path):
+    studio = Studio(tmp_path / "studio")
+    (studio.folder / "link.db").symlink_to(make_database(tmp_path / "studio.db"))
+
+    with pytest.raises(NoronError, match="outside its own folder"):
+        studio.database("sqlite:///link.db")
+
+
 def test_a_sqlite_url_reaches_only_the_folder_and_what_was_named_at_the_start(tmp_path):
     outside, file, source = (make_database(tmp_path / name) for name in ("studio.db", "file.db", "source.db"))
     studio = Studio(tmp_path / "studio", [file], {"School": f"sqlite:///{source}"})
     inside = make_database(studio.folder / "own.db")
-    (studio.folder / "link.db").symlink_to(outside)
 
     assert studio.database("sqlite:///own.db") == str(inside)
     assert studio.database("School") == f"sqlite:///{source}"
     for path in inside, file, source:
         assert studio.database(f"sqlite:///{path}") == str(path)
-    for name in outside, "../studio.db", "%2e%2e%2fstudio.db", "link.db", "~/a.db", f"{studio.folder}/../studio.db":
+    for name in outside, "../studio.db", "%2e%2e%2fstudio.db", "~/a.db", f"{studio.folder}/../studio.db":
         with pytest.raises(NoronError, match="outside its own folder"):
             studio.database(f"sqlite:///{name}")
     with pytest.raises(NoronError, match="URL looks like"):
