@@ -84,3 +84,10 @@ def test_a_description_that_does_not_fit_its_networks_is_refused(school_model, p
 def test_a_misspelled_option_is_not_told_that_only_the_reading_options_exist():
     with pytest.raises(TypeError, match=r"no option 'ignor'\. Beside the function's own, it takes 'table', "):
         noron.train("absent.csv", target="Result", ignor="Name")
+
+
+def test_dates_written_as_text_may_have_blanks():
+    days = pl.date_range(pl.date(2020, 1, 1), pl.date(2021, 12, 31), "7d", eager=True).cast(pl.String)
+    table = pl.DataFrame({"Born": days.shuffle(0).scatter([3, 9], None), "Mark": [at % 7 for at in range(len(days))]})
+
+    assert noron.train(table, "Mark", time="none").predict(table)["Mark_predicted"].count() == len(days)

@@ -160,7 +160,7 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
         for cycle, length in CYCLE_DAYS.items():
             places = pl.Series(_in_cycle(column.values.to_numpy(), cycle), nan_to_null=True)
             if self.knots[-1] - self.knots[0] > 1.2 * length and places.drop_nulls().n_unique() > 1:
-                known = replace(column, values=places.drop_nulls())
+                known = replace(column, values=places).filter(places.is_not_null())
                 yield msgspec.structs.replace(self.of(known, people[places.is_not_null().to_numpy()]), cycle=cycle)
 
     def as_time(self, table: Table, rows: pl.Series) -> Input:

@@ -112,7 +112,7 @@ class TextInput(CategoryInput, frozen=True, tag="text"):
         cells = self.read(replace(column, values=column.values[written[:: 1 + len(written) // _ROWS_SEARCHED]]))
         for view, scale in enumerate(self.scales, start=1):
             if (levels := pl.Series(scale.read(cells))).n_unique() > 1:
-                number = NumberInput.of(replace(column, values=levels), np.arange(len(levels)))
+                number = NumberInput.of(replace(column, values=levels, cells=levels), np.arange(len(levels)))
                 fields = msgspec.structs.asdict(msgspec.structs.replace(number, missing_share=self.blanks))
                 yield TextScore(**fields, digit=scale, view=view)
 
