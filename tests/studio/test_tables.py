@@ -94,6 +94,46 @@ def test_a_messy_workbook_becomes_downloaded_predictions_in_five_actions(page, t
         expect(page.locator("tbody tr").nth(place)).to_contain_text(note)
 
 
+@pytest.mark.filterwarnings("ignore::noron.SkippedRowsWarning")
+def test_class_sheets_and_their_marks_become_next_terms_list(page, tmp_path):
+    ids = [f"HS{number:04d}" for number in range(24)]
+    marks = [[id, f"HK{term}", 3 + at / 4 + (at * term) % 3 / 10] for at, id in enumerate(ids) for term in range(1, 9)]
+    sheets = {
+        name: [["Student ID", "Distance"], *([id, at % 5] for at, id in enumerate(ids[half::2]))]
+        for half, name in enumerate(["10A", "10B"])
+    }
+    with xlsxwriter.Workbook(tmp_path / "records.xlsx") as book:
+        for name, rows in (sheets | {"Marks": [["Student ID", "Term", "Mark"], *marks]}).items():
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    page.goto("#/tables")
+    page.locator("input[type=file]").set_input_files(tmp_path / "records.xlsx")
+    page.get_by_label("Take the rows from").select_option("all")
+    expect(page.get_by_text("10B: 12 rows")).to_be_visible()
+    page.get_by_label("Use of Marks").select_option("Related")
+    page.get_by_label("Which column should be predicted?").select_option("Mark")
+    expect(page.get_by_label("Predict next term")).to_be_checked()
+    press(page, "Train")
+    press(page, "Predict next term")
+    page.get_by_label("List", exact=True).select_option("10")
+
+    expect(page.get_by_text("Listed 10 of 24 rows")).to_be_visible()
+    expect(page.locator("tbody tr").first).to_contain_text(re.compile("HS000[0-3].*HK9"))
+
+
+def test_a_training_that_failed_unseen_is_told_until_it_is_opened(page, server, finish):
+    table = server.studio.uploads.add("unseen.csv", pl.DataFrame(make_rows(20, 0)).write_csv().encode())
+    finish(server.api.post(f"tables/sheets/{table.id}/train", json={"target": "Name"}))
+    page.goto("#/tables")
+    told = page.locator(".notice", has_text="unseen.csv")
+    told.get_by_role("link").click()
+    expect(page.get_by_role("alert")).to_contain_text("cannot be predicted")
+    page.get_by_role("link", name="All tables and models").click()
+    expect(page.locator(".drop-zone")).to_be_visible()
+    expect(told).to_have_count(0)
+
+
 def test_one_network_may_be_given_any_of_the_engines_solvers(page):
     page.goto("#/tables")
     drop(page, "marks.csv", "Hours,Mark\n" + "".join(f"{row % 7},{row % 7 + row % 3}\n" for row in range(30)))

@@ -1,6 +1,7 @@
 import csv
 import io
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import onnx
@@ -161,6 +162,68 @@ def test_a_heading_sorts_names_by_the_vietnamese_alphabet(api):
     table = upload(api, "names.csv", "Name,Mark\n" + "".join(f"{name},1\n" for name in sorted(names)))
 
     assert [row[0] for row in api.get(f"tables/sheets/{table}/rows?sort=Name").json()["rows"]] == names
+
+
+def test_dropped_files_are_stacked_and_related_to_learn_and_to_predict(api, train):
+    def files(year, first):
+        ids = [f"HS{number:04d}" for number in range(first, first + 60)]
+        roster = [f"{id},{at % 7},{at % 10}\n" for at, id in enumerate(ids)]
+        marks = "".join(f"{id},{at % 10 + more / 2}\n" for at, id in enumerate(ids) for more in range(3))
+        texts = {"marks": f"Student ID,Mark\n{marks}"}
+        texts |= {name: "Student ID,Age,Exam\n" + "".join(roster[at::2]) for at, name in enumerate("ab")}
+        return [upload(api, f"{name} {year}.csv", text) for name, text in texts.items()]
+
+    main = api.post("tables/together", json=files(2024, 0)).json()["id"]
+    sheet = api.get(f"tables/sheets/{main}").json()
+    assert [(part["name"], part["role"]) for part in sheet["parts"]] == [
+        ("marks 2024.csv", "related"),
+        ("b 2024.csv", "stacked"),
+    ]
+    assert [count for _, count in sheet["pieces"]] == [30, 30]
+
+    path, new = f"tables/models/{train(main, 'Exam', task='regression')}", files(2025, 100)
+    assert any("Mark" in name for name in api.get(path).json()["used"])
+    assert "drop them together" in api.get(f"{path}/predictions/{new[1]}").json()["problem"]
+    main = api.post(f"{path}/together", json=new).json()["id"]
+    assert api.get(f"{path}/predictions/{main}").json()["rows"] == 60
+
+
+def test_an_empty_file_is_refused_and_not_kept(api):
+    for file in upload(api, "empty.csv", ""), upload(api, "empty.xlsx", workbook()):
+        assert api.post("tables/together", json=[file]).json()["error"].endswith("empty. Choose another file.")
+        assert file not in [each["id"] for each in api.get("uploads").json()]
+
+
+def test_scores_by_group_add_up_to_the_models_own(api, finish, model):
+    groups = finish(api.post(f"tables/models/{model}/groups?by=Shift"))["result"]["groups"]
+    whole = api.get(f"tables/models/{model}").json()["scores"][0]
+
+    assert {each["value"]: each["scores"]["rows"] for each in groups} == Counter(
+        row["Shift"] for row in make_rows(150, 0)
+    )
+    right = sum(each["scores"]["rows"] * each["scores"]["network"]["accuracy"] for each in groups)
+    assert right / 150 == pytest.approx(whole["network"]["accuracy"])
+
+
+def test_code_and_a_workbook_are_downloaded(api, download, model, table):
+    path, module = f"tables/models/{model}", {}
+    exec(download(f"{path}/download/python"), module)
+    first = api.get(f"{path}/predictions/{table}/rows").json()["rows"][0]
+
+    assert module["predict"](make_rows(150, 0)[0])["Result_predicted"] == first[10]
+    assert b"noron_predict" in download(f"{path}/download/c")
+    assert b"Absences" in download(f"{path}/download/formula")
+    book = openpyxl.load_workbook(io.BytesIO(download(f"{path}/download/excel")))
+    assert any("Result_predicted" in row for row in book.active.values)
+
+
+def test_a_maps_groups_are_listed_and_downloaded(api, finish, download, table):
+    finish(api.post(path := f"explain/maps/{table}", json={"groups": 2}))
+    headings, *rows = openpyxl.load_workbook(io.BytesIO(download(f"{path}/file"))).active.values
+    listed = api.get(f"{path}/groups/2?limit=200").json()["rows"]
+
+    assert 0 < len(listed) < len(rows) == 150
+    assert [row[1] for row in listed] == [row[1] for row in rows if row[headings.index("noron_group")] == 2]
 
 
 def test_exported_sql_runs_on_the_named_table(api, download, model):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -23,6 +23,10 @@ from noron.tables.io.excel import workbooks
 from noron.tables.io.origin import is_database
 
 SAMPLES = {"last-year": "synthetic-last-year.csv", "next-term": "synthetic-next-term.csv"}
+_HOPELESS = {
+    *(f"reading.{cause}" for cause in ("empty", "not-a-table", "damaged-parquet", "damaged-gzip")),
+    *(f"workbooks.{cause}" for cause in ("empty-sheets", "locked", "damaged", "other-zip")),
+}
 
 
 @dataclass(frozen=True)
@@ -79,8 +83,14 @@ class Sheet:
         with replacing(self.record.with_suffix(".parts")) as file:
             file.write(msgspec.json.encode(parts))
 
+    def alone(self) -> "Sheet":
+        return replace(self, parts=(), files=())
+
+    def related_tables(self) -> list[Table]:
+        return _read(self)[1]
+
     def table(self) -> Table:
-        return _read(self)
+        return _read(self)[0]
 
     def choose(self, reading: dict[str, Any]) -> None:
         with replacing(self.record) as file:
@@ -133,6 +143,19 @@ def _replaced(text: str, old: str, new: str) -> str:
     return Message.of(text.replace(old, new), text.code, values)
 
 
+def is_hopeless(problem: object) -> bool:
+    """Say whether a file's problem is one that no choice about reading it can mend."""
+    return isinstance(problem, Message) and (
+        problem.code in _HOPELESS or any(map(is_hopeless, problem.values.values()))
+    )
+
+
+def option_that_settles(sheet: Sheet, problem: str) -> str | None:
+    """A message's English names the command line's option that would settle it, though its words on the page do not."""
+    options = (option for option in _choices(sheet) if option != "header_row")
+    return next((option for option in options if f"--{option.replace('_', '-')}" in problem), None)
+
+
 def order_as_read(table: Table, frame: pl.DataFrame, paging: Paging) -> pl.Series:
     """Order a frame that has the table's rows. Numbers and dates go by their values, however they were written."""
     with suppress(ColumnError):  # A column that is unsettled or was renamed goes by its text.
@@ -152,11 +175,11 @@ def brief(upload: Upload) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4)
-def _read(sheet: Sheet) -> Table:
-    with sheet.named(), open_records(sheet.source, **sheet.options, batched=False) as (main, _):
+def _read(sheet: Sheet) -> tuple[Table, list[Table]]:
+    with sheet.named(), open_records(sheet.source, **sheet.options, batched=False) as (main, related):
         table = main.in_memory()
     table.skips = ()  # The page shows the notes, so there is nobody to warn.
-    return table
+    return table, [each.table for each in related]
 
 
 @lru_cache(maxsize=16)

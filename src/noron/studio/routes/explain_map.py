@@ -9,12 +9,14 @@ from pydantic import BaseModel, Field
 
 import noron
 from noron.charts.style import PALETTE
-from noron.clustering.grouping import Clustering
+from noron.clustering.grouping import ADDED_COLUMNS, Clustering
 from noron.errors import ColumnError
-from noron.studio.answers import Json, TheStudio
+from noron.messages import Message
+from noron.studio.answers import Json, Paging, TheStudio, page_of
+from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
 from noron.studio.jobs import Job
-from noron.studio.sheets import Sheet, TheSheet
+from noron.studio.sheets import Sheet, TheSheet, order_as_read
 from noron.tables import Table
 
 _MOST_KEPT = 8
@@ -50,9 +52,29 @@ def state(sheet: TheSheet) -> Json:
 
 @router.get("/figure")
 def figure(sheet: TheSheet, by: str | None = None, column: str | None = None) -> Json:
+    return Json(noron.charts.kohonen_map(_map_of(sheet), by=by, column=column))
+
+
+@router.get("/groups/{group}")
+def rows(sheet: TheSheet, paging: Paging, group: int) -> Json:
+    found = _map_of(sheet)
+    members = found.table.take((found.rows(as_text=True)[ADDED_COLUMNS[0]] == group).arg_true())
+    return Json(page_of(members.cells, paging, order_as_read(members, members.cells, paging)))
+
+
+@router.post("/file")
+def file(studio: TheStudio, sheet: TheSheet) -> Json:
+    """Every row as it was, with its group."""
+    found, name = _map_of(sheet), Message("studio.groups-file", name=sheet.upload.path.stem).worded()
+    return start_download(
+        studio, name, lambda path, job: noron.write_table(found.rows(), path, like=found.table, progress=job.progress)
+    )
+
+
+def _map_of(sheet: Sheet) -> Clustering:
     if sheet not in _maps:
         raise NotFoundError("studio.gone.map")
-    return Json(noron.charts.kohonen_map(_maps[sheet][1], by=by, column=column))
+    return _maps[sheet][1]
 
 
 def _summary(found: Clustering) -> dict[str, Any]:

@@ -4,11 +4,27 @@ import polars as pl
 from fastapi import APIRouter
 
 import noron
-from noron.studio.routes import tables_charts, tables_downloads, tables_models, tables_predictions, tables_sources
+from noron.studio.routes import (
+    tables_charts,
+    tables_downloads,
+    tables_groups,
+    tables_models,
+    tables_parts,
+    tables_predictions,
+    tables_sources,
+)
 from noron.tables.school_sheet import make_rows
 
 router = APIRouter()
-for part in tables_sources, tables_models, tables_charts, tables_predictions, tables_downloads:
+for part in (
+    tables_sources,
+    tables_parts,
+    tables_models,
+    tables_charts,
+    tables_groups,
+    tables_predictions,
+    tables_downloads,
+):
     router.include_router(part.router)
 
 

@@ -1,4 +1,7 @@
-"""Taking a model out of the studio: as its own file, a report, SQL or ONNX."""
+"""Taking a model out of the studio: as its own file, a report, or an export."""
+
+from pathlib import Path
+from typing import Literal
 
 from fastapi import APIRouter
 
@@ -6,6 +9,7 @@ import noron
 from noron.studio.answers import Json, TheStudio
 from noron.studio.cards import TheCard, TheModel
 from noron.studio.downloads import start_download
+from noron.studio.jobs import Job
 
 router = APIRouter(prefix="/models/{model}/download")
 
@@ -31,3 +35,17 @@ def sql(studio: TheStudio, card: TheCard, loaded: TheModel, table: str, dialect:
 @router.post("/onnx")
 def onnx(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
     return start_download(studio, f"{card.name}.onnx", lambda path, job: noron.to_onnx(loaded, path))
+
+
+@router.post("/excel")
+def excel(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+    return start_download(studio, f"{card.name}.xlsx", lambda path, job: noron.to_excel(loaded, path))
+
+
+@router.post("/{form}")
+def code(studio: TheStudio, card: TheCard, loaded: TheModel, form: Literal["python", "c", "formula"]) -> Json:
+    def write(path: Path, job: Job) -> None:
+        export = noron.to_python if form == "python" else noron.to_c if form == "c" else noron.to_formula
+        path.write_bytes(export(loaded).encode())
+
+    return start_download(studio, card.name + {"python": ".py", "c": ".h", "formula": ".txt"}[form], write)

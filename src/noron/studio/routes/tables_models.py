@@ -19,8 +19,7 @@ from noron.reports.wording import cautions
 from noron.studio.answers import Json, TheStudio
 from noron.studio.cards import Card, Lineage, TheCard, TheModel, TheShelf, keep, model_of
 from noron.studio.jobs import Job
-from noron.studio.sheets import SAMPLES, TheSheet, forget_choices, named
-from noron.tables import Table
+from noron.studio.sheets import SAMPLES, Sheet, TheSheet, forget_choices, named
 
 router = APIRouter()
 
@@ -33,6 +32,8 @@ class ModelChoices(BaseModel):
     task: Task | None = None
     group: str | None = None
     time: str | None = None
+    ahead: int | None = None
+    compact: bool | None = None
     seed: int | None = None
     recipe: Literal["noron", "microsoft"] | None = None
     parameters: dict[str, float] | None = None
@@ -58,9 +59,8 @@ def train(studio: TheStudio, shelf: TheShelf, sheet: TheSheet, settings: ModelCh
         def watch(curve: Curve) -> None:
             job.points.append([curve.name, curve.epochs[-1], curve.training[-1], *curve.validation[-1:]])
 
-        table = sheet.table()
-        model = noron.train(table, **options, progress=job.progress, watch=watch)
-        lineage = Lineage(upload.id, upload.name, _digest(table, settings.target), options)
+        model = train_on(sheet, **options, progress=job.progress, watch=watch)
+        lineage = Lineage(upload.id, upload.name, digest_of(sheet, settings.target), options)
         return keep(shelf, model, f"{model.target().name} – {upload.path.stem}", lineage)
 
     return Json(
@@ -121,6 +121,8 @@ def _described(card: Card, model: TableModel) -> dict[str, Any]:
         "targets": [_target(*each) for each in zip(known.targets, known.scores, strict=True)],
         "cautions": [{"text": each, "mild": each.code == "caution.range"} for each in cautions(known)],
         "split": known.split,
+        "ahead": known.history and known.history.ahead,
+        "assembled": bool(known.assembly),
         "has_network": bool(known.members),
     }
 
@@ -133,10 +135,21 @@ def _target(target: Target, scores: Scores) -> dict[str, Any]:
     return shared | {"usual": (usual_answer if target.style.kind == "date" else usual_value)(target, scores)}
 
 
-def _digest(table: Table, target: str) -> str:
+def train_on(sheet: Sheet, **options: Any) -> TableModel:
+    """With related tables the files are named, so that the model knows which were sheets of the main workbook."""
+    with sheet.named():
+        return (
+            noron.train(sheet.source, **sheet.options, **options)
+            if sheet.related
+            else noron.train(sheet.table(), **options)
+        )
+
+
+def digest_of(sheet: Sheet, target: str) -> str:
     """The same for two models only if they had the same rows, with the same answers."""
-    rows = table.cells.with_columns(table.column(target).values).hash_rows()
-    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
+    tables = sheet.table(), *sheet.related_tables()
+    frames = (each.cells.with_columns(each.column(target).values) if target in each else each.cells for each in tables)
+    return hashlib.sha256(b"".join(frame.hash_rows().to_numpy().tobytes() for frame in frames)).hexdigest()
 
 
 def _difference(cards: list[Card], models: list[TableModel]) -> str | None:

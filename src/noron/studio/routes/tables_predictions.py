@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import polars as pl
+import polars.selectors as cs
 from fastapi import APIRouter, Body, Depends, Query
 
 import noron
@@ -24,7 +25,7 @@ from noron.studio.headings import with_worded_headings
 from noron.studio.jobs import Job
 from noron.studio.new_rows import TheNewRows, unsettled
 from noron.studio.routes.tables_sources import ReadingChoices
-from noron.studio.sheets import Sheet, describe, order_as_read
+from noron.studio.sheets import Sheet, describe, option_that_settles, order_as_read
 from noron.tables import Table, keeps_types
 from noron.tables.layout import unique_names
 
@@ -57,8 +58,8 @@ def summary(card: TheCard, loaded: TheModel, sheet: TheNewRows) -> Json:
     except NoronError as error:
         if error.message.code in ("related.absent", "related.absent-because") and loaded.description.assembly:
             names = listed(name.removeprefix("#") for name, _ in loaded.description.assembly.wanted)
-            return Json(describe(sheet) | {"problem": Message("studio.needs-related", names=names), "ask": False})
-        return Json(describe(sheet) | {"problem": error.message})
+            return Json(describe(sheet) | {"problem": Message("studio.needs-related", names=names)})
+        return Json(describe(sheet) | {"problem": error.message, "ask": option_that_settles(sheet, error.message)})
     known = loaded.description
     tallies = {
         scores.target: predictions[f"{scores.target}_predicted"].cast(pl.String).value_counts(sort=True).rows()
@@ -92,7 +93,8 @@ def rows(loaded: TheModel, sheet: TheNewRows, question: Question, paging: Paging
     order = order_as_read(table, predictions, paging)
     shown = table.take(order.slice(paging.offset, paging.limit))
     found = loaded.contributions(shown, question.outcome, target=question.target)
-    reasons = [_reasons(found, row) for row in range(shown.height)]
+    derived = shown.cells.select(cs.by_name(table.hidden) & cs.float())
+    reasons = [_reasons(found, row, derived) for row in range(shown.height)]
     beside = {"numbers": shown.row_numbers.to_list(), "reasons": reasons, "remarks": remarks}
     return Json(page_of(predictions, paging, order) | beside)
 
@@ -154,8 +156,14 @@ def _predicted(
     return found.table, found.rows.cells(), found.remarks if only else []
 
 
-def _reasons(found: Contributions, row: int) -> list[dict[str, Any]]:
+def _reasons(found: Contributions, row: int, derived: pl.DataFrame) -> list[dict[str, Any]]:
+    """A cell is given as it was written. A ``derived`` number never was, so the page writes it."""
+    strongest = [(place, found.subject.names[place]) for place in found.strongest(row)[:3]]
     return [
-        {"column": found.subject.names[place], "value": found.written(row, place), "change": found.parts[row, place]}
-        for place in found.strongest(row)[:3]
+        {
+            "column": name,
+            "value": derived[name][row] if name in derived else found.written(row, place),
+            "change": found.parts[row, place],
+        }
+        for place, name in strongest
     ]

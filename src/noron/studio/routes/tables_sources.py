@@ -3,30 +3,38 @@
 import io
 import itertools
 import re
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any, Literal
 
+import polars as pl
 from fastapi import APIRouter
 from pydantic import BaseModel
 
 from noron.errors import NoronError
 from noron.files import scratch_folder
-from noron.messages import Message
 from noron.models.suggestions import likely_target
 from noron.networks.trainers import SOLVERS
 from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.jobs import Job
-from noron.studio.sheets import SAMPLES, Sheet, TheSheet, brief, describe, forget_choices, open_sheet, order_as_read
+from noron.studio.sheets import (
+    SAMPLES,
+    Part,
+    Sheet,
+    TheSheet,
+    brief,
+    describe,
+    forget_choices,
+    is_hopeless,
+    open_sheet,
+    option_that_settles,
+    order_as_read,
+)
 from noron.studio.uploads import plain_name
-from noron.tables import DateOrder, Kind, open_table, school_sheet
+from noron.tables import SOURCE_COLUMN, DateOrder, Kind, open_table, school_sheet
 from noron.tables.io import databases
 from noron.tables.io.origin import heartbeat
 from noron.tables.spelling import QUOTED_NAME, unquoted
-
-_NO_TABLE = {
-    *("reading.empty", "reading.not-a-table", "reading.damaged-gzip", "reading.damaged-parquet"),
-    *("workbooks.empty-sheets", "workbooks.damaged", "workbooks.locked", "workbooks.other-zip"),
-}
 
 router = APIRouter()
 
@@ -89,7 +97,7 @@ def inspect(sheet: TheSheet) -> Json:
     """A table that cannot be read is no failure of this route, since the page then offers the choices."""
     found = _inspected(sheet)
     # With a choice made, it may be the choice that is at fault.
-    is_refused = not (sheet.reading or sheet.parts) and _holds_no_table(found.get("problem"))
+    is_refused = not (sheet.reading or sheet.parts) and is_hopeless(found.get("problem"))
     sheet.upload.mark_refused(is_refused)
     return Json(found | {"refused": is_refused})
 
@@ -124,17 +132,42 @@ def _name_of_copy(studio: TheStudio, database: Database) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _holds_no_table(problem: str | None) -> bool:
-    return isinstance(problem, Message) and (
-        problem.code in _NO_TABLE or any(map(_holds_no_table, problem.values.values()))
-    )
-
-
 @lru_cache(maxsize=16)
 def _inspected(sheet: Sheet) -> dict[str, Any]:
     try:
-        overview = sheet.table().overview()
+        overview = (table := sheet.table()).overview()
+        beside = [name for each in sheet.related_tables() for name in each.names if name not in table]
     except NoronError as error:
-        return describe(sheet) | {"problem": error.message}
+        return describe(sheet) | {
+            "problem": error.message,
+            "ask": option_that_settles(sheet, error.message),
+            "parts": _parts(sheet, []),
+        }
+    sources = table.cells.select(pl.col(f"^{SOURCE_COLUMN}$").cast(pl.String))
+    pieces = sources.group_by(SOURCE_COLUMN, maintain_order=True).len().rows() if sources.width else []
+    joined = {
+        "pieces": pieces,
+        "parts": _parts(sheet, [name for name, _ in pieces]),
+        "beside": [*dict.fromkeys(beside)],
+    }
     suggested = likely_target(overview.columns, overview.rows)
-    return describe(sheet) | overview.to_dict() | {"suggested": suggested, "solvers": list(SOLVERS)}
+    doubt = next((column.reason for column in overview.columns if not column.kind), "")
+    return (
+        describe(sheet)
+        | overview.to_dict()
+        | joined
+        | {"suggested": suggested, "solvers": list(SOLVERS), "ask": option_that_settles(sheet, doubt)}
+    )
+
+
+def _parts(sheet: Sheet, stacked: list[str]) -> list[dict[str, Any]]:
+    """Once a workbook's sheets are chosen, its others are on offer as related tables."""
+    own, chosen = sheet.upload, sheet.reading.get("sheet")
+    listed = {part.sheet for part in sheet.parts if part.id == own.id}
+    others = describe(sheet)["choices"].get("sheet", []) if chosen else []
+    spare = [name for name in others if name not in {chosen, *listed, *stacked}]
+    parts = [*zip(sheet.parts, sheet.files, strict=True), *((Part(own.id, name), own) for name in spare)]
+    return [
+        asdict(part) | {"name": " / ".join(filter(None, [file.name * (file != own), part.sheet]))}
+        for part, file in parts
+    ]

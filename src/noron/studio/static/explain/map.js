@@ -5,9 +5,11 @@ import { card } from "../shell/boxes.js";
 import { chart } from "../shell/chart.js";
 import { button, checkbox, disclosure, field, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
+import { download } from "../shell/downloads.js";
 import { isActive, jobsOf, progress } from "../shell/jobs.js";
 import { remember, route } from "../shell/router.js";
 import { awaiting, empty, failed } from "../shell/states.js";
+import { dataTable } from "../shell/table.js";
 import { t } from "../shell/words.js";
 import { portraits } from "./portraits.js";
 
@@ -21,12 +23,14 @@ export function mapPanel({ table, signal }) {
     const running = (await jobsOf("explain.map")).find((job) => job.about.table === table && isActive(job));
     const { columns, settings, map } = await get(path);
     const [element, status, result, groups] = [h("div"), h("div", { hidden: true }), h("div"), h("div")];
+    const members = h("div");
     const starter = (words, kind) => button(words, { icon: "play", kind, onclick: () => follow(post(path, settings)) });
 
     function show(map) {
       const invitation = { icon: "network", title: t("explain.map.empty"), text: t("explain.map.invitation"), action: starter(t("explain.map.draw"), "primary") };
       fill(result, map ? drawing(path, map) : empty(invitation));
       fill(groups, map && portraits(map));
+      fill(members, map && memberList(path, map));
       element.classList.toggle("with-side", Boolean(map));
     }
 
@@ -48,8 +52,19 @@ export function mapPanel({ table, signal }) {
     show(map);
     if (running) follow(running);
     const options = disclosure(t("explain.map.settings"), settingsForm(columns, settings), h("div", starter(t("explain.map.apply"))));
-    return fill(element, card({ title: t("explain.map.title"), text: t("explain.map.text"), class: "map" }, result, options, status), groups);
+    return [fill(element, card({ title: t("explain.map.title"), text: t("explain.map.text"), class: "map" }, result, options, status), groups), members];
   });
+}
+
+function memberList(path, { groups }) {
+  const place = h("div");
+  const show = (group) => fill(place, dataTable({ label: t("explain.members.title"), load: (paging) => get(`${path}/groups/${group}`, paging) }));
+  const choices = groups.map(({ number }) => [number, t("explain.group.name", { number })]);
+  const actions = [
+    select(choices, choices[0][0], show, { "aria-label": t("explain.members.which") }),
+    button(t("explain.members.download"), { icon: "download", onclick: () => download(`${path}/file`) }),
+  ];
+  return card({ title: t("explain.members.title"), actions }, show(choices[0][0]));
 }
 
 /** Changes `settings` in place. */

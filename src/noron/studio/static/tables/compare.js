@@ -11,12 +11,12 @@ import { homeLink } from "./navigation.js";
 import { figures } from "./scores.js";
 
 const TONES = { clear: "good", close: "info" };
-const SETTINGS = ["task", "group", "time", "seed", "hidden", "activation", "solver", "rate", "momentum", "batch", "epochs", "goal"];
+const SETTINGS = ["ahead", "compact", "task", "group", "time", "seed", "hidden", "activation", "solver", "rate", "momentum", "batch", "epochs", "goal"];
 
 function written(name, value) {
   if (value == null) return null;
   if (typeof value === "number") return value.toLocaleString(language(), { maximumSignificantDigits: 15 });
-  if (value === true) return t("tables.compare.yes");
+  if (value === true || name === "ahead") return t("tables.compare.yes");
   if (value === "none") return t("tables.settings.none");
   return name === "task" ? t(`tables.settings.task.${value}`) : [value].flat().join(", ");
 }

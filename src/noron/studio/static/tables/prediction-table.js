@@ -2,8 +2,9 @@
 
 import { get } from "../shell/api.js";
 import { meter } from "../shell/boxes.js";
-import { h } from "../shell/dom.js";
+import { fill, h } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
+import { notice } from "../shell/states.js";
 import { cellText, dataTable } from "../shell/table.js";
 import { number, percent, t } from "../shell/words.js";
 import { quantity } from "./scores.js";
@@ -11,7 +12,7 @@ import { quantity } from "./scores.js";
 export const NOTES = "noron_notes";
 const [ROW, REASONS] = [" row", " reasons"]; // No column of a table has a name that starts with a space.
 
-export function predictionTable(path, { naming, own, numbered }, view, { score, onsort, onremarks }) {
+export function predictionTable(path, { naming, own, numbered }, view, { score, onsort }) {
   const { target, outcome, end, top } = view;
   const level = (value) => (outcome == null ? quantity(value, score) : cellText(value));
   const predicted = `${target}_predicted`;
@@ -24,9 +25,11 @@ export function predictionTable(path, { naming, own, numbered }, view, { score, 
   ]);
   const names = [...naming, ...headings.keys(), ...own.filter((name) => !naming.includes(name))];
 
+  const remarked = h("div", { hidden: true });
+
   async function load(paging) {
     const { columns, rows, total, numbers, reasons, remarks } = await get(`${path}/rows`, { target, outcome, end, top, ...paging });
-    onremarks(remarks);
+    fill(remarked, remarks.length > 0 && notice(remarks.join(" "))).hidden = !remarks.length;
     const places = new Map(columns.map(({ name }, at) => [name, at]));
     function arranged(row, at) {
       const of = (name) => row[places.get(name)];
@@ -42,7 +45,7 @@ export function predictionTable(path, { naming, own, numbered }, view, { score, 
     return { columns: names.map(column), rows: rows.map(arranged), total };
   }
 
-  return h(".tables-predictions", dataTable({
+  return h(".tables-predictions.stack", remarked, dataTable({
     label: t("tables.step.predictions"),
     load,
     sort: view.sort,
@@ -65,7 +68,7 @@ function why(reasons, note, outcome) {
     const way = change > 0 ? "raises" : "lowers";
     const effect = t(`tables.predictions.way.${way}`, { size });
     return h("span.tables-reason", { class: way, title: effect },
-      icon("up"), h("span.muted", `${column}:`), h("b.clip", value ?? t("tables.predictions.blank")), h("span.unseen", effect));
+      icon("up"), h("span.muted", `${column}:`), h("b.clip", typeof value === "number" ? number(value) : value ?? t("tables.predictions.blank")), h("span.unseen", effect));
   }
   const telling = reasons.filter(({ change }) => Math.abs(change) >= (outcome == null ? Number.MIN_VALUE : 0.005));
   return h("div", h(".tables-reasons", telling.map(reason)), note && h("p.tables-note.small", icon("alert"), h("span", note)));

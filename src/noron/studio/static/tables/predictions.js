@@ -30,14 +30,13 @@ export async function predictionsPage(root, params) {
 
   // What the rows are asked for by, on the page and in the file alike.
   const view = { target: target.name, top: LIST_SIZES.find((size) => size < sheet.rows && String(size) === params.top) };
-  const [place, remarks] = [h("div"), h("div")];
-  const onremarks = (lines) => fill(remarks, lines.length > 0 && notice(lines.join(" "))).toggleAttribute("hidden", !lines.length);
+  const place = h("div");
   const otherwise = h("option", { hidden: true, disabled: true }, t("tables.predictions.own-order"));
   function onsort(order) {
     Object.assign(view, order);
     otherwise.selected = true;
   }
-  const show = (changes) => fill(place, predictionTable(path, sheet, Object.assign(view, changes), { score: target.scores.network, onsort, onremarks }));
+  const show = (changes) => fill(place, predictionTable(path, sheet, Object.assign(view, changes), { score: target.scores.network, onsort }));
   const { choices, chosen, order } = rankings(target, params.rank);
   const rank = select(choices, chosen, (rank) => (remember({ rank }), show(order(rank))));
   rank.append(otherwise);
@@ -71,7 +70,6 @@ export async function predictionsPage(root, params) {
     sheet.flagged > 0 && notice(t("tables.predictions.flagged", { count: sheet.flagged }), "warning", showFlagged),
     card({},
       h(".row.spread.tables-ranking", field(t("tables.predictions.first"), rank), sizes.length > 0 && field(t("tables.predictions.list"), size), ownOrder, tally && h(".row", h("span.muted.small", t("tables.predictions.predicted")), tally)),
-      remarks,
       place,
       h("p.muted.small", t("tables.predictions.about-reasons"), isLong && ` ${t("tables.predictions.explained", { count: sheet.explained })}`),
       isLong && explainAll),

@@ -34,6 +34,12 @@ function changed({ reading }, option, value) {
   return { ...reading, [option]: value, ...(!["decimal", "date_order", "missing"].includes(option) && { kinds: null }) };
 }
 
+/** A workbook's sheets, of which one or all the like ones make the table. */
+export function sheetChooser(sheet, reread) {
+  const choices = [[null, t("tables.automatic")], ...answers("sheet", sheet)];
+  return select(choices, sheet.reading.sheet ?? null, (name) => reread(changed(sheet, "sheet", name)), { name: "main-sheet" });
+}
+
 function allChoices(sheet, reread) {
   function control(option) {
     const [value, choose] = [sheet.reading[option] ?? null, (chosen) => reread(changed(sheet, option, chosen))];
@@ -57,13 +63,12 @@ export function howRead(sheet, reread) {
   ];
 }
 
-/** In every language, a message ends by naming the command line's option that would settle it. Here its values are buttons instead. */
+/** A problem that one option can settle ends by saying which. Here its values are buttons instead. */
 export function question(problem, sheet, reread) {
-  const flag = (option) => `--${option.replace("_", "-")}`;
-  const asked = sheet.ask ?? Object.keys(sheet.choices).find((option) => option !== "header_row" && problem.includes(flag(option)));
-  const cause = asked && problem.split(/(?<=\.) /).filter((sentence) => !sentence.includes(flag(asked))).join(" ");
+  const asked = sheet.ask;
+  const cause = problem.replace(/(?<=\.) [^.]*\.$/, "");
   const answer = ([value, label]) => button(label, { onclick: () => reread(changed(sheet, asked, value)) });
-  return card({ title: t(`tables.reading.ask.${asked || "other"}`) },
-    asked ? [cause !== "" && notice(cause, "warning"), h(".row", answers(asked, sheet).map(answer))] : notice(problem, "danger"),
-    sheet.problem && folded(!asked, t("tables.reading.more"), allChoices(sheet, reread)));
+  return card({ title: t(`tables.reading.ask.${asked ?? "other"}`) },
+    asked ? [notice(cause, "warning"), h(".row", answers(asked, sheet).map(answer))] : notice(problem, "danger"),
+    sheet.problem && !sheet.refused && folded(!asked, t("tables.reading.more"), allChoices(sheet, reread)));
 }

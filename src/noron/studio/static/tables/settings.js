@@ -11,12 +11,12 @@ import { t } from "../shell/words.js";
 const ACTIVATIONS = ["tansig", "logsig", "relu", "silu", "purelin"];
 const PARAMETERS = { HIDDEN_NODE_RATIO: 4, HOLDOUT_PERCENTAGE: 30, MAXIMUM_STATES: 100, SAMPLE_SIZE: 10000 };
 
-export function trainingForm({ id, columns, suggested, solvers }) {
+export function trainingForm({ id, columns, beside, suggested, solvers }) {
   const key = `tables.${id}`;
-  const names = columns.map(({ name }) => name);
+  const names = [...columns.map(({ name }) => name), ...beside];
   const settings = { recipe: "noron", ignore: [], network: {}, parameters: {}, ...JSON.parse(sessionStorage[key] ?? "{}") };
   for (const role of ["target", "group", "time"]) if (![...names, role !== "target" && "none"].includes(settings[role])) settings[role] = null;
-  settings.target ??= suggested ?? names.at(-1);
+  settings.target ??= suggested ?? columns.at(-1).name;
   settings.ignore = settings.ignore.filter((name) => names.includes(name));
 
   async function onsubmit(event) {
@@ -29,11 +29,17 @@ export function trainingForm({ id, columns, suggested, solvers }) {
   }
 
   const targets = names.map((name) => [name, name === suggested ? t("tables.settings.suggested", { name }) : name]);
-  const target = select(targets, settings.target, (name) => (settings.target = name), { "aria-label": t("tables.settings.question") });
+  const ahead = checkbox(t("tables.settings.ahead"), Boolean(settings.ahead), (on) => (settings.ahead = on ? 1 : null));
+  const compact = checkbox(t("tables.settings.compact"), Boolean(settings.compact), (on) => (settings.compact = on || null));
+  function choose(name) {
+    settings.target = name;
+    if (beside.includes(name) && !settings.ahead) ahead.control.click(); // A related table's column can only be predicted ahead.
+  }
+  const target = select(targets, settings.target, choose, { "aria-label": t("tables.settings.question") });
   const train = button(t("tables.settings.train"), { icon: "play", kind: "primary large", type: "submit" });
-  const [problem, folded] = [h(".tables-problem"), disclosure(t("tables.settings.title"), allSettings(settings, columns, solvers))];
+  const [problem, folded] = [h(".tables-problem"), disclosure(t("tables.settings.title"), allSettings(settings, columns, names, solvers), compact)];
   const form = h("form.tables-train", { onsubmit, onchange: () => (sessionStorage[key] = JSON.stringify(settings)) },
-    card({ title: t("tables.settings.question"), text: t("tables.settings.text"), actions: [target, train] }, problem, folded));
+    card({ title: t("tables.settings.question"), text: t("tables.settings.text"), actions: [target, train] }, problem, h(".row", ahead, h("span.muted.small", t("tables.settings.ahead.hint"))), folded));
   form.addEventListener("invalid", () => (folded.open = true), { capture: true });
   return form;
 }
@@ -56,9 +62,8 @@ function choice(values, name, choices, unset = t("tables.automatic")) {
   return select([[null, unset], ...choices], values[name] ?? null, (value) => (values[name] = value));
 }
 
-function allSettings(settings, columns, solvers) {
-  const names = verbatim(columns.map(({ name }) => name));
-  const roles = [["none", t("tables.settings.none")], ...names];
+function allSettings(settings, columns, names, solvers) {
+  const roles = [["none", t("tables.settings.none")], ...verbatim(names)];
   const worded = (group, values) => values.map((value) => [value, t(`tables.settings.${group}.${value}`)]);
   const ofRecipe = h(".fields", recipeFields(settings, solvers));
   const chooseRecipe = (recipe) => fill(ofRecipe, recipeFields(Object.assign(settings, { recipe }), solvers));

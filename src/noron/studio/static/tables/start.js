@@ -10,25 +10,32 @@ import { t } from "../shell/words.js";
 import { databaseButton } from "./database.js";
 import { deleteButton } from "./housekeeping.js";
 import { modelList } from "./model-list.js";
-import { runningTrainings } from "./training.js";
+import { together } from "./parts.js";
+import { trainingNotices } from "./training.js";
 
 export const isModelFile = ({ name }) => name.toLowerCase().endsWith(".noron");
 export const syntheticBadge = ({ synthetic }) => synthetic && badge(t("tables.synthetic"), "warning");
 
-export async function startPage(root) {
-  const [sources, models, running] = await Promise.all([get("tables/sources"), get("tables/models"), runningTrainings()]);
-  const refresh = () => startPage(root);
+export async function startPage(root, params, signal) {
+  const [sources, models, running] = await Promise.all([get("tables/sources"), get("tables/models"), trainingNotices(signal)]);
+  const refresh = () => startPage(root, params, signal);
   const sample = button(t("tables.start.sample"), { icon: "table", onclick: async () => open(await post("tables/samples/last-year")) });
   fill(root,
     heading({ title: t("tables.start.title"), text: t("tables.start.text") }),
     running,
-    dropZone({ title: t("tables.start.drop"), hint: t("tables.start.forms"), onfile: async (file) => open(await upload(file)) }),
+    dropZone({ title: t("tables.start.drop"), hint: t("tables.start.forms"), onfiles: openDropped }),
     h(".grid.tables-ways",
       card({ title: t("tables.start.no-sheet"), text: t("tables.start.sample-text"), actions: sample }),
       card({ title: t("tables.start.in-database"), text: t("tables.start.database-text"), actions: databaseButton(sources.databases, open) })),
     models.length > 0 && modelList(models, refresh),
     sources.files.length > 0 && card({ title: t("tables.start.tables") }, h("ul.tables-list", sources.files.map((file) => fileItem(file, refresh)))),
   );
+}
+
+async function openDropped(files) {
+  const tables = files.filter((file) => !isModelFile(file));
+  for (const file of files.filter(isModelFile)) await open(await upload(file));
+  if (tables.length) await open(await together("tables/together", tables));
 }
 
 async function open(file) {

@@ -2,20 +2,24 @@
 
 import { get } from "../shell/api.js";
 import { card, heading } from "../shell/boxes.js";
+import { button } from "../shell/controls.js";
 import { fill } from "../shell/dom.js";
+import { href } from "../shell/router.js";
 import { awaiting } from "../shell/states.js";
 import { dataTable } from "../shell/table.js";
 import { t } from "../shell/words.js";
 import { columnList } from "./columns.js";
 import { steps, tabs } from "./navigation.js";
+import { partsCard } from "./parts.js";
 import { howRead, question, rereader } from "./reading.js";
 import { trainingForm } from "./settings.js";
 import { syntheticBadge } from "./start.js";
-import { runningTrainings } from "./training.js";
+import { trainingNotices } from "./training.js";
 
 export async function tablePage(root, { id }, signal) {
-  const [first, running] = await Promise.all([get(`tables/sheets/${id}`), runningTrainings()]);
+  const [first, running] = await Promise.all([get(`tables/sheets/${id}`), trainingNotices(signal)]);
   const reread = rereader(`tables/sheets/${id}`, show);
+  const another = button(t("tables.predictions.another"), { href: href("tables") });
 
   function show(sheet) {
     const size = !sheet.problem && `${t("shell.rows", { count: sheet.rows })} · ${t("tables.table.columns", { count: sheet.columns.length })}`;
@@ -27,10 +31,12 @@ export async function tablePage(root, { id }, signal) {
     };
     fill(root,
       steps("table"),
-      heading({ title: sheet.name, text: size, actions: syntheticBadge(sheet) }),
+      heading({ title: sheet.name, text: size, actions: [syntheticBadge(sheet), sheet.problem && another] }),
       running,
       problem && question(problem, sheet, reread),
-      !sheet.problem && [trainingForm(sheet), tabs(t("tables.table.views"), panels)],
+      !sheet.problem && trainingForm(sheet),
+      partsCard(sheet, reread, async () => show(await get(`tables/sheets/${id}`))),
+      !sheet.problem && tabs(t("tables.table.views"), panels),
     );
   }
   show(first);

@@ -11,10 +11,23 @@ import { notice } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { steps } from "./navigation.js";
 
-/** A notice for each training that has not ended, with the way back to it. */
-export async function runningTrainings() {
-  const watch = ({ id }) => button(t("tables.training.watch"), { kind: "small", href: href("tables/training", { job: id }) });
-  return (await jobsOf("tables.train")).filter(isActive).map((job) => notice(t("tables.training.running", job.about), "info", watch(job)));
+const seen = (id) => `tables.seen.${id}`;
+
+/** A notice for each training that goes on, or that failed unseen. It follows the training, and leads back to it. */
+export async function trainingNotices(signal) {
+  function told(job) {
+    const open = (words) => button(words, { kind: "small", href: href("tables/training", { job: job.id }) });
+    if (isActive(job)) return notice(t("tables.training.running", job.about), "info", open(t("tables.training.watch")));
+    if (job.status === "done") return notice(t("tables.training.ready", job.about), "good", open(t("tables.start.open-model")));
+    return notice(`${t(`tables.training.title.${job.status}`, job.about)} · ${job.about.name}`, "warning", open(t("tables.training.why")));
+  }
+  function following(job) {
+    const element = h("div", told(job));
+    // A failure is told by the job's last state, and a studio that has gone leaves nothing to tell.
+    if (isActive(job)) progress(job, { signal, onupdate: (news) => isActive(news) || fill(element, told((job = news))) }).ended.catch(() => isActive(job) && element.remove());
+    return element;
+  }
+  return (await jobsOf("tables.train")).filter((job) => isActive(job) || (job.status === "failed" && !sessionStorage[seen(job.id)])).map(following);
 }
 
 export async function trainingPage(root, { job: id }, signal) {
@@ -38,6 +51,7 @@ export async function trainingPage(root, { job: id }, signal) {
   fill(root, steps("model", job.about), title, card({}, status, live));
 
   function interrupted(state, message, tone) {
+    sessionStorage[seen(id)] = true;
     title.replaceWith(top(state));
     live.hidden = !networks;
     fill(status, notice(message, tone, button(t("tables.training.back"), { kind: "primary small", href: href("tables/table", { id: job.about.table }) })));
