@@ -191,7 +191,7 @@ def test_a_missing_value_code_is_named_and_can_be_overruled(page, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "air.csv")
 
     expect(page.get_by_text("Took -200 for a missing value in column 'Gas'")).to_be_visible()
-    page.get_by_text("Read wrongly?").click()
+    page.get_by_text("Read wrongly?", exact=True).click()
     page.get_by_label("Codes for missing values").select_option("None: all numbers are real")
     expect(page.get_by_role("row", name="Gas").filter(has_text="it holds")).to_contain_text("-200 to 9")
 
