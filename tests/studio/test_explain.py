@@ -74,7 +74,7 @@ def test_the_form_answers_as_it_is_typed_in_and_remarks_on_odd_values(page, addr
     expect(prediction).to_have_text("Pass")
     page.get_by_label(f"Slider for {HOURS}").press("Home")
     expect(prediction).to_have_text("Fail")
-    expect(page.locator(".reasons-step").first).to_contain_text(f"{HOURS} 0+")
+    expect(page.locator(".reasons-step").first).to_contain_text(f"{HOURS}: 0+")
     hours.fill("95")
     expect(hours).to_have_accessible_description("Outside 0 to 10")
 
