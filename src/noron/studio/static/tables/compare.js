@@ -15,8 +15,8 @@ const SETTINGS = ["ahead", "compact", "task", "group", "time", "seed", "hidden",
 
 function written(name, value) {
   if (value == null) return null;
-  if (typeof value === "number") return value.toLocaleString(language(), { maximumSignificantDigits: 15 });
   if (value === true || name === "ahead") return t("tables.compare.yes");
+  if (typeof value === "number") return value.toLocaleString(language(), { maximumSignificantDigits: 15 });
   if (value === "none") return t("tables.settings.none");
   return name === "task" ? t(`tables.settings.task.${value}`) : [value].flat().join(", ");
 }
