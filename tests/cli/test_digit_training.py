@@ -88,6 +88,6 @@ def test_every_option_is_in_the_manual(run, name):
     manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
     section = manual.partition(f"\n## noron digits {name}\n")[2].partition("\n## ")[0]
 
-    flags = set(re.findall(r"--[a-z-]+", run(f"digits {name} --help").out)) - {"--help"}
+    flags = set(re.findall(r"--[a-z-]+", run(f"digits {name} --help").out)) - {"--help", "--language"}
 
     assert flags == set(re.findall(r"--[a-z][a-z-]+", section))

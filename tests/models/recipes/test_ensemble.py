@@ -147,6 +147,7 @@ def test_progress_reaches_the_end_and_may_stop_the_training(line):
 def test_the_committees_memory_does_not_grow_as_rows_times_classes(monkeypatch):
     rows, classes = 60_000, 200
     monkeypatch.setattr("noron.models.validation.folds._MOST_SCORED", 1000)
+    monkeypatch.setattr("noron.models.recipes.student._MOST_CELLS", 1000 * classes)
     monkeypatch.setattr("noron.models.recipes.members.Schedule.for_rows", lambda *_: Schedule(epochs=1, batch=384))
     monkeypatch.setattr("noron.models.train.choose_recipe", lambda *_: EmbeddingEnsemble(KINDS[:1]))
     place = np.arange(rows) % classes
