@@ -194,3 +194,9 @@ def test_a_student_that_fails_to_copy_the_committee_is_not_kept(monkeypatch):
     monkeypatch.setattr("noron.models.recipes.members.Schedule.for_rows", lambda *_: Schedule(epochs=8, batch=72))
 
     assert len(noron.train(curved(2200, 0), "y").networks) >= 18
+
+
+def test_a_short_table_s_committee_is_distilled_only_if_it_is_bulky(monkeypatch):
+    assert len(noron.train(curved(600, 0), "y").networks) >= 18
+    monkeypatch.setattr("noron.models.recipes.ensemble._WEIGHTS_TO_DISTIL", 50_000)
+    assert len(noron.train(curved(600, 0), "y").networks) == 1

@@ -34,6 +34,7 @@ from noron.options import Progress
 # Checkpoints past the best for one network. An ensemble averages away some overfitting, so it gains by going on.
 _LATER = 2
 _ROWS_TO_DISTIL = 2000  # A smaller table's student loses about 1%, and has few rows to predict.
+_WEIGHTS_TO_DISTIL = 2_000_000  # A very wide table's committee would make a file far larger than the table.
 _ROWS_FOR_TWO_KINDS = 10_000  # From there on, the first of the usual kinds adds little.
 _MOSTLY, _MUCH = 0.75, 0.5  # Of the blend.
 
@@ -71,7 +72,13 @@ class EmbeddingEnsemble(Recipe):
         used = [kind.curves[0] for kind, own in zip(kinds, weights.T, strict=False) if own.any()]
         method = _method(len(ensemble.networks), used, schedule) if used else linear.method
         # The linear model carries its lines past the numbers that it has seen, which no student would learn.
-        if self.distils and len(data.truth) >= _ROWS_TO_DISTIL and len(folds) > 1 and weights[:, -1].max() < _MUCH:
+        is_bulky = sum(network.architecture.weight_count for network in ensemble.networks) >= _WEIGHTS_TO_DISTIL
+        if (
+            self.distils
+            and (len(data.truth) >= _ROWS_TO_DISTIL or is_bulky)
+            and len(folds) > 1
+            and weights[:, -1].max() < _MUCH
+        ):
             first = firsts[int(weights[:, :-1].sum(axis=0).argmax())]
             epochs = len(folds) * sum(curve.kept for curve in used)
             scored = _of_each_kind(ensemble, len(folds), 1)
