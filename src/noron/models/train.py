@@ -1,7 +1,7 @@
 """From a table to a model.
 
-``train`` chooses a recipe and infers what to learn. ``train_model`` reads that as arrays, cross-validates the recipe
-on them, and describes what was found.
+``train`` chooses a recipe and infers what to learn. ``train_and_validate`` reads that as arrays, cross-validates the
+recipe on them, and describes what was found.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
