@@ -179,6 +179,15 @@ class Recipe(ABC):
         return sorted(groups, key=lambda group: group.answers)
 
 
+class EmbeddingRecipe(Recipe):
+    """A recipe whose networks begin with an embedding of every column."""
+
+    has_embeddings = floors_quantities = True
+
+    def encode(self, sources: list[Input], cells: Cells) -> Floats:
+        return inputs.positions(sources, cells)
+
+
 def affordable_values(wanted: int, data: Dataset) -> int:
     """Return how many values a number's embedding gets. A table with many columns for its rows gets fewer."""
     return min(wanted, max(_FEWEST_VALUES, max(_MANY_VALUES, len(data.truth)) // len(data.inputs)))

@@ -15,11 +15,9 @@ import numpy as np
 
 from noron.arrays import Floats, Integers
 from noron.messages import Message
-from noron.models.columns import inputs
-from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.targets import encode_all
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
+from noron.models.recipes.base import EmbeddingRecipe, Ensemble, Fit, Watch
 from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.miniature import Lesson, Shape, row_losses
 from noron.models.validation.folds import Folds
@@ -41,10 +39,9 @@ _USUAL_TRIALS, _TINY = 6, 1e-6
 
 
 @dataclass(frozen=True)
-class Compact(Recipe):
+class Compact(EmbeddingRecipe):
     """Its ensemble is a ``Miniature``. Once the model has only that one's inputs, it is saved as the default is."""
 
-    has_embeddings = floors_quantities = True
     models_noise = False
 
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
@@ -107,9 +104,6 @@ class Compact(Recipe):
             components=(),
             teacher=None,
         )
-
-    def encode(self, sources: list[Input], cells: Cells) -> Floats:
-        return inputs.positions(sources, cells)
 
 
 def _smallest(ratio: Callable[[Shape, int], float], shapes: Sequence[Shape], most: int) -> tuple[Shape, int]:

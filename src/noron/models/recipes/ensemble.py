@@ -13,14 +13,19 @@ from itertools import product
 import msgspec
 import numpy as np
 
-from noron.arrays import Floats
 from noron.kernels.layout import Samples
 from noron.messages import Message, sentences
-from noron.models.columns import inputs
-from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.targets import encode_all, numbered
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import Curve, Ensemble, Fit, Recipe, Watch, affordable_values, starting_biases
+from noron.models.recipes.base import (
+    Curve,
+    EmbeddingRecipe,
+    Ensemble,
+    Fit,
+    Watch,
+    affordable_values,
+    starting_biases,
+)
 from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
 from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, train_member
@@ -40,14 +45,12 @@ _MOSTLY, _MUCH = 0.75, 0.5  # Of the blend.
 
 
 @dataclass(frozen=True)
-class EmbeddingEnsemble(Recipe):
+class EmbeddingEnsemble(EmbeddingRecipe):
     """``length`` multiplies the usual epochs. If it ``distils``, the model is one network that copies the blend."""
 
     kinds: tuple[MemberKind, ...] = KINDS
     length: float = 1.0
     distils: bool = True
-
-    has_embeddings = floors_quantities = True
 
     @property
     def n_repeats(self) -> int:  # type: ignore[override]
@@ -71,12 +74,12 @@ class EmbeddingEnsemble(Recipe):
                 ensemble.blend_weights.extend([weight / len(folds)] * len(folds))
         used = [kind.curves[0] for kind, own in zip(kinds, weights.T, strict=False) if own.any()]
         method = _method(len(ensemble.networks), used, schedule) if used else linear.method
-        # The linear model carries its lines past the numbers that it has seen, which no student would learn.
         is_bulky = sum(network.architecture.weight_count for network in ensemble.networks) >= _WEIGHTS_TO_DISTIL
         if (
             self.distils
             and (len(data.truth) >= _ROWS_TO_DISTIL or is_bulky)
             and len(folds) > 1
+            # The linear model carries its lines past the numbers that it has seen, which no student would learn.
             and weights[:, -1].max() < _MUCH
         ):
             first = firsts[int(weights[:, :-1].sum(axis=0).argmax())]
@@ -98,9 +101,6 @@ class EmbeddingEnsemble(Recipe):
             uncalibrated=[target for target, own in zip(targets, weights, strict=True) if own[-1] > _MOSTLY],
             teacher=_of_each_kind(ensemble, len(folds), 2) if ensemble.networks[1:] else ensemble,
         )
-
-    def encode(self, sources: list[Input], cells: Cells) -> Floats:
-        return inputs.positions(sources, cells)
 
 
 def fit_baseline(data: Dataset, folds: Folds, progress: Progress) -> Fit:

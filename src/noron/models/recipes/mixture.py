@@ -4,24 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noron.arrays import Floats
 from noron.messages import Message
-from noron.models.columns import inputs
-from noron.models.columns.inputs import Cells, Input
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch
+from noron.models.recipes.base import EmbeddingRecipe, Ensemble, Fit, Recipe, Watch
 from noron.models.validation.folds import Folds
 from noron.options import Progress, stage
 
 
 @dataclass(frozen=True)
-class Mixture(Recipe):
+class Mixture(EmbeddingRecipe):
     """The ``shares`` of the ``parts`` add up to 1. It is saved, and so loaded, as any ensemble of its networks is."""
 
     parts: tuple[Recipe, ...]
     shares: tuple[float, ...]
-
-    has_embeddings = floors_quantities = True
 
     @property
     def n_repeats(self) -> int:  # type: ignore[override]
@@ -50,9 +45,6 @@ class Mixture(Recipe):
             uncalibrated=[target for target in data.targets if all(target in fit.uncalibrated for fit in fits)],
             teacher=self._mixed([fit.teacher or fit.ensemble for fit in fits]),
         )
-
-    def encode(self, sources: list[Input], cells: Cells) -> Floats:
-        return inputs.positions(sources, cells)
 
     def _mixed(self, ensembles: list[Ensemble]) -> Ensemble:
         return Ensemble(

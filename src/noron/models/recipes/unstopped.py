@@ -10,11 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from noron.arrays import Floats
-from noron.models.columns import inputs
-from noron.models.columns.inputs import Cells, Input
 from noron.models.columns.targets import encode_all, numbered
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import Ensemble, Fit, Recipe, Watch, starting_biases
+from noron.models.recipes.base import EmbeddingRecipe, Ensemble, Fit, Watch, starting_biases
 from noron.models.recipes.members import MemberKind, MemberTemplate, Schedule, train_member
 from noron.models.validation.folds import Folds, most_scored
 from noron.models.validation.weighted import of_rows
@@ -30,13 +28,11 @@ class _ToTheEnd(Schedule):
 
 
 @dataclass(frozen=True)
-class Unstopped(Recipe):
+class Unstopped(EmbeddingRecipe):
     """``length`` multiplies the usual epochs."""
 
     kind: MemberKind
     length: float
-
-    has_embeddings = floors_quantities = True
 
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
         targets, truth, folds = data.targets, data.truth, repeats[0]
@@ -76,6 +72,3 @@ class Unstopped(Recipe):
             components=[(np.ones(len(targets)), outputs)],
             teacher=Ensemble.mean_of([*networks[:2]]),
         )
-
-    def encode(self, sources: list[Input], cells: Cells) -> Floats:
-        return inputs.positions(sources, cells)

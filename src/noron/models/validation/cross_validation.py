@@ -93,7 +93,8 @@ def cross_validate(
     by_name = {each.target.name: each for each in _in_table(lead.held_out, spec)}
     for fit in fits.values() if by_name else []:
         own_scores = [by_name[target.name] for target in fit.data.targets]
-        if roles.past and lead.holdout and lead.holdout.kind == "later" and fit.folds:
+        has_margins = any(target.is_continuous for target in fit.data.targets)
+        if roles.past and lead.holdout and lead.holdout.kind == "later" and fit.folds and has_margins:
             own_scores = [*map(_for_any_history, own_scores, _in_table(score_out_of_fold(fit), spec))]
         by_name |= {each.target.name: each for each in _with_trends(fit, own_scores, lead.holdout)}
     return CrossValidation(fits, by_name, words, _notes(lead, roles), _cautions(scorings, lead, roles))
