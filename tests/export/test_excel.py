@@ -1,5 +1,6 @@
 """Workbooks are filled in with openpyxl, recalculated by LibreOffice, and held to ``predict``."""
 
+import io
 import shutil
 import subprocess
 from datetime import date, datetime
@@ -49,7 +50,9 @@ def filled(model, rows, path):
 
 
 def read_back(path):
-    names, *rows = openpyxl.load_workbook(path, data_only=True, read_only=True).worksheets[0].values
+    names, *rows = (
+        openpyxl.load_workbook(io.BytesIO((path).read_bytes()), data_only=True, read_only=True).worksheets[0].values
+    )
     return [dict(zip(names, row, strict=False)) for row in rows]
 
 
