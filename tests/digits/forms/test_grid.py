@@ -163,3 +163,25 @@ def test_too_many_cells_are_refused(monkeypatch):
     monkeypatch.setattr(tables, "MAX_CELLS", 59)
     with pytest.raises(NoronError, match="60 cells"):
         find_tables(ruled())
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_rule_too_faint_to_follow_loses_no_row(turned):
+    page = ruled(ruled(ink=205), ys=np.delete(YS, [3, 7, 8]), text="")
+    page = cv2.GaussianBlur(np.ascontiguousarray(page.T) if turned else page, (0, 0), 0.8)
+    assert sorted(*shapes(page)) == [6, 10]
+
+
+def test_a_rule_that_is_not_there_is_noted_unless_the_row_is_only_tall():
+    page = ruled()
+    page[YS[4], :] = page[YS[4] - 1, :]
+    assert (shapes(page), notes(page)) == ([(9, 6)], ["forms.faint-rules"])
+    assert notes(ruled(ys=np.delete(YS, 4))) == []
+
+
+def test_two_lines_of_a_merged_heading_are_no_rule():
+    page = ruled(text="")
+    page[YS[0] + 1 : YS[1], XS[3]] = 235
+    for y in 13, 26:
+        cv2.putText(page, "HIHIHIH", (XS[3] - 26, YS[0] + y), cv2.FONT_HERSHEY_SIMPLEX, 0.42, 30, 1, cv2.LINE_AA)
+    assert find_tables(page).meshes[0].spans[2].tolist() == [0, 2, 1, 4]

@@ -10,6 +10,7 @@ from noron.digits.preprocess.images import Grey
 _NEARLY_ALL = 0.8  # Of a cell's width or height.
 _AT_EDGE = 0.15  # Of a row.
 _OVERSHOOT = 0.75  # Of a row. Rules drawn by hand may run so far past the border.
+_TALLEST = 5  # In widths of a column.
 _MANY_SQUARES = 14
 _MOST_SAMPLES = 300
 
@@ -108,6 +109,27 @@ def blur_of(mesh: Mesh, page: Grey) -> float:
         slopes = np.abs(profiles[:, 2:] - profiles[:, :-2]).max(axis=1) / (shares[2] - shares[0])
         blurs.append(float(np.median(depths / np.maximum(slopes, 1))))
     return max(blurs)
+
+
+def has_double_row(mesh: Mesh, page: Grey) -> bool:
+    """Whether a row is as high as several, with as many lines of writing in most of its cells. Headings may be."""
+    if len(mesh.heights) == 1:  # There is no other row to compare it with.
+        return bool(mesh.heights[0] > _TALLEST * np.median(mesh.widths))
+    mesh, usual = mesh.turned(int(np.median(mesh.heights) > np.median(mesh.widths))), row_of(mesh)
+    for row, height in enumerate(mesh.heights[1:-1] / usual, 1):
+        if (lines := round(height)) < 2 or abs(height - lines) > 0.3:
+            continue
+        starts, ends = (_along(line, np.linspace(0.1, 0.9, 32)) for line in mesh.nodes[row : row + 2])
+        grey = _sample(page, starts.reshape(-1, 2), ends.reshape(-1, 2), np.linspace(0.05, 0.95, 20 * lines))
+        grey = grey.reshape(len(starts), -1, 20 * lines)
+        paper = np.quantile(grey, 0.8, axis=(1, 2))[:, None]
+        darkness = paper - grey.min(axis=1)
+        written = (darkness > np.maximum(0.45 * darkness.max(axis=1, keepdims=True), 0.15 * paper)).view(np.uint8)
+        for way in cv2.MORPH_CLOSE, cv2.MORPH_OPEN:
+            written = np.asarray(cv2.morphologyEx(written, way, np.ones((1, 3), np.uint8)))
+        if np.mean((np.diff(written.astype(int), prepend=0) > 0).sum(axis=1) == lines) > 0.5:
+            return True
+    return False
 
 
 def is_squared_paper(mesh: Mesh, page: Grey) -> bool:

@@ -25,7 +25,8 @@ _DARK = 24  # Added to the paper's level, so that the noise in black is no ink.
 _DESK = 0.27  # Of the brightest paper. What is darker is no paper, even in shadow.
 _MOST_NOISE = 6  # Grey levels.
 _MOST_PLACES, _SMALLEST_SHARE = 6, 0.1
-_MOST_POINTS = 1500
+_MOST_POINTS = 4000
+_STIFFNESS = 5e-5
 _BUMPS = np.linspace(-1, 1, 6)
 
 
@@ -60,18 +61,24 @@ class Flat:
         inside = points.clip(0, np.array(self.ink.shape[::-1]) - 1).astype(np.float32)
         return np.asarray(cv2.remap(self.places, inside, None, cv2.INTER_LINEAR), np.float64)
 
+    def along(self, across: Integers, down: Integers, ink: Grey) -> "Flat":
+        """Lay the page's ``ink`` flatter, by points (along, across, line) that are known to be on rules."""
+        return _laid(ink, self.on_page(_unbent(across, down, piece=max(self.ink.shape))))
 
-def flatten(page: Grey) -> Iterator[Flat]:
+
+def flatten(page: Grey, ink: Grey) -> Iterator[Flat]:
     """Yield each place where long lines cross, the largest first."""
-    ink = ink_of(page)
     turn, size = _levelling(page, ink)
     level = np.asarray(cv2.warpAffine(ink, turn, size), np.uint8)
     across, down = _line_points(level), _line_points(np.asarray(cv2.transpose(level)))
     for own_across, own_down in _crossing_groups(across, down, level.shape):
-        coarse = _unbent(own_across, own_down) @ turn[:, :2] - turn[:, 2] @ turn[:, :2]
-        places = np.asarray(cv2.resize(coarse.astype(np.float32), None, fx=_STEP, fy=_STEP), np.float32)
-        places = places[_STEP:-_STEP, _STEP:-_STEP]  # Resizing stands still at the edges.
-        yield Flat(np.asarray(cv2.remap(ink, places, None, cv2.INTER_LINEAR)), places)
+        yield _laid(ink, _unbent(own_across, own_down, _PIECE) @ turn[:, :2] - turn[:, 2] @ turn[:, :2])
+
+
+def _laid(ink: Grey, coarse: Floats) -> Flat:
+    places = np.asarray(cv2.resize(coarse.astype(np.float32), None, fx=_STEP, fy=_STEP), np.float32)
+    places = places[_STEP:-_STEP, _STEP:-_STEP]  # Resizing stands still at the edges.
+    return Flat(np.asarray(cv2.remap(ink, places, None, cv2.INTER_LINEAR)), places)
 
 
 def _levelling(page: Grey, ink: Grey) -> tuple[Floats, tuple[int, int]]:
@@ -131,11 +138,11 @@ def _crossing_groups(across: Integers, down: Integers, shape: tuple[int, ...]) -
             yield own
 
 
-def _unbent(across: Integers, down: Integers) -> Floats:
+def _unbent(across: Integers, down: Integers, piece: int) -> Floats:
     """Return a coarse lattice of places whose rows and columns follow the lines."""
     points = np.vstack([across[:, :2], down[:, 1::-1]])
     middle, reach = (points.max(axis=0) + points.min(axis=0)) / 2, np.ptp(points, axis=0) / 2 + 1
-    rise, lean = _fit_bend(across, middle, reach), _fit_bend(down, middle[::-1], reach[::-1])
+    rise, lean = _fit_bend(across, middle, reach, piece), _fit_bend(down, middle[::-1], reach[::-1], piece)
 
     def shift(places: Floats) -> Floats:
         x, y = (_basis(each) for each in ((places - middle) / reach).reshape(-1, 2).T)
@@ -159,10 +166,10 @@ def _basis(at: Floats) -> Floats:
     return np.column_stack([np.ones_like(at), at, 0.05 * np.exp(-(((at[:, None] - _BUMPS) / 0.45) ** 2))])
 
 
-def _fit_bend(points: Integers, middle: Floats, reach: Floats) -> Floats:
+def _fit_bend(points: Integers, middle: Floats, reach: Floats, piece: int) -> Floats:
     """Fit how far a line through any place has risen since the middle. Points on writing lose their weight."""
     # Lines are cut into pieces, at staggered places, lest writing that joins two of them bend the whole table.
-    pieces = points[:, 2] * 16 + (points[:, 0] + 37 * points[:, 2] % _PIECE) // _PIECE % 16
+    pieces = points[:, 2] * 16 + (points[:, 0] + 37 * points[:, 2] % _PIECE) // piece % 16
     chosen = np.argsort(pieces, kind="stable")[:: len(points) // _MOST_POINTS + 1]
     points, pieces = points[chosen], pieces[chosen]
     along, across = (_basis(each) for each in ((points[:, :2] - middle) / reach).T)
@@ -174,6 +181,6 @@ def _fit_bend(points: Integers, middle: Floats, reach: Floats) -> Floats:
         means = np.add.reduceat(both * weights[:, None], starts) / np.add.reduceat(weights, starts)[:, None]
         centred = both - means[line]
         products = (centred.T * weights) @ centred
-        bend = np.linalg.solve(products[:-1, :-1] + 1e-4 * np.eye(terms.shape[1]), products[:-1, -1])
+        bend = np.linalg.solve(products[:-1, :-1] + _STIFFNESS * np.eye(terms.shape[1]), products[:-1, -1])
         weights = trust / (1 + ((centred[:, -1] - centred[:, :-1] @ bend) / tolerance) ** 2)
     return np.asarray(bend.reshape(along.shape[1], -1))

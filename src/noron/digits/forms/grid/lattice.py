@@ -10,6 +10,7 @@ import numpy as np
 
 from noron.arrays import Flags, Floats, Integers
 from noron.digits.forms.grid.flattening import box
+from noron.digits.forms.grid.gaps import with_faint_rules
 from noron.digits.forms.grid.lines import Lines, follow_lines, without_notebook
 from noron.digits.preprocess.images import Grey
 
@@ -18,6 +19,7 @@ _SOLID, _DRAWN, _ABSENT = 0.93, 0.8, 0.15
 
 _DOUBLE = 0.33  # Of a row. Rules that are nearer are one.
 _FADED = 0.55  # Of a rule's ink. A side is missing only if it would be so for a rule that faint.
+_GAP = 0.3  # Of the least ink that its other sides have.
 _OBLONG = 1.12  # A grid of squares has no headings.
 _HEADING_ROWS = 2
 _ROUGH = 0.12
@@ -29,10 +31,12 @@ class Lattice:
 
     across: Lines
     down: Lines
+    is_doubtful: bool = False
+    """Whether a line in it may or may not be a rule."""
 
     @property
     def transposed(self) -> "Lattice":
-        return Lattice(self.down, self.across)
+        return Lattice(self.down, self.across, self.is_doubtful)
 
     @property
     def is_empty(self) -> bool:
@@ -61,22 +65,39 @@ class Lattice:
         """The usual cell's shorter side."""
         return min(_usual(np.diff(lines.places)) for lines in (self.across, self.down))
 
+    @property
+    def bend(self) -> float:
+        """How far the least level rule strays, in pixels."""
+        return float(max(np.ptp(self.nodes[..., 1], axis=1).max(), np.ptp(self.nodes[..., 0], axis=0).max()))
+
+    def points(self) -> Integers:
+        """Return (along, across, line) for points that are drawn on the rules across."""
+        lines, x = self.across, np.arange(self.across.paths.shape[1])
+        is_within = (x >= self.nodes[:, :1, 0]) & (x <= self.nodes[:, -1:, 0])
+        line, along = np.nonzero(lines.present & is_within & (x % 2 == 0))
+        return np.column_stack([along, lines.paths[line, along].round().astype(int), line])
+
     def _missing(self) -> Flags:
         """Which sides of cells are not drawn on the inner rules across. A heading's words may stand in their middle."""
         lines, x = self.across, self.nodes[..., 0]
         stops = (x[:, :-1, None] + np.diff(x)[..., None] * (0.12, 0.3, 0.7, 0.88)).reshape(len(x), -1)
-        faded, usual = (
-            np.pad(replace(lines, levels=levels).cover(stops), ((0, 0), (0, 1))).reshape(len(x), -1, 4)[..., :3]
-            for levels in (_FADED * lines.levels, 0.9 * lines.levels)
-        )
+        faded = np.pad(replace(lines, levels=_FADED * lines.levels).cover(stops), ((0, 0), (0, 1)))
+        faded = faded.reshape(len(x), -1, 4)[..., :3]
         # Headings are at one end of the way in which cells are short, whichever way up the table is.
         line, place = np.minimum(np.indices(faded.shape[:2]), np.indices(faded.shape[:2])[:, ::-1, ::-1])
         shape = float((np.median(np.abs(np.diff(lines.places))) + 1) / (np.median(np.abs(np.diff(x))) + 1))
         is_heading = ((line if shape < 1 else place) < _HEADING_ROWS) & (max(shape, 1 / shape) > _OBLONG)
-        is_crisp = (self.covers[0] > _SOLID).mean(axis=1, keepdims=True) > 0.6
-        ends = usual[..., ::2].max(axis=2)
-        has_words = (ends < _SOLID) & (usual[..., 1] >= ends - 0.2) & (usual[..., 1] > _ABSENT)
-        return np.asarray((faded.mean(axis=2) < _ABSENT) | (is_heading & is_crisp & has_words))[1:-1]
+        return np.asarray((faded.mean(axis=2) < _ABSENT) | (is_heading & self._broken()))[1:-1]
+
+    def _broken(self) -> Flags:
+        """Which sides have a gap in each half, on a rule that elsewhere has none. Words stop short of corners."""
+        x = self.nodes[..., 0]
+        at = _pixels(x[:, :-1, None] + np.diff(x)[..., None] * np.linspace(0.05, 0.95, 24), self.across)
+        ink = np.take_along_axis(self.across.ink, at.reshape(len(x), -1), axis=1)
+        halves = ink.reshape(len(x), -1, 2, 12)
+        least, words = halves.min(axis=3), halves.reshape(len(x), -1, 24)[..., 5:-5].max(axis=2)
+        usual = np.median(least.min(axis=2), axis=1, keepdims=True)
+        return np.asarray((least.max(axis=2) < _GAP * np.minimum(usual, words)) & (usual > 2 * self.across.floor))
 
     def spans(self) -> Integers:
         """Return the cells. In the body a faded rule is likelier than a merged cell, so it takes more to make one."""
@@ -103,14 +124,21 @@ def _usual(gaps: Floats) -> float:
 
 def find_lattices(ink: Grey) -> Iterator[Lattice]:
     """Yield each table in a flattened picture."""
-    lattice = Lattice(follow_lines(ink), follow_lines(np.asarray(cv2.transpose(ink))))
+    turned = np.asarray(cv2.transpose(ink), np.uint8)
+    lattice = Lattice(follow_lines(ink), follow_lines(turned))
     if lattice.is_empty:
         return
     lattice = _pruned(Lattice(*without_notebook(lattice.across, lattice.down)))
     for rows in _blocks(lattice):
         for columns in _blocks(rows.transposed):
             if (table := _pruned(columns.transposed)).is_table and _has_bare_paper(table, ink):
+                table = _filled(_filled(table, ink).transposed, turned).transposed
                 yield _with_open_sides(_with_open_sides(table).transposed).transposed
+
+
+def _filled(lattice: Lattice, ink: Grey) -> Lattice:
+    across, is_doubtful = with_faint_rules(lattice.across, ink, lattice.down.places[[0, -1]], lattice.row)
+    return Lattice(across, lattice.down, is_doubtful or lattice.is_doubtful)
 
 
 def _has_bare_paper(lattice: Lattice, ink: Grey) -> bool:
@@ -126,11 +154,11 @@ def _pruned(lattice: Lattice) -> Lattice:
         if lattice.is_empty:
             break
         (across, down), row = lattice.covers, lattice.row
-        rules = (
+        rules_across, rules_down = (
             _without_rough(lines[_are_rules(lines, cover, np.diff(others.places), row)], nearest * row, row)
             for lines, cover, others in ((lattice.across, across, lattice.down), (lattice.down, down, lattice.across))
         )
-        lattice = Lattice(*rules)
+        lattice = Lattice(rules_across, rules_down)
     return lattice
 
 
@@ -197,4 +225,4 @@ def _with_open_sides(lattice: Lattice) -> Lattice:
     before = int(paths[0][0] != down.paths[0, 0])
     added = before, len(paths) - len(down) - before
     lines = Lines(np.array(paths), np.pad(down.ink, (added, (0, 0))), np.pad(down.levels, added), down.floor)
-    return Lattice(lattice.across, lines)
+    return replace(lattice, down=lines)

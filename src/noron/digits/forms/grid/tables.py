@@ -1,13 +1,14 @@
 """From a page to its tables, or to the reason why it cannot be read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from noron.digits.forms.grid.checks import blur_of, edges_reached, is_squared_paper, row_of, whole_cells
-from noron.digits.forms.grid.flattening import flatten
-from noron.digits.forms.grid.lattice import find_lattices
+from noron.digits.forms.grid.checks import blur_of, edges_reached, has_double_row, is_squared_paper, row_of, whole_cells
+from noron.digits.forms.grid.flattening import Flat, flatten, ink_of
+from noron.digits.forms.grid.lattice import Lattice, find_lattices
 from noron.digits.forms.mesh import Mesh
 from noron.digits.preprocess.images import Grey
 from noron.errors import NoronError
@@ -16,14 +17,16 @@ from noron.networks.threads import one_blas_thread
 
 MAX_CELLS = 20_000
 MIN_ROW = 12  # Pixels.
-_MAX_BLUR = 0.17  # Rows.
+_SHARP, _MAX_BLUR = 0.09, 0.17  # Rows.
 
 # In pixels of the shrunken page.
 _WORKING_SIZE = 1000  # The side of a square of about its area.
 _SMALLEST_PAGE, _LONGEST_PAGE = 24, 8000
+_BENT = 5  # A table whose rules stray so far from level is flattened again.
 _CLEAR_ROW = 15  # A page with lower rows is looked at again, larger.
 
-_FEWEST_CELLS = 4
+_REFITS = 2
+_FEWEST_CELLS, _FEW_CELLS = 4, 12
 _SUBSTANTIAL, _FRAGMENT = 0.15, 0.6  # Of the main table's cells and area: what a table needs, and one that is cut off.
 
 
@@ -41,6 +44,7 @@ class _Table:
     cut_edges: set[int]
     is_boxed: bool
     """Whether it has three rules or more each way, which lined paper with a margin has not."""
+    is_doubtful: bool
 
     @property
     def area(self) -> float:
@@ -56,7 +60,7 @@ def find_tables(page: Grey) -> FoundTables:
         If there is no grid, or it is too blurred, too small or has more than ``MAX_CELLS`` cells.
     """
     shrink = _shrink_for(page)
-    tables = _search(page, shrink) or _search(page, 3 * shrink)  # Blurred rules are thin on a smaller copy.
+    tables = _search(page, shrink) or _search_blurred(page, 3 * shrink)
     if tables and shrink > 1 and (row := row_of(tables[0].mesh)) < _CLEAR_ROW * shrink:
         tables = _search(page, max(int(row / _CLEAR_ROW), (shrink + 2) // 3)) or tables
     if not tables:
@@ -69,13 +73,26 @@ def find_tables(page: Grey) -> FoundTables:
         raise NoronError("forms.blurred")
     notes = Message("forms.cut-top"), Message("forms.cut-right"), Message("forms.cut-bottom"), Message("forms.cut-left")
     edges = sorted({edge for table in tables for edge in table.cut_edges})
-    return FoundTables(_in_reading_order([table.mesh for table in tables]), [notes[edge] for edge in edges])
+    doubts = [Message("forms.faint-rules")] * any(
+        table.is_doubtful or has_double_row(table.mesh, page) for table in tables
+    )
+    return FoundTables(_in_reading_order([table.mesh for table in tables]), [notes[edge] for edge in edges] + doubts)
 
 
 def has_table(page: Grey) -> bool:
     """Return whether a page is a form, and not plain, lined or squared paper."""
-    tables = _search(page, _shrink_for(page))
-    return any(table.is_boxed and not is_squared_paper(table.mesh, page) for table in tables)
+    return all(  # Most pages are settled by the first look, which is the quicker.
+        any(_is_form(table, page) for table in _search(page, shrink, refits))
+        for shrink, refits in ((_shrink_for(page), 0), (_shrink_for(page), _REFITS))
+    )
+
+
+def _is_form(table: _Table, page: Grey) -> bool:
+    """A close view of squared paper has few cells, and a thick pen hides enough of its lines to make them uneven."""
+    is_endless = bool(table.cut_edges) and len(edges_reached(table.mesh, page, 1)) >= 3
+    is_close_view = is_endless and len(table.mesh.spans) <= _FEW_CELLS
+    is_weave = row_of(table.mesh) < MIN_ROW
+    return table.is_boxed and not (is_weave or is_close_view or is_squared_paper(table.mesh, page))
 
 
 def _shrink_for(page: Grey) -> int:
@@ -83,7 +100,13 @@ def _shrink_for(page: Grey) -> int:
     return max(int(np.sqrt(page.size) / _WORKING_SIZE + 0.75), max(page.shape) // _LONGEST_PAGE + 1)
 
 
-def _search(page: Grey, shrink: int) -> list[_Table]:
+def _search_blurred(page: Grey, shrink: int) -> list[_Table]:
+    """Blurred rules are thin on a smaller copy. Sharp, close ones that show only there are the page's grain."""
+    tables = _search(page, shrink)
+    return [each for each in tables if row_of(each.mesh) >= MIN_ROW * shrink or blur_of(each.mesh, page) > _SHARP]
+
+
+def _search(page: Grey, shrink: int, refits: int = _REFITS) -> list[_Table]:
     """Return the substantial tables, the largest first."""
     height, width = (side // shrink for side in page.shape)
     if min(height, width) < _SMALLEST_PAGE:
@@ -91,14 +114,15 @@ def _search(page: Grey, shrink: int) -> list[_Table]:
     small = cv2.resize(page[: height * shrink, : width * shrink], (width, height), interpolation=cv2.INTER_AREA)
     tables = []
     with one_blas_thread:
-        flats = list(flatten(np.asarray(small, np.uint8)))
-    for flat in flats:
-        for lattice in find_lattices(flat.ink):
+        found = [*_lattices(np.asarray(small, np.uint8), refits)]
+    for flat, lattices in found:
+        for lattice in lattices:
             across, down = lattice.across.levels, lattice.down.levels
             mesh = Mesh((flat.on_page(lattice.nodes) + 0.5) * shrink - 0.5, lattice.spans())
             whole, cut = whole_cells(mesh, [not level for level in (across[0], down[-1], across[-1], down[0])], page)
             if whole and len(whole.spans) >= _FEWEST_CELLS:
-                tables.append(_Table(whole, cut, all(np.count_nonzero(each) >= 3 for each in (across, down))))
+                is_boxed = all(np.count_nonzero(each) >= 3 for each in (across, down))
+                tables.append(_Table(whole, cut, is_boxed, lattice.is_doubtful))
     tables.sort(key=lambda table: -table.area * np.sqrt(len(table.mesh.spans)))
     kept = tables[:1]
     for table in tables[1:]:
@@ -108,6 +132,21 @@ def _search(page: Grey, shrink: int) -> list[_Table]:
         if is_large and not any(_overlap(table.mesh, other.mesh) for other in kept):
             kept.append(table)
     return kept
+
+
+def _lattices(page: Grey, refits: int) -> Iterator[tuple[Flat, list[Lattice]]]:
+    """Writing can bend a flattening. The rules that are found in spite of that make a better one."""
+    ink = ink_of(page)
+    for flat in flatten(page, ink):
+        lattices = [*find_lattices(flat.ink)]
+        for _ in range(refits):
+            if len(lattices) != 1 or lattices[0].bend < _BENT:
+                break
+            flatter = flat.along(lattices[0].points(), lattices[0].transposed.points(), ink)
+            if len(again := [*find_lattices(flatter.ink)]) != 1:
+                break
+            flat, lattices = flatter, again
+        yield flat, lattices
 
 
 def _overlap(first: Mesh, second: Mesh) -> bool:
