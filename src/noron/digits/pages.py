@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from statistics import median
 
-from noron.digits.forms.lettering import letters_among
+from noron.digits.forms.lettering import doubted_among
 from noron.digits.preprocess.background import CROP_SIDE, WORKING_PIXELS, has_light_paper
 from noron.digits.preprocess.images import Grey
 from noron.digits.preprocess.morphology import downsampled
 from noron.digits.readings import Digit, DigitReading, digits_of
 from noron.digits.recognise import AnyRecogniser
-from noron.digits.recognise.judgement import is_digit
+from noron.digits.recognise.judgement import UNSURE, is_digit
 from noron.digits.segment.clutter import (
     confident_digits,
     confirm_stray_ones,
@@ -121,7 +121,9 @@ def read_components(
         if streak or speck or not _is_credible(glyph, digit, proven=bool(confident)):
             digits[glyph.component] = replace(digit, sure=False)
     if not pen_lifts and all(map(is_digit, recogniser.symbols)):
-        digits |= {c: replace(digits[c], sure=False) for c in _letters(lines, digits)}
+        doubted = _doubted(lines, digits)
+        digits |= {c: replace(digits[c], sure=False) for c in doubted if c in digits}
+        lines = [[[_with_doubt(glyph, doubted) for glyph in number] for number in line] for line in lines]
     text = "\n".join(
         " ".join("".join(glyph.mark or str(digits[glyph.component]) for glyph in number) for number in line)
         for line in lines
@@ -130,11 +132,19 @@ def read_components(
     return DigitReading(text, lambda: [digits[c] for c in kept], lambda: [inks[c] for c in kept], recogniser)
 
 
-def _letters(lines: list[LineGlyphs], digits: dict[Component, Digit]) -> list[Component]:
-    sure = {c for c, digit in digits.items() if digit.sure}
-    runs = [[glyph.component for glyph in number] for line in lines for number in line]
-    marks = {c for run in runs for c in run if c not in digits}
-    return [c for c in letters_among([run for run in runs if sure.intersection(run)], sure | marks) if c in digits]
+def _doubted(lines: list[LineGlyphs], digits: dict[Component, Digit]) -> set[Component]:
+    said = {
+        glyph.component: glyph.mark or str(digits[glyph.component])
+        for line in lines
+        for number in line
+        for glyph in number
+        if glyph.mark or digits[glyph.component].sure
+    }
+    return {*doubted_among([[[glyph.component for glyph in number] for number in line] for line in lines], said)}
+
+
+def _with_doubt(glyph: Glyph, doubted: set[Component]) -> Glyph:
+    return replace(glyph, mark=UNSURE) if glyph.mark and glyph.component in doubted else glyph
 
 
 def _is_credible(glyph: Glyph, digit: Digit, *, proven: bool) -> bool:

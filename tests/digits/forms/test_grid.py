@@ -151,6 +151,8 @@ def test_a_notebook_is_a_form_only_with_a_table_drawn_on_it(squared):
         (paper(30, 5000), "No ruled table"),
         (np.random.default_rng(0).integers(256, size=(300, 300), dtype=np.uint8), "No ruled table"),
         (cv2.GaussianBlur(ruled(thickness=2), (0, 0), 3.5), "too blurred"),
+        (cv2.GaussianBlur(ruled(thickness=2), (0, 0), 8), "too blurred"),
+        (cv2.putText(paper(), "1 17 141", (90, 200), cv2.FONT_HERSHEY_SIMPLEX, 3, 30, 4), "No ruled table"),
         (cv2.resize(ruled(thickness=2, text=""), None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA), "9 pixels high"),
     ],
 )

@@ -31,3 +31,8 @@ def test_a_form_is_read_a_line_to_a_row():
 
 def test_a_blank_form_gives_no_number():
     assert noron.read_digits(ruled([["Name", "Oral", "Test"], *([row[1], "", ""] for row in MARKS[1:])])).text == ""
+
+
+def test_letters_like_digits_are_not_sure_among_other_words():
+    reading = noron.read_digits(page_of("we go to the zoo by bus", "and O is a ring", "2356"))
+    assert [digit.digit for digit in reading.digits if digit.sure] == [2, 3, 5, 6]

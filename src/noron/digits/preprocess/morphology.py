@@ -1,7 +1,8 @@
-"""Grey-level morphology. Doubling a shift takes a few whole-array steps, several times quicker than SciPy's way."""
+"""Grey-level morphology. OpenCV is slow with a long slanted line, for which a shift is doubled instead."""
 
 import math
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -29,9 +30,8 @@ def line_filter(levels: Grey, pick: np.ufunc, length: int, angle: float) -> Grey
 
 def square_filter(levels: Grey, pick: np.ufunc, radius: int) -> Grey:
     """Erode or dilate by a square: ``pick`` (minimum or maximum) within ``radius`` of each pixel."""
-    for quarter in range(4):
-        levels = line_filter(levels, pick, radius + 1, quarter * math.pi / 2)
-    return levels
+    square = np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
+    return np.asarray((cv2.erode if pick is np.minimum else cv2.dilate)(levels, square))
 
 
 def closing(levels: Grey, radius: int) -> Grey:
@@ -41,11 +41,7 @@ def closing(levels: Grey, radius: int) -> Grey:
 
 def binomial_blur(levels: Grey) -> Grey:
     """Blur with a 3 x 3 binomial window."""
-    padded = np.pad(levels, 1, mode="edge").astype(np.uint16)
-    for _ in range(2):
-        padded = padded[1:] + padded[:-1]
-        padded = padded[:, 1:] + padded[:, :-1]
-    return ((padded + 8) >> 4).astype(np.uint8)
+    return np.asarray(cv2.GaussianBlur(levels, (3, 3), 0, borderType=cv2.BORDER_REPLICATE))
 
 
 def downsampled(levels: Grey, most_pixels: int) -> tuple[Grey, int]:

@@ -13,6 +13,9 @@ _OVERSHOOT = 0.75  # Of a row. Rules drawn by hand may run so far past the borde
 _TALLEST = 5  # In widths of a column.
 _MANY_SQUARES = 14
 _MOST_SAMPLES = 300
+_THUMBNAIL, _WIDEST_MARK = 600, 25  # Pixels.
+_FAINTEST_MARK = 6  # Grey levels.
+_SOFT = 1.5
 
 
 def row_of(mesh: Mesh) -> float:
@@ -109,6 +112,18 @@ def blur_of(mesh: Mesh, page: Grey) -> float:
         slopes = np.abs(profiles[:, 2:] - profiles[:, :-2]).max(axis=1) / (shares[2] - shares[0])
         blurs.append(float(np.median(depths / np.maximum(slopes, 1))))
     return max(blurs)
+
+
+def is_out_of_focus(page: Grey) -> bool:
+    """Whether a page has marks, yet its steepest edges are so soft that more blur hardly changes them."""
+    scale = min(_THUMBNAIL / max(page.shape), 1)
+    if min(page.shape) * scale < _WIDEST_MARK:
+        return False
+    small = np.asarray(cv2.resize(page, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.float32)
+    copies = [cv2.GaussianBlur(small, (0, 0), sigma) for sigma in (0.7, 2)]
+    steepest, softened = (np.quantile(np.hypot(*np.gradient(each)), 0.998) for each in copies)
+    marks = cv2.morphologyEx(copies[1], cv2.MORPH_BLACKHAT, np.ones((_WIDEST_MARK, _WIDEST_MARK), np.uint8))
+    return bool(steepest < _SOFT * softened and np.mean(np.asarray(marks) > _FAINTEST_MARK) > 0.01)
 
 
 def has_double_row(mesh: Mesh, page: Grey) -> bool:

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from noron.digits.forms.grid.checks import blur_of, edges_reached, has_double_row, is_squared_paper, row_of, whole_cells
+from noron.digits.forms.grid.checks import (
+    blur_of,
+    edges_reached,
+    has_double_row,
+    is_out_of_focus,
+    is_squared_paper,
+    row_of,
+    whole_cells,
+)
 from noron.digits.forms.grid.flattening import Flat, flatten, ink_of
 from noron.digits.forms.grid.lattice import Lattice, find_lattices
 from noron.digits.forms.mesh import Mesh
@@ -64,7 +72,7 @@ def find_tables(page: Grey) -> FoundTables:
     if tables and shrink > 1 and (row := row_of(tables[0].mesh)) < _CLEAR_ROW * shrink:
         tables = _search(page, max(int(row / _CLEAR_ROW), (shrink + 2) // 3)) or tables
     if not tables:
-        raise NoronError("forms.no-grid")
+        raise NoronError("forms.blurred") if is_out_of_focus(page) else NoronError("forms.no-grid")
     if (cells := sum(len(table.mesh.spans) for table in tables)) > MAX_CELLS:
         raise NoronError("forms.too-many-cells", cells=cells, limit=MAX_CELLS)
     if (row := row_of(tables[0].mesh)) < MIN_ROW - 0.5:
