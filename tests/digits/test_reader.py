@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from misreadings import is_misread
 from PIL import Image, ImageDraw, ImageFilter
 
 import noron
@@ -33,7 +34,7 @@ def written(text):
 def test_each_kind_of_synthetic_page_is_read(kind):
     pages = [make_page(STYLES[kind], drawn_hand, seed) for seed in range(3)]
     answers = [(noron.read_digits(image).text, text) for image, text in pages]
-    assert all(found == text or "?" in found for found, text in answers), answers
+    assert not any(is_misread(found, text) for found, text in answers), answers
     assert kind == "overlapping" or sum(found == text for found, text in answers) >= 2, answers
 
 
@@ -164,5 +165,5 @@ def test_the_real_photos_are_read(real_tables):
     texts = [noron.read_digits(folder / photo["file"]).text for photo in photos]
     truths = ["\n".join(map(" ".join, photo["lines"])) for photo in photos]
     inexact = [text for text, truth in zip(texts, truths, strict=True) if text != truth]
-    assert all("?" in text for text in inexact)
+    assert not any(map(is_misread, texts, truths))
     assert len(inexact) <= 2

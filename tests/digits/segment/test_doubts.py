@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from misreadings import is_misread
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 import noron
@@ -23,7 +24,7 @@ def silent_mistakes(style, seeds):
     answers = [
         (noron.read_digits(image).text, text) for image, text in (make_page(style, drawn_hand, s) for s in seeds)
     ]
-    return [(found, text) for found, text in answers if found != text and "?" not in found]
+    return [(found, text) for found, text in answers if is_misread(found, text)]
 
 
 def test_a_point_that_nearly_touches_a_digit_is_read():

@@ -87,7 +87,10 @@ class Lattice:
         line, place = np.minimum(np.indices(faded.shape[:2]), np.indices(faded.shape[:2])[:, ::-1, ::-1])
         shape = float((np.median(np.abs(np.diff(lines.places))) + 1) / (np.median(np.abs(np.diff(x))) + 1))
         is_heading = ((line if shape < 1 else place) < _HEADING_ROWS) & (max(shape, 1 / shape) > _OBLONG)
-        return np.asarray((faded.mean(axis=2) < _ABSENT) | (is_heading & self._broken()))[1:-1]
+        is_absent, is_broken = faded.mean(axis=2) < _ABSENT, self._broken()
+        if shape >= 1 and is_broken.shape[1] > 3:  # A merged heading in the second row stands under another.
+            is_broken[:, [1, -2]] &= (is_absent | is_broken)[:, [0, -1]]
+        return np.asarray(is_absent | (is_heading & is_broken))[1:-1]
 
     def _broken(self) -> Flags:
         """Which sides have a gap in each half, on a rule that elsewhere has none. Words stop short of corners."""
