@@ -145,6 +145,7 @@ class Rule:
     embedding_rate: float = 1.0
     sparsity: float = 0.0
     averaging: float = 0.0
+    muon_rate: float = 0.0
 
     def rate_at(self, progress, samples_in_past_epochs):
         if self.schedule == "invscaling":
@@ -165,6 +166,7 @@ def descend(twin, parameters, inputs, targets, weights, rule, epochs):
     shrunk, average = twin.by_role(bias=0, weight=0, embedding=rule.embedding_rate * rule.sparsity), w
     pace = twin.by_role(bias=1, weight=1, embedding=rule.embedding_rate)
     velocity, energy, unbias, step, curve = 0.0, 0.0, 1.0, 0, np.zeros(epochs)
+    drift = 0.0
     for epoch in range(epochs):
         for rows in batches:
             step += 1
@@ -183,10 +185,24 @@ def descend(twin, parameters, inputs, targets, weights, rule, epochs):
             else:
                 velocity = rule.momentum * velocity - rate * pace * gradient
                 change = rule.momentum * velocity - rate * pace * gradient if rule.nesterov else velocity
+            if rule.muon_rate:
+                drift = rule.momentum * drift + gradient
+                ahead = twin.blocks(gradient + rule.momentum * drift)[: twin.depth - 1]
+                for own, direction in zip(twin.blocks(change), ahead, strict=False):
+                    own[1:] = -rate * unbias * rule.muon_rate * evened(direction[1:])
             w = w * (1 - rate * rule.decay * penalised) + change
             w = np.sign(w) * np.maximum(abs(w) - rate * unbias * shrunk, 0)
             average = average + rule.averaging * (w - average)
     return (average if rule.averaging else w), curve
+
+
+def evened(matrix):
+    """Muon's direction, with a root mean square of 1: its polynomial is applied thrice to each singular value."""
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    values /= np.linalg.norm(values) + 1e-12
+    for _ in range(3):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    return left * values @ right * np.sqrt(matrix.size) / (np.linalg.norm(values) + 1e-12)
 
 
 def finite_differences(function, point, step):

@@ -63,7 +63,7 @@ def test_the_gradient_is_that_of_finite_differences():
 
 
 def test_muon_steps_as_far_along_weak_directions_as_strong():
-    matrix = np.zeros((20, 2), np.float32)
+    matrix = np.zeros((20, 8), np.float32)
     gradient = np.zeros_like(matrix)
     gradient[[0, 1], [0, 1]] = 50, -1
 

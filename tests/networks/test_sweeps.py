@@ -57,6 +57,13 @@ def test_shares_add_up_to_the_whole_batch_even_when_some_are_empty(form, rows, b
     large_problem(form, rows=rows).check_training(Rule(rate=0.05, batch=batch, penalty=0.1, decay=0.1), epochs=2)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_shares_divide_the_layers_that_follow_muon(form, machine):
+    machine(threads=2)
+    rule = Rule(adam=True, rate=0.01, epsilon=1e-3, batch=400, muon_rate=0.4)
+    large_problem(form, rows=803).check_training(rule, epochs=2)
+
+
 def test_the_work_gets_done_if_the_other_threads_never_come(machine, monkeypatch):
     machine(threads=4)
     monkeypatch.setattr(sweeps.ThreadPoolExecutor, "submit", lambda *_: None)

@@ -79,7 +79,7 @@ EMBEDDING = _record("knots first terms start plain column size", "step spike")
 # `step` counts the updates made so far. With `steps` above 0 the rate warms up and then falls along a cosine.
 RULE = _record(
     "update batch nesterov step steps",
-    "rate momentum beta_2 epsilon penalty decay warm_up embedding_rate sparsity averaging",
+    "rate momentum beta_2 epsilon penalty decay warm_up embedding_rate sparsity averaging muon_rate",
 )
 
 
@@ -120,6 +120,7 @@ class OptimiserState(NamedTuple):
     gradients: Floats  # A row for each share of a batch, in the shape of the weights.
     moments: Floats  # Three such rows, of running means: the gradient, its square and the weights.
     rules: Records  # One RULE.
+    grams: Floats  # For Muon: a row for each share, with room for two squares of the widest layer.
     sums: NDArray[np.float64]  # A row for each share: the error and the penalty met so far, times the samples.
 
 

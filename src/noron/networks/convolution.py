@@ -9,10 +9,12 @@ import numpy as np
 from noron.arrays import Floats, Integers
 from noron.errors import NoronError
 from noron.kernels.layout import LANES, Workspace
+from noron.kernels.mlp.muon import orthogonalise
 from noron.kernels.sequences.convolution import Patching, convolve, convolve_back
 from noron.networks.buffers import aligned_zeros, product_room
 
 _FRAMES_AT_ONCE = 96  # So that a layer's patches stay in the cache.
+_MUON_ROUNDS = 5
 _NOTHING = np.zeros((0, LANES), np.float32)
 
 
@@ -94,7 +96,7 @@ class Pass:
 
 
 class Muon:
-    """Momentum whose step for each matrix is made nearly orthogonal, so no direction dominates (Jordan et al., 2024).
+    """The steps of ``kernels.mlp.muon``, for matrices whose widths are multiples of eight.
 
     Rectified signals share a large mean, which slows Adam in a deep network that has no normalisation.
     """
@@ -112,9 +114,6 @@ class Muon:
 
 
 def _orthogonalised(matrix: Floats) -> Floats:
-    """Bring a tall matrix's singular values near 1, by five steps of a polynomial that only multiplies."""
-    matrix = matrix / (np.linalg.norm(matrix) + np.float32(1e-12))
-    for _ in range(5):
-        gram = matrix.T @ matrix
-        matrix = 3.4445 * matrix + matrix @ (2.0315 * gram @ gram - 4.775 * gram)
+    spare, grams = (aligned_zeros((size,), matrix.dtype) for size in (matrix.size, 2 * matrix.shape[1] ** 2))
+    orthogonalise(matrix, spare, grams, product_room(0, 0, 0, matrix.dtype)[0], _MUON_ROUNDS)
     return matrix

@@ -42,6 +42,9 @@ class Descent:
         that towards zero. Under Adam, a weight then grows only if its mean gradient exceeds that share of its noise.
     averaging
         If above zero, the result is a running mean of the weights, which each update moves by this share (Polyak).
+    muon_rate
+        If above zero, the hidden layers' weights follow Muon instead, with no ``penalty``. The root mean square of
+        their steps is this many times the rate.
     shared
         Whether a batch may be cut up for several threads. If not, even the rounding is the same on any number of cores.
     even_batches
@@ -71,6 +74,7 @@ class Descent:
     embedding_rate: float = 1.0
     sparsity: float = 0.0
     averaging: float = 0.0
+    muon_rate: float = 0.0
     shared: bool = True
     even_batches: bool = False
     error_scale: float = 1.0
@@ -99,6 +103,7 @@ class Descent:
             moments=moments,
             shared=self.shared,
             even_batches=self.even_batches,
+            muon=self.muon_rate > 0,
         ) as sweeper:
             rule, order, going = sweeper.rule, sweeper.rows, True
             for name in _KERNEL_SETTINGS:

@@ -14,7 +14,7 @@ from noron.errors import NoronError
 from noron.kernels.layout import RULE, Epoch, OptimiserState, Samples, Update
 from noron.kernels.mlp.loops import learn_online, learn_rows
 from noron.kernels.work_sharing import new_board
-from noron.networks.buffers import weight_rows, workspace
+from noron.networks.buffers import aligned_zeros, weight_rows, workspace
 from noron.networks.network import SLICE_WORK, Network
 from noron.networks.pacing import Pace
 from noron.networks.samples import row_numbers
@@ -47,6 +47,7 @@ class Sweeper:
         moments: Floats | None = None,
         shared: bool = True,
         even_batches: bool = False,
+        muon: bool = False,
     ) -> None:
         network.check_trainable()
         self.network, self.samples, self.rows = network, samples, row_numbers(samples, rows)
@@ -61,18 +62,21 @@ class Sweeper:
         shares = _shares(self.batch, work, len(network.weights)) if shared else 1
         threads = min(free_threads(), shares) if len(self.rows) * work > _WORK_PER_TEAM else 1
         rounds = -(-self.batch // (shares * _LARGEST_CHUNK))
-        self._slice = max(1, SLICE_WORK * threads // (3 * work + 20 * len(network.weights) // self.batch))
+        net = network.net(samples)
+        widest = int(net.layers["width"][:-1].max(initial=0)) if muon else 0
+        updating = (20 + 9 * widest) * len(network.weights)
+        self._slice = max(1, SLICE_WORK * threads // (3 * work + updating // self.batch))
         can_chain = self.batch > 1 and not len(samples.weights)  # Online losses and batches' masses are for one epoch.
         self.epochs_at_once = max(1, self._slice // len(self.rows)) if can_chain else 1
         self._pace = Pace()
         self._pool = ThreadPoolExecutor(threads, "noron")  # It starts no thread until it is given a job.
 
-        net = network.net(samples)
         self.net = net._replace(layers=net.layers.copy())  # So rates can be set on them.
         self.workspaces = [workspace(net, -(-self.batch // (shares * rounds))) for _ in range(threads)]
         gradients = weight_rows(network.weights, shares)
         moments = weight_rows(network.weights, 3) if moments is None else moments
-        self._state = OptimiserState(gradients, moments, np.zeros(1, RULE), np.zeros((shares, 16)))
+        grams = aligned_zeros((shares, 2 * widest**2), network.weights.dtype)
+        self._state = OptimiserState(gradients, moments, np.zeros(1, RULE), grams, np.zeros((shares, 16)))
         self.gradient = gradients[0, : len(network.weights)]
         self.rule = self._state.rules[0]
         self.rule["batch"] = self.batch
@@ -128,7 +132,7 @@ class Sweeper:
     def _is_plain_and_online(self) -> bool:
         if self.batch > 1 or self.rule["update"] != Update.MOMENTUM or self.net.layers["dropout"].any():
             return False
-        extras = (self.rule[name] for name in ("momentum", "penalty", "decay", "averaging", "steps"))
+        extras = (self.rule[name] for name in ("momentum", "penalty", "decay", "averaging", "steps", "muon_rate"))
         return not (any(extras) or len(self.samples.starts) or len(self.samples.weights) or len(self.net.embeddings))
 
 

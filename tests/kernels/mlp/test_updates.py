@@ -26,6 +26,7 @@ RULES = {
     "adam-everything": replace(
         ADAM, penalty=0.3, decay=0.2, schedule="cosine", warm_up=0.3, embedding_rate=3, sparsity=0.05, averaging=0.2
     ),
+    "muon": replace(ADAM, muon_rate=0.4, decay=0.2, schedule="cosine", averaging=0.2),
 }
 
 

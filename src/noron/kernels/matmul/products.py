@@ -36,11 +36,18 @@ def multiply(kind: Product, a: Floats, b: Floats, result: Floats, work: Workspac
             done = _skipping_zeros(kind, a, b, result, work.room, marks)
         elif kind == Product.SET and a.strides[1] != a.itemsize and rows > lane_count(long_zeros(result)):
             rows = _turned_over(a, b, result, work)
+    multiply_densely(kind, a, b, window(result, 0, 0, rows, width), work.room, done)
+
+
+@pasted
+def multiply_densely(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, left: int) -> None:
+    """Work out the result's columns from ``left`` on, without looking for zeros."""
+    depth = a.shape[1]
     stages = 1 if kind == Product.BACK or depth <= DEEPEST else -(-depth // DEEPEST)
     for stage in range(stages):
         top, count = part(depth, stage, stages)
-        terms, rest = b if stages == 1 else window(b, top, 0, count, width), window(result, 0, 0, rows, width)
-        in_tiles(Product.ADD if stage else kind, _columns(a, top, count), terms, rest, work.room, done)
+        terms = b if stages == 1 else window(b, top, 0, count, result.shape[1])
+        in_tiles(Product.ADD if stage else kind, _columns(a, top, count), terms, result, room, left)
 
 
 @pasted

@@ -4,6 +4,7 @@ from noron.arrays import Floats, Integers
 from noron.kernels.compiler.decorators import kernel
 from noron.kernels.layout import Epoch, Net, OptimiserState, Product, Samples, Workspace
 from noron.kernels.mlp.embedding import refresh_table
+from noron.kernels.mlp.muon import update_hidden_layers
 from noron.kernels.mlp.passes import backward, compute_loss, find_gradient, forward, is_readable_in_place, prefetch_rows
 from noron.kernels.mlp.updates import step_sizes, update_network, update_online
 from noron.kernels.simd.memory import copy_row, matrix_at, window
@@ -86,6 +87,8 @@ def learn_rows(
             share = in_turn(own_share, turn, shares)
             if take(board, share, phase):
                 squares = update_network(net, state, share, rate, rule.penalty * scale, decay)
+                if rule.muon_rate:
+                    update_hidden_layers(net, state, work.room, share, rate * rule.muon_rate, decay)
                 state.sums[share, 1] += 0.5 * rule.penalty * scale * squares * (closing - opening)
                 finish(board)
         wait(board, phase)

@@ -14,12 +14,14 @@ from noron.kernels.work_sharing import part
 
 @inline
 def update_network(net: Net, state: OptimiserState, share: int, rate: float, penalty: float, decay: float) -> float:
-    """Update one share of every layer and of the embeddings. Return the penalised weights' sum of squares."""
+    """Update one share of all the weights that Muon does not. Return the penalised ones' sum of squares."""
     shares, squares = len(state.gradients), 0.0
     for index in range(len(net.layers)):
         layer = net.layers[index]
         if share == 0:  # Biases are neither penalised nor decayed.
             update(net.weights, state, layer.start, layer.width, rate * layer.rate, 0.0, 0.0, 0.0)
+        if state.rules[0].muon_rate and index < len(net.layers) - 1:
+            continue
         top, count = part(layer.inputs, share, shares)
         start = layer.start + (1 + top) * layer.width
         squares += update(net.weights, state, start, count * layer.width, rate * layer.rate, penalty, decay, 0.0)

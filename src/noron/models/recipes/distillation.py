@@ -194,7 +194,7 @@ def _train(
     progress: Progress | None,
 ) -> None:
     """The teacher's answers have little noise to overfit, so a short fixed schedule needs no early stopping."""
-    trainer = adam(rate=rate, batch=_BATCH, decay=_DECAY, embedding_rate=_KIND.embedding_rate, sparsity=_SPARSITY)
+    trainer = adam(rate=rate, batch=_BATCH, decay=_DECAY, embedding_rate=3.0, sparsity=_SPARSITY)
     monitor = Monitor(network, Stops(epochs=epochs), progress=progress)
     trainer.run(monitor, samples, None, random)
 

@@ -38,9 +38,8 @@ from noron.options import Progress
 
 # Checkpoints past the best for one network. An ensemble averages away some overfitting, so it gains by going on.
 _LATER = 2
-_ROWS_TO_DISTIL = 2000  # A smaller table's student loses about 1%, and has few rows to predict.
+_ROWS_TO_DISTIL = 200  # Fewer say too little of which rows are like them.
 _WEIGHTS_TO_DISTIL = 2_000_000  # A very wide table's committee would make a file far larger than the table.
-_ROWS_FOR_TWO_KINDS = 10_000  # From there on, the first of the usual kinds adds little.
 _MOSTLY, _MUCH = 0.75, 0.5  # Of the blend.
 
 
@@ -59,8 +58,7 @@ class EmbeddingEnsemble(EmbeddingRecipe):
 
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
         targets, folds, schedule = data.targets, repeats[0], Schedule.for_rows(len(data.truth), self.length)
-        skipped = int(self.kinds == KINDS and len(data.truth) >= _ROWS_FOR_TWO_KINDS)
-        components, firsts = _train_components(self.kinds[skipped:], data, repeats, schedule, seed, progress, watch)
+        components, widest = _train_components(self.kinds, data, repeats, schedule, seed, progress, watch)
         *kinds, linear = components
         outputs = [component.out_of_fold for component in components]
         rows = np.concatenate(folds)
@@ -82,10 +80,9 @@ class EmbeddingEnsemble(EmbeddingRecipe):
             # The linear model carries its lines past the numbers that it has seen, which no student would learn.
             and weights[:, -1].max() < _MUCH
         ):
-            first = firsts[int(weights[:, :-1].sum(axis=0).argmax())]
             epochs = len(folds) * sum(curve.kept for curve in used)
             scored = _of_each_kind(ensemble, len(folds), 1)
-            if student := distilled(ensemble, scored, first, data, epochs=epochs, seed=seed, check=progress):
+            if student := distilled(ensemble, scored, widest, data, epochs=epochs, seed=seed, check=progress):
                 ensemble, method = Ensemble([student], [1.0]), sentences(method, Message("method.distilled"))
         return Fit(
             self,
@@ -121,10 +118,10 @@ def _train_components(
     seed: int,
     progress: Progress,
     watch: Watch | None,
-) -> tuple[list[Fit], dict[int, Network]]:
+) -> tuple[list[Fit], Network]:
     """Train each kind of network, and the linear model, for every fold, on threads. The linear model comes last.
 
-    Also return one of each kind in the form in which it can go on learning.
+    Also return one of the last kind in the form in which it can go on learning.
     """
     targets, truth, count = data.targets, data.truth, len(repeats[0])
     heads = tuple(target.head for target in targets)
@@ -177,7 +174,7 @@ def _train_components(
             firsts[kind] = trained[0].network
 
     map_threads(train, jobs)
-    return [components[kind] for kind in sorted(components)], firsts
+    return [components[kind] for kind in sorted(components)], firsts[len(kinds) - 1]
 
 
 def _of_each_kind(ensemble: Ensemble, folds: int, count: int) -> Ensemble:

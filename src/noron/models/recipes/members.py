@@ -21,12 +21,12 @@ from noron.networks.network import Network
 from noron.options import Progress
 
 _CHECKPOINTS = 24
-_PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 1.2, 8, 60
+_PATIENCE, _LEAST_EPOCHS, _LEAST_UPDATES = 0.6, 5, 60
 _LEAST_GAIN = 1e-9
 _MANY_WEIGHTS = 2**17  # With more, the snapshots would take most of the memory, so they are kept in half precision.
 
 adam = partial(
-    Descent, update=Update.ADAM, beta_2=0.95, schedule="cosine", warm_up=0.03, shared=False, even_batches=True
+    Descent, update=Update.ADAM, beta_2=0.95, schedule="cosine", warm_up=0.02, shared=False, even_batches=True
 )
 """The trainer of every embedding network."""
 
@@ -38,6 +38,7 @@ class MemberKind:
     A number's embedding has so many ``values``.
     ``steps`` and ``spikes`` say how readily it learns a threshold in a number, and an effect of one value alone.
     ``sparsity`` is how many standard errors of evidence an embedding's weight needs in order to grow.
+    With a ``muon_rate``, the hidden layers follow Muon. ``batch`` multiplies the schedule's.
     """
 
     name: str
@@ -46,33 +47,21 @@ class MemberKind:
     steps: float = 0.0
     spikes: float = 0.0
     sparsity: float = 0.0
-    start: float = 0.2
-    rate: float = 0.006
-    embedding_rate: float = 3.0
-    decay: float = 0.2
+    start: float = 0.3
+    rate: float = 0.011
+    embedding_rate: float = 3.6
+    decay: float = 0.1
+    muon_rate: float = 0.0
+    batch: float = 1.0
 
 
 KINDS = (  # The quickest first.
-    MemberKind(name="sharp", hidden=(Layer(64), Layer(64)), values=5, steps=4.0, sparsity=0.5, rate=0.007),
+    MemberKind(name="smooth", hidden=(Layer(32, "silu"),) * 2, values=4, steps=3.0, sparsity=0.45, start=0.8),
     MemberKind(
-        name="fine",
-        hidden=(Layer(64), Layer(64)),
-        values=6,
-        steps=3.0,
-        spikes=0.5,
-        sparsity=0.45,
-        rate=0.012,
-        decay=0.3,
+        name="sharp", hidden=(Layer(32),) * 3, values=5, steps=3.6, sparsity=0.55, embedding_rate=7.0, muon_rate=0.24
     ),
     MemberKind(
-        name="smooth",
-        hidden=(Layer(64, "silu"), Layer(64, "silu")),
-        values=4,
-        steps=2.0,
-        sparsity=0.25,
-        start=0.8,
-        rate=0.012,
-        decay=0.2,
+        name="fine", hidden=(Layer(64),) * 2, steps=2.4, spikes=0.5, sparsity=0.2, start=0.4, muon_rate=0.4, batch=2
     ),
 )
 
@@ -84,7 +73,7 @@ class Schedule:
 
     @classmethod
     def for_rows(cls, rows: int, length: float = 1.0) -> "Schedule":
-        epochs = max(1, round(length * float(np.clip(76 * (3000 / rows) ** 0.5, 3, 180))))
+        epochs = max(1, round(length * float(np.clip(36 * (3000 / rows) ** 0.4, 3, 90))))
         return cls(epochs, int(np.clip(6 * round(math.sqrt(rows) / 4), 18, 384)))
 
     @cached_property
@@ -202,7 +191,8 @@ def train_member(
     kind, network = template.kind, template.started(biases, random)
     member, last_chance = Member(kind, copy(network)), schedule.epochs
     answer = member.network.answering(samples, held_out)
-    least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / schedule.batch))
+    batch = round(kind.batch * schedule.batch)
+    least_patience = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(rows) / batch))
 
     def check(epoch: int, loss: float, weights: Floats) -> int:
         nonlocal last_chance
@@ -217,14 +207,15 @@ def train_member(
         checked(member)
         return last_chance
 
-    share = min(1.0, schedule.batch / len(rows))
+    share = min(1.0, batch / len(rows))
     trainer = adam(
         rate=kind.rate,
-        batch=schedule.batch,
+        batch=batch,
         decay=kind.decay,
         embedding_rate=kind.embedding_rate,
         sparsity=kind.sparsity * math.sqrt(share),  # A batch's gradient is this much noisier than the whole table's.
-        averaging=max(share / 2, 0.001),
+        averaging=max(0.8 * share, 0.001),
+        muon_rate=kind.muon_rate,
     )
     trainer.run(_Checkpointer(network, schedule, check, progress), samples, rows, random)
     progress(1.0)

@@ -17,12 +17,11 @@ from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
 from noron.options import Progress
 
-_EFFORT = 0.3  # Of the members'. A table that they soon stopped learning from is also easy to copy.
-_EPOCHS, _RATE, _LEAST_BATCH, _DECAY, _SPARSITY = 9, 0.01, 64, 0.02, 0.02
+_EFFORTS = 0.3, 0.5  # Of the members', for each try. A table that they soon stopped learning from is easy to copy.
+_EPOCHS, _RATE, _MUON_RATE, _LEAST_BATCH, _DECAY, _SPARSITY = 5, 0.01, 0.4, 128, 0.02, 0.02
 _FEWEST_ROWS, _MOST_CELLS, _CHECKS = 2000, 2**22, 1000
 _SWAPPED, _MOVED = 0.07, 0.025  # The usual share of a row's cells, and of a number's quantiles.
 _FEWEST_KNOTS_TO_MOVE = 15  # A number with fewer values takes none between them.
-_FARTHEST = 0.8  # From the teacher, beside the blend that was scored.
 
 
 def distilled(
@@ -33,21 +32,31 @@ def distilled(
     The model's score was measured on blends like ``scored``, of one member of each kind. It holds for a student that is
     nearer to the teacher than such a blend is. For any other, return None.
     """
-    random, rows = np.random.default_rng(seed), len(data.positions)
-    count = _EFFORT * epochs * rows / (_EPOCHS + len(teacher.networks) / 3)
+    random = np.random.default_rng(seed)
+    others = near(data.inputs, data.positions, _CHECKS, random)
+    wanted = teacher.predict(others)
+    allowed = _distances(data, scored.predict(others), wanted)
+    for effort in _EFFORTS:
+        _teach(teacher, student, data, effort * epochs, random, check)
+        if (_distances(data, student.predict(others), wanted) <= allowed).all():
+            return student.without_bases()
+    return None
+
+
+def _teach(
+    teacher: Ensemble, student: Network, data: Dataset, epochs: float, random: np.random.Generator, check: Progress
+) -> None:
+    """Take about as long as a member does for so many ``epochs``, the teacher's answers included."""
+    rows = len(data.positions)
+    count = epochs * rows / (_EPOCHS + len(teacher.networks) / 3)
     count = int(min(max(count, _FEWEST_ROWS), max(_MOST_CELLS // (len(data.inputs) + student.outputs), _FEWEST_ROWS)))
     real = data.positions[random.choice(rows, min(rows, count // 2), replace=False)]
     taught = np.vstack([real, near(data.inputs, data.positions, count - len(real), random)])
-    batch = max(Schedule.for_rows(rows).batch, _LEAST_BATCH)
-    trainer = adam(rate=_RATE, batch=batch, decay=_DECAY, embedding_rate=3.0, sparsity=_SPARSITY)
+    batch = max(2 * Schedule.for_rows(rows).batch, _LEAST_BATCH)
+    trainer = adam(rate=_RATE, muon_rate=_MUON_RATE, batch=batch, decay=_DECAY, embedding_rate=3.0, sparsity=_SPARSITY)
     monitor = Monitor(student, Stops(epochs=_EPOCHS), progress=lambda _: check(1.0))
     order = np.concatenate([np.arange(len(real) if count > 4 * rows else 0), np.arange(count)])
     trainer.run(monitor, student.samples(taught, teacher.predict(taught)), order, random)
-
-    others = near(data.inputs, data.positions, _CHECKS, random)
-    wanted = teacher.predict(others)
-    own, allowed = (_distances(data, each.predict(others), wanted) for each in (student, scored))
-    return student.without_bases() if (own <= _FARTHEST * allowed).all() else None
 
 
 def near(inputs: list[Input], positions: Floats, count: int, random: np.random.Generator) -> Floats:

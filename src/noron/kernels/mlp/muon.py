@@ -1,0 +1,91 @@
+"""Muon (Jordan et al., 2024): momentum whose step for a layer is made nearly orthogonal, so no direction dominates."""
+
+import math
+
+from noron.arrays import Floats
+from noron.kernels.compiler.decorators import inline, kernel, pasted
+from noron.kernels.layout import LANES, Net, OptimiserState, Product
+from noron.kernels.matmul.products import multiply_densely
+from noron.kernels.simd.lanes import muladd, total
+from noron.kernels.simd.memory import load, matrix_at, store, transposed, window, zeros
+
+_ROUNDS = 3  # Each raises the small singular values 3.4 times.
+_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315
+
+
+@pasted
+def update_hidden_layers(net: Net, state: OptimiserState, room: Floats, share: int, rate: float, decay: float) -> None:
+    """Move this share's layers, but for their biases. The root mean square of a layer's step is its ``rate``."""
+    for index in range(share, len(net.layers) - 1, len(state.gradients)):
+        layer = net.layers[index]
+        start = layer.start + layer.width
+        step = matrix_at(state.gradients[0], start, layer.inputs, layer.width)
+        spare = matrix_at(state.moments[1], start, layer.inputs, layer.width)  # Muon needs no mean square.
+        _look_ahead(state, start, step.size)
+        _orthogonalise(step, spare, state.grams[share], room, _ROUNDS)
+        size = rate * layer.rate * math.sqrt(layer.inputs * layer.units) / _norm(step)
+        _move(net.weights, state, start, step.size, size, decay)
+
+
+@kernel
+def orthogonalise(matrix: Floats, spare: Floats, grams: Floats, room: Floats, rounds: int) -> None:
+    """Take flat scratch arrays: ``spare`` as large as the matrix, and ``grams`` for two squares of its width."""
+    whole = window(matrix, 0, 0, len(matrix), matrix.shape[1])
+    _orthogonalise(whole, matrix_at(spare, 0, len(matrix), matrix.shape[1]), grams, room, rounds)
+
+
+@pasted
+def _orthogonalise(matrix: Floats, spare: Floats, grams: Floats, room: Floats, rounds: int) -> None:
+    """Bring the singular values near 1, in place, by rounds of a polynomial that only multiplies."""
+    width, scale = matrix.shape[1], 1 / _norm(matrix)
+    gram, factor = matrix_at(grams, 0, width, width), matrix_at(grams, width * width, width, width)
+    for _ in range(rounds):
+        _combine(scale, matrix, 0.0, matrix, spare)
+        multiply_densely(Product.SET, transposed(spare), spare, gram, room, 0)
+        multiply_densely(Product.SET, gram, gram, factor, room, 0)
+        _combine(_QUINTIC, factor, _CUBIC, gram, factor)
+        for unit in range(width):
+            factor[unit, unit] += _LINEAR
+        multiply_densely(Product.SET, spare, factor, matrix, room, 0)
+        scale = 1.0
+
+
+@inline
+def _combine(scale: float, a: Floats, other_scale: float, b: Floats, result: Floats) -> None:
+    for row in range(len(a)):
+        for i in range(0, a.shape[1], LANES):
+            store(result, row, i, muladd(scale, load(a, row, i), other_scale * load(b, row, i)))
+
+
+@inline
+def _norm(matrix: Floats) -> float:
+    """It is never zero, so it can be divided by."""
+    squares = zeros(matrix)
+    for row in range(len(matrix)):
+        for i in range(0, matrix.shape[1], LANES):
+            squares = muladd(load(matrix, row, i), load(matrix, row, i), squares)
+    return math.sqrt(total(squares)) + 1e-12
+
+
+@inline
+def _look_ahead(state: OptimiserState, start: int, count: int) -> None:
+    """Leave Nesterov's step in place of the first share's gradient."""
+    gradients, momentum = window(state.gradients, 0, start, len(state.gradients), count), state.rules[0].momentum
+    velocities = window(state.moments, 0, start, 1, count)
+    for i in range(0, count, LANES):
+        g = load(gradients, 0, i)
+        for share in range(1, len(gradients)):
+            g += load(gradients, share, i)
+        velocity = muladd(momentum, load(velocities, 0, i), g)
+        store(velocities, 0, i, velocity)
+        store(gradients, 0, i, muladd(momentum, velocity, g))
+
+
+@inline
+def _move(weights: Floats, state: OptimiserState, start: int, count: int, size: float, decay: float) -> None:
+    w, step = matrix_at(weights, start, 1, count), window(state.gradients, 0, start, 1, count)
+    average, averaging = window(state.moments, 2, start, 1, count), state.rules[0].averaging
+    for i in range(0, count, LANES):
+        weight = muladd(1 - decay, load(w, 0, i), -size * load(step, 0, i))
+        store(w, 0, i, weight)
+        store(average, 0, i, muladd(averaging, weight - load(average, 0, i), load(average, 0, i)))
