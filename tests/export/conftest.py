@@ -1,6 +1,7 @@
 import json
 import unicodedata
 from datetime import date, datetime, timedelta
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -76,7 +77,9 @@ def intake():
 
 @pytest.fixture(scope="session")
 def committee(training):
-    return noron.train(training, ["Kết quả", "Cost"], kinds={"id": "number", "zip code": "category"})
+    """It is kept whole, as a tiny table's or a search's is."""
+    with patch("noron.models.recipes.ensemble._ROWS_TO_DISTIL", 10**9):
+        return noron.train(training, ["Kết quả", "Cost"], kinds={"id": "number", "zip code": "category"})
 
 
 @pytest.fixture(scope="session", params=ENGINES)

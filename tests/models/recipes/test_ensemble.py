@@ -196,7 +196,8 @@ def test_a_student_that_fails_to_copy_the_committee_is_not_kept(monkeypatch):
     assert len(noron.train(curved(2200, 0), "y").networks) >= 18
 
 
-def test_a_short_table_s_committee_is_distilled_only_if_it_is_bulky(monkeypatch):
-    assert len(noron.train(curved(600, 0), "y").networks) >= 18
-    monkeypatch.setattr("noron.models.recipes.ensemble._WEIGHTS_TO_DISTIL", 50_000)
+def test_a_tiny_table_s_committee_is_distilled_only_if_it_is_bulky(monkeypatch):
     assert len(noron.train(curved(600, 0), "y").networks) == 1
+    assert len(noron.train(curved(150, 0), "y").networks) >= 18
+    monkeypatch.setattr("noron.models.recipes.ensemble._WEIGHTS_TO_DISTIL", 20_000)
+    assert len(noron.train(curved(150, 0), "y").networks) == 1

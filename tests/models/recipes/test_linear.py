@@ -216,7 +216,7 @@ def test_a_committee_that_ran_to_its_cap_says_so(monkeypatch):
     monkeypatch.setattr(Schedule, "for_rows", lambda *_: Schedule(epochs=6, batch=18))
     x = np.random.default_rng(0).normal(size=400)
     method = noron.train(pl.DataFrame({"x": x, "y": np.sin(3 * x)}), "y").description.method
-    assert method.endswith("stopped after 6 epochs, which is the cap for a table of this size.")
+    assert "stopped after 6 epochs, which is the cap for a table of this size." in method
 
 
 @pytest.mark.parametrize("has_classes", [False, True])

@@ -135,7 +135,7 @@ def monthly(months, seed, *, first=0, slope=2.0, noise=5.0):
 
 def test_a_series_is_scored_on_its_latest_rows_only_if_they_are_harder():
     assert "those from Month 2018-01-01 on" in noron.train(monthly(120, 0), "Sales").description.split
-    assert sum(noron.train(monthly(120, seed, slope=0), "Sales").scores[0].rows == 120 for seed in range(9)) >= 6
+    assert sum(noron.train(monthly(120, seed, slope=0), "Sales").scores[0].rows == 120 for seed in range(9)) >= 8
     assert noron.train(monthly(120, 0), "Sales", time="none").scores[0].rows == 120
 
 

@@ -29,7 +29,7 @@ from noron.models.recipes.base import (
 from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
 from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, train_member
-from noron.models.recipes.student import distilled
+from noron.models.recipes.student import distances, distilled
 from noron.models.validation.folds import Folds, most_scored
 from noron.models.validation.weighted import of_rows
 from noron.networks.network import Network
@@ -82,7 +82,10 @@ class EmbeddingEnsemble(EmbeddingRecipe):
         ):
             epochs = len(folds) * sum(curve.kept for curve in used)
             scored = _of_each_kind(ensemble, len(folds), 1)
-            if student := distilled(ensemble, scored, widest, data, epochs=epochs, seed=seed, check=progress):
+            misses = distances(data, blended, wanted)
+            if student := distilled(
+                ensemble, scored, widest, data, misses=misses, epochs=epochs, seed=seed, check=progress
+            ):
                 ensemble, method = Ensemble([student], [1.0]), sentences(method, Message("method.distilled"))
         return Fit(
             self,

@@ -55,15 +55,14 @@ class MemberKind:
     batch: float = 1.0
 
 
-KINDS = (  # The quickest first.
-    MemberKind(name="smooth", hidden=(Layer(32, "silu"),) * 2, values=4, steps=3.0, sparsity=0.45, start=0.8),
-    MemberKind(
-        name="sharp", hidden=(Layer(32),) * 3, values=5, steps=3.6, sparsity=0.55, embedding_rate=7.0, muon_rate=0.24
-    ),
-    MemberKind(
-        name="fine", hidden=(Layer(64),) * 2, steps=2.4, spikes=0.5, sparsity=0.2, start=0.4, muon_rate=0.4, batch=2
-    ),
+_SMOOTH = MemberKind(name="smooth", hidden=(Layer(32, "silu"),) * 2, values=4, steps=3.0, sparsity=0.45, start=0.8)
+SHARP = MemberKind(
+    name="sharp", hidden=(Layer(32),) * 3, values=5, steps=3.6, sparsity=0.55, embedding_rate=7.0, muon_rate=0.24
 )
+_FINE = MemberKind(
+    name="fine", hidden=(Layer(64),) * 2, steps=2.4, spikes=0.5, sparsity=0.2, start=0.4, muon_rate=0.4, batch=2
+)
+KINDS = _SMOOTH, SHARP, _FINE  # The quickest first.
 
 
 @dataclass(frozen=True)

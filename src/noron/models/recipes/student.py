@@ -22,23 +22,32 @@ _EPOCHS, _RATE, _MUON_RATE, _LEAST_BATCH, _DECAY, _SPARSITY = 5, 0.01, 0.4, 128,
 _FEWEST_ROWS, _MOST_CELLS, _CHECKS = 2000, 2**22, 1000
 _SWAPPED, _MOVED = 0.07, 0.025  # The usual share of a row's cells, and of a number's quantiles.
 _FEWEST_KNOTS_TO_MOVE = 15  # A number with fewer values takes none between them.
+_SLIGHT = 0.05  # Of the held-out misses. Straying so far adds about a thousandth to the loss.
 
 
 def distilled(
-    teacher: Ensemble, scored: Ensemble, student: Network, data: Dataset, *, epochs: float, seed: int, check: Progress
+    teacher: Ensemble,
+    scored: Ensemble,
+    student: Network,
+    data: Dataset,
+    *,
+    misses: Floats,
+    epochs: float,
+    seed: int,
+    check: Progress,
 ) -> Network | None:
     """Train the ``student`` in place, given that the teacher's members took so many ``epochs`` together.
 
-    The model's score was measured on blends like ``scored``, of one member of each kind. It holds for a student that is
-    nearer to the teacher than such a blend is. For any other, return None.
+    The model's score was measured on blends like ``scored``, of one member of each kind, which were at ``misses`` from
+    the truth. It holds for a student that is about as near to the teacher as such a blend is. For another, return None.
     """
     random = np.random.default_rng(seed)
     others = near(data.inputs, data.positions, _CHECKS, random)
     wanted = teacher.predict(others)
-    allowed = _distances(data, scored.predict(others), wanted)
+    allowed = np.hypot(distances(data, scored.predict(others), wanted), _SLIGHT * misses)
     for effort in _EFFORTS:
         _teach(teacher, student, data, effort * epochs, random, check)
-        if (_distances(data, student.predict(others), wanted) <= allowed).all():
+        if (distances(data, student.predict(others), wanted) <= allowed).all():
             return student.without_bases()
     return None
 
@@ -70,7 +79,7 @@ def near(inputs: list[Input], positions: Floats, count: int, random: np.random.G
     return np.where(rows <= ends, (rows + steps).clip(0, ends), rows)
 
 
-def _distances(data: Dataset, outputs: Floats, wanted: Floats) -> Floats:
+def distances(data: Dataset, outputs: Floats, wanted: Floats) -> Floats:
     """Return each target's mean difference. Squares would heed only the few synthetic rows that no real row is like."""
     pairs = zip(data.targets, by_target(data.targets, outputs), by_target(data.targets, wanted), strict=True)
-    return np.array([np.abs(a - b if each.is_continuous else np.sqrt(a) - np.sqrt(b)).mean() for each, a, b in pairs])
+    return np.array([np.nanmean(np.abs(a - b if each.is_continuous else a**0.5 - b**0.5)) for each, a, b in pairs])

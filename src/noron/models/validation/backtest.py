@@ -8,7 +8,7 @@ from noron.arrays import Floats, Integers
 from noron.models.columns.targets import encode_all, numbered
 from noron.models.dataset import Dataset
 from noron.models.recipes.base import starting_biases
-from noron.models.recipes.members import KINDS, MemberTemplate, Schedule, train_member
+from noron.models.recipes.members import SHARP, MemberTemplate, Schedule, train_member
 from noron.models.validation.folds import most_scored
 from noron.models.validation.metrics import ClassScore, QuantityScore, Scores
 from noron.models.validation.split import Holdout, dealt
@@ -32,7 +32,7 @@ def are_later_harder(data: Dataset, later: Holdout, seed: int, progress: Progres
         return False
     if any(np.isnan(data.truth[part]).all(axis=0).any() for part in (earlier, latest)):
         return False
-    template = MemberTemplate.of(KINDS[0], data.inputs, tuple(target.head for target in data.targets))
+    template = MemberTemplate.of(SHARP, data.inputs, tuple(target.head for target in data.targets))
     samples = template.network.numbered_samples(data.positions, numbered(data.targets, data.truth), data.weights)
     wanted = encode_all(data.targets, data.truth)
 
