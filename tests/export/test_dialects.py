@@ -70,7 +70,7 @@ def test_sqlite_looks_weights_and_spellings_up_by_index(committee, intake):
     plan = database.fetch(f"EXPLAIN QUERY PLAN {noron.to_sql(committee, table='t')}")["detail"]
     database.connection.close()
 
-    assert [line.split()[0] for line in plan if re.match(r"\w+ [wgk]\b", line)] == ["SEARCH"] * 6
+    assert [line.split()[0] for line in plan if re.match(r"\w+ [wgk]\b", line)] == ["SEARCH"] * 8
 
 
 def test_codes_match_as_sql_server_spells_a_float_or_a_real(monkeypatch):
