@@ -13,29 +13,30 @@ from noron.models.dataset import Dataset
 from noron.tuning.trials import Hyperparameters, Trial
 
 _MEMBER: Hyperparameters = {
-    "solver": "adam",
+    "solver": "muon",
     "hidden": [64, 64],
     "activation": "relu",
     "dropout": 0.0,
-    "length": 1.0,
+    "length": 2.0,
     "stops": True,
-    "values": 6,
+    "values": 4,
     "steps": 3.0,
     "spikes": 0.0,
     "sparsity": 0.2,
-    "rate": 0.006,
+    "rate": 0.011,
     "decay": 0.2,
 }
 # Good guesses that differ from the default and from each other. The quick come first, for the sake of long tables.
 _PORTFOLIO: list[Hyperparameters] = [
-    {"hidden": [128, 128], "dropout": 0.2, "values": 8, "steps": 5.0, "spikes": 0.5, "sparsity": 0.1, "stops": False},
-    {"hidden": [32], "activation": "silu", "dropout": 0.1, "values": 3, "steps": 1.0, "sparsity": 0.6},
-    {"hidden": [192] * 3, "dropout": 0.15, "length": 2.0, "rate": 0.003},
-    {"hidden": [96, 96], "dropout": 0.3, "length": 0.25, "values": 4, "sparsity": 0.6, "stops": False},
+    {"hidden": [32] * 4, "activation": "silu", "length": 3.0, "values": 3, "steps": 2.0, "sparsity": 0.3, "decay": 0.4},
+    {"solver": "adam", "hidden": [96, 96], "dropout": 0.4, "length": 3.0, "sparsity": 0.8, "rate": 0.006},
     {"hidden": [64] * 3, "activation": "silu", "length": 3.0, "steps": 0.5, "sparsity": 0.0, "stops": False},
-    {"hidden": [192] * 3, "dropout": 0.15, "rate": 0.003, "stops": False},
-    {"hidden": [96, 96], "dropout": 0.4, "length": 1.5, "values": 4, "sparsity": 0.8},
+    {"dropout": 0.3, "steps": 4.0, "sparsity": 0.6, "rate": 0.02, "decay": 0.3},
+    {"hidden": [64] * 3, "dropout": 0.1, "values": 6, "stops": False},
+    {"solver": "adam", "hidden": [128, 128], "dropout": 0.2, "values": 8, "spikes": 0.5, "rate": 0.006, "stops": False},
+    {"hidden": [128] * 3, "dropout": 0.1, "steps": 1.0, "sparsity": 0.05, "decay": 0.5, "stops": False},
 ]
+_MEMBER_SOLVERS = ["muon", "adam"]
 _SOLVED_UNITS = 8  # In the first guesses.
 # A least-squares step costs the number of errors times the square of the number of weights.
 _MOST_SOLVED_WEIGHTS, _MOST_SOLVED_ERRORS = 300, 20_000
@@ -70,12 +71,12 @@ class Space:
     def portfolio(self) -> list[Hyperparameters]:
         units = min(self.solvable_units, _SOLVED_UNITS)
         return [_MEMBER | guess for guess in _PORTFOLIO] + [
-            _solved(solver, units, "tansig") for solver in self._solvers[1:]
+            _solved(solver, units, "tansig") for solver in self._solvers[len(_MEMBER_SOLVERS) :]
         ]
 
     @property
     def _solvers(self) -> list[str]:
-        return ["adam", "bayes", "lm"] if self.solvable_units >= 2 else ["adam"]
+        return _MEMBER_SOLVERS + (["bayes", "lm"] if self.solvable_units >= 2 else [])
 
     def propose(self, guides: list[Trial], taken: list[Hyperparameters], seed: int) -> Hyperparameters:
         """Return settings to follow those ``taken``, of which the default is first.
@@ -95,7 +96,7 @@ class Space:
         return settings
 
     def _draw(self, trial: optuna.trial.BaseTrial) -> Hyperparameters:
-        if (solver := str(trial.suggest_categorical("solver", self._solvers))) != "adam":
+        if (solver := str(trial.suggest_categorical("solver", self._solvers))) not in _MEMBER_SOLVERS:
             units = trial.suggest_int("solved units", 2, self.solvable_units, log=True)
             return _solved(solver, units, trial.suggest_categorical("solved activation", ["tansig", "silu"]))
 
@@ -108,13 +109,13 @@ class Space:
             "hidden": [units] * trial.suggest_int("layers", 1, 4),
             "activation": trial.suggest_categorical("activation", ["relu", "silu"]),
             **number("dropout", 0, 0.5),
-            **number("length", 0.125, 4, log=True),
+            **number("length", 0.25, 8, log=True),
             "stops": trial.suggest_categorical("stops", [True, False]),
             "values": trial.suggest_int("values", 2, 8),
             **number("steps", 0.25, 10, log=True),
             **number("spikes", 0, 1),
             **number("sparsity", 0, 1),
-            **number("rate", 0.001, 0.015, log=True),
+            **number("rate", 0.002, 0.025, log=True),
             **number("decay", 0.02, 1, log=True),
         }
 

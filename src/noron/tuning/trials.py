@@ -41,6 +41,7 @@ Hyperparameters = dict[str, Any]
 Status = Literal["finished", "stopped", "diverged", "failed"]
 
 _LEAST_PROBABILITY = 1e-7
+_MUON_RATE = 0.35
 _HEAD_START = 0.2  # The share of its time by which a trial may lag before it is given up.
 
 
@@ -58,6 +59,8 @@ def recipe_of(settings: Hyperparameters) -> Recipe:
         name=f"{len(sizes)} x {sizes[0]} {activation}",
         hidden=tuple(Layer(units, activation, settings["dropout"]) for units in sizes),
         **{name: settings[name] for name in ("values", "steps", "spikes", "sparsity", "rate", "decay")},
+        # Muon's step costs as much as three rows for each unit, so a wider network takes fewer.
+        **({"muon_rate": _MUON_RATE, "batch": max(1, sizes[0] / 32)} if settings["solver"] == "muon" else {}),
     )
     length = settings["length"]
     return EmbeddingEnsemble((kind,), length, distils=False) if settings["stops"] else Unstopped(kind, length)
