@@ -81,7 +81,8 @@ def test_independent_misses_are_blended_by_their_inverse_variances(seed):
 
 
 def test_a_mixture_predicts_the_weighted_mean_of_its_parts(plane):
-    parts = [trials.recipe_of(settings) for settings in [{}, *Space(0).portfolio]]
+    first, second = Space(0).portfolio
+    parts = [trials.recipe_of(settings) for settings in [{}, first | {"stops": False}, second]]
     shares, spec = (0.5, 0.3, 0.2), problem_of(plane).spec(parts[0])
     fit = fit_on_folds(Mixture(tuple(parts), shares), data := trials.grouped(spec)[0], 0, None, None)
     repeats = deal_folds(data.groups, data.truth, 0, 3)
