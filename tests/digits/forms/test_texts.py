@@ -55,6 +55,34 @@ def test_among_marks_out_of_100_or_20_no_point_is_put_in():
     assert not choose([{"12": 1.0}, *MARKS])[0].sure
 
 
+def test_whole_numbers_that_hint_at_points_are_not_made_sure_tenths():
+    column = [{str(mark): 0.55, f"{mark / 10}": 0.45} for mark in range(21, 60, 3)] + [{"7": 1.0}, {"4": 1.0}]
+
+    assert not any(choice.sure for choice in choose(column)[:-2])
+
+
+def test_a_column_that_lost_most_points_gives_no_sure_whole_number():
+    column = [{str(mark): 0.6, f"{mark / 10}": 0.4} for mark in range(21, 99, 3)]
+
+    assert not any(choice.sure and "." not in choice.text for choice in choose(column))
+
+
+def test_a_column_of_halves_settles_a_last_digit_but_does_not_overrule_it():
+    halves = [{f"{mark / 2:.1f}": 0.999} for mark in range(6, 20)]
+
+    assert choose([{"7.3": 0.5, "7.5": 0.5}, *halves])[0][::2] == ("7.5", True)
+    assert choose([{"7.3": 0.9999}, *halves])[0][::2] == ("7.3", True)
+    assert not choose([{"7.3": 0.5, "7.5": 0.5}, *MARKS])[0].sure
+
+
+def test_blurred_ids_are_not_sure_words():
+    assert not any(choice.sure for choice in choose([{"a": 0.6, f"{2024100 + row}": 0.05} for row in range(25)]))
+
+
+def test_a_column_does_not_hide_a_correction():
+    assert not choose([{"?8.5": 0.6, "8.5": 0.4}, *MARKS])[0].sure
+
+
 def test_a_column_neither_hides_a_lone_mark_nor_settles_a_digit():
     assert choose([{"7": 0.99, "": 0.01}, *[{"": 1.0}] * 40])[0][::2] == ("7", True)
     assert not choose([{"1.5": 0.6, "7.5": 0.4}, *MARKS])[0].sure
