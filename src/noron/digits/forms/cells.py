@@ -27,7 +27,7 @@ _OVERHANG = 0.3  # How far writing may run into the next cell.
 _LOWEST_WRITING = 0.22
 
 # Ink, as the share of the paper's light that it takes.
-_BLANK, _FAINT = 0.09, 0.3
+_BLANK, _FAINT = 0.06, 0.3
 _INK_LEVEL = 0.45  # Of a cell's darkest.
 _RULE_COVER = 0.9  # Of a line of pixels along a cell's edge.
 _STRAY_INK = 0.02  # The share that may lie above the writing, and below.

@@ -25,17 +25,6 @@ SYMBOLS = f"{BLANK}0123456789.,-/+%:½✓x{LETTERS}{SCRAWL}"
 TURNS = slice(len(SYMBOLS), len(SYMBOLS) + 4)  # The outputs for the quarter turns that would set the cell upright.
 _CHANNELS = 8  # The two of a picture, for two by two pixels.
 
-LAYERS = (
-    Convolution(32, (3, 3)),
-    Convolution(64, (4, 4), (2, 2)),
-    Convolution(128, (3, 3), (1, 2)),
-    Convolution(128, (3, 4), (1, 4)),
-    Convolution(128, (3, 1)),
-    Convolution(128, (3, 1)),
-    Convolution(128, (3, 1)),
-    Convolution(32),
-)
-
 
 class _Header(msgspec.Struct):
     layers: list[Convolution]
@@ -53,7 +42,7 @@ class Frames:
         return cls(_softmax(outputs[:, : len(SYMBOLS)]), _softmax(outputs[:, TURNS].mean(axis=0)))
 
 
-def untrained(layers: Sequence[Convolution] = LAYERS) -> ConvolutionalNetwork:
+def untrained(layers: Sequence[Convolution]) -> ConvolutionalNetwork:
     return ConvolutionalNetwork(HEIGHT // 2, _CHANNELS, layers)
 
 
