@@ -5,6 +5,7 @@ the network is shown where the cell ends instead.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -61,6 +62,12 @@ class Straightened:
         top, left, bottom, right = mesh.spans.T
         return cls(grey, _ink_of(grey, row), np.column_stack([xs[left], ys[top], xs[right], ys[bottom]]), row)
 
+    @cached_property
+    def writing(self) -> dict[int, "_Writing"]:
+        """Where it is in each cell that is not plainly blank."""
+        smooth = np.asarray(cv2.blur(self.ink, (3, 3)), np.float32)
+        return {cell: each for cell, box in enumerate(self.boxes) if (each := _find_writing(smooth, box, self.row))}
+
     def picture(self, cell: int) -> Grey:
         """Return a cell as a person would want to see it, with a little of what is round it."""
         (left, top, right, bottom), margin = self.boxes[cell], round(_INSET_DOWN * self.row)
@@ -100,8 +107,7 @@ def cut_cells(table: Straightened, columns: Integers) -> dict[int, Grey]:
 
     A picture is width by ``HEIGHT`` by two: the ink, and where the cell is not.
     """
-    smooth = np.asarray(cv2.blur(table.ink, (3, 3)), np.float32)
-    found = {cell: each for cell, box in enumerate(table.boxes) if (each := _find_writing(smooth, box, table.row))}
+    found = table.writing
     heights = np.array([each.bottom - each.top for each in found.values()])
     own = columns[list(found)]
     usual = {column: np.median(heights[own == column]) for column in set(own.tolist())}

@@ -16,6 +16,7 @@ from noron.digits.preprocess.images import Grey
 
 _UPRIGHT_ODDS = 3.0  # As a logarithm. The network has its own leaning, which a table of 6s and 8s should not multiply.
 _BEYOND_DOUBT = 0.99
+_PALE, _OFTEN = 0.2, 0.25  # The share of the light that ink takes; and the mean chance of a blank.
 _TURN_PRIOR = np.log([0.92, 0.027, 0.027, 0.027])
 
 
@@ -78,9 +79,18 @@ class _Table:
         for cells in columns.values():
             frames = [self._frames[cell] for cell in cells if cell in self._frames]
             point = "," if _writes_commas(frames) else "."
-            for cell, choice in zip(cells, choose([texts.get(cell, {"": 1.0}) for cell in cells]), strict=True):
+            for cell, choice in zip(cells, choose(self._without_ghosts(cells, texts)), strict=True):
                 choices[cell] = choice._replace(text=choice.text.replace(".", point))
         return choices
+
+    def _without_ghosts(self, column: list[int], texts: dict[int, Texts]) -> list[Texts]:
+        """Where a column's pale marks often look like none, they show through from the back, and none is a number."""
+        ink = {cell: self._flat.writing[cell].darkest for cell in column if cell in texts}
+        pale = {cell: texts[cell].get("", 0) for cell in ink if ink[cell] < _PALE}
+        if sum(pale.values()) > _OFTEN * len(pale):
+            blanks = {cell: 1 if ink[cell] < _PALE / 2 and blank > 1 - _OFTEN else blank for cell, blank in pale.items()}
+            texts = texts | {cell: {"": blank, SCRAWL: 1 - blank} for cell, blank in blanks.items()}
+        return [texts.get(cell, {"": 1.0}) for cell in column]
 
 
 def _writes_commas(column: Sequence[Frames]) -> bool:
