@@ -88,8 +88,8 @@ class _Table:
         ink = {cell: self._flat.writing[cell].darkest for cell in column if cell in texts}
         pale = {cell: texts[cell].get("", 0) for cell in ink if ink[cell] < _PALE}
         if sum(pale.values()) > _OFTEN * len(pale):
-            blanks = {cell: 1 if ink[cell] < _PALE / 2 and blank > 1 - _OFTEN else blank for cell, blank in pale.items()}
-            texts = texts | {cell: {"": blank, SCRAWL: 1 - blank} for cell, blank in blanks.items()}
+            pale |= {cell: 1 for cell, blank in pale.items() if ink[cell] < _PALE / 2 and blank > 1 - _OFTEN}
+            texts = texts | {cell: {"": blank, SCRAWL: 1 - blank} for cell, blank in pale.items()}
         return [texts.get(cell, {"": 1.0}) for cell in column]
 
 
