@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from networks.problems import DTYPES
 
+from noron.kernels.compiler.unrolling import RollingCompiler
 from noron.kernels.layout import LANES
 from noron.kernels.simd.elementary import exp, log, tanh
 from noron.kernels.simd.memory import load, store
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.parametrize("dtype", DTYPES)
 EXP_LIMIT = {np.float32: 86, np.float64: 707}
 
 
-@numba.njit
+@numba.njit(pipeline_class=RollingCompiler)
 def _apply_each(x, exps, tanhs, logs):
     for row in range(len(x)):
         store(exps, row, 0, exp(load(x, row, 0)))

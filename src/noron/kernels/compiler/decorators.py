@@ -30,17 +30,20 @@ def kernel(function: Function) -> Function:
 def routine(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
     # Left unsaid, forceinline is inherited from the caller, and every call would get a copy to compile.
-    return cast("Function", numba.njit(function, no_cpython_wrapper=True, forceinline=False, **_OPTIONS))
+    return _callee(function, forceinline=False)
 
 
 def inline(function: Function) -> Function:
     """Compile a routine into each of its callers, where a call would cost more than its work."""
-    return cast("Function", numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+    return _callee(function, forceinline=True)
 
 
-def pasted(function: Function) -> Function:
-    """Paste a function that calls many others into its callers. Compiled alone, it would compile them all once more."""
-    return cast("Function", numba.njit(function, inline="always", **_OPTIONS))
+def _callee(function: Function, *, forceinline: bool) -> Function:
+    """Numba would compile it afresh for every constant that it is given."""
+    compiled = numba.njit(function, no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: resolve(tuple(map(numba.types.unliteral, kinds)), named)
+    return cast("Function", compiled)
 
 
 def instruction(describe: Callable[..., Any]) -> Callable[..., Any]:

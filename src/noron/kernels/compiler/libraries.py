@@ -2,6 +2,7 @@
 
 Numba optimises every function three times and makes machine code of it, and then does it again inside each caller.
 But only a kernel's code ever runs, and the first two passes serve to prune reference counts, which kernels lack.
+So a routine stays as it was written until a kernel links it, and then all are optimised together.
 """
 
 from copy import copy
@@ -11,6 +12,11 @@ from numba.core.codegen import JITCodeLibrary
 
 
 class KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def add_linking_library(self, library: Any) -> None:
+        """A routine does not hold its callees. Each is linked after its callers, or it would be dropped as unused."""
+        added = [library, *(library._linking_libraries if isinstance(library, RoutineLibrary) else ())]
+        self._linking_libraries: list[Any] = [each for each in self._linking_libraries if each not in added] + added
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -22,7 +28,7 @@ class KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
 class RoutineLibrary(KernelLibrary):
     """Code that is only ever linked into a kernel."""
 
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:

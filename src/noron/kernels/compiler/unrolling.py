@@ -7,12 +7,24 @@ that gains nothing, and adds a third to the wait. LLVM's own switch would also r
 from typing import Any
 
 from llvmlite import ir
+from numba.core import typed_passes, untyped_passes
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
 from noron.kernels.compiler.libraries import KernelLibrary, RoutineLibrary
+
+# Kernels have no closures, with-blocks, array expressions or loops over tuples, and each search for one takes time.
+_NEEDLESS = (
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.NopythonRewrites,
+)
 
 
 class _Lower(Lower):  # type: ignore[misc]
@@ -42,6 +54,7 @@ class _Lowering(NativeLowering):  # type: ignore[misc]
 class RollingCompiler(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
-        pipeline.passes = [(_Lowering if step is NativeLowering else step, name) for step, name in pipeline.passes]
+        needed = [(step, name) for step, name in pipeline.passes if step not in _NEEDLESS]
+        pipeline.passes = [(_Lowering if step is NativeLowering else step, name) for step, name in needed]
         pipeline.finalize()
         return [pipeline]

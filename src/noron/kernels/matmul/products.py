@@ -5,12 +5,13 @@ The result's width is a multiple of ``LANES``.
 """
 
 from noron.arrays import Floats, Integers
-from noron.kernels.compiler.decorators import inline, pasted, routine
+from noron.kernels.compiler.decorators import inline, routine
 from noron.kernels.layout import BLOCK, LANES, Product, Workspace
 from noron.kernels.matmul.bitmasks import add_marked_terms, block_ending_at, block_ends, mark_if_sparse
 from noron.kernels.matmul.tiles import DEEPEST, in_tiles, lay_out, times
 from noron.kernels.simd.memory import (
     claim,
+    columns_of,
     lane_count,
     load_like,
     long_zeros,
@@ -39,7 +40,7 @@ def multiply(kind: Product, a: Floats, b: Floats, result: Floats, work: Workspac
     multiply_densely(kind, a, b, window(result, 0, 0, rows, width), work.room, done)
 
 
-@pasted
+@inline
 def multiply_densely(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, left: int) -> None:
     """Work out the result's columns from ``left`` on, without looking for zeros."""
     depth = a.shape[1]
@@ -47,13 +48,7 @@ def multiply_densely(kind: Product, a: Floats, b: Floats, result: Floats, room: 
     for stage in range(stages):
         top, count = part(depth, stage, stages)
         terms = b if stages == 1 else window(b, top, 0, count, result.shape[1])
-        in_tiles(Product.ADD if stage else kind, _columns(a, top, count), terms, result, room, left)
-
-
-@pasted
-def _columns(a: Floats, left: int, count: int) -> Floats:
-    """Unlike a window, it serves a transposed matrix too."""
-    return transposed(window(transposed(a), left, 0, count, len(a)))  # type: ignore[no-any-return]
+        in_tiles(Product.ADD if stage else kind, columns_of(a, top, count), terms, result, room, left)
 
 
 @routine
@@ -91,7 +86,7 @@ def _skipping_zeros(kind: Product, a: Floats, b: Floats, result: Floats, room: F
             block, start = block_ending_at(stop)
             panel = matrix_at(room, 0, padded(stop - start), span)
             lay_out(kind, b, start, stop - start, left, panel)
-            factors = _columns(a, start, stop - start)
+            factors = columns_of(a, start, stop - start)
             for row in range(rows):
                 sums = load_like(so_far, row, 0, zero) if start or kind == Product.ADD else zero
                 sums = add_marked_terms(marks[block, row], factors, row, panel, sums)

@@ -3,17 +3,17 @@
 import math
 
 from noron.arrays import Floats
-from noron.kernels.compiler.decorators import inline, kernel, pasted
+from noron.kernels.compiler.decorators import inline, kernel
 from noron.kernels.layout import LANES, Net, OptimiserState, Product
 from noron.kernels.matmul.products import multiply_densely
 from noron.kernels.simd.lanes import muladd, total
-from noron.kernels.simd.memory import load, matrix_at, store, transposed, window, zeros
+from noron.kernels.simd.memory import load, matrix_at, store, transposed, whole, window, zeros
 
 _ROUNDS = 3  # Each raises the small singular values 3.4 times.
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315
 
 
-@pasted
+@inline
 def update_hidden_layers(net: Net, state: OptimiserState, room: Floats, share: int, rate: float, decay: float) -> None:
     """Move this share's layers, but for their biases. The root mean square of a layer's step is its ``rate``."""
     for index in range(share, len(net.layers) - 1, len(state.gradients)):
@@ -30,11 +30,10 @@ def update_hidden_layers(net: Net, state: OptimiserState, room: Floats, share: i
 @kernel
 def orthogonalise(matrix: Floats, spare: Floats, grams: Floats, room: Floats, rounds: int) -> None:
     """Take flat scratch arrays: ``spare`` as large as the matrix, and ``grams`` for two squares of its width."""
-    whole = window(matrix, 0, 0, len(matrix), matrix.shape[1])
-    _orthogonalise(whole, matrix_at(spare, 0, len(matrix), matrix.shape[1]), grams, room, rounds)
+    _orthogonalise(whole(matrix), matrix_at(spare, 0, len(matrix), matrix.shape[1]), grams, room, rounds)
 
 
-@pasted
+@inline
 def _orthogonalise(matrix: Floats, spare: Floats, grams: Floats, room: Floats, rounds: int) -> None:
     """Bring the singular values near 1, in place, by rounds of a polynomial that only multiplies."""
     width, scale = matrix.shape[1], 1 / _norm(matrix)

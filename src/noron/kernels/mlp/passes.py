@@ -1,7 +1,7 @@
 """The forward pass and the backward pass, for as many ``rows`` of the samples as fit the workspace."""
 
 from noron.arrays import Floats, Integers
-from noron.kernels.compiler.decorators import inline, pasted
+from noron.kernels.compiler.decorators import inline
 from noron.kernels.layout import BLOCK, LANES, Net, Product, Samples, Workspace
 from noron.kernels.matmul.narrow import add_narrow_gradient, is_narrow, weigh_narrow
 from noron.kernels.matmul.products import multiply
@@ -13,7 +13,7 @@ from noron.kernels.mlp.transfer import activate, drop_out
 from noron.kernels.simd.memory import copy_row, fill, matrix_at, padded, prefetch, transposed, window, zero_if_finite
 
 
-@pasted
+@inline
 def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, seed: int, in_place: bool) -> float:
     """Fetch the samples, unless they are read ``in_place``, and fill in every layer's outputs and slopes.
 
@@ -76,7 +76,7 @@ def is_readable_in_place(net: Net, samples: Samples, rows: Integers) -> bool:
     return gaps == 0
 
 
-@pasted
+@inline
 def compute_loss(net: Net, samples: Samples, rows: Integers, work: Workspace, scale: float) -> float:
     """Return the rows' weighted error, and leave ``scale`` times its derivative in the output layer's deltas."""
     count, beside, error = len(rows), net.layers[len(net.layers) - 1].width, 0.0
@@ -89,7 +89,7 @@ def compute_loss(net: Net, samples: Samples, rows: Integers, work: Workspace, sc
     return error
 
 
-@pasted
+@inline
 def backward(net: Net, count: int, work: Workspace) -> None:
     """Carry the output layer's deltas back to every earlier layer (Rumelhart, Hinton and Williams, 1986)."""
     for index in range(len(net.layers) - 1, -1 if len(net.embeddings) else 0, -1):
@@ -106,7 +106,7 @@ def backward(net: Net, count: int, work: Workspace) -> None:
             multiply(Product.BACK, window(work.deltas, 0, layer.column, count, layer.units), weights, slopes, work)
 
 
-@pasted
+@inline
 def find_gradient(net: Net, samples: Samples, rows: Integers, work: Workspace, gradient: Floats, kind: Product) -> None:
     """Set the gradient, or add to it: for each weight, its input times its unit's delta, summed over the rows."""
     for index in range(len(net.layers)):

@@ -6,11 +6,11 @@ A picture is a matrix with a column for each channel and a row for each pixel, c
 from typing import NamedTuple
 
 from noron.arrays import Floats
-from noron.kernels.compiler.decorators import inline, kernel, pasted
+from noron.kernels.compiler.decorators import inline, kernel
 from noron.kernels.layout import LANES, Product, Workspace
 from noron.kernels.matmul.products import multiply
 from noron.kernels.simd.lanes import at_least, where
-from noron.kernels.simd.memory import fill, load, store, transposed, window, zeros
+from noron.kernels.simd.memory import fill, load, store, transposed, whole, window, zeros
 from noron.kernels.work_sharing import FLUSH_TO_ZERO, swap_float_mode
 
 
@@ -35,7 +35,7 @@ def convolve(
     mode, (rows, units) = swap_float_mode(FLUSH_TO_ZERO), result.shape
     _exchange(shape, picture, patches, False)
     inputs = window(patches, 0, LANES - 1, rows, len(weights))
-    multiply(Product.SET, inputs, _whole(weights), _whole(result), work)
+    multiply(Product.SET, inputs, whole(weights), whole(result), work)
     for row in range(rows if len(live) else 0):
         factor = live[row // (rows // len(live))]
         for unit in range(0, units, LANES):
@@ -56,13 +56,13 @@ def convolve_back(
     """Add to the weights' gradient, and replace a rectified ``picture`` by its own deltas, unless it is empty."""
     mode, rows, depth = swap_float_mode(FLUSH_TO_ZERO), len(deltas), len(weights) - 1
     inputs = window(patches, 0, LANES - 1, rows, depth + 1)
-    multiply(Product.ADD, transposed(inputs), _whole(deltas), _whole(gradient), work)
+    multiply(Product.ADD, transposed(inputs), whole(deltas), whole(gradient), work)
     if len(picture):
         for row in range(rows):  # Each input's slope, by which the product is multiplied.
             for place in range(LANES, LANES + depth, LANES):
                 store(patches, row, place, where(load(patches, row, place) > 0, zeros(patches) + 1, 0))
         slopes = window(patches, 0, LANES, rows, depth)
-        multiply(Product.BACK, _whole(deltas), window(weights, 1, 0, depth, weights.shape[1]), slopes, work)
+        multiply(Product.BACK, whole(deltas), window(weights, 1, 0, depth, weights.shape[1]), slopes, work)
         fill(picture, 0.0)
         _exchange(shape, picture, patches, True)
     swap_float_mode(mode)
@@ -86,8 +86,3 @@ def _exchange(shape: Patching, picture: Floats, patches: Floats, back: bool) -> 
                     elif is_inside:
                         store(picture, pixel, channel, load(picture, pixel, channel) + load(patches, row, place))
                     place += LANES
-
-
-@pasted
-def _whole(matrix: Floats) -> Floats:
-    return window(matrix, 0, 0, matrix.shape[0], matrix.shape[1])  # type: ignore[no-any-return]

@@ -178,6 +178,29 @@ def window(_: Any, matrix: Any, top: Any, left: Any, rows: Any, columns: Any) ->
 
 
 @instruction
+def whole(_: Any, matrix: Any) -> Any:
+    """All of a matrix, with the type of a window."""
+    kind = matrix.copy(layout="A", readonly=False)
+    return kind(matrix), lambda context, builder, signature, operands: operands[0]
+
+
+@instruction
+def columns_of(_: Any, matrix: Any, left: Any, count: Any) -> Any:
+    """``matrix[:, left : left + count]``. Unlike a window, it serves a transposed matrix too."""
+    kind = matrix.copy(layout="A", readonly=False)
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        array, (left, count) = context.make_array(matrix)(context, builder, operands[0]), operands[1:]
+        (rows, width), strides = (cgutils.unpack_tuple(builder, pair) for pair in (array.shape, array.strides))
+        for edge in (left, builder.add(left, count)) if context.enable_boundscheck else ():
+            cgutils.do_boundscheck(context, builder, edge, builder.add(width, width.type(1)))
+        start = cgutils.pointer_add(builder, array.data, builder.mul(left, strides[1]))
+        return _view(context, builder, kind, start, (rows, count), strides)
+
+    return kind(matrix, types.intp, types.intp), emit
+
+
+@instruction
 def matrix_at(_: Any, flat: Any, start: Any, rows: Any, columns: Any) -> Any:
     """``flat[start : start + rows * columns].reshape(rows, columns)``, likewise."""
     kind = flat.copy(ndim=2, layout="A")
