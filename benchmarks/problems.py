@@ -60,6 +60,7 @@ SHAPES = [
     # With no zeros to skip, a wide network is bound by the same multiplications as its peers.
     Shape(widths=(128, 384, 384, 10), batch=256, rows=8192, activation="tanh", epochs=5),
     Shape(widths=(45, 130, 70, 4), batch=150, rows=9001, dtype="float64"),
+    Shape(widths=(500, 150, 7), batch=100, rows=10_000),
     # Long runs, in which the moments behind dead units fade to nothing.
     Shape(widths=(30, 100, 3), batch=200, rows=1500, dtype="float64", epochs=400),
     Shape(widths=(10, 48, 24, 1), batch=50, rows=2000, regression=True, epochs=300),

@@ -25,8 +25,8 @@ CONTENDERS = ("noron", "scikit-learn", "torch", "jax")
 # The highest final loss may exceed the lowest by this share. Contenders need not draw the same random numbers,
 # and a change of seed alone moves these losses by up to 3%.
 LOSS_TOLERANCE = 0.05
-LEAST_MEAN = {"vs scikit-learn": 12, "vs fastest peer": 2}
-LEAST_ON_ANY_SHAPE = 1.2
+LEAST_MEAN = {"vs scikit-learn": 12, "vs fastest peer": 2.5}
+LEAST_ON_ANY_SHAPE = 1.3
 WIDE, LEAST_OF_SGEMM = 256, 0.8  # Two hidden layers of so many units make a network wide.
 
 _data = cache(make_data)
