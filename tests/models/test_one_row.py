@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,32 @@ def test_one_row_gets_what_the_general_way_gives(model, rows, monkeypatch):
             frame, other = pl.DataFrame([row]), pd.DataFrame([row])
             narrow = [frame.cast({pl.Float64: pl.Float32}), other.astype({"colour": "category"})]
             sources += [frame, other, narrow[rng.integers(2)]]
+    assert_both_ways_agree(model, sources, monkeypatch)
+
+
+def test_dates_and_free_text_get_what_the_general_way_gives(monkeypatch):
+    rng, count = np.random.default_rng(2), 160
+    words = ["late", "absent", "keen", "tidy", "loud", "quiet", "often", "never", "works", "reads", "chăm", "chỉ"]
+    moments = [datetime(2021, 1, 1) + timedelta(seconds=int(each)) for each in rng.integers(10**8, size=count)]
+    remarks = [" ".join(rng.choice(words, 9)) for _ in range(count)]
+    marks = [
+        text.count("keen") + at.weekday() / 3 + rng.normal() / 9 for text, at in zip(remarks, moments, strict=True)
+    ]
+    born = [f"{each:%d/%m/%Y}" for each in rng.permutation(moments)]
+    rows = pl.DataFrame({"seen": moments, "born": born, "remark": remarks, "mark": marks})
+    model = noron.train(noron.read_table(rows, kinds={"remark": "text"}), "mark")
+    assert {source.style.kind for source in model.description.inputs} == {"date", "text"}
+    odd = [None, "", "N/A", 45000, "2022-03-04", "2022-02-30", "2022-03-04T05:06:07", "2040-01-01 23:59:59", "3/4/2022"]
+    odd += ["12/31/2022", "31-12-2022", "0/5/2022", "4.3.2022", date(2022, 5, 6), date(1950, 1, 1)]
+    odd += [datetime(1969, 3, 4, 5, 6, 7, 891999), datetime(2050, 1, 1)]
+    given = [*rows.head(24).iter_rows(named=True)]
+    for cell in odd:
+        given += [given[rng.integers(24)] | {"born": "05/06/2022", name: cell} for name in ("seen", "born", "remark")]
+    sources = [form for row in given for form in (row, pl.DataFrame([row]), pd.DataFrame([row]))]
+    assert_both_ways_agree(model, sources, monkeypatch)
+
+
+def assert_both_ways_agree(model, sources, monkeypatch):
     short = [outcome_of(model, source) for source in sources]
     taken = [row for row in map(single_row, sources) if row and model._one_row.predict(row, None) is not None]
     assert len(taken) > len(sources) / 2

@@ -7,11 +7,13 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from noron.messages import Message
 from noron.models.columns import inputs
 from noron.models.columns.number import NumberInput
 from noron.models.handing_back import Output
@@ -19,10 +21,12 @@ from noron.models.predicting import NOTES_COLUMN
 from noron.models.predictor import Predictor
 from noron.models.validation.row_notes import Check, cell_note, row_notes
 from noron.tables import table_of
+from noron.tables.inference.dates import plain_days
 from noron.tables.inference.per_cent import LARGEST_SHARE
 from noron.tables.io.single_row import CELL_TYPES, SingleRow
 
 _MOST_LAYOUTS = 64
+_KINDS = "number", "category", "date", "text"
 
 
 class _Reader:
@@ -32,18 +36,24 @@ class _Reader:
         self.check, self.source, self.has_gaps = check, check.source, has_gaps
         self.low, self.high, self.codes = math.inf, -math.inf, check.source.style.missing_codes
         self.takes_any_number = False  # As it stands, however far outside those.
-        if isinstance(self.source, NumberInput):
+        self.is_date = self.source.style.kind == "date"
+        if isinstance(self.source, NumberInput) and not self.is_date:
             self.takes_any_number = self.source.scale != "shares" and not self.codes
             most = LARGEST_SHARE if self.source.scale == "shares" else sys.float_info.max
             self.low, self.high = max(check.usual[0], -most), min(check.usual[1], most)
         # How text is read as a number or a date depends on the row's other cells.
-        self.takes_text = self.source.style.kind == "category" and not self.source.style.made_from
+        self.takes_text = self.source.style.kind in ("category", "text") and not self.source.style.made_from
         self.known: dict[type, dict[Any, float]] = {}
+
+    @cached_property
+    def oddity(self) -> Message:
+        return self.source.oddity
 
     def label(self, cell: Any) -> float | None:
         """Return what a cell is read as, if it is one of the column's own values."""
         if (kind := type(cell)) not in self.known:
-            self.known[kind] = self._labels_as(kind) if self.source.labels else {}
+            has_labels = self.source.labels and self.source.style.kind != "text"  # Those of free text are its leanings.
+            self.known[kind] = self._labels_as(kind) if has_labels else {}
         return self.known[kind].get(cell)
 
     def _labels_as(self, kind: type) -> dict[Any, float]:
@@ -74,14 +84,15 @@ class OneRow:
         self._model, known = model, model.description
         self._is_possible = (
             not known.assembly
-            and len(known.inputs) == len(model.checks)
             and not any(heading[1:] for heading in known.headings.values())
-            and all((source.style.made_from or source.style.kind) in ("number", "category") for source in known.inputs)
+            and all((source.style.made_from or source.style.kind) in _KINDS for source in known.inputs)
             and not any(target.is_continuous and target.style.kind == "date" for target in known.targets)
         )
         briefs = [each.brief for each in model.surrogates]
         gappy = {known.inputs[brief.sees[at]].name for brief in briefs for at in (*brief.averaged, *brief.unseen)}
         self._readers = [_Reader(check, has_gaps=check.source.name in gappy) for check in model.checks]
+        places = {check.source.name: place for place, check in enumerate(model.checks)}
+        self._feeds = np.array([places[source.name] for source in known.inputs], np.intp)  # A date feeds several.
         self._layouts: dict[tuple[Any, ...], list[int] | None] = {}
         self._labels: list[list[Any]] = []
         self._added: dict[str, pl.DataType] = {}
@@ -134,7 +145,14 @@ class OneRow:
                 may_have_gaps |= reader.has_gaps
                 if reader.check.blank:
                     notes.append(reader.check.blank.worded())
-            elif (kind is str and not reader.takes_text) or (kind is float and math.isinf(cell)):
+            elif reader.is_date:
+                if (value := plain_days(cell, reader.source.style.date_order, cells)) is None:
+                    return None
+                values.append(value)
+                if not reader.check.usual[0] <= value <= reader.check.usual[1]:
+                    text = cell if kind is str else row.column(place).cast(pl.String)[0]
+                    notes.append(cell_note(reader.source, text, reader.oddity))
+            elif kind not in CELL_TYPES or (kind is str and not reader.takes_text) or cell in (math.inf, -math.inf):
                 return None
             elif (value := reader.label(cell)) is not None:
                 values.append(value)
@@ -142,7 +160,7 @@ class OneRow:
                 values.append(cell)
             elif kind in (float, int) and reader.takes_any_number:
                 values.append(cell)
-                notes.append(cell_note(reader.source, row.column(place).cast(pl.String)[0], reader.source.oddity))
+                notes.append(cell_note(reader.source, row.column(place).cast(pl.String)[0], reader.oddity))
             else:
                 (value,), (note,) = reader.read(row.column(place))
                 values.append(value)
@@ -151,7 +169,7 @@ class OneRow:
         return _Reading(values, notes, may_have_gaps)
 
     def _answers(self, reading: _Reading) -> list[Any]:
-        known, cells = self._model.description, [*np.array(reading.values, float)[:, None]]
+        known, cells = self._model.description, [*np.array(reading.values, float)[self._feeds, None]]
         predictions = self._model.predict_cells(cells, may_have_gaps=reading.may_have_gaps)
         found: dict[str, Any] = {}
         for target, labels, prediction in zip(known.targets, self._labels, predictions, strict=True):

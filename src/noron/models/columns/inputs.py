@@ -89,8 +89,12 @@ class Input:
 
     @property
     def ruler(self) -> list[float]:
-        """The knots, if its ``positions`` are just its cells' places along them. Such inputs are placed together."""
+        """The knots, if its ``positions`` are the places of its ``measures`` along them. These are placed together."""
         return []
+
+    def measures(self, cells: Floats) -> Floats:
+        """Return the numbers that are placed along its ``ruler``, or without one, its positions."""
+        return self.positions(cells)
 
     @abstractmethod
     def spelled_out(self, cells: Floats) -> list[Any]:
@@ -189,13 +193,14 @@ class Lineup(list[Input]):
     def __init__(self, inputs: Iterable[Input] = ()) -> None:
         super().__init__(inputs)
         rulers = [source.ruler for source in self]
-        self._rulers, self._others = Rulers(rulers), [place for place, ruler in enumerate(rulers) if not ruler]
+        self._rulers = Rulers(rulers)
+        self._others = [place for place, source in enumerate(self) if not rulers[place] or source.cycle]
 
     def positions(self, cells: Cells) -> Floats:
         """Take a block of rows at a time, which stays in the cache while it is turned from columns into rows."""
         cells, rows, size = [*cells], len(cells[0]), max(_FEWEST_AT_ONCE, _CELLS_AT_ONCE // len(self))
         for place in self._others:
-            cells[place] = self[place].positions(cells[place])
+            cells[place] = self[place].measures(cells[place])
         matrix = np.empty((rows, len(self)), np.float32)
         for top in range(0, rows, size):
             block = np.array(cells if rows <= size else [vector[top : top + size] for vector in cells], float)

@@ -127,7 +127,10 @@ class NumberInput(Input, msgspec.Struct, frozen=True, tag="number"):
 
     @property
     def ruler(self) -> list[float]:
-        return [] if self.cycle else self.table_knots
+        return self.table_knots
+
+    def measures(self, cells: Floats) -> Floats:
+        return _in_cycle(cells, self.cycle) if self.ruler else self.positions(cells)
 
     def spelled_out(self, cells: Floats) -> list[Any]:
         """The value in standard deviations, with a blank as the mean; and a flag for blanks if training had any."""

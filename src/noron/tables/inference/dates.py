@@ -1,6 +1,8 @@
 """Dates as people and spreadsheets write them, read as days since 1970-01-01."""
 
 import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
 from functools import reduce
 from typing import Literal, cast
 
@@ -40,6 +42,37 @@ _ISO = {
     r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%d %H:%M:%S%.f",
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?": "%Y-%m-%dT%H:%M:%S%.f",
 }
+_PLAIN_ISO = re.compile("[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[ T](?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2})?")
+_PLAIN_DAY = re.compile(f"({_DAY})[-/]({_DAY})[-/]([1-9][0-9]{{3}})")
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
+
+
+def plain_days(cell: object, usual: DateOrder | None, row: Iterable[object]) -> float | None:
+    """Read a lone cell as a column of it would be read, if it is a native date or in one of the commonest forms.
+
+    A cell that reads two ways takes the ``usual`` order, unless another in its ``row`` might say otherwise.
+    """
+    try:
+        moment = _plain_moment(cell, usual, row) if isinstance(cell, str) else cell
+    except ValueError:  # There is no such day.
+        return None
+    if isinstance(moment, datetime):
+        return (moment - _EPOCH) // _MILLISECOND / (1000.0 * _SECONDS_A_DAY)
+    return float(moment.toordinal() - _EPOCH.toordinal()) if isinstance(moment, date) else None
+
+
+def _plain_moment(text: str, usual: DateOrder | None, row: Iterable[object]) -> date | None:
+    if _PLAIN_ISO.fullmatch(text):
+        return datetime.fromisoformat(text)
+    if not (parts := _PLAIN_DAY.fullmatch(text)):
+        return None
+    first, second, year = map(int, parts.groups())
+    if first == second or max(first, second) > 12:
+        return date(year, min(first, second), max(first, second))
+    others = (re.match(_DAY_AND_MONTH, cell) for cell in row if isinstance(cell, str))
+    if not usual or any(other and int(other["second" if usual == "dmy" else "first"]) > 12 for other in others):
+        return None
+    return date(year, second, first) if usual == "dmy" else date(year, first, second)
 
 
 def looks_like_date(text: str) -> bool:
@@ -110,7 +143,7 @@ def _parse(text: pl.Series, order: DateOrder) -> pl.Series:
     month = month.replace({name: str(place) for place, name in enumerate(_MONTHS, 1)})
     year = pl.coalesce(pl.col("^y[0-9]$")).cast(pl.Int32)
     year = year + pl.when(year < 50).then(2000).when(year < 100).then(1900).otherwise(0)
-    date = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
+    midnight = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
 
     half = pl.col("half")
     hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * half.is_in(["pm", "ch"]))
@@ -119,6 +152,6 @@ def _parse(text: pl.Series, order: DateOrder) -> pl.Series:
     milliseconds = pl.col("fraction").fill_null("").str.pad_end(3, "0").str.head(3).cast(pl.Int64)
 
     parts = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.extract_groups(_DATE).struct.unnest()
-    since_1970 = date.dt.epoch("ms") + 1000 * seconds.cast(pl.Int64) + milliseconds
+    since_1970 = midnight.dt.epoch("ms") + 1000 * seconds.cast(pl.Int64) + milliseconds
     days = days_since_1970(parts.select(since_1970.cast(pl.Datetime("ms"))).to_series())
     return days.fill_null(from_serials(text.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)))

@@ -3,17 +3,19 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 CELL_TYPES: dict[type, pl.DataType] = {float: pl.Float64(), int: pl.Int64(), str: pl.String(), bool: pl.Boolean()}
-_PLAIN = {*CELL_TYPES, type(None)}
+_PLAIN = {*CELL_TYPES, type(None), date}
 _OF_NUMPY = {type(np.dtype(code)): pl.Series(np.zeros(0, code)).dtype for code in "?bhilqBHIfd"}
-_OF_POLARS = {*map(type, _OF_NUMPY.values()), pl.String, pl.Categorical, pl.Enum, pl.Null}
+_OF_POLARS = {*map(type, _OF_NUMPY.values()), pl.String, pl.Categorical, pl.Enum, pl.Null, pl.Date, pl.Datetime}
 _OF_PANDAS: dict[str, pl.DataType] = dict.fromkeys(["object", "str", "string"], pl.String())
 _OF_PANDAS["category"] = pl.Categorical()
+_OF_PANDAS |= {f"datetime64[{unit}]": pl.Datetime("us") for unit in ("s", "ms", "us", "ns")}
 _LARGEST_WHOLE = 2**63 - 1
 
 
@@ -45,13 +47,18 @@ class SingleRow:
 
 
 def single_row(source: Any) -> SingleRow | None:
-    """Return the only row of a source, if each of its cells is a number, a truth, text or a blank."""
+    """Return the only row of a source, if each of its cells is a number, a truth, text, a date or a blank."""
     if isinstance(source, dict):
         return _of_dict(source)
     if isinstance(source, pl.DataFrame):
         if source.height != 1 or not _OF_POLARS.issuperset(map(type, types := source.dtypes)):
             return None
-        return SingleRow(tuple(source.columns), source.row(0), types, source)
+        if any(type(each) is pl.Datetime and each.time_zone for each in types):
+            return None
+        try:
+            return SingleRow(tuple(source.columns), source.row(0), types, source)
+        except (ValueError, OverflowError):  # A date beyond Python's calendar.
+            return None
     pandas = sys.modules.get("pandas")
     return _of_pandas(source) if pandas and isinstance(source, pandas.DataFrame) and len(source) == 1 else None
 
@@ -60,11 +67,15 @@ def _of_dict(row: dict[Any, Any]) -> SingleRow | None:
     cells = [*row.values()]
     if not (kinds := {*map(type, cells)}) <= _PLAIN:
         cells = [cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biufU" else cell for cell in cells]
-        if not (kinds := {*map(type, cells)}) <= _PLAIN:
+        if not (kinds := {type(cell) for cell in cells if not _is_local_moment(cell)}) <= _PLAIN:
             return None
     if int in kinds and any(type(cell) is int and abs(cell) > _LARGEST_WHOLE for cell in cells):
         return None
     return SingleRow(tuple(row), cells)
+
+
+def _is_local_moment(cell: Any) -> bool:
+    return type(cell) is datetime and cell.tzinfo is None
 
 
 def _of_pandas(frame: Any) -> SingleRow | None:
@@ -75,7 +86,10 @@ def _of_pandas(frame: Any) -> SingleRow | None:
             cell = cells[place] = None
         if found is None and (cell is None or type(cell) is str):
             found = _OF_PANDAS.get(dtype.name)
-        if found is None or type(cell) not in _PLAIN:
+        elif type(cell).__name__ == "Timestamp" and dtype.kind == "M" and 1 <= cell.year <= 9999:
+            cell = cells[place] = cell.to_pydatetime(warn=False)
+            found = _OF_PANDAS.get(dtype.name)
+        if found is None or not (type(cell) in _PLAIN or _is_local_moment(cell)):
             return None
         types.append(found)
     return SingleRow(tuple(frame.columns.tolist()), cells, types)
