@@ -138,7 +138,7 @@ class Sweeper:
 
 def _shares(batch: int, work: int, weights: int) -> int:
     """How many ways to cut a batch."""
-    shares, least = 1, max(_WORK_PER_SHARE, 12 * weights)
+    shares, least = 1, max(_WORK_PER_SHARE, 20 * weights)
     while 2 * shares <= CORES and batch // (2 * shares) * work >= least:
         shares, least = 2 * shares, max(2 * _WORK_PER_SHARE, 32 * weights)
     return shares
