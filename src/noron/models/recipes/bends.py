@@ -7,8 +7,8 @@ from noron.models.columns.targets import by_target
 from noron.models.dataset import Dataset
 from noron.models.recipes.base import Ensemble
 
-_MOST_BENDS = 12
-_LEAST_GAIN = 0.001  # Of a target's held-out loss.
+_MOST_BENDS = 24
+_LEAST_GAIN = 0.0003  # Of a target's held-out loss.
 
 
 def find_bends(teacher: Ensemble, data: Dataset, place: int, rows: Floats, losses: Floats) -> dict[int, float]:

@@ -2,6 +2,7 @@
 
 Each fold has a teacher that never saw it, which ranks the columns and teaches small networks (``miniature``). Their
 held-out losses choose a size. For the score, each fold is predicted at the size that the other folds would choose.
+The network that is saved learns from the default model itself.
 """
 
 import math
@@ -22,19 +23,20 @@ from noron.models.recipes.ensemble import EmbeddingEnsemble
 from noron.models.recipes.miniature import Lesson, Shape, row_losses
 from noron.models.validation.folds import Folds
 from noron.networks.threads import map_threads
-from noron.options import Progress
+from noron.options import Progress, stage
 
 TOLERANCE = 0.02
-_AIM = TOLERANCE / 2  # The smallest size to pass has often passed by luck, and loses more on new rows.
+_AIM = TOLERANCE / 4  # The smallest size to pass has often passed by luck, and loses more on new rows.
 _SHAPES = (
     Shape(0, 2, math.inf),
     Shape(0, 2, 4),
     Shape(4, 2, 3),
     Shape(10, 2, 1.5),
-    Shape(24, 3, 0),
+    Shape(16, 3, 0.5, layers=2),
+    Shape(24, 4, 0, layers=2),
 )  # The smallest first.
-_FAR_FEWER, _BY_DISTANCE = 0.6, 0.3
-_POLISH = 3  # The saved network has so many times the samples, and the epochs, of those that are tried.
+_FAR_FEWER, _BY_DISTANCE = 0.6, 0.5
+_POLISH = 4  # The saved network has so many times the samples, and the epochs, of those that are tried.
 _USUAL_TRIALS, _TINY = 6, 1e-6
 
 
@@ -43,12 +45,14 @@ class Compact(EmbeddingRecipe):
     """Its ensemble is a ``Miniature``. Once the model has only that one's inputs, it is saved as the default is."""
 
     models_noise = False
+    n_repeats = EmbeddingEnsemble().n_repeats
 
     def fit(self, data: Dataset, repeats: list[Folds], *, seed: int, progress: Progress, watch: Watch | None) -> Fit:
-        folds, default = repeats[0], EmbeddingEnsemble(distils=False)
+        folds, first_part = repeats[0], stage(progress, 0, 4) or progress
+        default = EmbeddingEnsemble().fit(data, repeats, seed=seed, progress=first_part, watch=watch)
         # With the same folds for every kind of member, each fold has a whole blend that never saw it.
-        repeats = [folds] * default.n_repeats
-        whole = default.fit(data, repeats, seed=seed, progress=lambda share: progress(share / 2), watch=watch)
+        alike, second_part = [folds] * len(repeats), stage(progress, 1, 4) or progress
+        whole = EmbeddingEnsemble(distils=False).fit(data, alike, seed=seed, progress=second_part, watch=None)
         every, trials = range(len(folds)), count()
         truths = [encode_all(data.targets, data.truth[rows]) for rows in folds]
         answers = np.split(whole.out_of_fold, np.cumsum([*map(len, folds)])[:-1])
@@ -64,7 +68,7 @@ class Compact(EmbeddingRecipe):
             return Lesson.of(teacher, data, np.delete(np.arange(len(data.truth)), held_out), usual, seed, effort)
 
         lessons = [lesson(_blind_to(fold, whole), folds[fold]) for fold in every]
-        last = lesson(whole.ensemble, folds[0][:0], _POLISH)
+        last = lesson(default.ensemble, folds[0][:0], _POLISH)
 
         @cache
         def outputs(shape: Shape, columns: int) -> list[Floats]:
@@ -88,7 +92,7 @@ class Compact(EmbeddingRecipe):
             return float((ratios.clip(0) ** [0.5 if each.is_continuous else 1 for each in data.targets]).max())
 
         # A linear teacher of few outputs is best copied as it is.
-        is_linear = not any(each.architecture.hidden for each in whole.ensemble.networks)
+        is_linear = not any(each.architecture.hidden for each in default.ensemble.networks)
         is_narrow = whole.out_of_fold.shape[1] <= _SHAPES[0].values + 1
         shapes, most = _SHAPES[:1] if is_linear and is_narrow else _SHAPES, len(last.ranking)
         fair = [_smallest(partial(ratio, [other for other in every if other != fold]), shapes, most) for fold in every]
@@ -100,7 +104,7 @@ class Compact(EmbeddingRecipe):
             recipe=self,
             ensemble=student,
             out_of_fold=np.vstack([outputs(*size)[fold] for fold, size in enumerate(fair)]),
-            method=Message(f"compact.method.{form}", **({"units": shape.units} if shape.units else {})),
+            method=Message(f"compact.method.{form}", **({"units": shape.units * shape.layers} if shape.units else {})),
             components=(),
             teacher=None,
         )
@@ -113,7 +117,9 @@ def _smallest(ratio: Callable[[Shape, int], float], shapes: Sequence[Shape], mos
     """
     allowed = 1 + _AIM
     *smaller, largest = shapes
-    if any(ratio(each, most) <= allowed or ratio(each, most) <= ratio(largest, most) + TOLERANCE for each in smaller):
+    if any(
+        ratio(each, most) <= allowed or ratio(each, most) <= ratio(largest, most) + TOLERANCE / 2 for each in smaller
+    ):
         shapes = smaller
     if not any(ratio(shape, most) <= allowed for shape in shapes):
         allowed = min(ratio(shape, most) for shape in shapes) + _AIM / 2

@@ -18,14 +18,14 @@ from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
 from noron.options import Progress
 
-_SAMPLES_A_ROW, _FEWEST_SAMPLES, _MOST_SAMPLES, _MOST_CELLS = 4, 8000, 16_000, 2**22
+_SAMPLES_A_ROW, _FEWEST_SAMPLES, _MOST_SAMPLES, _MOST_CELLS = 4, 12_000, 16_000, 2**22
 _ROWS_TO_RANK, _ROWS_FOR_BENDS, _MOST_COLUMNS = 400, 16, 40
-_EPOCHS, _EPOCHS_A_UNIT, _RATE, _BATCH = 8, 0.5, 0.03, 48
+_EPOCHS, _EPOCHS_A_UNIT, _RATE, _MUON_RATE, _BATCH = 8, 0.25, 0.02, 0.3, 96
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Hidden ``units``, if any, and the most ``values`` in an embedding.
+    """The ``units`` in each of the hidden ``layers``, if any, and the most ``values`` in an embedding.
 
     A bend in a number's line must gain the loss of so many ``rows_a_bend``. By chance alone, one gains a row's or two.
     """
@@ -33,6 +33,7 @@ class Shape:
     units: int
     values: int
     rows_a_bend: float
+    layers: int = 1
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,10 @@ class Lesson:
         freedom = sum(head.units - (head.transfer == "softmax") for head in heads)
         values = shape.values if shape.units else min(max(freedom, 1), shape.values)
         kind = MemberKind(
-            name="compact", hidden=(Layer(shape.units, "poslin"),) if shape.units else (), steps=3.0, start=0.5
+            name="compact",
+            hidden=(Layer(shape.units, "poslin"),) * shape.layers if shape.units else (),
+            steps=3.0,
+            start=0.5,
         )
         # A line needs only one value, whatever follows it.
         sizes = [
@@ -111,7 +115,9 @@ class Lesson:
         positions = student.narrowed(self.positions)
         epochs = length * (_EPOCHS + round(_EPOCHS_A_UNIT * shape.units))
         monitor = Monitor(network, Stops(epochs=epochs), progress=check)
-        trainer = adam(rate=_RATE if shape.units else 4 * _RATE, batch=_BATCH, decay=0.0, embedding_rate=2.0)
+        trainer = adam(
+            rate=_RATE if shape.units else 4 * _RATE, batch=_BATCH, decay=0.0, embedding_rate=2.0, muon_rate=_MUON_RATE
+        )
         trainer.run(monitor, network.samples(positions, self.wanted), None, random)
         student.networks.append(_with_usual_gaps(network.without_bases(), student.inputs, positions))
         return student
