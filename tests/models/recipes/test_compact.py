@@ -75,6 +75,15 @@ def test_a_blank_that_training_never_had_gives_the_average_answer(model, column)
     assert blank == pytest.approx(model.predict(others)["y_predicted"].mean(), abs=0.1)
 
 
+def test_a_blank_that_one_odd_row_had_is_not_learned_from_that_row():
+    rows = sales(600, 0)
+    rows = rows.with_columns(rows["line"].scatter(0, None), rows["y"].scatter(0, 40.0))
+    others, model = rows.with_columns(bend=3.0, shop=pl.lit("a")), noron.train(rows, "y", compact=True)
+    blank = model.predict(others.row(0, named=True))["y_predicted"]
+    with pytest.warns(noron.errors.DriftWarning):
+        assert blank == pytest.approx(model.predict(others[1:])["y_predicted"].mean(), abs=0.15)
+
+
 def test_a_straight_line_hides_the_same_thin_ends_as_all_the_knots_would():
     random = np.random.default_rng(0)
     x = np.append(random.normal(size=298), [9, 10]).round(2)

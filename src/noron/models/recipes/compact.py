@@ -26,7 +26,7 @@ from noron.networks.threads import map_threads
 from noron.options import Progress, stage
 
 TOLERANCE = 0.02
-_AIM = TOLERANCE / 4  # The smallest size to pass has often passed by luck, and loses more on new rows.
+_AIM = TOLERANCE / 2  # The smallest size to pass has often passed by luck, and loses more on new rows.
 _SHAPES = (
     Shape(0, 2, math.inf),
     Shape(0, 2, 4),
@@ -35,7 +35,7 @@ _SHAPES = (
     Shape(16, 3, 0.5, layers=2),
     Shape(24, 4, 0, layers=2),
 )  # The smallest first.
-_FAR_FEWER, _BY_DISTANCE = 0.6, 0.5
+_FAR_FEWER, _BY_DISTANCE = 0.6, 0.3
 _POLISH = 4  # The saved network has so many times the samples, and the epochs, of those that are tried.
 _USUAL_TRIALS, _TINY = 6, 1e-6
 
@@ -82,13 +82,16 @@ class Compact(EmbeddingRecipe):
 
         @cache
         def excesses(shape: Shape, columns: int) -> Floats:
-            """Few rows measure a loss roughly. The distance from the teacher is steadier, but overstates it."""
+            """Each fold's loss beyond its teacher's: against the truth, and against the teacher's answers."""
             own = outputs(shape, columns)
-            return (1 - _BY_DISTANCE) * (sums(own, truths) - taught) + _BY_DISTANCE * (sums(own, answers) - entropy)
+            return np.array([sums(own, truths) - taught, sums(own, answers) - entropy])
 
         def ratio(judges: list[int], shape: Shape, columns: int) -> float:
             """The worst target's log loss or RMSE on some folds, over the teachers'."""
-            ratios = 1 + excesses(shape, columns)[judges].sum(axis=0) / (taught[judges].sum(axis=0) + _TINY)
+            by_truth, by_teacher = excesses(shape, columns)[:, judges] / (taught[judges].sum(axis=0) + _TINY)
+            # Few rows measure a loss roughly, so luck is allowed for. The distance is steadier, but overstates it.
+            measured = by_truth.sum(axis=0) + math.sqrt(len(judges)) * by_truth.std(axis=0)
+            ratios = 1 + (1 - _BY_DISTANCE) * measured.clip(-TOLERANCE) + _BY_DISTANCE * by_teacher.sum(axis=0)
             return float((ratios.clip(0) ** [0.5 if each.is_continuous else 1 for each in data.targets]).max())
 
         # A linear teacher of few outputs is best copied as it is.
@@ -117,9 +120,7 @@ def _smallest(ratio: Callable[[Shape, int], float], shapes: Sequence[Shape], mos
     """
     allowed = 1 + _AIM
     *smaller, largest = shapes
-    if any(
-        ratio(each, most) <= allowed or ratio(each, most) <= ratio(largest, most) + TOLERANCE / 2 for each in smaller
-    ):
+    if any(ratio(each, most) <= allowed or ratio(each, most) <= ratio(largest, most) + _AIM for each in smaller):
         shapes = smaller
     if not any(ratio(shape, most) <= allowed for shape in shapes):
         allowed = min(ratio(shape, most) for shape in shapes) + _AIM / 2

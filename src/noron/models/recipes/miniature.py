@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from noron.arrays import Floats, Integers
-from noron.models.columns.inputs import Input, places_by_column
+from noron.models.columns.inputs import Input, knows_blanks, places_by_column
 from noron.models.columns.targets import Target, by_target
 from noron.models.dataset import Dataset
 from noron.models.recipes.base import Ensemble, starting_biases
@@ -119,7 +119,9 @@ class Lesson:
             rate=_RATE if shape.units else 4 * _RATE, batch=_BATCH, decay=0.0, embedding_rate=2.0, muon_rate=_MUON_RATE
         )
         trainer.run(monitor, network.samples(positions, self.wanted), None, random)
-        student.networks.append(_with_usual_gaps(network.without_bases(), student.inputs, positions))
+        student.networks.append(
+            _with_usual_gaps(network.without_bases(), student.inputs, positions, len(self.data.truth))
+        )
         return student
 
 
@@ -148,11 +150,13 @@ def _moved(positions: Floats, source: Input, thinner: Input) -> Floats:
     return np.where(positions == source.blank, thinner.blank, moved).astype(np.float32)
 
 
-def _with_usual_gaps(network: Network, inputs: list[Input], positions: Floats) -> Network:
-    """With no surrogate to answer for it, a blank or unseen value that no row had counts as the column's average."""
+def _with_usual_gaps(network: Network, inputs: list[Input], positions: Floats, count: int) -> Network:
+    """With no surrogate to answer for it, a blank or unseen value that too few of ``count`` rows had is the average."""
     for source, table, own in zip(inputs, network.embedding_weights(), positions.T, strict=True):
         rows = np.arange(source.rows)
         mean = [np.interp(own, rows, values).mean() for values in table.T]
         table[np.setdiff1d(rows[source.blank :], own[own >= source.blank])] = mean
+        if not knows_blanks(source, count):
+            table[source.blank] = mean
     network.refresh()
     return network
