@@ -1,19 +1,23 @@
 """With ``--language vi``, what the commands print and write holds no English."""
 
 import html
+import logging
 import re
+import threading
 
 import polars as pl
 import pytest
 
 import noron
 from noron.charts.style import distinct_labels
+from noron.messages import Message
 from noron.tables.school_sheet import make_rows
 
 # None is a Vietnamese word, or in the synthetic sheets.
 ENGLISH = re.compile(
     r"\b(the|of|and|is|are|it|its|for|with|from|that|this|was|has|not|by|on|rows?|columns?|model|always|wrote|"
-    r"predicted|right|loss|mean|recall|error|training|reading|explaining|baseline|prediction|blank)\b(?![-_])",
+    r"predicted|right|loss|mean|recall|error|training|reading|explaining|baseline|prediction|blank|"
+    r"trials?|seconds|share|groups?|typically|step|epoch|weights|number|category|last|far|latest)\b(?![-_])",
     re.IGNORECASE,
 )
 
@@ -37,6 +41,12 @@ def read_report(path):
         "explain m.noron --effect Absences",
         "explain m.noron new.csv --top 2",
         "export m.noron --to onnx -o m.onnx",
+        "inspect old.csv",
+        "cluster old.csv -o nhom.csv",
+        "tune old.csv --target Result --trials 2 -o tuned.noron",
+        "lesson iris-perceptron --steps 1",
+        "lesson hopfield --steps 1",
+        "lesson kohonen --steps 1",
     ],
 )
 def test_a_command_prints_no_english(run, line):
@@ -55,6 +65,17 @@ def test_an_error_is_in_the_language_asked_for_and_the_next_is_not(run, monkeypa
     assert run(line, "--language", "fr").status == 2
     monkeypatch.setenv("NORON_LANGUAGE", "vi")
     assert run(line).err == err
+
+
+def test_compiling_is_announced_in_the_language_from_any_thread(run, monkeypatch):
+    def compiling(*given, **options):
+        thread = threading.Thread(target=logging.getLogger("noron").info, args=[Message("kernels.compiling")])
+        thread.start()
+        thread.join()
+        raise noron.NoronError("verdict.beware")
+
+    monkeypatch.setattr(noron, "cluster", compiling)
+    assert "Đang biên dịch" in run("cluster old.csv --language vi").err
 
 
 def test_the_report_on_classes_holds_no_english(run, folder):

@@ -9,12 +9,17 @@ from noron.messages import Message, sentences, speaking
 from noron.messages.entries import CATALOGUE, entries, entry_for
 from noron.messages.language import on_page
 
-OPTION = re.compile(r"(?<![\w-])--[a-z{]")
+OPTION = re.compile(  # Or a command, a function, a keyword or a variable.
+    r"(?<![\w-])--[a-z{]|noron (studio|train|predict|digits|dmx|inspect|explain)\b"
+    r"|noron\.[a-z]|pip |[a-z]=[ ,.)]|NORON_"
+)
 # These answer options that the page does not have, or are said before it is served.
 NEVER_ON_THE_PAGE = re.compile(
     r"cli\..*|studio\.cannot-listen|databases\.(no-destination|into-option|exists)|files\.into-a-file|weights\.bad-pair"
     r"|lists\.(threshold-needs-mark|empty|level-needs-quantity|held-out-is-model)|related\.on-alone"
-    r"|history\.known-alone|export\.estimator-too-large"
+    r"|history\.known-alone|export\.(estimator-too-large|not-a-table-model)|(tuning|estimators)\..*"
+    r"|charts\.(no-map|no-such-view|column-needs-groups|needs-model|needs-search)|series\.chart-needs-history"
+    r"|saving\.(no-pandas|subclass)"
 )
 
 

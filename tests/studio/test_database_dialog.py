@@ -12,8 +12,8 @@ import noron
 from noron.studio.state import Studio
 
 SERVERS = {
-    "postgresql": ("postgresql_server", "SELECT pg_sleep(600) AS slept", "password authentication failed"),
-    "mysql": ("guarded_mariadb_server", "SELECT SLEEP(600) AS slept", "Access denied"),
+    "postgresql": ("postgresql_server", "SELECT pg_sleep(600) AS slept"),
+    "mysql": ("guarded_mariadb_server", "SELECT SLEEP(600) AS slept"),
 }
 SLEEPERS = {
     "postgresql": "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
@@ -28,7 +28,7 @@ def connect(page, url):
 
 @pytest.mark.parametrize("system", SERVERS)
 def test_the_dialog_survives_a_refusal_a_hang_a_wrong_password_and_a_cancel(system, request, page, server):
-    fixture, endless, denied = SERVERS[system]
+    fixture, endless = SERVERS[system]
     url = request.getfixturevalue(fixture)
     noron.write_table(pl.DataFrame({"id": [1, 2, 3], "mark": [7, 8, 5]}), url, into="dialog_marks", force=True)
     page.refusals = True
@@ -43,10 +43,10 @@ def test_the_dialog_survives_a_refusal_a_hang_a_wrong_password_and_a_cancel(syst
         expect(alert).to_contain_text("that the server is running")
         own.listen()  # Now it takes the call, and says nothing.
         connect(page, nobody)
-        expect(alert).to_contain_text("timeout expired" if system == "postgresql" else "timed out")
+        expect(alert).to_contain_text("the server did not answer in time")
 
     connect(page, url.replace("hunter2", "hunter3"))
-    expect(alert).to_contain_text(denied)
+    expect(alert).to_contain_text("the user name or the password is wrong")
     assert "hunter" not in page.content()
 
     connect(page, url)

@@ -8,6 +8,7 @@ import polars as pl
 
 from noron.charts.style import INK, MUTED, PALETTE, figure, guide, hover, number
 from noron.errors import NoronError
+from noron.messages import digits, say, spoken, term
 
 
 def trials(search: Any) -> go.Figure:
@@ -19,7 +20,7 @@ def trials(search: Any) -> go.Figure:
     """
     if not hasattr(search, "trials"):
         raise NoronError("charts.needs-search", name=type(search).__name__)
-    table = search.table().sort("trial")
+    table, measure = search.table().sort("trial"), _word(search.measure)
     scores, last = table["score"].drop_nulls(), table["trial"].max()
     committee, least = scores[0], scores.min()
     # A few wild trials would press the rest into one line, so they go on a shelf above it.
@@ -28,37 +29,48 @@ def trials(search: Any) -> go.Figure:
     table = table.with_columns(shown=pl.when(pl.col("score") <= ceiling).then("score").otherwise(ceiling + gap))
 
     def points(rows: pl.DataFrame, name: str, **marker: Any) -> go.Scatter:
-        about = hover(_about(row, search.measure) for row in rows.iter_rows(named=True))
+        about = hover(_about(row, measure) for row in rows.iter_rows(named=True))
         x, y = rows["trial"].to_list(), rows["shown"].to_list()
         return go.Scatter(x=x, y=y, name=name, mode="markers", marker={"size": 9} | marker, **about)
 
     plotted, so_far = table.filter(pl.col("score") <= ceiling), table["score"].cum_min().forward_fill()
-    best = guide(table["trial"].to_list(), so_far.to_list(), "Best so far", color=INK, dash="solid", shape="hv")
+    best = guide(
+        table["trial"].to_list(), so_far.to_list(), say("charts.trials.best"), color=INK, dash="solid", shape="hv"
+    )
     traces = [
-        guide([1, last], [committee, committee], "Default committee", color=MUTED),
+        guide([1, last], [committee, committee], say("charts.trials.default"), color=MUTED),
         *[best] * (least < committee),
-        points(table.head(1), "Default committee", color=INK, symbol="diamond").update(showlegend=False),
+        points(table.head(1), say("charts.trials.default"), color=INK, symbol="diamond").update(showlegend=False),
         *(
             points(plotted.filter(solver=solver), solver, color=colour)
             for solver, colour in zip(table["solver"][1:].unique().sort(), cycle(PALETTE))
         ),
-        points(table.filter(pl.col("score") > ceiling), "Off the scale", color=MUTED, symbol="triangle-up"),
-        points(table.filter(pl.col("score").is_null()), "Did not finish", color=MUTED, symbol="x"),
+        points(
+            table.filter(pl.col("score") > ceiling), say("charts.trials.off-scale"), color=MUTED, symbol="triangle-up"
+        ),
+        points(table.filter(pl.col("score").is_null()), say("charts.trials.unfinished"), color=MUTED, symbol="x"),
     ]
     return figure(
-        "The trials of the search",
+        say("charts.trials.title"),
         [trace for trace in traces if trace.x],
         height=460,
-        xaxis={"title": "Trial", "showgrid": False} | ({"dtick": 1} if last < 12 else {}),
-        yaxis={"title": f"{search.measure[0].upper()}{search.measure[1:]} in the search (less is better)"},
+        xaxis={"title": say("charts.trials.trial"), "showgrid": False} | ({"dtick": 1} if last < 12 else {}),
+        yaxis={"title": say("charts.trials.axis", measure=measure[0].upper() + measure[1:])},
         legend={"y": -0.16, "yanchor": "top"},
         margin={"t": 44},
     )
 
 
 def _about(row: dict[str, Any], measure: str) -> str:
-    outcome = row["status"] if row["score"] is None else f"{measure} {number(row['score'])}"
+    outcome = _word(row["status"]) if row["score"] is None else f"{measure} {number(row['score'])}"
     settings = [
-        f"{name} {row[name]}" for name in ("hidden", "activation", "dropout", "length", "rate", "share") if row[name]
+        f"{_word(name)} {row[name]}"
+        for name in ("hidden", "activation", "dropout", "length", "rate", "share")
+        if row[name]
     ]
-    return "<br>".join([f"Trial {row['trial']}, {row['solver']}: {outcome}", *settings, f"{row['seconds']:.1f} s"])
+    title = f"{say('tuning.trial', number=row['trial'])}, {_word(row['solver'])}: {outcome}"
+    return "<br>".join([title, *settings, f"{digits(row['seconds'], '.1f')} s"])
+
+
+def _word(english: str) -> str:
+    return spoken(term("tuning.word.", english))

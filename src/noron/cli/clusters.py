@@ -32,12 +32,13 @@ def cluster(
     check_rows_output(output, into, *data, force=force)
     with progress_bar(Message("cli.doing.mapping")) as progress:
         found = noron.cluster(data, groups=groups, ignore=ignore, seed=seed, progress=progress, **reading)
-    remarks = ["To write each row's group to a file, add -o groups.csv"]
+    remarks = [Message("cli.groups-unwritten")]
     if output:
         notices = write_table(
             found.rows(as_text=not keeps_types(output)), output, into=into, force=force, like=found.table
         )
-        remarks = [*notices, f"Wrote the groups of {counted(found.table.height, 'row')} to {output_name(output, into)}"]
+        rows = counted(found.table.height, "row")
+        remarks = [*notices, Message("cli.wrote-groups", rows=rows, path=output_name(output, into))]
     if as_json:
         print_json({"output": output and output_name(output, into)} | found.to_dict())
     else:

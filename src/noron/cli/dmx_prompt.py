@@ -10,13 +10,14 @@ import platformdirs
 from noron.cli.terminal import tell, tell_error
 from noron.dmx.parser import is_complete
 from noron.errors import NoronError, without_passwords
+from noron.messages import Message
 
 _LINES_REMEMBERED = 1_000
 _MAY_END = re.compile(r";|\bGO\b|\*/", re.IGNORECASE)
 
 
 def converse(run: Callable[[str], None]) -> None:
-    tell("End each statement with ';' or GO. Ctrl-C drops a statement; 'exit' or Ctrl-D leaves.")
+    tell(Message("cli.dmx-greeting"))
     with _history():
         while True:
             try:

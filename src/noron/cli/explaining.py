@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from noron.cli.options import Json, Model, OptionalData, ReadingFlags, Store, open_model, reads_records
+from noron.cli.options import Json, Model, OptionalData, ReadingFlags, Store, reads_records, shown_model
 from noron.cli.terminal import print_json, progress_bar, tell
 from noron.errors import NoronError, harmless
 from noron.messages import Message, say
@@ -44,7 +44,7 @@ def explain(
         raise NoronError("cli.against-alone")
     if reading and data is None:
         raise NoronError("cli.reading-needs-data")
-    loaded = open_model(model, store)
+    loaded = shown_model(model, store)
     table = None if data is None else loaded.read(data, **reading)
     if table is not None and (drift := loaded.drift(table)):
         tell(drift)

@@ -68,11 +68,11 @@ def rows(found: Contributions, records: list[dict[str, Any]], top: int) -> str:
         lines.append([say("cli.why.prediction"), "", _in_units(target, record["prediction"])])
         what = say("cli.why.chance", target=target.name, outcome=record["outcome"]) if target.labels else target.name
         notes = bullets([record["notes"]] if record["notes"] else [])
-        blocks.append(
-            "\n".join(
-                [wrapped(say("cli.why.row", row=found.table.row_name(row), what=what)), *_aligned(lines, "<<>"), *notes]
-            )
-        )
+        if history := found.subject.description.history:
+            heading = say("cli.why.period", who=history.row_name(found.table, row), what=what)
+        else:
+            heading = say("cli.why.row", row=found.table.row_name(row), what=what)
+        blocks.append("\n".join([wrapped(heading), *_aligned(lines, "<<>"), *notes]))
     return "\n\n".join(blocks)
 
 

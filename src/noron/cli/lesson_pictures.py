@@ -8,6 +8,7 @@ from noron.arrays import Floats
 from noron.lessons import CompetitionStep, Run, SampleStep
 from noron.lessons.frames import classes_at
 from noron.lessons.unsupervised import FEW_PROTOTYPES
+from noron.messages import digits, say
 
 _COLUMNS, _ROWS = 61, 21
 _MARGIN = 8
@@ -35,13 +36,13 @@ def plane(run: Run, axes: tuple[str, str], *, log: bool) -> Iterator[str]:
         canvas[np.ptp(around, axis=0) > 0] = "·"
         labels = [f"{target[0]:g}"[0] if len(target) == 1 else str(np.argmax(target) + 1) for target in run.targets]
         marks = list(zip(run.inputs, labels, strict=True))
-        key = "Each sample is shown by its class; dots mark the boundary."
+        key = say("cli.lesson.key.classes")
     elif isinstance(last, CompetitionStep) and len(last.weights) > FEW_PROTOTYPES:
         marks = [*((point, "·") for point in run.inputs), *((point, "#") for point in last.new_weights)]
-        key = "Each dot is a sample, and each # a prototype."
+        key = say("cli.lesson.key.many")
     elif isinstance(last, CompetitionStep):
         marks += [(point, str(unit)) for unit, point in enumerate(last.new_weights, 1)]
-        key = "Each o is a sample, and the numbers are the prototypes."
+        key = say("cli.lesson.key.few")
     for (x, y), mark in marks:
         canvas[up.cell(y), across.cell(x)] = mark
 
@@ -67,7 +68,7 @@ class _Axis:
         edges = low + self._step * (np.arange(cells + 1) - 0.5)
         self.edges = 10**edges if log else edges
         wholes = [10.0**whole if log else whole for whole in range(low, high + 1)]
-        self.ticks = {self.cell(value): f"{value:g}" for value in wholes}
+        self.ticks = {self.cell(value): digits(value, "g") for value in wholes}
 
     def cell(self, value: float) -> int:
         return round((self._scaled(value) - self._low) / self._step)

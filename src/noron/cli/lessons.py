@@ -7,6 +7,7 @@ import typer
 
 from noron.cli.options import Json
 from noron.cli.terminal import print_json
+from noron.messages import say
 
 
 def lesson(
@@ -23,8 +24,8 @@ def lesson(
         if as_json:
             print_json([{"name": known, "title": title} for known, title in LESSONS.items()])
         else:
-            print(*(f"{known:17}{title}" for known, title in LESSONS.items()), sep="\n")
-            print("\nTake one with: noron lesson NAME")
+            print(*(f"{known:17}{title.worded()}" for known, title in LESSONS.items()), sep="\n")
+            print(f"\n{say('cli.lesson.choose')}")
         return
     whole = run_lesson(name)
     run, count = whole.run, whole.opening if steps is None else steps
@@ -33,4 +34,4 @@ def lesson(
         shown["run"] |= {"ending": run.ending, "step_count": len(run.steps), "last_step": asdict(run.steps[-1])}
         print_json({"name": name, "title": LESSONS[name]} | shown)
     else:
-        print(*describe(LESSONS[name], whole, count), sep="\n")
+        print(*describe(LESSONS[name].worded(), whole, count), sep="\n")

@@ -28,11 +28,11 @@ from noron.cli.options import (
     Time,
     Weights,
     given_order,
-    open_model,
     output_option,
     reads_records,
     related_files,
     sets_a_network,
+    shown_model,
 )
 from noron.cli.outputs import Stages, check_rows_output, model_stem, output_name, standard_output
 from noron.cli.saving import ModelFile
@@ -86,6 +86,7 @@ def train(
     reading: ReadingFlags,
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
+    from noron.models.wording import in_current_language
     from noron.networks.precompiling import compiling_ahead
 
     file = ModelFile(output, model_stem(data, reading.get("table")), force)
@@ -119,7 +120,7 @@ def train(
             **network,
             **reading,
         )
-    file.save(model, model, as_json=as_json)
+    file.save(model, in_current_language(model), as_json=as_json)
     if held_out:
         tell(Message("lists.wrote-held-out", path=held_out))
 
@@ -177,7 +178,7 @@ def predict(
     from noron.tables import keeps_types, write_json_rows, write_table
 
     check_rows_output(output, into, model, *data, *related_files(reading), force=force)
-    loaded = open_model(model, store)
+    loaded = shown_model(model, store)
     typed, alerts = keeps_types(output) if output else as_json, list[str]()
     with Stages() as stages, loaded.open(data, progress=stages.of(Message("cli.doing.reading")), **reading) as table:
         progress = stages.of(Message("cli.doing.explaining" if reasons else "cli.doing.predicting"))
@@ -237,7 +238,7 @@ def evaluate(
     reading: ReadingFlags,
 ) -> None:
     """Score a saved MODEL on DATA that has the true answers."""
-    evaluation = open_model(model, store).evaluate(data, by=by, **reading)
+    evaluation = shown_model(model, store).evaluate(data, by=by, **reading)
     if as_json:
         print_json(evaluation.to_dict())
     else:

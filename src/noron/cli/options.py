@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from noron.cli.terminal import announce_compiling
 from noron.errors import NoronError
 from noron.messages import LanguageName, speaking
 from noron.urls import check_not_a_url, is_url
@@ -148,6 +149,13 @@ def open_model(model: str, store: Path | None) -> "TableModel":
     return load_model(store, model)
 
 
+def shown_model(model: str, store: Path | None) -> "TableModel":
+    """Like ``open_model``, with the names of its derived columns in the chosen language."""
+    from noron.models.wording import in_current_language
+
+    return in_current_language(open_model(model, store))
+
+
 def named_sources(pairs: list[str]) -> dict[str, str]:
     """Read the values of ``--source``."""
     sources: dict[str, str] = {}
@@ -211,6 +219,7 @@ def takes_a_language(command: Command) -> Command:
 def _speak(language: LanguageName | None) -> None:
     if language:
         chosen_language.enter_context(speaking(language))
+        announce_compiling()
 
 
 def _bundling(command: Command, bundle: str, options: dict[str, Any], **parsers: Callable[[Any], Any]) -> Command:

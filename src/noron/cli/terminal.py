@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from noron.errors import NoronError, harmless
-from noron.messages import Message, spoken
+from noron.messages import Message, speaking, spoken
+from noron.messages.language import current
 
 
 def tell(remark: str) -> None:
@@ -31,8 +32,13 @@ def print_json(result: Any) -> None:
 class _Teller(logging.Handler):
     """Looks standard error up each time, since a progress bar puts its own in place to keep lines above it."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._language = current()  # A kernel may be compiled on a thread that has none.
+
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        with speaking(self._language):
+            tell(record.msg if isinstance(record.msg, Message) else record.getMessage())
 
 
 def announce_compiling() -> None:

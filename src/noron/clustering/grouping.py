@@ -1,7 +1,7 @@
 """From a table to a Kohonen map of its rows, and a handful of groups that can be put into words."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Unpack
 
@@ -13,7 +13,7 @@ from noron.clustering.points import make_axes, points
 from noron.clustering.portraits import Group, percent, portray
 from noron.errors import NoronError
 from noron.forks import check_not_stranded
-from noron.messages import Message, counted, plain
+from noron.messages import Message, counted, in_each_language, plain, say
 from noron.models.columns.inputs import FEWEST_ROWS
 from noron.models.columns.kinds import choose_inputs
 from noron.models.predicting import EARLIER, out_of_the_way
@@ -26,6 +26,7 @@ from noron.options import SEED, Progress, column_names
 from noron.tables import ReadOptions, Source, Table, read_table
 
 ADDED_COLUMNS = ("noron_group", "noron_map_row", "noron_map_column")
+ADDED_HEADINGS = ("clustering.heading.group", "clustering.heading.row", "clustering.heading.column")
 MOST_GROUPS = 50
 # Kaufman and Rousseeuw's reading of a silhouette: above these, the groups are clear, and weak.
 _CLEAR, _WEAK = 0.5, 0.25
@@ -104,7 +105,7 @@ class Clustering:
         """Return what printing says, and the map, as plain data."""
         return {
             "rows": self.table.height,
-            "groups": [asdict(group) for group in self.groups],
+            **plain({"groups": self.groups}),
             "separation": self.separation,
             "map": {
                 "rows": self.map.lattice.rows,
@@ -121,11 +122,12 @@ class Clustering:
 
     def __repr__(self) -> str:
         placed = counted(sum(group.rows for group in self.groups), "row")
-        verdict = f"clustering.verdict.{self.clarity}"
-        lines = [wrapped(f"The {placed} fall into {len(self.groups)} groups. {Message(verdict)}")]
+        verdict = Message(f"clustering.verdict.{self.clarity}")
+        lines = [wrapped(Message("clustering.fall-into", rows=placed, groups=len(self.groups), verdict=verdict))]
         for group in self.groups:
-            heading = f"Group {group.number}: {counted(group.rows, 'row')} ({percent(group.share)})"
-            nothing = "Close to the whole table in every column." if group.traits else "Too few people to describe."
+            rows = counted(group.rows, "row")
+            heading = say("clustering.group", number=group.number, rows=rows, share=percent(group.share))
+            nothing = say("clustering.ordinary" if group.traits else "clustering.too-few-people")
             lines += ["", heading, *bullets(group.highlights or [nothing])]
         return "\n".join([*lines, *column_lines(self.used, self.left_out, self.notes)])
 
@@ -233,7 +235,7 @@ def _divide(training: Training, X: Floats, count: int | None) -> tuple[Integers,
 
 
 def _is_ours(name: str) -> bool:
-    return name.replace(EARLIER, "") in ADDED_COLUMNS
+    return any(name.replace(EARLIER, "") in in_each_language(code) for code in ADDED_HEADINGS)
 
 
 def _check_enough(rows: int) -> None:

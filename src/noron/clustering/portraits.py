@@ -8,6 +8,7 @@ import numpy as np
 
 from noron.arrays import Floats, Integers
 from noron.clustering.points import Axes, CategoryAxes, NumberAxis
+from noron.messages import Message, figure, joined
 from noron.models.columns.number import mean_and_spread
 from noron.models.privacy import Ends, is_large, quantiles
 from noron.tables import Column
@@ -31,7 +32,7 @@ class Trait:
     value: float
     overall: float
     strength: float
-    words: str
+    words: Message
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Group:
 
     @property
     def highlights(self) -> list[str]:
-        return [f"{trait.column}: {trait.words}" for trait in self.notable]
+        return [f"{trait.column}: {trait.words.worded()}" for trait in self.notable]
 
 
 def portray(axes: list[Axes], members: list[Integers], people: Integers) -> list[Group]:
@@ -88,13 +89,14 @@ def _number_traits(axis: NumberAxis, groups: list[Integers], people: Integers) -
         low, value, high = quantiles(values, people[known], [0.25, 0.5, 0.75])
         if (value - median) * gap > 0 or abs(gap) < _NOTABLE:
             measure, overall = "median", median
-            middle = f", half of them {_shown(low, column)} to {_shown(high, column)}" * (low < high)
-            figures = f"typically {_shown(value, column)}{middle} (all rows: {_shown(median, column)})"
+            code, digits = "clustering.typically-between" if low < high else "clustering.typically", 7
         else:  # Where most values are the same, such as 0, the median hides the difference.
             measure, value, overall = "mean", mean_and_spread(values)[0], mean
-            figures = f"on average {_shown(value, column, digits=3)} (all rows: {_shown(mean, column, digits=3)})"
+            code, digits = "clustering.on-average", 3
+        numbers = {"value": value, "overall": overall, "low": low, "high": high}
+        figures = Message(code, **{name: _shown(each, column, digits) for name, each in numbers.items()})
         side = (("lower", "higher"), ("earlier", "later"))[column.kind == "date"][value > overall]
-        words = f"{side}, {figures}" if abs(gap) >= _NOTABLE else figures
+        words = Message(f"clustering.side.{side}", figures=figures) if abs(gap) >= _NOTABLE else figures
         yield Trait(column.name, measure, None, value, overall, abs(gap), words)
 
 
@@ -109,12 +111,13 @@ def _category_traits(axes: CategoryAxes, groups: list[Integers]) -> Iterator[Tra
         own = shares(axes.codes[rows])
         most = int((own - overall + 1e-9 * own).argmax())  # The one that gains most; of equals, the commonest.
         value, usual = float(own[most]), float(overall[most])
-        words = f"{percent(value)} {labels[most] or 'blank'} (all rows: {percent(usual)})"
+        label = labels[most] or Message("clustering.blank")
+        words = Message("clustering.share", share=percent(value), label=label, overall=percent(usual))
         # In the spread of a fair coin, or a rare category would outshine all else for the sake of a few rows.
         yield Trait(axes.column.name, "share", labels[most], value, usual, (value - usual) / 0.5, words)
 
 
-def _shown(value: float, column: Column, digits: int = 7) -> str:
+def _shown(value: float, column: Column, digits: int) -> str:
     if column.kind == "date":
         return str(np.datetime64(math.floor(value), "D"))
     unit = column.style.unit
@@ -122,4 +125,4 @@ def _shown(value: float, column: Column, digits: int = 7) -> str:
     text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
     if abs(value) < 10_000:  # A year has no comma.
         text = text.replace(",", "")
-    return f"{text}%" if unit == "%" else f"{text} {unit}" if unit else text
+    return joined("" if unit == "%" else " ", [figure(text), *filter(None, [unit])])

@@ -8,7 +8,7 @@ gives plain English, so build one message from others with ``joined``, or by pas
 
 from noron.messages.language import Language, LanguageName, marks, speaking, worded
 from noron.messages.message import Message, figure, joined, plain, say, spoken, verbatim
-from noron.messages.phrases import counted, decimals_for, digits, listed, sentences, suggest
+from noron.messages.phrases import counted, decimals_for, digits, in_each_language, listed, sentences, suggest, term
 
 __all__ = [
     "Language",
@@ -18,6 +18,7 @@ __all__ = [
     "decimals_for",
     "digits",
     "figure",
+    "in_each_language",
     "joined",
     "listed",
     "marks",
@@ -27,6 +28,7 @@ __all__ = [
     "speaking",
     "spoken",
     "suggest",
+    "term",
     "verbatim",
     "worded",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+from noron.messages.entries import entry_for
 from noron.messages.message import Message, figure, joined, verbatim
 
 _MOST_NAMES_LISTED = 12
@@ -13,6 +14,11 @@ _MOST_NAMES_LISTED = 12
 def sentences(*parts: str) -> Message:
     """Join sentences, leaving out the empty ones."""
     return joined(" ", filter(None, parts))
+
+
+def in_each_language(code: str) -> tuple[str, ...]:
+    """Return the wordings of an entry that has no values, by which to know it when it comes back."""
+    return tuple(entry_for(code) or ())
 
 
 def digits(value: float, spec: str) -> str:
@@ -28,6 +34,11 @@ def decimals_for(scale: float) -> int:
 def counted(count: int, noun: str) -> Message:
     """Such as "1 row" or "1,200 rows". The ``noun`` has an entry in ``count.po``."""
     return Message(f"count.{noun.replace(' ', '-')}", count=count)
+
+
+def term(part: str, english: str) -> str:
+    """Word one of a ``part``'s terms that programs know by its English, such as a status. Any other stays as it is."""
+    return Message(code) if entry_for(code := f"{part}{english.replace(' ', '-')}") else english
 
 
 def listed(names: Iterable[object]) -> Message:

@@ -12,6 +12,7 @@ import numpy as np
 
 from noron import storage
 from noron.files import PathLike
+from noron.messages.migration import decoded
 from noron.models.columns import kinds
 from noron.models.dataset import pick
 from noron.models.model import TableModel
@@ -33,6 +34,11 @@ def table_kind() -> tuple[Any, Callable[[Description, storage.Arrays], TableMode
     fields = [("inputs", GenericAlias(list, inputs)), ("targets", GenericAlias(list, targets))]
     schema: Any = msgspec.defstruct("Saved", fields, bases=(Description,))
     return schema, _assemble
+
+
+def description_from(data: dict[str, Any]) -> Description:
+    """Make a description of the plain data that its JSON holds."""
+    return Description(*msgspec.structs.astuple(msgspec.convert(data, table_kind()[0], dec_hook=decoded)))
 
 
 def _assemble(saved: Description, arrays: storage.Arrays) -> TableModel:

@@ -52,7 +52,8 @@ def score_rows(target: Target, scores: Scores) -> list[list[str]]:
     """Return a row of headings, then the network's scores and each baseline's."""
     usual = usual_answer(target, scores)
     trivial = say("summary.always" if target.labels else "summary.always-mean", usual=usual)
-    rivals = {say("summary.network"): scores.network, say("summary.linear"): scores.linear, trivial: scores.trivial}
+    ours = say("summary.forecast" if target.leans_on else "summary.network")  # A series may have no network.
+    rivals = {ours: scores.network, say("summary.linear"): scores.linear, trivial: scores.trivial}
     return [["", *_cells(scores.network)], *([name, *_cells(each).values()] for name, each in rivals.items() if each)]
 
 
@@ -70,7 +71,8 @@ def step_rows(model: Description, target: Target) -> list[list[str]]:
         return amount(score, steps[0].network) if target.is_continuous else figure(score, ".1%")
 
     shown = steps if len(steps) <= _MOST_STEPS else [*steps[: -1 : len(steps) // _MOST_STEPS + 1], steps[-1]]
-    headings = [say(f"history.heading.{each}") for each in ("step", "rows", *rivals)]
+    titles = "step", "rows", "forecast" if target.leans_on else "network", *rivals[1:]
+    headings = [say(f"history.heading.{each}") for each in titles]
     return [
         headings,
         *([f"{s.step}", figure(s.rows, ","), *(written(getattr(s, each)) for each in rivals)] for s in shown),

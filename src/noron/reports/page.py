@@ -17,6 +17,7 @@ from noron.messages import LanguageName, Message, counted, say, sentences, speak
 from noron.models import TableModel
 from noron.models.records.sources import RecordOptions
 from noron.models.summary import some
+from noron.models.wording import in_current_language
 from noron.options import Progress, stage
 from noron.reports.chapters import chapter
 from noron.reports.discretion import discreet, notes_of
@@ -74,6 +75,7 @@ def write_report(
 
 
 def _page(model: TableModel, data: Source | None, rows: int, progress: Progress | None, options: RecordOptions) -> str:
+    model = in_current_language(model)
     extra = None if data is None else supplement(model, model.read(data, **options), rows)
     model = discreet(model)
     known, count = model.description, len(model.description.targets)

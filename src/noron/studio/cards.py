@@ -9,8 +9,10 @@ import msgspec
 from fastapi import Depends
 
 from noron.errors import NoronError
+from noron.messages.language import Language, current
 from noron.models import TableModel, load
 from noron.models.validation.metrics import Score
+from noron.models.wording import in_current_language
 from noron.studio.answers import TheStudio
 from noron.studio.shelf import Shelf
 
@@ -60,12 +62,23 @@ TheCard = Annotated[Card, Depends(_card)]
 
 
 @lru_cache(maxsize=8)
-def model_of(shelf: Shelf[Card], card_id: str) -> TableModel:
+def _loaded(shelf: Shelf[Card], card_id: str) -> TableModel:
     return load(shelf.model_file(card_id))
 
 
-def _model(shelf: TheShelf, card: TheCard) -> TableModel:
-    return model_of(shelf, card.id)
+@lru_cache(maxsize=8)
+def _worded(model: TableModel, language: Language) -> TableModel:
+    return in_current_language(model)
 
 
-TheModel = Annotated[TableModel, Depends(_model)]
+def _saved(shelf: TheShelf, card: TheCard) -> TableModel:
+    return _loaded(shelf, card.id)
+
+
+def model_of(shelf: TheShelf, card: TheCard) -> TableModel:
+    """Return the model with its derived columns named in the page's language."""
+    return _worded(_saved(shelf, card), current())
+
+
+TheModel = Annotated[TableModel, Depends(model_of)]
+TheSavedModel = Annotated[TableModel, Depends(_saved)]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from noron.errors import ColumnError, harmless
-from noron.messages import Message, figure
+from noron.messages import Message, figure, say, spoken
 from noron.tables.column import Column, Kind
 
 _WIDTH = 100
@@ -46,17 +46,18 @@ class Overview:
         return asdict(self)
 
     def __str__(self) -> str:
-        lines = [f"Rows: {self.rows:,}. Columns: {len(self.columns):,}.", *self.notes, ""]
+        lines = [say("kinds.size", rows=self.rows, columns=len(self.columns)), *map(spoken, self.notes), ""]
         lines = [textwrap.fill(harmless(line), _WIDTH) for line in lines]
         names = [harmless(column.name) for column in self.columns]
         width = min(max(map(len, names), default=0), 30)
         for name, column in zip(names, self.columns, strict=True):
             counts = {"blank": column.blank, "unreadable": column.unreadable}
-            gaps = [f"{count:,} {what}" for what, count in counts.items() if count]
-            words = "; ".join(filter(None, [column.reason, column.values, *gaps]))
+            gaps = [say(f"kinds.count.{what}", count=count) for what, count in counts.items() if count]
+            words = "; ".join(map(spoken, filter(None, [column.reason, column.values, *gaps])))
             if len(name) > width:
                 lines.append(name)
-            lead = f"{name if len(name) <= width else '':{width}}  {column.kind or 'unsettled':10}  "
+            kind = say(f"kinds.name.{column.kind or 'unsettled'}")
+            lead = f"{name if len(name) <= width else '':{width}}  {kind:10}  "
             lines.append(textwrap.fill(harmless(words), _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead)))
         return "\n".join(lines)
 

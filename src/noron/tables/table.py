@@ -181,6 +181,12 @@ class Table:
         known._names = {key: name for key, name in names.items() if name}
         return known
 
+    def also_called(self, names: Mapping[str, str]) -> "Table":
+        """Return the table with some columns also under other ``names``, which maps new names to old."""
+        known = copy(self)
+        known._names = {name_key(new): self.find(old) for new, old in names.items() if old in self} | self._names
+        return known
+
     def warn_of_skips(self) -> None:
         """Tell the caller of a public function about rows that were not taken for data, as the command line would."""
         if self.skips:

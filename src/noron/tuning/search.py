@@ -6,12 +6,13 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from noron.messages import Message, counted, figure, plain
+from noron.messages import Message, counted, figure, joined, plain, say, term
 from noron.models import TableModel
 from noron.models.columns.quantity import amount
 from noron.models.columns.targets import Target
 from noron.models.summary import aligned, bullets, wrapped
 from noron.models.validation.metrics import Scores
+from noron.models.wording import in_current_language
 from noron.tuning.choice import Choice
 from noron.tuning.trials import Hyperparameters, Trial, is_plain, loss, ranked
 
@@ -83,7 +84,7 @@ class Search:
             chosen=Message("tuning.blend", numbers=", ".join(map(str, self.shares)))
             if len(self.shares) > 1
             else Message("tuning.trial", number=self.winner.number),
-            measure=self.measure,
+            measure=_word(self.measure),
             rows=counted(self.committee_scores.rows, "row"),
             **{name: figure(_written(each, target)) for name, each in losses.items()},
         )
@@ -106,32 +107,49 @@ class Search:
 
     def __repr__(self) -> str:
         trials, target = ranked(self.trials), self.model.target()
-        heading = (
-            f"{counted(len(trials), 'trial')} on {self.rows:,} rows, best first. "
-            "These scores chose the model, so they flatter it; its honest ones follow."
-        )
+        heading = Message("tuning.ranking", trials=counted(len(trials), "trial"), rows=self.rows)
         described = ["trial", "solver", "hidden", "activation", "dropout", "length"]
         rows = [
             [
-                *(str(_row(trial).get(name, "-")) for name in described),
+                *(_cell(_row(trial).get(name, "-")) for name in described),
                 _outcome(trial, target),
-                f"{trial.seconds:.1f}",
+                figure(trial.seconds, ".1f"),
                 f"{self.shares[trial.number]:.0%}" if trial.number in self.shares else "-",
             ]
             for trial in trials
         ]
-        notes = bullets([f"Trial {trial.number}: {trial.note}" for trial in trials if trial.note])
-        lines = [wrapped(heading), *aligned([[*described, self.measure, "seconds", "share"], *rows]), *notes]
+        notes = bullets([_about(trial, trial.note) for trial in trials if trial.note])
+        lines = [
+            wrapped(heading),
+            *aligned([[*map(_word, [*described, self.measure, "seconds", "share"])], *rows]),
+            *notes,
+        ]
         lines += ["", wrapped(self.verdict)]
         if is_plain(self.winner.settings):
-            lines.append(f"Its options for 'noron train': {_as_options(self.winner.settings)}")
-        return "\n".join([*lines, "", repr(self.model)])
+            lines.append(say("tuning.options", options=_as_options(self.winner.settings)))
+        return "\n".join([*lines, "", repr(in_current_language(self.model))])
 
 
 def describe_trial(trial: Trial, target: Target) -> str:
-    outcome = f"{target.measure} " * (trial.score is not None) + _outcome(trial, target)
-    settings = ", ".join(f"{name} {value}" for name, value in _as_typed(trial.settings).items())
-    return f"Trial {trial.number}: {outcome} ({settings or 'the default committee'})"
+    measure = [] if trial.score is None else [_word(target.measure), " "]
+    settings = joined(
+        ", ", (joined(" ", [_word(name), _cell(each)]) for name, each in _as_typed(trial.settings).items())
+    )
+    return _about(
+        trial, joined("", [*measure, _outcome(trial, target), " (", settings or Message("tuning.the-committee"), ")"])
+    )
+
+
+def _about(trial: Trial, words: str) -> Message:
+    return Message("tuning.about-trial", number=trial.number, words=words)
+
+
+def _word(english: str) -> str:
+    return term("tuning.word.", english)
+
+
+def _cell(value: object) -> str:
+    return figure(value) if isinstance(value, float) else _word(str(value))
 
 
 def _row(trial: Trial) -> dict[str, Any]:
@@ -148,7 +166,7 @@ def _as_options(settings: Hyperparameters) -> str:
 
 
 def _outcome(trial: Trial, target: Target) -> str:
-    return trial.status if trial.score is None else _written(trial.score, target)
+    return _word(trial.status) if trial.score is None else _written(trial.score, target)
 
 
 def _written(score: float | None, target: Target) -> str:

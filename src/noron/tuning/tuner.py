@@ -11,7 +11,7 @@ from typing import Unpack
 import msgspec
 
 from noron.errors import DivergenceError, NoronError
-from noron.messages import Message, counted, listed
+from noron.messages import Message, counted, listed, say
 from noron.models.columns.targets import Task
 from noron.models.ordering import stored_orders, task_for
 from noron.models.recipes.ensemble import EmbeddingEnsemble
@@ -144,7 +144,7 @@ class _Tuner:
         """The journal has no answers, so the shortlist is trained again. The budget has paid for that once already."""
         if not earlier:
             return
-        _log.info("Resuming an interrupted search after its %s.", counted(len(earlier), "trial"))
+        _log.info(say("tuning.resuming", trials=counted(len(earlier), "trial")))
         began, self.ended = monotonic(), [*earlier]
         while lacking := [trial for trial in shortlist(self.ended) if trial.number not in self.answers]:
             again, answers = attempt(self.split.searched, lacking[0].number, lacking[0].settings, math.inf, self.tick)

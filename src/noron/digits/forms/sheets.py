@@ -14,11 +14,10 @@ from statistics import mode
 from typing import Any
 
 from noron.digits.forms.results import Cell, Form
-from noron.messages import Message, joined
+from noron.messages import Message, joined, say
 from noron.tables import SOURCE_COLUMN, fold
 
 DOUBT = "?"
-WORDS, _BLANK = "(words)", "(blank)"  # Guesses that have no text. A bare ? would be read as a blank, with no note.
 _NOTHING = ("", "-", "/")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # Left as written, for the table reader to settle or ask.
@@ -155,8 +154,9 @@ def with_unique_names(headings: Iterable[Entry]) -> list[Entry]:
 
 
 def doubted(cell: Cell) -> Entry:
-    guess = WORDS if cell.text is None else cell.text.strip(DOUBT)
-    return Entry((_BLANK if guess in _NOTHING else guess) + DOUBT, sure=False, cells=(cell,))
+    """A guess that has no text is named, since a bare ? would be read as a blank, with no note."""
+    guess = say("formfiles.unread-words") if cell.text is None else cell.text.strip(DOUBT)
+    return Entry((say("formfiles.guessed-blank") if guess in _NOTHING else guess) + DOUBT, sure=False, cells=(cell,))
 
 
 def _tables_of(form: Form, number: int) -> Iterator[_Table]:
@@ -207,7 +207,7 @@ def _heads(row: Row, is_plain: list[bool]) -> bool:
 def _heading(column: int, cells: list[Cell]) -> Entry:
     # A guess at a number is more often a short word.
     if not cells or any(cell.text is None or not (cell.sure or cell.is_words) for cell in cells):
-        return Entry(f"column_{column + 1}", cells=tuple(cells))
+        return Entry(say("formfiles.unread-heading", number=column + 1), cells=tuple(cells))
     return Entry(" ".join(cell.text or "" for cell in cells), all(cell.sure for cell in cells), tuple(cells))
 
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from noron.digits.forms.class_list import beside_students
 from noron.digits.forms.results import Form
-from noron.digits.forms.sheets import WORDS, Entry, Sheet, stack
+from noron.digits.forms.sheets import Entry, Sheet, stack
 from noron.digits.forms.workbook import write_workbook
 from noron.errors import FileError, NoronError
 from noron.files import PathLike, check_output, replacing
-from noron.messages import Message, counted, joined, listed
+from noron.messages import Message, counted, joined, listed, say
 from noron.tables import SOURCE_COLUMN, Source, Table, read_table, write_table
 
 _SUFFIXES = (".xlsx", ".csv", ".tsv", ".parquet")
@@ -105,7 +105,7 @@ def as_text(sheet: Sheet) -> str:
 
 def _shown(entry: Entry) -> str:
     if entry.value is None:
-        return WORDS if entry.is_unread else (entry.cells[0].text or "") if entry.cells else ""
+        return say("formfiles.unread-words") if entry.is_unread else (entry.cells[0].text or "") if entry.cells else ""
     return " ".join(str(entry.value).split())
 
 

@@ -11,7 +11,7 @@ from noron.digits.recognise import AnyRecogniser
 from noron.digits.recognise.judgement import knows_symbols
 from noron.digits.train.datasets import LabelledInks
 from noron.errors import NoronError, harmless
-from noron.messages import Message, listed
+from noron.messages import Message, digits, listed, say
 from noron.options import Progress
 
 _BLOCK = 200  # Samples between reports of progress.
@@ -72,23 +72,22 @@ class DigitScores:
         return asdict(self)
 
     def __str__(self) -> str:
-        low, high = self.accuracy_interval
+        (low, high), right = self.accuracy_interval, self.samples - len(self.mistakes)
         lines = [
-            f"Right: {self.samples - len(self.mistakes):,} of {self.samples:,}, or {self.accuracy:.2%} "
-            f"(95% interval {low:.2%} to {high:.2%})",
-            f"Marked as unsure: {self.marked:.2%}",
+            say("digits.score.right", right=right, samples=self.samples, share=self.accuracy, low=low, high=high),
+            say("digits.score.marked", share=self.marked),
         ]
         if self.wrong_among_sure is not None:
-            lines.append(f"Wrong among the sure: {self.wrong_among_sure:.2%}")
+            lines.append(say("digits.score.wrong", share=self.wrong_among_sure))
         if self.mistakes:
             weakest = sorted((share, symbol) for symbol, share in self.recall.items() if share < 1)[:_MAX_SHOWN]
-            lines.append("Least often right: " + ", ".join(f"{symbol} ({share:.1%})" for share, symbol in weakest))
-            lines.append("Mistakes:" if len(self.mistakes) <= _MAX_SHOWN else f"The first {_MAX_SHOWN} mistakes:")
-            lines += [
-                f"  - {mistake.sample}: {mistake.label} read as {mistake.answer or 'nothing'}"
-                f"{' (unsure)' * (not mistake.sure)}"
-                for mistake in self.mistakes[:_MAX_SHOWN]
-            ]
+            symbols = ", ".join(f"{symbol} ({digits(share, '.1%')})" for share, symbol in weakest)
+            heading = "digits.score.first-mistakes" if self.mistakes[_MAX_SHOWN:] else "digits.score.mistakes"
+            lines += [say("digits.score.weakest", symbols=symbols), say(heading, number=_MAX_SHOWN)]
+            for each in self.mistakes[:_MAX_SHOWN]:
+                code = "digits.score.mistake" if each.sure else "digits.score.unsure-mistake"
+                answer = each.answer or say("digits.score.nothing")
+                lines.append(f"  - {say(code, sample=each.sample, label=each.label, answer=answer)}")
         return harmless("\n".join(lines))
 
 

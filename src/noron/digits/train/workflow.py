@@ -24,7 +24,7 @@ from noron.digits.train.datasets import LabelledInks, LabelledSource, read_label
 from noron.digits.train.scores import DigitScores, score
 from noron.errors import NoronError, harmless
 from noron.files import PathLike
-from noron.messages import Message, counted, joined, listed
+from noron.messages import Message, counted, joined, listed, say, spoken
 from noron.networks.monitor import Ending
 from noron.options import SEED, Progress
 
@@ -89,9 +89,9 @@ class DigitTraining:
         }
 
     def __str__(self) -> str:
-        lines = [self.method, "", self.scored_on]
+        lines = [spoken(self.method), "", spoken(self.scored_on)]
         if self.scores_before:
-            lines.append(f"Right before adapting: {self.scores_before.accuracy:.2%}")
+            lines.append(say("digits.score.before", share=self.scores_before.accuracy))
         return harmless("\n".join([*lines, str(self.scores or "")]).rstrip())
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
 from noron.errors import ColumnError
-from noron.messages import Message
+from noron.messages import Message, say
 from noron.models.columns.category import commonest, states, tells_nothing
 from noron.models.columns.groupings import Grouping
 from noron.models.columns.quantity import DIGITS
@@ -110,7 +110,7 @@ class Classes(Target, msgspec.Struct, frozen=True, tag="classes"):
         return msgspec.structs.replace(self, small=tuple(sorted({*self.small, *np.flatnonzero(small).tolist()})))
 
     def discreet(self) -> Target:
-        names = {place: f"(rare class {number})" for number, place in enumerate(self.small, start=1)}
+        names = {place: say("columns.rare-class", number=number) for number, place in enumerate(self.small, start=1)}
         labels = [names.get(place, label) for place, label in enumerate(self.labels)]
         return msgspec.structs.replace(self, labels=labels)
 

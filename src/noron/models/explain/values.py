@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from noron.errors import ColumnError, NoronError
-from noron.messages import decimals_for, digits, say, suggest
+from noron.messages import decimals_for, digits, in_each_language, say, suggest
 from noron.models.columns.inputs import Input
 from noron.models.columns.number import NumberInput, moment
 from noron.models.explain.subject import Setting, Subject
@@ -18,7 +18,6 @@ from noron.tables import ColumnStyle, Source, read_table
 
 RowsOrDict: TypeAlias = Source | Mapping[str, Any]
 
-BLANK = "(blank)"
 MOST_VALUES = 100
 
 
@@ -53,7 +52,7 @@ def read_cell(subject: Subject, place: int, value: object) -> float:
     source = subject.columns[place]
     if (source.grouping or source.style.kind == "text") and value in source.labels:
         return source.labels.index(str(value))
-    table = read_table(as_source({source.name: [None if value == BLANK else value]}))
+    table = read_table(as_source({source.name: [None if value in in_each_language("charts.blank") else value]}))
     column = table.column(source.name, source.style)
     cell = float(source.read(column)[0])
     if not source.is_continuous and (cell == source.blank + 1 or column.unreadable.count()):

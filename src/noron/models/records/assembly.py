@@ -25,6 +25,16 @@ class Assembly(msgspec.Struct, frozen=True):
     clock: Clock | None = None
     history: History | None = None
     base: str | None = None
+    saved_as: dict[str, str] = {}  # Only while it is shown in another language: the saved name of each derived column.
+
+    @property
+    def words(self) -> list[Message]:
+        """The names that noron made up."""
+        derived, others = [each for relation in self.relations for each in relation.derived], []
+        if history := self.history:
+            derived += history.past
+            others = history.words + (history.series.words if history.series else [])
+        return [*(each.words for each in derived if each.words), *others]
 
     @property
     def wanted(self) -> list[tuple[str, list[str]]]:

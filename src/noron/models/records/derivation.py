@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 import polars as pl
 
-from noron.messages import say
+from noron.messages import Message, joined
 from noron.models.privacy import SMALLEST_GROUP
 from noron.models.records.period_cells import Measure
 from noron.models.records.summaries import KEY, PERIOD, Derived, Statistic
@@ -39,9 +39,9 @@ class Events:
         derived = [*self.facts()]
         if not self.has_several(KEY):
             return derived
-        derived.append(Derived(say(f"derived.count{ending}", name=title), Measure(None), "total"))
+        derived.append(Derived.called(Message(f"derived.count{ending}", name=title), Measure(None), "total"))
         if since:
-            derived.append(Derived(say("derived.since", name=title), Measure(None), "since"))
+            derived.append(Derived.called(Message("derived.since", name=title), Measure(None), "since"))
         for name in self._changing("number"):
             derived += self._each(name, Measure(name), ["mean", "total", "least", "most", *latest], ending)
         for name in self._changing("category") if is_ordered else []:
@@ -61,7 +61,7 @@ class Events:
             is_number = self.columns[name].kind == "number"
             derived += self._each(name, Measure(name), _OF_A_TARGET if is_number else _OF_A_TARGET[:3])
             for label, spelling in {} if is_number else self._labels(name).items():
-                share = say("derived.label", column=name, label=spelling)
+                share = Message("derived.label", column=name, label=spelling)
                 derived += self._each(share, Measure(None, name, label), ["mean", "smoothed"])
         for name in numbers:
             derived += self._each(name, Measure(name), _OF_A_NUMBER[: 2 if numbers[_MANY_NUMBERS:] else 3])
@@ -71,11 +71,11 @@ class Events:
         for name, measure in self._by_label(within, targets):
             derived += self._each(name, measure, ["last", "mean"])
         if self.has_several(KEY, PERIOD):
-            derived.append(Derived(say("derived.rows"), Measure(None), "total"))
+            derived.append(Derived.called(Message("derived.rows"), Measure(None), "total"))
         return derived + [self._named("", Measure(None), statistic) for statistic in ("periods", "gap")]
 
     def latest_time(self, name: str) -> Derived:
-        return Derived(say("derived.latest", name=name), Measure(name), "last", self.columns[name].kind)
+        return Derived.called(Message("derived.latest", name=name), Measure(name), "last", self.columns[name].kind)
 
     def facts(self) -> Iterator[Derived]:
         """The columns that are the same in all of a key's rows keep their names."""
@@ -138,10 +138,10 @@ class Events:
                     is_plain = (
                         number == numbers[0] and (number in targets or not numbers[1:]) and not spelling.isdigit()
                     )
-                    called = spelling if is_plain else say("derived.by-label", column=number, label=spelling)
+                    called = spelling if is_plain else Message("derived.by-label", column=number, label=spelling)
                     yield called, Measure(number, name, label)
                 if not numbers or self.has_several(KEY, PERIOD, name) or not self.has_several(KEY, PERIOD):
-                    yield say("derived.label", column=name, label=spelling), Measure(None, name, label)
+                    yield Message("derived.label", column=name, label=spelling), Measure(None, name, label)
 
     def _is_a_measurement(self, name: str) -> bool:
         is_time = says(name, Topic.DATE)
@@ -162,8 +162,8 @@ class Events:
         elif statistic in ("mean", "total", "least", "most"):
             code += ending
         kind = self.columns[measure.column].kind if measure.column else "number"
-        words = say(f"derived.{code}", name=name, period=self.word or say("derived.period"))
-        return Derived(words, measure, statistic, kind)
+        words = Message(f"derived.{code}", name=name, period=self.word or Message("derived.period"))
+        return Derived.called(words, measure, statistic, kind)
 
 
 def word_for(time: str) -> str | None:
@@ -176,9 +176,10 @@ def apart_from(derived: Iterable[Derived], taken: Iterable[str], title: str) -> 
     """Rename each column whose name is taken, after the table that it comes from."""
     keys, renamed = {*map(name_key, taken)}, []
     for each in derived:
-        name, number = each.name, 1
-        while name_key(name) in keys:
-            name, number = f"{each.name} ({title}{f' {number}' * (number > 1)})", number + 1
-        keys.add(name_key(name))
-        renamed.append(msgspec.structs.replace(each, name=name))
+        ending, number = "", 1
+        while name_key(each.name + ending) in keys:
+            ending, number = f" ({title}{f' {number}' * (number > 1)})", number + 1
+        keys.add(name_key(each.name + ending))
+        words = joined("", [each.words, ending]) if each.words and ending else each.words
+        renamed.append(msgspec.structs.replace(each, name=each.name + ending, words=words))
     return renamed

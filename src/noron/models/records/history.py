@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from noron.errors import ColumnError
-from noron.messages import Message, counted, listed, say
+from noron.messages import Message, counted, joined, listed
 from noron.models.records.calendar import Calendar
 from noron.models.records.clock import Clock
 from noron.models.records.derivation import Events, apart_from, word_for
@@ -16,7 +16,7 @@ from noron.models.records.period_cells import Measure
 from noron.models.records.related import Additions, notes_on
 from noron.models.records.summaries import KEY, PERIOD, ROW, Derived, as_cells, summarise
 from noron.models.series.columns import LongSeries, Periods
-from noron.tables import Column, ColumnStyle, Table
+from noron.tables import SOURCE_COLUMN, Column, ColumnStyle, Table
 
 STEP = "noron_step"
 MOST_AHEAD = 1000
@@ -56,6 +56,7 @@ class History(msgspec.Struct, frozen=True):
     title: str | None = None  # Of its table, unless that is the main one.
     series: LongSeries | None = None
     drivers: list[Derived] = []
+    words: list[Message] = []  # The names in ``season`` and ``seasonal``, in any language.
 
     @property
     def needs(self) -> list[str]:
@@ -65,6 +66,16 @@ class History(msgspec.Struct, frozen=True):
     def last_of(self, target: str) -> str:
         """Return the name of the column that has a target's last known value."""
         return next(each.name for each in self.past if (each.measure, each.statistic) == (Measure(target), "last"))
+
+    def row_name(self, table: Table, row: int) -> Message:
+        """Say who and when a finished row is about: its group, any names that go with it, and its period."""
+        shown = [name for name in table.names if name not in table.hidden and table.column(name).kind == "identifier"]
+        who = dict.fromkeys(name for name in [self.group, *shown] if name and name != SOURCE_COLUMN)
+        cells = [table.cells[table.find(name)][row] for name in who if name in table]
+        time = table.cells[table.find(self.clock.column)][row] if self.clock.column in table else None
+        step = Message("history.row.ahead", count=int(table.column(STEP).values[row]))
+        when = step if time is None else str(time).removesuffix(" 00:00:00")
+        return joined(", ", [*(str(cell) for cell in cells if cell is not None), when])
 
     def periods_of(self, table: Table) -> Periods:
         return _as_periods(self._periods(table)[0])
@@ -213,7 +224,9 @@ def plan_history(
     columns = {target.name: target for target in targets} | {name: table.column(name) for name in others}
     if unusable := [name for name in known if name not in others or columns[name].kind in ("identifier", "empty")]:
         raise ColumnError("history.bad-known", name=unusable[0])
-    events = Events(columns, keys, counts, word_for(clock.column) or (calendar.word and say(f"period.{calendar.word}")))
+    events = Events(
+        columns, keys, counts, word_for(clock.column) or (calendar.word and Message(f"period.{calendar.word}"))
+    )
     moves = events.sample.select(KEY, PERIOD).unique().sort(KEY, PERIOD).select(pl.col(PERIOD).diff().over(KEY))
     is_steady = (
         calendar.unit != "none" and (moves.to_series().drop_nulls() == 1).sum() >= _STEADY * moves.count().item()
@@ -226,10 +239,12 @@ def plan_history(
         columns[clock.column] = time
         past += apart_from([events.latest_time(clock.column)], own, clock.column)
     has_season, span = calendar.season > 1, calendar.span
-    season = say(f"derived.{'in' if is_steady else 'latest-in'}.{span}", name=clock.column) if has_season else None
-    seasonal = {name: say(f"derived.before.{span}", name=name) for name in names if has_season and is_steady}
+    season = Message(f"derived.{'in' if is_steady else 'latest-in'}.{span}", name=clock.column) if has_season else None
+    seasonal = {name: Message(f"derived.before.{span}", name=name) for name in names if has_season and is_steady}
     styles = {name: column.style for name, column in columns.items()}
-    return History(ahead, group, clock, calendar, is_steady, names, later, past, styles, season, seasonal)
+    plain = season and str(season), {name: str(words) for name, words in seasonal.items()}
+    made = [*filter(None, [season]), *seasonal.values()]
+    return History(ahead, group, clock, calendar, is_steady, names, later, past, styles, *plain, words=made)
 
 
 def _as_periods(periods: pl.DataFrame) -> Periods:

@@ -30,8 +30,8 @@ def open_finished(
     expected = assembly.needs if assembly.history else [*names, *assembly.needs]
     remembered = [name for name, _ in assembly.wanted]
     with open_records(source, related, remembered, expected=expected, **options | {"batched": False}) as (main, given):
-        if assembly.is_finished(main) and not given:
-            yield main
+        if not given and assembly.is_finished(finished := main.also_called(assembly.saved_as)):
+            yield finished
         else:
             tables = matched(given, assembly.wanted, source, options)
             yield assembly.finished(main.in_memory(), tables, answered=answered)

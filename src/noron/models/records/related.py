@@ -205,7 +205,7 @@ def plan_relation(
     since = bool(matching) and matching[0].style.kind in ("number", "date") and not events.word
     derived = events.for_a_relation(title, is_ordered=clock is not None, so_far=bool(matching), since=since)
     if not derived:  # Being listed is all that it tells.
-        derived = [Derived(str(Message("derived.count.whole", name=title)), Measure(None), "total")]
+        derived = [Derived.called(Message("derived.count.whole", name=title), Measure(None), "total")]
     styles = {each: column.style for each, column in columns.items()}
     late = [each for each in late if each in columns]
     return Relation(name, key, apart_from(derived, taken, title), styles, clock, bool(matching), tuple(late))

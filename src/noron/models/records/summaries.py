@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Floats, Integers
+from noron.messages import Message
 from noron.models.records.period_cells import Measure, PeriodCells
 from noron.tables import Column, Kind
 from noron.tables.inference.dates import moments_of
@@ -30,12 +31,17 @@ Statistic = Literal[
 
 
 class Derived(msgspec.Struct, frozen=True):
-    """A column of the finished table."""
+    """A column of the finished table. If noron made its name up, ``words`` says that in any language."""
 
     name: str
     measure: Measure
     statistic: Statistic
     kind: Kind = "number"
+    words: Message | None = None
+
+    @classmethod
+    def called(cls, words: Message, measure: Measure, statistic: Statistic, kind: Kind = "number") -> "Derived":
+        return cls(str(words), measure, statistic, kind, words)
 
     @property
     def sources(self) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from noron.arrays import Flags, Floats, Integers
-from noron.messages import say
+from noron.messages import Message
 from noron.models.series.drivers import LAGS, Driver
 from noron.models.series.outlook import Outlook, Series, window_for
 from noron.models.series.selection import find_drivers, find_seasons
@@ -41,6 +41,7 @@ class LongSeries(msgspec.Struct, frozen=True):
     signs: dict[str, str]
     warm_up: int
     share: float
+    words: list[Message] = []  # The ``names`` in any language.
 
     @classmethod
     def of(cls, periods: "Periods", target: str, drivers: list[DriverSpec], *, ahead: int, season: int) -> "LongSeries":
@@ -57,13 +58,18 @@ class LongSeries(msgspec.Struct, frozen=True):
         )
         most = min(_MOST_ROWS / ahead, _MOST_CELLS / window_for(seasons, bool(drivers)))
         share = min(most / max(int((places - series.firsts[places] >= warm_up).sum()), 1), 1.0)
-        signs = {}
+        signs, made = {}, list[Message]()
+
+        def called(code: str, **values: str) -> str:
+            made.append(Message(code, name=target, **values))
+            return str(made[-1])
+
         for sign in Outlook.of(series, places[:1], 1, seasons).signs:
             kind, number, column = [*sign.split("-", 2), "", ""][:3]
-            signs[sign] = say(f"series.sign.{kind}", name=target, number=number, column=column)
-        effects = {each.name: say("series.effect", name=target, column=each.name) for each in drivers}
-        expected = say("series.expected" if seasons else "series.expected-from-trend", name=target)
-        return cls(target, seasons, drivers, expected, say("series.miss", name=target), effects, signs, warm_up, share)
+            signs[sign] = called(f"series.sign.{kind}", number=number, column=column)
+        effects = {each.name: called("series.effect", column=each.name) for each in drivers}
+        expected = called("series.expected" if seasons else "series.expected-from-trend")
+        return cls(target, seasons, drivers, expected, called("series.miss"), effects, signs, warm_up, share, made)
 
     @property
     def anchors(self) -> tuple[str, ...]:

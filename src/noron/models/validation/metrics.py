@@ -69,7 +69,7 @@ class Scores(msgspec.Struct, frozen=True):
     def tone(self) -> Literal["good", "fair", "poor"]:
         """The verdict in a word."""
         finding, *reservations = self.verdict.parts
-        return "poor" if finding.code == "verdict.useless" else "fair" if reservations else "good"
+        return "poor" if finding.code.endswith(".useless") else "fair" if reservations else "good"
 
     def widened(self, low: float = math.inf, high: float = -math.inf) -> "Scores":
         """Stretch the range of the network's accuracy or RMSE so far that it reaches ``low`` and ``high``."""
@@ -269,7 +269,7 @@ def score_target(
         judge.score(answers, gain),
         None if linear is None else judge.score(linear),
         judge.score(trivial),
-        _verdict(judge, answers, linear, trivial),
+        _verdict(judge, answers, linear, trivial, "verdict.forecast." if target.leans_on else "verdict."),
         trivial_answer=None if guess is None else float(guess if target.is_continuous else guess.argmax()),
     )
     return judge.detailed(scores, answers)
@@ -289,19 +289,19 @@ def row_index(marked: ArrayLike) -> Flags | slice:
     return slice(None) if np.all(marked) else np.asarray(marked)
 
 
-def _verdict(judge: Judge, answers: Floats, linear: Floats | None, trivial: Floats) -> Message:
-    """The first sentence is the finding, and any others are reservations."""
+def _verdict(judge: Judge, answers: Floats, linear: Floats | None, trivial: Floats, of: str) -> Message:
+    """The first sentence is the finding, whose code begins with ``of``. Any others are reservations."""
     guess = Message(judge.trivial_answer)
     own, guessed = judge.fine_losses(answers), judge.fine_losses(trivial)
     if not (judge.is_clearly_less(own, guessed) or judge.mostly_beats(answers)):
-        return sentences(Message("verdict.useless", guess=guess), Message("verdict.beware"))
+        return sentences(Message(f"{of}useless", guess=guess), Message("verdict.beware"))
     if judge.mean(own) >= judge.mean(guessed):
-        return sentences(Message("verdict.mostly", guess=guess), Message("verdict.not-overall"))
+        return sentences(Message(f"{of}mostly", guess=guess), Message("verdict.not-overall"))
     aside = judge.reservation(answers, trivial)
     if linear is None or judge.beats(answers, linear):
-        return sentences(Message("verdict.beats" if linear is None else "verdict.beats-both", guess=guess), aside)
+        return sentences(Message(f"{of}beats" if linear is None else f"{of}beats-both", guess=guess), aside)
     against_linear = Message("verdict.worse-than-linear" if judge.beats(linear, answers) else "verdict.like-linear")
-    return sentences(Message("verdict.beats", guess=guess), aside, against_linear)
+    return sentences(Message(f"{of}beats", guess=guess), aside, against_linear)
 
 
 def wilson_interval(share: float, rows: float) -> tuple[float, float]:

@@ -16,12 +16,12 @@ from pydantic import BaseModel, StringConstraints
 
 from noron.digits.forms.reader import read_file
 from noron.digits.forms.results import Form
-from noron.digits.forms.sheets import Entry, Sheet, retyped
+from noron.digits.forms.sheets import Entry, Sheet, retyped, with_unique_names
 from noron.digits.forms.words import uses_ocr
 from noron.digits.forms.workbook import picture_of, write_workbook
 from noron.digits.forms.writing import tabulate, write_sheets
 from noron.errors import NoronError
-from noron.messages import Message
+from noron.messages import Message, say
 from noron.studio.answers import Content, Json, TheStudio
 from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
@@ -55,7 +55,7 @@ class _Keyed:
         return retyped(self.sheet, [[typed.get(key) for key in row] for row in self.keys])
 
     def told(self) -> list[list[dict[str, Any]]]:
-        rows = zip([self.sheet.headings, *self.sheet.rows], self.keys, strict=True)
+        rows = zip([_with_worded_source(self.sheet).headings, *self.sheet.rows], self.keys, strict=True)
         return [[*map(_told, row, keys)] for row, keys in rows]
 
 
@@ -98,6 +98,7 @@ def download(studio: TheStudio, corrections: Corrections, to: Literal["xlsx", "c
     sheets, stem = _corrected(studio, corrections)
     if to == "csv" and sheets[1:]:
         raise NoronError("studio.marks-unlike")
+    sheets = [*map(_with_worded_source, sheets)]
     return start_download(studio, f"{stem}.{to}", lambda path, job: write_sheets(sheets, path, force=True))
 
 
@@ -133,6 +134,13 @@ def _tabulated(forms: dict[str, Form]) -> tuple[list[_Keyed], list[Message]]:
 
     sheets, notes = tabulate([*forms.values()])
     return [*map(keyed, sheets)], notes
+
+
+def _with_worded_source(sheet: Sheet) -> Sheet:
+    """A table that goes to Tables keeps the column's own name, by which training knows to leave it out."""
+    if sheet.tables == 1:
+        return sheet
+    return replace(sheet, headings=with_unique_names([*sheet.headings[:-1], Entry(say("studio.heading.source"))]))
 
 
 def _told(entry: Entry, key: str) -> dict[str, Any]:

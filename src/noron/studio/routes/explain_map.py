@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter
@@ -15,6 +16,7 @@ from noron.messages import Message
 from noron.studio.answers import Json, Paging, TheStudio, page_of
 from noron.studio.downloads import start_download
 from noron.studio.failures import NotFoundError
+from noron.studio.headings import with_worded_headings
 from noron.studio.jobs import Job
 from noron.studio.sheets import Sheet, TheSheet, order_as_read
 from noron.tables import Table
@@ -66,9 +68,12 @@ def rows(sheet: TheSheet, paging: Paging, group: int) -> Json:
 def file(studio: TheStudio, sheet: TheSheet) -> Json:
     """Every row as it was, with its group."""
     found, name = _map_of(sheet), Message("studio.groups-file", name=sheet.upload.path.stem).worded()
-    return start_download(
-        studio, name, lambda path, job: noron.write_table(found.rows(), path, like=found.table, progress=job.progress)
-    )
+
+    def write(path: Path, job: Job) -> None:
+        rows = with_worded_headings(found.rows(), found.table)
+        noron.write_table(rows, path, like=found.table, progress=job.progress)
+
+    return start_download(studio, name, write)
 
 
 def _map_of(sheet: Sheet) -> Clustering:

@@ -1,4 +1,7 @@
-"""Taking a model out of the studio: as its own file, a report, or an export."""
+"""Taking a model out of the studio: as its own file, a report, or an export.
+
+What a program will read keeps the saved names of derived columns, whatever the page's language.
+"""
 
 from pathlib import Path
 from typing import Literal
@@ -7,7 +10,7 @@ from fastapi import APIRouter
 
 import noron
 from noron.studio.answers import Json, TheStudio
-from noron.studio.cards import TheCard, TheModel
+from noron.studio.cards import TheCard, TheModel, TheSavedModel
 from noron.studio.downloads import start_download
 from noron.studio.jobs import Job
 
@@ -15,7 +18,7 @@ router = APIRouter(prefix="/models/{model}/download")
 
 
 @router.post("/model")
-def model(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+def model(studio: TheStudio, card: TheCard, loaded: TheSavedModel) -> Json:
     return start_download(studio, f"{card.name}.noron", lambda path, job: loaded.save(path))
 
 
@@ -27,13 +30,13 @@ def report(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
 
 
 @router.post("/sql")
-def sql(studio: TheStudio, card: TheCard, loaded: TheModel, table: str, dialect: str) -> Json:
+def sql(studio: TheStudio, card: TheCard, loaded: TheSavedModel, table: str, dialect: str) -> Json:
     query = noron.to_sql(loaded, table=table, dialect=dialect)
     return start_download(studio, f"{card.name}.sql", lambda path, job: path.write_bytes(query.encode()))
 
 
 @router.post("/onnx")
-def onnx(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+def onnx(studio: TheStudio, card: TheCard, loaded: TheSavedModel) -> Json:
     return start_download(studio, f"{card.name}.onnx", lambda path, job: noron.to_onnx(loaded, path))
 
 
@@ -43,7 +46,7 @@ def excel(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
 
 
 @router.post("/{form}")
-def code(studio: TheStudio, card: TheCard, loaded: TheModel, form: Literal["python", "c", "formula"]) -> Json:
+def code(studio: TheStudio, card: TheCard, loaded: TheSavedModel, form: Literal["python", "c", "formula"]) -> Json:
     def write(path: Path, job: Job) -> None:
         export = noron.to_python if form == "python" else noron.to_c if form == "c" else noron.to_formula
         path.write_bytes(export(loaded).encode())

@@ -9,7 +9,7 @@ from noron.errors import NoronError
 from noron.files import scratch_folder
 from noron.models import TableModel
 from noron.studio.answers import Json, TheStudio
-from noron.studio.cards import TheCard, TheModel
+from noron.studio.cards import TheCard, TheSavedModel
 from noron.studio.jobs import Job
 from noron.studio.routes.tables_models import digest_of, train_on
 from noron.studio.sheets import Sheet, open_sheet
@@ -22,7 +22,7 @@ _held_out: dict[str, tuple[TableModel, Table]] = {}
 
 
 @router.post("/models/{model}/groups")
-def groups(studio: TheStudio, card: TheCard, loaded: TheModel, by: str) -> Json:
+def groups(studio: TheStudio, card: TheCard, loaded: TheSavedModel, by: str) -> Json:
     lineage, asked = card.table, copy_context()  # It holds the page's language, in which bands are named.
     if not lineage:
         raise NoronError("studio.table-changed")

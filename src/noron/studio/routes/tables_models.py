@@ -12,8 +12,9 @@ from noron.models import TableModel, load
 from noron.models.columns.classes import Classes
 from noron.models.columns.targets import Target, Task
 from noron.models.recipes.base import Curve
+from noron.models.schema import Description
 from noron.models.suggestions import likely_risk
-from noron.models.summary import usual_answer, usual_value
+from noron.models.summary import step_heading, step_rows, usual_answer, usual_value
 from noron.models.validation.metrics import ClassScore, Scores
 from noron.reports.wording import cautions
 from noron.studio.answers import Json, TheStudio
@@ -104,7 +105,7 @@ def remove(studio: TheStudio, shelf: TheShelf, card: TheCard) -> None:
 @router.get("/comparison")
 def compare(shelf: TheShelf, ids: str) -> Json:
     cards = [shelf.get(id) for id in ids.split(",")]
-    loaded = [model_of(shelf, card.id) for card in cards]
+    loaded = [model_of(shelf, card) for card in cards]
     finding = _difference(cards, loaded) or ("close" if _overlap([each.scores[0] for each in loaded]) else "clear")
     best = min(range(len(cards)), key=lambda place: _error_range(loaded[place].scores[0])[1])
     described = [_described(*each) for each in zip(cards, loaded, strict=True)]
@@ -118,7 +119,7 @@ def _described(card: Card, model: TableModel) -> dict[str, Any]:
         "name": card.name,
         "table": card.table,
         "synthetic": bool(card.table and card.table.name in SAMPLES.values()),
-        "targets": [_target(*each) for each in zip(known.targets, known.scores, strict=True)],
+        "targets": [_target(known, *each) for each in zip(known.targets, known.scores, strict=True)],
         "cautions": [{"text": each, "mild": each.code == "caution.range"} for each in cautions(known)],
         "split": known.split,
         "ahead": known.history and known.history.ahead,
@@ -127,9 +128,10 @@ def _described(card: Card, model: TableModel) -> dict[str, Any]:
     }
 
 
-def _target(target: Target, scores: Scores) -> dict[str, Any]:
-    """``usual`` is the answer that ignores the inputs."""
-    shared = {"name": target.name, "scores": scores, "tone": scores.tone}
+def _target(known: Description, target: Target, scores: Scores) -> dict[str, Any]:
+    """``usual`` is the answer that ignores the inputs. Only a history has ``steps``."""
+    steps = {"heading": step_heading(target), "rows": rows} if (rows := step_rows(known, target)) else None
+    shared = {"name": target.name, "scores": scores, "tone": scores.tone, "steps": steps}
     if isinstance(target, Classes):
         return shared | {"usual": usual_answer(target, scores), "outcomes": target.labels, "risk": likely_risk(target)}
     return shared | {"usual": (usual_answer if target.style.kind == "date" else usual_value)(target, scores)}

@@ -10,7 +10,7 @@ import { isActive, jobsOf, progress } from "../shell/jobs.js";
 import { remember, route } from "../shell/router.js";
 import { awaiting, empty, failed } from "../shell/states.js";
 import { dataTable } from "../shell/table.js";
-import { t } from "../shell/words.js";
+import { columnName, t } from "../shell/words.js";
 import { portraits } from "./portraits.js";
 
 const VIEWS = ["groups", "distance", "rows"];
@@ -74,13 +74,13 @@ function settingsForm(columns, settings) {
   return [
     h(".fields", field(t("explain.map.groups"), select(counts, settings.groups, (count) => (settings.groups = count)))),
     h("fieldset.map-columns", h("legend", t("explain.map.ignore")),
-      h("div", columns.map((name) => checkbox(h("span.clip", name), settings.ignore.includes(name), leaveOut(name))))),
+      h("div", columns.map((name) => checkbox(h("span.clip", columnName(name)), settings.ignore.includes(name), leaveOut(name))))),
   ];
 }
 
 function drawing(path, { colourings }) {
   const choices = [...VIEWS.map((by) => ({ by })), ...colourings.map(({ name }) => ({ column: name }))];
-  const option = ({ by, column }) => h("option", column ?? t(`explain.map.by.${by}`));
+  const option = ({ by, column }) => h("option", column ? columnName(column) : t(`explain.map.by.${by}`));
   const chooser = h("select", { onchange: () => (remember({ colour: chooser.selectedIndex || null }), draw()) },
     choices.slice(0, VIEWS.length).map(option),
     h("optgroup", { label: t("explain.map.columns") }, choices.slice(VIEWS.length).map(option)));

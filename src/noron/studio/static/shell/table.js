@@ -5,7 +5,7 @@ import { button } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { failed, loading } from "./states.js";
-import { cellNumber, t } from "./words.js";
+import { cellNumber, columnName, t } from "./words.js";
 
 /**
  * `load({ offset, limit, sort, descending })` gives what the server's `page_of` does. `cell(value, column, row)` and
@@ -58,7 +58,7 @@ export function dataTable({ label, load, limit = 15, sort = null, descending = f
       show({ ...order, offset: 0 });
       onsort?.(order);
     }
-    const words = header?.(column) ?? column.name;
+    const words = header?.(column) ?? columnName(column.name);
     const sorter = column.fixed ? words : h("button", { type: "button", onclick }, words, icon("up"));
     return h("th", { scope: "col", class: column.numeric && "numeric" }, sorter);
   }

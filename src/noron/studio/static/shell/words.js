@@ -20,6 +20,9 @@ export function t(key, values = {}) {
   return words.replace(/\{(\w+)\}/g, (_, name) => (typeof values[name] === "number" ? number(values[name]) : values[name]));
 }
 
+/** A column's name. Those that noron adds to a table have words of their own. */
+export const columnName = (name) => (catalogue[`shell.heading.${name}`] ? t(`shell.heading.${name}`) : name);
+
 const formats = new Map(); // Making one takes far longer than using it.
 
 function format(value, options) {

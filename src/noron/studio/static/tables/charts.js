@@ -6,7 +6,7 @@ import { chart } from "../shell/chart.js";
 import { field, select, verbatim } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { awaiting, failed, loading } from "../shell/states.js";
-import { t } from "../shell/words.js";
+import { columnName, t } from "../shell/words.js";
 import { noteList } from "./notes.js";
 
 /** A card with a method `show(changes)`, which draws its chart again with some other `params`. */
@@ -32,7 +32,7 @@ export function mattersPanel(model, { name: target }) {
     const columns = await get(`tables/models/${model.id}/charts/columns`, { target });
     const actions = select(verbatim(columns), columns[0], (column) => effect.show({ column }), { "aria-label": t("tables.columns.head.name") });
     const effect = chartCard("effect", model, { target, column: columns[0] }, actions);
-    const leftOut = Object.entries(model.left_out).map(([name, reason]) => h("li", h("strong", name), `: ${reason}`));
+    const leftOut = Object.entries(model.left_out).map(([name, reason]) => h("li", h("strong", columnName(name)), `: ${reason}`));
     const importance = chartCard("importance", model, { target });
     if (leftOut.length) importance.append(h(".stack.tight", h("h3", t("tables.model.left-out")), h("ul.tables-notes.muted.small", leftOut)));
     return h(".grid.tables-charts", importance, effect);

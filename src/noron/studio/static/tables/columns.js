@@ -3,7 +3,7 @@
 import { badge } from "../shell/boxes.js";
 import { button, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
-import { t } from "../shell/words.js";
+import { columnName, t } from "../shell/words.js";
 
 const KINDS = ["number", "category", "date", "identifier"];
 const AT_FIRST = 40;
@@ -16,8 +16,8 @@ export function columnList({ columns, reading }, reread) {
     if (Object.hasOwn(said, name)) choices.push([undefined, t("tables.kind.as-found")]);
     const correct = (chosen) => reread({ ...reading, kinds: { ...said, [name]: chosen } });
     return h("tr",
-      h("th", { scope: "row" }, name),
-      h("td", select(choices, kind, correct, { name: `kind-${at}`, "aria-label": t("tables.columns.kind-of", { name }) })),
+      h("th", { scope: "row" }, columnName(name)),
+      h("td", select(choices, kind, correct, { name: `kind-${at}`, "aria-label": t("tables.columns.kind-of", { name: columnName(name) }) })),
       h("td.muted.tables-sentence", reason),
       h("td", h(".row",
         values && h("span", values),

@@ -2,18 +2,18 @@
 
 import { get, post } from "../shell/api.js";
 import { card } from "../shell/boxes.js";
-import { button, field, select, verbatim } from "../shell/controls.js";
+import { button, field, select } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
 import { progress } from "../shell/jobs.js";
 import { awaiting, notice } from "../shell/states.js";
-import { number, t } from "../shell/words.js";
+import { columnName, number, t } from "../shell/words.js";
 import { noteList } from "./notes.js";
 import { figures, quantity } from "./scores.js";
 
 export const groupsPanel = (model, target, signal) => awaiting(async () => {
   const { columns = [] } = await get(`tables/sheets/${model.table.id}`);
   const offered = columns.filter(({ name, kind }) => ["category", "number", "date"].includes(kind) && name !== target.name);
-  const chooser = select(verbatim(offered.map(({ name }) => name)), offered.find(({ kind }) => kind === "category")?.name);
+  const chooser = select(offered.map(({ name }) => [name, columnName(name)]), offered.find(({ kind }) => kind === "category")?.name);
   const place = h(".stack");
   async function onclick() {
     const job = await post(`tables/models/${model.id}/groups`, {}, { by: chooser.value });

@@ -32,6 +32,7 @@ export function scoreCard({ split, cautions }, target) {
   return card({ title: t("tables.scores.title"), text: t("tables.scores.tested-on", { tested }) },
     h(".tables-tiles", tiles(target)),
     notice(scores.verdict, NOTICES[target.tone]),
+    target.steps && stepScores(target.steps),
     cautions.map(({ text, mild }) => notice(text, mild ? "info" : "warning")),
     disclosure(t("tables.scores.all"), allFigures(scores)));
 }
@@ -44,6 +45,13 @@ function tiles({ name, scores, usual, outcomes }) {
     const value = outcomes ? percent(scores[rival].accuracy) : figures(scores, rival).mae;
     return tile(value, t(`tables.scores.${outcomes ? "right" : "off"}.${rival}`), notes[rival], { accent: rival === "network" });
   });
+}
+
+/** A history's scores beside "the same as last time", which is the rival that matters there. */
+function stepScores({ heading, rows: [head, ...rows] }) {
+  const line = (tag, cells) => h("tr", cells.map((text) => h(`${tag}.numeric`, { scope: tag === "th" && "col" }, text)));
+  return h(".stack.tight.tables-step-scores", h("p.muted.small", heading),
+    h(".scroller", { tabindex: 0 }, h("table.table", h("thead", line("th", head)), h("tbody", rows.map((row) => line("td", row))))));
 }
 
 function allFigures(scores) {

@@ -6,7 +6,7 @@ import { button, checkbox, disclosure, field, select, verbatim } from "../shell/
 import { fill, h } from "../shell/dom.js";
 import { go } from "../shell/router.js";
 import { failed } from "../shell/states.js";
-import { t } from "../shell/words.js";
+import { columnName, t } from "../shell/words.js";
 
 const ACTIVATIONS = ["tansig", "logsig", "relu", "silu", "purelin"];
 const PARAMETERS = { HIDDEN_NODE_RATIO: 4, HOLDOUT_PERCENTAGE: 30, MAXIMUM_STATES: 100, SAMPLE_SIZE: 10000 };
@@ -28,7 +28,7 @@ export function trainingForm({ id, columns, beside, suggested, solvers }) {
     }
   }
 
-  const targets = names.map((name) => [name, name === suggested ? t("tables.settings.suggested", { name }) : name]);
+  const targets = names.map((name) => [name, name === suggested ? t("tables.settings.suggested", { name }) : columnName(name)]);
   const ahead = checkbox(t("tables.settings.ahead"), Boolean(settings.ahead), (on) => (settings.ahead = on ? 1 : null));
   const compact = checkbox(t("tables.settings.compact"), Boolean(settings.compact), (on) => (settings.compact = on || null));
   function choose(name) {
@@ -63,12 +63,12 @@ function choice(values, name, choices, unset = t("tables.automatic")) {
 }
 
 function allSettings(settings, columns, names, solvers) {
-  const roles = [["none", t("tables.settings.none")], ...verbatim(names)];
+  const roles = [["none", t("tables.settings.none")], ...names.map((name) => [name, columnName(name)])];
   const worded = (group, values) => values.map((value) => [value, t(`tables.settings.${group}.${value}`)]);
   const ofRecipe = h(".fields", recipeFields(settings, solvers));
   const chooseRecipe = (recipe) => fill(ofRecipe, recipeFields(Object.assign(settings, { recipe }), solvers));
   const ignorer = ({ name }) =>
-    checkbox(name, settings.ignore.includes(name), (on) => (settings.ignore = on ? [...settings.ignore, name] : settings.ignore.filter((other) => other !== name)));
+    checkbox(columnName(name), settings.ignore.includes(name), (on) => (settings.ignore = on ? [...settings.ignore, name] : settings.ignore.filter((other) => other !== name)));
   return [
     h("fieldset.field",
       h("legend.label", t("tables.settings.ignore")),

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from noron.errors import DatabaseError, NoronError, install
 from noron.files import expanded, reading
 from noron.messages import Message, sentences
+from noron.tables.io.databases.causes import cause_of
 from noron.tables.io.databases.interrupting import interruptible
 from noron.tables.io.origin import heartbeat
 from noron.urls import Address, sqlite_uri
@@ -60,7 +61,7 @@ def transact(address: Address, work: Callable[[sa.Connection], _Result], *, writ
     finally:
         if writes and address.system == "SQLite":
             _undo_unfinished_write(expanded(address.database))
-    failed = Message(failure, database=address.title, cause=words)
+    failed = Message(failure, database=address.title, cause=cause_of(words))
     # Raised out here, the error has no link to the driver's own.
     raise DatabaseError(sentences(failed, Message("databases.check-server")) if may_be_down else failed)
 
