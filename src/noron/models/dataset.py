@@ -118,7 +118,9 @@ def read_dataset(spec: TrainingSpec) -> tuple[Dataset, int]:
     rows = row_index(spec.rows.to_numpy())
 
     def read(place: int) -> Floats:
-        return inputs.read([spec.inputs[place]], spec.table)[0][rows]
+        """A column's further inputs share the cells that its first one reads."""
+        first = next(each for each in spec.inputs if each.name == spec.inputs[place].name)
+        return inputs.read([first], spec.table)[0][rows]
 
     truth = read_all(spec.targets, spec.table)[rows]
     positions = inputs.positions(spec.inputs, (cells[rows] for cells in inputs.read_in_turn(spec.inputs, spec.table)))

@@ -84,6 +84,15 @@ def test_a_blank_that_one_odd_row_had_is_not_learned_from_that_row():
         assert blank == pytest.approx(model.predict(others[1:])["y_predicted"].mean(), abs=0.15)
 
 
+def test_it_learns_from_free_text():
+    random, filler = np.random.default_rng(0), ["the", "pupil", "is", "often", "in", "class", "this", "term"]
+    is_good = random.random(400) < 0.5
+    notes = [" ".join([*random.choice(filler, 6), "diligent" if each else "careless"]) for each in is_good]
+    rows = pl.DataFrame({"note": notes, "y": 5 + 2 * is_good + random.normal(0, 0.5, 400)})
+    model = noron.train(rows, "y", kinds={"note": "text"}, compact=True)
+    assert model.predict({"note": "a diligent pupil in class this term"})["y_predicted"] == pytest.approx(7, abs=0.4)
+
+
 def test_a_straight_line_hides_the_same_thin_ends_as_all_the_knots_would():
     random = np.random.default_rng(0)
     x = np.append(random.normal(size=298), [9, 10]).round(2)
