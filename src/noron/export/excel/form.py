@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from noron.export.answers import Answer, answers, weighted
+from noron.export.estimators import decided
 from noron.export.excel.cells import read_all
 from noron.export.excel.workings import LARGEST, Cells, Workings, literal
-from noron.export.formulas import SECONDS_A_DAY, as_probabilities, in_cycle, respond
+from noron.export.formulas import SECONDS_A_DAY, in_cycle, respond
 from noron.export.plan import ExportPlan, Feature, layers_of
 from noron.export.readings import CellParser
 from noron.messages import say
@@ -147,15 +148,12 @@ def _estimated(estimator: Any, outputs: Cells) -> list[tuple[Answer[Cells], str]
 
     if not hasattr(estimator, "predict_proba"):
         return numbered(outputs, _AMOUNT)
-    classes, is_on, is_wide = estimator.classes_.tolist(), (0.5 - outputs).below(0), outputs.width > 1
+    classes, (chosen, chances) = estimator.classes_.tolist(), decided(estimator, outputs)
     if estimator._multilabel:
-        results = numbered(is_on.kept(), GENERAL)
+        results = numbered(chosen.kept(), GENERAL)
     else:
-        chosen = (outputs.reduce("ArgMax") if is_wide else is_on).clip(0, len(classes) - 1)
         results = [(Answer("predicted", chosen, classes), GENERAL)]
-    if estimator.output_activation not in (None, "softmax"):
-        outputs = as_probabilities(outputs, exclusive=is_wide and not estimator._multilabel).kept()
-    chances = [outputs.part(unit, unit + 1) for unit in range(outputs.width)] if is_wide else [1 - outputs, outputs]
+    chances = chances.kept()
     return results + [
-        (Answer(f"probability_{label}", each), _CHANCE) for label, each in zip(classes, chances, strict=False)
+        (Answer(f"probability_{label}", chances.part(unit, unit + 1)), _CHANCE) for unit, label in enumerate(classes)
     ]

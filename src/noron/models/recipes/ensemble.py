@@ -24,13 +24,12 @@ from noron.models.recipes.base import (
     Fit,
     Watch,
     affordable_values,
-    starting_biases,
 )
 from noron.models.recipes.blending import blend, scaled
 from noron.models.recipes.linear import fit_linear
-from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, train_member
+from noron.models.recipes.members import KINDS, Member, MemberKind, MemberTemplate, Schedule, fold_of, train_member
 from noron.models.recipes.student import distances, distilled
-from noron.models.validation.folds import Folds, most_scored
+from noron.models.validation.folds import Folds
 from noron.models.validation.weighted import of_rows
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
@@ -156,10 +155,7 @@ def _train_components(
             components[kind] = fit_baseline(data, repeats[0], report)
             return
         held_out = repeats[kind][fold]
-        rows = np.delete(np.arange(len(truth), dtype=np.int32), held_out)
-        random = np.random.default_rng([seed, *job])
-        some = rows[:: 1 + len(rows) // most_scored(targets)]
-        biases = starting_biases(heads, encode_all(targets, truth[some]), of_rows(data.weights, some))
+        (rows, biases), random = fold_of(data, held_out), np.random.default_rng([seed, *job])
         members[kind][fold] = train_member(
             template(kind),
             samples,

@@ -14,6 +14,11 @@ from numpy.typing import NDArray
 from noron.arrays import Floats, Integers
 from noron.kernels.layout import LANES, Samples, Update
 from noron.models.columns.inputs import Input
+from noron.models.columns.targets import encode_all
+from noron.models.dataset import Dataset
+from noron.models.recipes.base import starting_biases
+from noron.models.validation.folds import most_scored
+from noron.models.validation.weighted import of_rows
 from noron.networks.architecture import Architecture, Embedding, Head, Layer
 from noron.networks.descent import Descent
 from noron.networks.monitor import Monitor, Stops
@@ -219,6 +224,13 @@ def train_member(
     trainer.run(_Checkpointer(network, schedule, check, progress), samples, rows, random)
     progress(1.0)
     return member
+
+
+def fold_of(data: Dataset, held_out: Integers) -> tuple[NDArray[np.int32], Floats]:
+    """Return the other rows, and the output biases to start from on them."""
+    rows = np.delete(np.arange(len(data.truth), dtype=np.int32), held_out)
+    some, heads = rows[:: 1 + len(rows) // most_scored(data.targets)], tuple(target.head for target in data.targets)
+    return rows, starting_biases(heads, encode_all(data.targets, data.truth[some]), of_rows(data.weights, some))
 
 
 def _size(source: Input, kind: MemberKind) -> int:

@@ -10,12 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from noron.arrays import Floats
-from noron.models.columns.targets import encode_all, numbered
+from noron.models.columns.targets import numbered
 from noron.models.dataset import Dataset
-from noron.models.recipes.base import EmbeddingRecipe, Ensemble, Fit, Watch, starting_biases
-from noron.models.recipes.members import MemberKind, MemberTemplate, Schedule, train_member
-from noron.models.validation.folds import Folds, most_scored
-from noron.models.validation.weighted import of_rows
+from noron.models.recipes.base import EmbeddingRecipe, Ensemble, Fit, Watch
+from noron.models.recipes.members import MemberKind, MemberTemplate, Schedule, fold_of, train_member
+from noron.models.validation.folds import Folds
 from noron.networks.network import Network
 from noron.networks.threads import map_threads
 from noron.options import Progress
@@ -45,15 +44,14 @@ class Unstopped(EmbeddingRecipe):
                 done[fold] = share
                 progress(float(done.mean()))
 
-            rows = np.delete(np.arange(len(truth), dtype=np.int32), folds[fold])
-            some = rows[:: 1 + len(rows) // most_scored(targets)]
+            rows, biases = fold_of(data, folds[fold])
             network = train_member(
                 template,
                 samples,
                 rows,
                 folds[fold],
                 schedule=_ToTheEnd(usual.epochs, usual.batch),
-                biases=starting_biases(heads, encode_all(targets, truth[some]), of_rows(data.weights, some)),
+                biases=biases,
                 random=np.random.default_rng([seed, fold]),
                 progress=report,
                 checked=lambda member: None,
