@@ -1,11 +1,12 @@
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from noron import FileError
-from noron.files import check_output, expanded, reading, replacing, unused_name
+from noron.files import check_output, expanded, reading, remove, replacing, unused_name
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
 windows = pytest.mark.skipif(os.name != "nt", reason="only Windows locks a file that is open")
@@ -101,17 +102,64 @@ def test_a_write_waits_for_a_reader_that_soon_lets_go(old, monkeypatch):
     assert old.read_bytes() == b"new"
 
 
-@windows
-def test_a_file_that_is_locked_as_excel_locks_it_is_refused_before_the_work(old):
+@contextmanager
+def held(path, *, shares_reading):
+    """Keep a file open as Excel does."""
     import _winapi
 
-    share_reading = 1
-    handle = _winapi.CreateFile(str(old), _winapi.GENERIC_READ, share_reading, 0, _winapi.OPEN_EXISTING, 0, 0)
+    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, int(shares_reading), 0, _winapi.OPEN_EXISTING, 0, 0)
     try:
-        with pytest.raises(FileError, match="Close it there"):
-            check_output(old, force=True)
+        yield
     finally:
         _winapi.CloseHandle(handle)
+
+
+@windows
+def test_a_file_that_is_locked_as_excel_locks_it_is_refused_before_the_work(old):
+    with held(old, shares_reading=True), pytest.raises(FileError, match="Close it there"):
+        check_output(old, force=True)
+
+
+@windows
+def test_a_file_that_excel_shares_is_read_and_one_that_it_keeps_says_so(old):
+    with held(old, shares_reading=True), reading(old) as file:
+        assert file.read() == b"old"
+    with held(old, shares_reading=False), pytest.raises(FileError, match=r"Cannot read .* Excel"), reading(old):
+        pass
+
+
+@windows
+def test_a_folder_is_not_taken_for_a_locked_file():
+    with pytest.raises(FileError, match="it is a folder"), reading("."):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("number", "words"),
+    [(32, "Excel"), (33, "Excel"), (1224, "Excel"), (112, r"[Dd]isk( full)?\.$")]
+    if os.name == "nt"
+    else [(28, "No space left on device"), (32, "Broken pipe")],
+)
+def test_the_number_in_an_error_from_polars_is_read_as_this_system_means_it(old, number, words):
+    with pytest.raises(FileError, match=words), replacing(old):
+        raise RuntimeError(f"underlying IO error: some words (os error {number})")
+
+
+def test_removing_takes_a_file_a_folder_or_nothing(old):
+    Path("folder/inner").mkdir(parents=True)
+    for name in old, "folder", "absent":
+        remove(Path(name))
+    assert list(Path().iterdir()) == []
+
+
+@windows
+def test_removing_an_open_file_says_so_or_waits_for_its_reader(old, monkeypatch):
+    with old.open("rb") as reader:
+        with pytest.raises(FileError, match="in use"):
+            remove(old)
+        monkeypatch.setattr("time.sleep", lambda seconds: reader.close())
+        remove(old)
+    assert not old.exists()
 
 
 def test_checking_a_place_changes_nothing_there(old):

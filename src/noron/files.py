@@ -25,6 +25,7 @@ _SECONDS_UNTIL_ABANDONED = 24 * 3600
 _OPEN_FILES = Path("/proc/self/fd")
 _ON_WINDOWS = os.name == "nt"
 _PAUSES = 0.01, 0.05, 0.2, 0.5, 0  # Seconds.
+_IN_USE = 32, 33, 1224  # Windows' numbers for a file that is open, locked in part, or mapped into memory.
 
 
 def expanded(path: PathLike) -> Path:
@@ -50,7 +51,7 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
         absent = Message("files.absent", path=str(path))
         raise FileError(sentences(absent, suggest(path.name, neighbours))) from None
     except OSError as error:
-        raise FileError("files.cannot-read", path=str(path), cause=error.strerror or error) from error
+        raise FileError("files.cannot-read", path=str(path), cause=_why_unreadable(path, error)) from error
 
 
 def check_output(
@@ -93,16 +94,37 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
             if nameless:  # Only when it is given a descriptor does os.link follow a link.
                 os.link(_OPEN_FILES / str(file.fileno()), draft, src_dir_fd=file.fileno())
-        _put_in_place(path, draft, final)
+        if not _once_free(lambda: draft.replace(final)):
+            raise _cannot_write(path, Message("files.locked"))
     except NoronError:
         raise
     except Exception as error:
-        if cause := _system_failure(error):
-            raise _cannot_write(path, cause) from error
+        if failure := system_failure(error):
+            is_in_use = getattr(failure, "winerror", None) in _IN_USE
+            raise _cannot_write(path, Message("files.locked") if is_in_use else failure.strerror or error) from error
         raise
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def remove(path: Path) -> None:
+    """Delete a file, or a folder with all that it holds, if it is there."""
+    with suppress(FileNotFoundError):
+        if not _once_free(lambda: shutil.rmtree(path) if path.is_dir() else path.unlink()):
+            raise FileError("files.in-use")
+
+
+def system_failure(error: Exception) -> OSError | None:
+    """Return the system's own error, if it was the one to fail. Polars raises others, which only hold its number."""
+    if not (found := re.search(r"\(os error (\d+)\)", str(error))):
+        return error if isinstance(error, OSError) else None
+    number = int(found[1])
+    if sys.platform == "win32":  # There it is not C's errno: 32 is a file in use, and not a broken pipe.
+        import ctypes
+
+        return ctypes.WinError(number, ctypes.FormatError(number).rstrip(". \r\n"))
+    return OSError(number, os.strerror(number))
 
 
 def cache_folder() -> Path:
@@ -146,17 +168,26 @@ def _try_opening(path: PathLike, final: Path) -> None:
         raise _cannot_write(path, error.strerror) from error
 
 
-def _put_in_place(path: PathLike, draft: Path, final: Path) -> None:
-    """Windows replaces no file that is open. Another thread or a virus scanner soon lets go, but Excel does not."""
-    if not _ON_WINDOWS:
-        draft.replace(final)
-        return
+def _why_unreadable(path: Path, error: OSError) -> object:
+    """Windows says "Permission denied" of a folder too, and of a file that another program keeps to itself."""
+    failure = system_failure(error) or error
+    if _ON_WINDOWS and isinstance(failure, PermissionError):
+        return Message("files.not-a-file") if os.path.isdir(path) else Message("files.locked-input")  # noqa: PTH112
+    return failure.strerror or error
+
+
+def _once_free(change: Callable[[], object]) -> bool:
+    """Windows replaces or deletes no open file. Another thread or a virus scanner soon lets go, but Excel does not."""
     for pause in _PAUSES:
-        with suppress(PermissionError):
-            draft.replace(final)
-            return
-        time.sleep(pause)
-    raise _cannot_write(path, Message("files.locked"))
+        try:
+            change()
+        except PermissionError:
+            if not _ON_WINDOWS:
+                raise
+            time.sleep(pause)
+        else:
+            return True
+    return False
 
 
 def _new_draft(folder: Path) -> Path:
@@ -195,13 +226,6 @@ def _destination(path: PathLike) -> Path:
     if not os.access(final.parent, os.W_OK):
         raise _cannot_write(path, Message("files.folder-forbidden"))
     return final
-
-
-def _system_failure(error: Exception) -> object:
-    """Return the system's words, if it was the one to fail. Polars raises errors of its own, which hold the number."""
-    if number := re.search(r"\(os error (\d+)\)", str(error)):
-        return os.strerror(int(number[1]))
-    return isinstance(error, OSError) and (error.strerror or error)
 
 
 def _cannot_write(path: PathLike, cause: object) -> FileError:

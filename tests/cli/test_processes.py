@@ -42,7 +42,6 @@ def test_predict_loads_no_scikit_learn():
     assert imported_by("predict m.noron new.csv") & {"numba", "sklearn", "pandas", "sqlalchemy", "plotly"} == {"numba"}
 
 
-@posix
 def test_predict_ends_quietly_when_its_reader_has_had_enough():
     write_sheet(Path("long.csv"), make_rows(3000, seed=2))
     with subprocess.Popen([*NORON, "predict", "m.noron", "long.csv"], **PIPES) as process:

@@ -29,8 +29,11 @@ from noron.cli import (
 from noron.cli.options import TABLE_HINT, check_argument, chosen_language, takes_a_language
 from noron.cli.terminal import announce_compiling, tell_error
 from noron.errors import DriftWarning, NoronError, SkippedRowsWarning
+from noron.files import system_failure
 from noron.messages import Message
 from noron.urls import is_url
+
+_READER_GONE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)  # As when head has had enough.
 
 
 class _Program(TyperGroup):
@@ -117,6 +120,7 @@ def _run() -> None:
         tell_error(Message("common.out-of-memory"))
         sys.exit(1)
     except OSError as error:  # Files raise FileError, so this is standard output.
-        if os.strerror(errno.EPIPE) not in str(error):  # Else head has had enough, and Polars says so in words.
-            tell_error(Message("cli.cannot-print", cause=error.strerror or error))
+        failure = system_failure(error) or error
+        if failure.errno not in _READER_GONE and os.strerror(errno.EPIPE) not in str(error):
+            tell_error(Message("cli.cannot-print", cause=failure.strerror or error))
         os._exit(1)  # A normal exit would try to print the rest.

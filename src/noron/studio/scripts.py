@@ -4,7 +4,7 @@ import secrets
 import threading
 from pathlib import Path
 
-from noron.files import replacing
+from noron.files import remove, replacing
 from noron.studio.failures import NotFoundError
 
 _LONGEST_TITLE = 120
@@ -40,7 +40,7 @@ class Scripts:
 
     def remove(self, id: str) -> None:
         with _writing:
-            self._path(id).unlink()
+            remove(self._path(id))
 
     def _paths(self) -> dict[str, Path]:
         return {path.stem: path for path in self._folder.glob("[!.]*.dmx")}

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from noron.errors import FileError, NoronError
-from noron.files import reading, replacing
+from noron.files import reading, remove, replacing
 from noron.studio.failures import NotFoundError
 
 Entry = TypeVar("Entry")
@@ -52,7 +52,7 @@ class Shelf(Generic[Entry]):
 
     def remove(self, id: str) -> None:
         for path in self._entry_file(self.find(id)), self.model_file(id):
-            path.unlink(missing_ok=True)
+            remove(path)
 
     def model_file(self, id: str) -> Path:
         return self.folder / f"{id}.noron"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from noron.errors import FileError
-from noron.files import PathLike, expanded, reading, replacing
+from noron.files import PathLike, expanded, reading, remove, replacing
 from noron.studio.failures import NotFoundError
 
 _LONGEST_NAME = 200  # In bytes.
@@ -89,7 +89,7 @@ class Uploads:
         upload = self.get(id)
         if upload.given:
             raise FileError("studio.given-file", name=upload.name)
-        shutil.rmtree(upload.path.parent)
+        remove(upload.path.parent)
 
 
 def plain_name(name: str) -> str:

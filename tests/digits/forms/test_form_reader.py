@@ -1,4 +1,5 @@
 import socket
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,14 @@ def test_two_tables_on_a_page_are_named():
     assert (form.rows, form.notes) == (NUMBERS * 2, ["The page has 2 tables."])
 
 
+def test_heic_without_its_decoder_says_what_to_do(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    with pytest.raises(noron.FileError, match=r"stripe\.heic' is a HEIC photo.* Save it as JPEG"):
+        noron.read_form(Path(__file__).with_name("stripe.heic"))
+
+
 def test_heic_is_decoded():
+    pytest.importorskip("pi_heif", reason="pi-heif has no wheel for Windows on Arm")
     grey = images.open_image(Path(__file__).with_name("stripe.heic"))
     assert (grey.shape, grey[:, :12].max() < 40, grey[:, 20:].min() > 215) == ((32, 64), True, True)
 

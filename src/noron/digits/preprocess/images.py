@@ -152,7 +152,10 @@ def _render_pdf(file: BinaryIO, name: _Name, number: int) -> Grey:
 
 
 def _decode_heic(file: BinaryIO, name: _Name) -> Grey:
-    import pi_heif
+    try:
+        import pi_heif
+    except ModuleNotFoundError:  # It has no wheel for Windows on Arm.
+        raise FileError("formfiles.no-heic", name=name()) from None
 
     image = pi_heif.open_heif(file)  # It turns the picture upright itself.
     _check_size(image.size[0], image.size[1], name)
