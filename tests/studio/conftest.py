@@ -47,12 +47,12 @@ def server(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # A module may have a server of its own.
 def api(server):
     return server.api
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def finish(api):
     """Follow the job that a response started, and return its last state."""
 
@@ -65,7 +65,7 @@ def finish(api):
     return follow
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def download(api, finish):
     """Return the file that a route makes."""
 
