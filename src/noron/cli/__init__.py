@@ -121,6 +121,7 @@ def _run() -> None:
         sys.exit(1)
     except OSError as error:  # Files raise FileError, so this is standard output.
         failure = system_failure(error) or error
-        if failure.errno not in _READER_GONE and os.strerror(errno.EPIPE) not in str(error):
+        is_gone = any(failure.errno == code or os.strerror(code) in str(error) for code in _READER_GONE)
+        if not is_gone:  # Polars gives some causes in words alone.
             tell_error(Message("cli.cannot-print", cause=failure.strerror or error))
         os._exit(1)  # A normal exit would try to print the rest.

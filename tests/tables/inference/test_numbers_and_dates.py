@@ -1,3 +1,4 @@
+import re
 from datetime import date, datetime, timedelta
 
 import polars as pl
@@ -144,7 +145,9 @@ def test_one_cell_is_read_as_training_suggests(column_of, trained_on, cell, valu
 )
 def test_formatted_dates_read_back_exactly(dates, form):
     dates = [*dates, date(2024, 1, 31)]
-    column = read_table(pl.DataFrame({"Start date": [day.strftime(form) for day in dates]})).column("Start date")
+    # Windows' strftime drops the accents that its code page lacks.
+    cells = [re.sub("%.", lambda field, day=day: day.strftime(field[0]), form) for day in dates]
+    column = read_table(pl.DataFrame({"Start date": cells})).column("Start date")
     assert (column.kind, column.values.to_list()) == ("date", [(day - date(1970, 1, 1)).days for day in dates])
 
 
