@@ -123,7 +123,7 @@ class Map:
     def match(self, X: Floats) -> Matches:
         """Find each sample's place on the map."""
         tiled = _Tiled(self)
-        return tiled.match(tiled.accepted(X), np.zeros(len(X), np.int64))
+        return tiled.match(tiled.accepted(X))
 
     def u_matrix(self) -> Floats:
         """Return each prototype's mean distance from its neighbours'. Ridges part the clusters (Ultsch, 1990)."""
@@ -185,10 +185,9 @@ def train_map(
     radius = radius or (max(lattice.rows, lattice.columns) / 2, 0.5)
     around = (_BATCH_NEIGHBOURHOODS if batch else NEIGHBOURHOODS)[neighbourhood]
     quantization, topographic = [], []
-    winners = np.zeros(len(X), np.int64)
     watched = np.random.default_rng(0).permutation(len(X))[:_MOST_WATCHED]
     if batch:
-        matches = tiled.match(X, winners)
+        matches = tiled.match(X)
     for epoch in range(epochs):
         if batch:
             width = float(_shrunk(radius, np.array(epoch), epochs))
@@ -198,10 +197,9 @@ def train_map(
             for part in tiled.slices(len(X)):
                 steps = epoch * len(X) + np.arange(part.start, part.stop)
                 rates, radii = (_shrunk(span, steps, epochs * len(X)) for span in (rate, radius))
-                kernels.learn_online(tiled.codebook, X, order[part], winners, rates, radii, around)
+                kernels.learn_online(tiled.codebook, X, order[part], rates, radii, around)
                 progress((epoch + part.start / len(X)) / epochs)
-        measured = slice(None) if batch or epoch == epochs - 1 else watched
-        matches = tiled.match(X[measured], winners[measured])
+        matches = tiled.match(X, None if batch or epoch == epochs - 1 else watched)
         quantization.append(matches.quantization_error)
         topographic.append(matches.topographic_error)
         progress((epoch + 1) / epochs)
@@ -250,11 +248,11 @@ class _Tiled:
             check_abandoned()
             yield slice(start, min(start + size, count))
 
-    def match(self, X: Floats, winners: Integers) -> Matches:
-        """``winners`` holds a guess for each sample, and is overwritten."""
-        runners_up, squares = np.empty_like(winners), np.empty(len(X), self.dtype)
-        for part in self.slices(len(X)):
-            kernels.find_nearest(self.codebook, X[part], winners[part], runners_up[part], squares[part])
+    def match(self, X: Floats, rows: Integers | None = None) -> Matches:
+        rows = np.arange(len(X)) if rows is None else rows
+        winners, runners_up, squares = np.empty_like(rows), np.empty_like(rows), np.empty(len(rows), self.dtype)
+        for part in self.slices(len(rows)):
+            kernels.find_nearest(self.codebook, X, rows[part], winners[part], runners_up[part], squares[part])
         return Matches(self.lattice, winners, runners_up, np.sqrt(squares))
 
     def average(self, winners: Integers, hits: Integers, means: Floats, radius: float, around: Neighbourhood) -> None:

@@ -4,6 +4,7 @@ Each lane is a unit. The prototypes are kept in tiles of ``TILE`` units, a row f
 so both the search and the update read memory straight through.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,9 @@ from noron.kernels.simd.lanes import Lanes, at_most, largest, muladd, total, whe
 from noron.kernels.simd.memory import fill, load, store, window, zeros
 
 TILE = 2 * LANES  # Two sums at once, since each step of one must wait for the last.
-_STRETCH = 16  # Inputs to add up before asking whether a tile is still in the race.
 # The rows of `Codebook.units`. A unit's handicap is 0, or infinite for the padding of the last tile, which never wins.
 NUMBER, ACROSS, DOWN, HANDICAP, MASS, SQUARE = range(6)
-GROUP = 4  # Samples that online learning takes in one visit to the prototypes. Each has a row of SQUARE and of PULL.
+GROUP = 4  # Samples that are taken in one visit to the prototypes. Each has a row of SQUARE and of PULL.
 PULL = SQUARE + GROUP
 ROWS = PULL + GROUP
 
@@ -47,7 +47,6 @@ def learn_online(
     codebook: Codebook,
     X: Floats,
     order: Integers,
-    winners: Integers,
     rates: Floats,
     radii: Floats,
     around: Neighbourhood,
@@ -55,27 +54,16 @@ def learn_online(
     """``W_i += rate h_i (p - W_i)`` for each sample ``p`` of ``order`` in turn, in place (Kohonen, 1982).
 
     A large map takes longer to fetch than to work on. So it is measured against a ``GROUP`` of samples at once; their
-    winners are found in turn from those distances alone; and then it makes all their moves. ``winners`` is left with
-    one for each row of ``X``.
+    winners are found in turn from those distances alone; and then it makes all their moves.
     """
-    units, last = codebook.units, len(order) - 1
+    units = codebook.units
     for first in range(0, len(order), GROUP):
-        group = (
-            window(X, order[first], 0, 1, X.shape[1]),
-            window(X, order[min(first + 1, last)], 0, 1, X.shape[1]),
-            window(X, order[min(first + 2, last)], 0, 1, X.shape[1]),
-            window(X, order[min(first + 3, last)], 0, 1, X.shape[1]),
-        )
+        group = _group(X, order, first)
         _measure_group(codebook, group)
         count = min(GROUP, len(order) - first)
         for turn in range(count):
             step = first + turn
-            winners[order[step]] = winner = _nearest(codebook, SQUARE + turn)
-            for unit in range(0, units.shape[1], LANES):
-                squares, pulls = _grid_squares(codebook, winner, unit), zeros(units)
-                if _any_within(squares, radii[step], around):
-                    pulls = _pulls(squares, radii[step], around) * rates[step]
-                store(units, PULL + turn, unit, pulls)
+            _set_pulls(codebook, PULL + turn, _nearest(codebook, SQUARE + turn), rates[step], radii[step], around)
             for later in range(turn + 1, count):
                 _foresee(units, turn, later, _square_between(X, order[step], order[first + later]))
         fill(window(units, PULL + count, 0, GROUP - count, units.shape[1]), 0.0)
@@ -101,41 +89,29 @@ def learn_batch(
 
 
 @kernel
-def find_nearest(codebook: Codebook, X: Floats, winners: Integers, runners_up: Integers, squares: Floats) -> None:
-    """Write each sample's two nearest units, and its squared distance from the nearest. ``winners`` holds guesses."""
-    for row in range(len(X)):
-        _measure(codebook, X, row, winners[row])
-        winners[row] = winner = _nearest(codebook, SQUARE)
-        squares[row] = codebook.units[SQUARE, winner]
-        codebook.units[SQUARE, winner] = np.inf
-        runners_up[row] = _nearest(codebook, SQUARE)
+def find_nearest(
+    codebook: Codebook, X: Floats, order: Integers, winners: Integers, runners_up: Integers, squares: Floats
+) -> None:
+    """Write the two nearest units of each sample in ``order``, and its squared distance from the nearest."""
+    for first in range(0, len(order), GROUP):
+        _measure_group(codebook, _group(X, order, first))
+        for turn in range(min(GROUP, len(order) - first)):
+            winners[first + turn] = winner = _nearest(codebook, SQUARE + turn)
+            squares[first + turn] = codebook.units[SQUARE + turn, winner]
+            codebook.units[SQUARE + turn, winner] = np.inf
+            runners_up[first + turn] = _nearest(codebook, SQUARE + turn)
 
 
 @inline
-def _measure(codebook: Codebook, X: Floats, row: int, guess: int) -> None:
-    """Set each unit's ``SQUARE`` to its squared distance from a sample, or to enough of it to rank third or worse.
-
-    A tile is given up once two other units are known to be nearer (Bei and Gray, 1985). Starting from a good ``guess``
-    makes that happen sooner, and never changes the outcome.
-    """
-    tiles, units, inputs = codebook.tiles, codebook.units, X.shape[1]
-    unit, bound = guess - guess % TILE, np.inf
-    for _ in range(units.shape[1] // TILE):
-        left, right = load(units, HANDICAP, unit), load(units, HANDICAP, unit + LANES)
-        top = unit // TILE * inputs
-        for start in range(0, inputs, _STRETCH):
-            if start and _smallest(at_most(left, right)) > bound:
-                break
-            for k in range(start, min(start + _STRETCH, inputs)):
-                value = X[row, np.uintp(k)]  # Unsigned, it is spared the test for counting from the end.
-                left, right = _add_square((left, right), _load_pair(tiles, top + k, 0), value)
-        else:
-            if inputs > _STRETCH:
-                nearer = at_most(left, right)
-                bound = min(bound, _smallest(where(nearer == _smallest(nearer), np.inf, nearer)))
-        store(units, SQUARE, unit, left)
-        store(units, SQUARE, unit + LANES, right)
-        unit = unit + TILE if unit + TILE < units.shape[1] else 0
+def _group(X: Floats, order: Integers, first: int) -> Group:
+    """The samples from the ``first`` in order. Past the end, the last stands in."""
+    last = len(order) - 1
+    return (
+        window(X, order[min(first, last)], 0, 1, X.shape[1]),
+        window(X, order[min(first + 1, last)], 0, 1, X.shape[1]),
+        window(X, order[min(first + 2, last)], 0, 1, X.shape[1]),
+        window(X, order[min(first + 3, last)], 0, 1, X.shape[1]),
+    )
 
 
 @inline
@@ -153,6 +129,18 @@ def _measure_group(codebook: Codebook, group: Group) -> None:
         _store_pair(units, SQUARE + 1, unit, b)
         _store_pair(units, SQUARE + 2, unit, c)
         _store_pair(units, SQUARE + 3, unit, d)
+
+
+@inline
+def _set_pulls(codebook: Codebook, row: int, winner: int, rate: float, radius: float, around: Neighbourhood) -> None:
+    """Write how far a winner pulls each unit. Whole rows of the map are out of its reach, and need no exponential."""
+    units, rows_reached = codebook.units, around.reach * radius / math.sqrt(codebook.squeeze) + 0.5
+    top, bottom = units[DOWN, winner] - rows_reached, units[DOWN, winner] + rows_reached
+    for unit in range(0, units.shape[1], LANES):
+        pulls = zeros(units)
+        if units[DOWN, unit] <= bottom and units[DOWN, unit + LANES - 1] >= top:
+            pulls = _pulls(_grid_squares(codebook, winner, unit), radius, around) * rate
+        store(units, row, unit, pulls)
 
 
 @inline
@@ -183,10 +171,18 @@ def _move_group(codebook: Codebook, unit: int, group: Group) -> None:
     a, b = _load_pair(units, PULL, unit), _load_pair(units, PULL + 1, unit)
     c, d = _load_pair(units, PULL + 2, unit), _load_pair(units, PULL + 3, unit)
     if largest(a[0] + a[1] + b[0] + b[1] + c[0] + c[1] + d[0] + d[1]) > 0:
+        # Each move undoes a share of those before it. With that allowed for, none need wait for another.
+        a, b, c = _undone(_undone(_undone(a, b), c), d), _undone(_undone(b, c), d), _undone(c, d)
         top = unit // TILE * inputs
         for k in range(inputs):
-            pair = _pulled(_pulled(_load_pair(tiles, top + k, 0), a, group[0][0, k]), b, group[1][0, k])
-            _store_pair(tiles, top + k, 0, _pulled(_pulled(pair, c, group[2][0, k]), d, group[3][0, k]))
+            old = _load_pair(tiles, top + k, 0)
+            new = _pulled(_pulled(old, old, a, group[0][0, k]), old, b, group[1][0, k])
+            _store_pair(tiles, top + k, 0, _pulled(_pulled(new, old, c, group[2][0, k]), old, d, group[3][0, k]))
+
+
+@inline
+def _undone(pulls: Pair, later: Pair) -> Pair:
+    return pulls[0] * (1 - later[0]), pulls[1] * (1 - later[1])
 
 
 @inline
@@ -207,20 +203,24 @@ def _add_square(sums: Pair, weights: Pair, value: float) -> Pair:
 
 
 @inline
-def _pulled(weights: Pair, pulls: Pair, value: float) -> Pair:
-    return muladd(pulls[0], value - weights[0], weights[0]), muladd(pulls[1], value - weights[1], weights[1])
+def _pulled(weights: Pair, old: Pair, pulls: Pair, value: float) -> Pair:
+    """Add to the ``weights`` some shares of the way from the ``old`` ones to a value."""
+    return muladd(pulls[0], value - old[0], weights[0]), muladd(pulls[1], value - old[1], weights[1])
 
 
 @inline
 def _nearest(codebook: Codebook, row: int) -> int:
     """The unit with the least square in a row of ``units``; of equals, the first."""
     units = codebook.units
-    least, owner = zeros(units) + np.inf, zeros(units)
-    for unit in range(0, units.shape[1], LANES):
-        squares = load(units, row, unit)
-        closer = squares < least
-        least, owner = where(closer, squares, least), where(closer, load(units, NUMBER, unit), owner)
-    return int(_smallest(where(least == _smallest(least), owner, np.inf)))
+    left = right = zeros(units) + np.inf
+    left_owner = right_owner = zeros(units)
+    for unit in range(0, units.shape[1], TILE):
+        squares, numbers = _load_pair(units, row, unit), _load_pair(units, NUMBER, unit)
+        left_owner = where(squares[0] < left, numbers[0], left_owner)
+        right_owner = where(squares[1] < right, numbers[1], right_owner)
+        left, right = at_most(left, squares[0]), at_most(right, squares[1])  # The padding's may be NaN.
+    least = _smallest(at_most(left, right))
+    return int(_smallest(at_most(where(left == least, left_owner, np.inf), where(right == least, right_owner, np.inf))))
 
 
 @inline
@@ -259,4 +259,5 @@ def _move(codebook: Codebook, unit: int, left: Lanes, right: Lanes, X: Floats, r
     """Move the two halves of a tile those shares of the way to a sample."""
     tiles, top = codebook.tiles, unit // TILE * X.shape[1]
     for k in range(X.shape[1]):
-        _store_pair(tiles, top + k, 0, _pulled(_load_pair(tiles, top + k, 0), (left, right), X[row, k]))
+        old = _load_pair(tiles, top + k, 0)
+        _store_pair(tiles, top + k, 0, _pulled(old, old, (left, right), X[row, k]))
