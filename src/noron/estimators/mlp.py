@@ -24,7 +24,7 @@ from noron.networks.descent import Descent
 from noron.networks.diagnosis import check_no_runaway
 from noron.networks.initialisers import initialise, initialise_over_ranges
 from noron.networks.least_squares import LevenbergMarquardt
-from noron.networks.monitor import History, Monitor, rms_error
+from noron.networks.monitor import History, Monitor, rms_meter
 from noron.networks.network import Network
 from noron.networks.samples import mass
 from noron.networks.scaling import Scaling, easy_reach, reach
@@ -113,11 +113,12 @@ class BaseMLP(SavableMLP):
             initialise_over_ranges(network, rng, least, most, samples.targets[counted])
         self._renew_state(network, len(rows), first=first, incremental=incremental)
         units = 1.0 if (scaling := self._scaling("target")) is None else scaling.units
+        stops = self._stops(1 if incremental else self.max_iter, samples.targets)
         monitor = Monitor(
             network,
-            self._stops(1 if incremental else self.max_iter, samples.targets),
+            stops,
             validate=(lambda: self._validate(network, samples, held_out)) if self._validates else None,
-            distance=lambda: rms_error(network, samples, rows, units),
+            distance=None if stops.goal is None else rms_meter(network, samples, rows, units),
             progress=self._print_epochs if self.verbose else None,
             history=self._history,
         )

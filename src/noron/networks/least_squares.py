@@ -52,8 +52,8 @@ class _NormalEquations:
         self.errors = float(np.sum(known * (samples.weights[self.rows] if len(samples.weights) else 1)))
         chunk = min(len(self.rows), max(256, _CHUNK_NUMBERS // self.size))
         self._targets = samples.targets[self.rows].astype(np.float64)
-        self._unknown = np.nonzero(np.isnan(self._targets))
-        self._roots = np.sqrt(samples.weights[self.rows, None], dtype=np.float64) if len(samples.weights) else 1.0
+        self._unknown = np.nonzero(np.isnan(self._targets)) if known.sum() < self._targets.size else None
+        self._roots = np.sqrt(samples.weights[self.rows, None], dtype=np.float64) if len(samples.weights) else None
         self._is_kept = self._targets.size * (self.size + 1) <= _KEPT_NUMBERS
         self._work = workspace(network.net(densified(network.architecture, samples, self.rows[:1])[0]), chunk)
         shape = (network.outputs, len(self.rows)) if self._is_kept else (1, chunk)
@@ -96,9 +96,13 @@ class _NormalEquations:
     def attempt(self, weights: Floats, penalty: float) -> tuple[Floats, float]:
         """Give the network these weights, and return its weighted errors and the objective."""
         self.network.set_parameters(weights)
-        errors = (self._targets - self._answer()[0]) * self._roots
-        errors[self._unknown] = 0
-        return errors, float(np.einsum("ij,ij", errors, errors) + penalty * (weights @ weights))
+        errors = self._targets - self._answer()[0]
+        if self._roots is not None:
+            errors *= self._roots
+        if self._unknown:
+            errors[self._unknown] = 0
+        flat = errors.ravel()
+        return errors, self.blas.ddot(flat, flat) + (penalty and penalty * self.blas.ddot(weights, weights))
 
     def factorise(self, ridge: float) -> bool:
         """Find the Cholesky factor of ``J'J + ridge I``, and say whether it has one."""
@@ -197,11 +201,12 @@ def _corrected(
     for _ in range(_CORRECTIONS):
         if not reached > enough:
             break
-        bend = equations.solve(equations.pull_of(errors, weights) - penalty * trial - damping * step)
-        if not 4 * (bend @ bend) <= step @ step:  # So far out, the Jacobian no longer holds.
+        pull = equations.pull_of(errors, weights)
+        bend = equations.solve((pull - penalty * trial if penalty else pull) - damping * step)
+        if not 4 * bend.dot(bend) <= step.dot(step):  # So far out, the Jacobian no longer holds.
             break
-        errors, objective = equations.attempt(trial + bend, penalty)
+        errors, objective = equations.attempt(bent := trial + bend, penalty)
         if not objective < reached:
             break
-        trial, reached = trial + bend, objective
+        trial, reached = bent, objective
     return trial, reached

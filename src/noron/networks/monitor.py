@@ -75,7 +75,7 @@ class Monitor:
         Returns the network's error on rows it is not learning from. If given, patience watches that
         rather than the training loss, and the run ends with the weights that did best.
     distance
-        Returns the root-mean-square error that ``stops.goal`` bounds; see ``rms_error``.
+        Returns the root-mean-square error that ``stops.goal`` bounds; see ``rms_meter``.
     progress
         Is told every few tens of milliseconds how many epochs are done, fractions included.
     """
@@ -180,7 +180,19 @@ class Monitor:
 
 def rms_error(network: Network, samples: Samples, rows: Integers, units: Floats | float = 1.0) -> float:
     """The root of the mean squared error over the rows and outputs. ``units`` undoes a scaling of the targets."""
-    misses = (network.answer(samples, rows)[0].astype(np.float64) - samples.targets[rows]) * units
-    known = ~np.isnan(misses)
-    weights = known * (samples.weights[rows, None] if len(samples.weights) else 1.0)
-    return math.sqrt(float((misses * misses * weights)[known].sum()) / float(weights.sum(dtype=np.float64)))
+    return rms_meter(network, samples, rows, units)()
+
+
+def rms_meter(network: Network, samples: Samples, rows: Integers, units: Floats | float = 1.0) -> Callable[[], float]:
+    """Return what gives the ``rms_error`` again and again as the weights change."""
+    answer = network.answering(samples._replace(targets=samples.targets[:0]), rows)
+    targets = samples.targets[rows].astype(np.float64)
+    known = ~np.isnan(targets)
+    weights = known * (samples.weights[rows, None].astype(np.float64) if len(samples.weights) else 1.0)
+    roots, total, targets = np.sqrt(weights) * units, float(weights.sum()), np.where(known, targets, 0)
+
+    def measure() -> float:
+        misses = (answer()[0] - targets) * roots
+        return math.sqrt(float(np.square(misses, out=misses).sum()) / total)
+
+    return measure
