@@ -8,6 +8,7 @@ The exit status is 1 if the target is missed.
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,20 @@ def mixed(random: np.random.Generator) -> pd.DataFrame:
     return frame.assign(x9=frame["x9"].mask(random.random(ROWS) < 0.1), y=np.where(frame["y"] > 1.5, "yes", "no"))
 
 
+def classes(random: np.random.Generator, columns: int) -> pd.DataFrame:
+    frame = numbers(random, columns)
+    return frame.assign(y=np.where(frame["y"] > 1.5, "yes", "no"))
+
+
+TABLES = {
+    "20 numbers, a quantity": numbers,
+    "14 mixed columns, a class": mixed,
+    "50 numbers, a quantity": partial(numbers, columns=50),
+    "100 numbers, a quantity": partial(numbers, columns=100),
+    "100 numbers, a class": partial(classes, columns=100),
+}
+
+
 def contenders(frame: pd.DataFrame) -> list[Callable[[], object]]:
     X, y = frame.drop(columns="y"), frame["y"]
     rows, categories = X.head(EXPLAINED), list(X.select_dtypes("category"))
@@ -54,16 +69,16 @@ def contenders(frame: pd.DataFrame) -> list[Callable[[], object]]:
 def main() -> None:
     print(describe_setup(["noron", "catboost", "lightgbm"]), end="\n\n")
     lines, missed = [], []
-    for make in numbers, mixed:
+    for name, make in TABLES.items():
         works = contenders(make(np.random.default_rng(0)))
         seconds = np.min([[timed(work)[1].cpu for work in works] for _ in range(REPEATS)], axis=0)
         gains = seconds[2:].min() / seconds[:2]
-        lines.append([make.__name__, *(f"{each:.2f}" for each in seconds), *(f"{gain:.1f}x" for gain in gains)])
-        missed += [make.__name__] * int(gains.min() < LEAST)
+        lines.append([name, *(f"{each:.2f}" for each in seconds), *(f"{gain:.1f}x" for gain in gains)])
+        missed += [name] * int(gains.min() < LEAST)
     header = [f"{EXPLAINED:,} rows, CPU s", "explain", "in words", "CatBoost", "LightGBM"]
     print_table([*header, "explain vs faster", "words vs faster"], lines)
     if missed:
-        sys.exit(f"Target missed on {', '.join(missed)}.")
+        sys.exit(f"Target missed on {'; '.join(missed)}.")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from noron.errors import NoronError
 from noron.kernels.layout import EMBEDDING, LANES, Net, Samples, Workspace, padded
 from noron.kernels.matmul.tiles import TILE_ROWS
 from noron.kernels.mlp.loops import predict_rows, refresh_tables
+from noron.kernels.mlp.slopes import slope_rows
 from noron.networks.architecture import TRANSFERS, WITHOUT_SLOPE, Architecture, Head, Layer
 from noron.networks.buffers import aligned_zeros, plan, without_input_signals, workspace
 from noron.networks.samples import Inputs, count, make_samples, mass, read_only, row_numbers
@@ -149,8 +150,8 @@ class Network:
         return [*(matrix.copy() for matrix in hidden), output[:, self._plan.output_units]]
 
     def set_parameters(self, parameters: ArrayLike) -> None:
-        if np.shape(parameters) != self.live.shape:
-            raise NoronError("networks.weight-count", count=len(self.live), given=np.size(parameters))
+        if (parameters := np.asarray(parameters)).shape != self.live.shape:
+            raise NoronError("networks.weight-count", count=len(self.live), given=parameters.size)
         self.weights[self.live] = parameters
         self.refresh()
 
@@ -213,17 +214,26 @@ class Network:
         order = row_numbers(samples, rows)
         outputs, weight = np.empty((len(order), self.outputs), self.dtype), mass(samples, order)
         net, size = self.net(samples), self._block(len(order), self.work_per_sample(samples))
-        blocks = [slice(start, start + size) for start in range(0, len(order), size)]
+        blocks = [(order[top : top + size], outputs[top : top + size]) for top in range(0, len(order), size)]
 
-        def answer_block(block: slice) -> float:
+        def answer_block(block: tuple[Integers, Floats]) -> float:
             check_abandoned()
-            return self._answer_rows(net, samples, order[block], outputs[block])
+            return self._answer_rows(net, samples, *block)
 
         def answer() -> tuple[Floats, float]:
-            error = sum(map_threads(answer_block, blocks))
+            error = answer_block(blocks[0]) if len(blocks) == 1 else sum(map_threads(answer_block, blocks))
             return outputs, error and error / weight
 
         return answer
+
+    def slopes(self, inputs: Floats, gains: Floats) -> Floats:
+        """For each dense sample, return the gradient of ``outputs @ gains`` by the first layer's inputs."""
+        marked, rows = self.samples(inputs, gains), np.arange(len(inputs))
+        slopes = np.empty((len(rows), self.architecture.sizes[0]), self.dtype)
+        work = self._borrow_workspace(self._net, max(2, len(rows)))
+        slope_rows(self._net, marked._replace(targets=marked.targets[:0]), rows, work, marked.targets, slopes)
+        self._spare_workspaces.append(work)
+        return slopes
 
     def _answer_rows(self, net: Net, samples: Samples, rows: Integers, outputs: Floats) -> float:
         work = self._borrow_workspace(net, len(rows))

@@ -17,6 +17,7 @@ from noron.models.columns.knots import quartile_cuts
 from noron.models.explain.contributions import Contributions
 from noron.models.explain.favors import signed_scores
 from noron.models.explain.population import normal_share
+from noron.models.explain.subject import Walks
 
 INPUTS = ["Hours", "Absences", "Shift", "Noise", "Room"]
 KEEN = {"Hours": 9.5, "Absences": 0, "Shift": "Day", "Noise": 0.0, "Room": "A"}
@@ -154,6 +155,27 @@ def test_contributions_correlate_with_exact_shapley_values(target):
     exact = [shapley_values(subject, subject.walks.starts, own, number) for own, number in rows]
     assert found.parts.shape == (20, 8)
     assert np.corrcoef(np.ravel(exact), found.parts.ravel())[0, 1] > 0.98
+
+
+@pytest.mark.parametrize(("rows", "unit"), [(600, 1e-60), (150, 1e60), (600, None)])
+def test_gradients_on_a_wide_table_agree_with_many_walks_and_add_up(rows, unit):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(30, rows))
+    y = x[0] * x[1] + np.abs(x[2]) + 2 * (x[3] > 0) + x[4:20].sum(axis=0) / 3
+    frame = pl.DataFrame(x.T).with_columns(y=y * unit if unit else np.array([*"abc"])[np.digitize(y, [1, 3])])
+    model, asked = noron.train(frame, "y"), frame.head(12).drop("y")
+    found = model.contributions(asked)
+    subject, cells = found.subject, np.array(inputs.read(found.subject.columns, found.table))
+    assert subject.walks.gradients
+    starts = np.tile(subject.walks.starts, 24)
+    many = Walks(starts, rng.random(starts.shape).argsort(axis=0), subject.answers(starts))
+    walked, parts = subject.credits(many, cells, None)[1].mean(axis=2) / (unit or 1), found.parts / (unit or 1)
+    assert np.corrcoef(walked.ravel(), parts.ravel())[0, 1] > 0.98
+    assert parts.std() == pytest.approx(walked.std(), rel=0.05)
+    answers = subject.answers(cells)[np.arange(12), found.classes]
+    np.testing.assert_allclose(found.baselines + found.parts.sum(axis=1), answers, rtol=1e-9)
+    for row in 0, 7, 11:
+        assert model.contributions(asked[row]).parts[0].tolist() == found.parts[row].tolist()
 
 
 def test_a_row_is_explained_alike_alone_among_others_and_as_a_dict(model):

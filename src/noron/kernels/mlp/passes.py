@@ -92,12 +92,18 @@ def compute_loss(net: Net, samples: Samples, rows: Integers, work: Workspace, sc
 @inline
 def backward(net: Net, count: int, work: Workspace) -> None:
     """Carry the output layer's deltas back to every earlier layer (Rumelhart, Hinton and Williams, 1986)."""
-    for index in range(len(net.layers) - 1, -1 if len(net.embeddings) else 0, -1):
+    carry_back(net, count, work, 0 if len(net.embeddings) else 1)
+
+
+@inline
+def carry_back(net: Net, count: int, work: Workspace, lowest: int) -> None:
+    """Go back as far as the inputs of the ``lowest`` layer."""
+    for index in range(len(net.layers) - 1, lowest - 1, -1):
         layer = net.layers[index]
         span = padded(layer.inputs)
         weights = matrix_at(net.weights, layer.start + layer.width, span, layer.width)
         slopes = window(work.deltas, 0, layer.source + 1, count, span)
-        if index == 0:  # An embedding has no transfer function.
+        if index == 0:  # An input or embedding has no transfer function.
             fill(slopes, 1.0)
         if len(work.deltas) == 1:
             deltas = window(work.deltas, 0, layer.column, 1, layer.width)

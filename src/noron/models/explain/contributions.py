@@ -2,7 +2,8 @@
 
 A walk starts at a typical row and takes on the explained row's cells one by one, in a random order. Each column is
 credited with the change that its step makes. The mean over many walks estimates its Shapley value (Štrumbelj and
-Kononenko, 2010), and since a walk's steps add up to its length, the contributions add up exactly.
+Kononenko, 2010), and since a walk's steps add up to its length, the contributions add up exactly. On a wide
+table, ``gradients`` estimates the same values.
 """
 
 from collections.abc import Mapping
@@ -28,6 +29,7 @@ from noron.tables import Table
 from noron.tables.spelling import tidy
 
 _STEPS_PER_JOB = 2**14
+_TERMS_PER_JOB = 2**17
 _REASONS = 3
 
 
@@ -48,6 +50,8 @@ class Contributions:
         classes, baselines = np.zeros(table.height, np.int64), np.zeros(table.height)
         parts, finished = np.zeros((table.height, len(cells))), []
         size = max(1, _STEPS_PER_JOB // (subject.walks.order.size * (1 + subject.target.head.units // 8)))
+        if gradients := subject.walks.gradients:  # With so few rows, Python's work on each column would be most of it.
+            size = max(size, _TERMS_PER_JOB // (gradients.size * (1 + subject.target.head.units // 8)))
 
         def explain_rows(first: int) -> None:
             check_abandoned()

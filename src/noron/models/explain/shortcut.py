@@ -19,6 +19,7 @@ from noron.networks.architecture import TRANSFERS
 from noron.networks.network import Network
 
 _ROWS_AT_ONCE = 2**13
+_NUDGE = 1e-4
 _STEPS_AT_ONCE = 2**11  # Their sums stay in the cache.
 
 
@@ -53,6 +54,12 @@ class _Halves:
         sums = sums.reshape(-1, sums.shape[-1])
         return self.rest.predict(np.maximum(sums, np.zeros_like(sums[0]), out=sums) if self.rectifies else sums)
 
+    def slopes(self, finished: Floats, gains: Floats) -> Floats:
+        """Return the gradient of the outputs times their ``gains``, at sums that ``finish`` has been given."""
+        sums = finished.reshape(-1, finished.shape[-1])
+        slopes = self.rest.slopes(sums, gains)
+        return np.multiply(slopes, sums > 0, out=slopes) if self.rectifies else slopes
+
     def terms(self, inputs: Integers, knots: Integers, fractions: Floats) -> Floats:
         below = self.firsts[inputs, None] + knots
         low, high = self.table.take(below, axis=0), self.table.take(below + 1, axis=0)
@@ -73,7 +80,7 @@ class Shortcut:
         """Answer between the ends of the walks, as ``Subject.between`` does."""
         (width, walks), count = order.shape, rows.shape[1]
         outputs = np.zeros((count, 2, width - 1, walks, self.ensemble.networks[0].outputs))
-        size, every = max(1, _STEPS_AT_ONCE // (2 * order.size)), self._terms(range(width), np.hstack([starts, rows]))
+        size, every = max(1, _STEPS_AT_ONCE // (2 * order.size)), self.terms(range(width), np.hstack([starts, rows]))
         for halves, weight, terms in zip(self._halves, self.ensemble.blend_weights, every, strict=True):
             first, last = np.split(halves.biases + terms.sum(axis=0), [walks])
             bases = first - terms[order[:-1], np.arange(walks)].cumsum(axis=0)
@@ -94,13 +101,38 @@ class Shortcut:
         sums, size = [halves.biases for halves in self._halves], 1 + _ROWS_AT_ONCE // rows.shape[1]
         for block in np.split(np.arange(len(rows)), range(size, len(rows), size)):
             sums = [
-                usual + terms.sum(axis=0) for usual, terms in zip(sums, self._terms(block, rows[block]), strict=True)
+                usual + terms.sum(axis=0) for usual, terms in zip(sums, self.terms(block, rows[block]), strict=True)
             ]
         for block in np.split(np.arange(len(places)), range(size, len(places), size)):
-            new, old = (self._terms(places[block], lines) for lines in (cells[block], rows[places[block]]))
+            new, old = (self.terms(places[block], lines) for lines in (cells[block], rows[places[block]]))
             yield self._answers(added - removed + usual for usual, added, removed in zip(sums, new, old, strict=True))
 
-    def _terms(self, places: Iterable[int], cells: Floats) -> Iterator[Floats]:
+    @property
+    def unit(self) -> float:
+        """The usual size of a change in the answers, which may itself be beyond single precision."""
+        target = self.targets[self.index]
+        return 1.0 if target.labels else target.spread or 1.0
+
+    def slopes(self, terms: list[Floats], classes: Integers) -> list[Floats]:
+        """Return the gradient of the answers for some ``classes``, in ``unit``s, by each network's summed ``terms``.
+
+        Those are overwritten.
+        """
+        members, each = [*zip(self._halves, self.ensemble.blend_weights, terms, strict=True)], np.arange(len(classes))
+        outputs = np.asarray(
+            sum(halves.finish(np.add(own, halves.biases, out=own)) * np.float64(w) for halves, w, own in members)
+        )
+        target, gains = self.targets[self.index], np.zeros_like(outputs)
+        own, own_gains = (by_target(self.targets, both)[self.index] for both in (outputs, gains))
+        answers = target.decode(own).reshape(len(each), -1)[each, classes]
+        for place in range(own.shape[1]):  # Each kind of target calibrates in its own way, so its slope is measured.
+            nudged, nudge = own.copy(), _NUDGE * (own[:, place] + _NUDGE if target.labels else 1)
+            nudged[:, place] += nudge
+            rise = target.decode(nudged).reshape(len(each), -1)[each, classes] - answers
+            own_gains[:, place] = rise / self.unit / nudge
+        return [halves.slopes(sums, gains * weight) for halves, weight, sums in members]
+
+    def terms(self, places: Iterable[int], cells: Floats) -> Iterator[Floats]:
         """Yield for each network what the lines of ``cells`` add to its sums, shaped (lines, rows, units)."""
         feeds = [self._feeds[place] for place in places]
         further = [(line, each) for line, fed in enumerate(feeds) for each in fed[1:]]

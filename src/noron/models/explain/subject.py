@@ -13,6 +13,7 @@ from noron.messages import Message, listed, suggest
 from noron.models.columns.anchored import Anchored
 from noron.models.columns.inputs import Cells, Input, knows_blanks, main_inputs
 from noron.models.columns.targets import Target
+from noron.models.explain.gradients import Gradients
 from noron.models.explain.population import Population, spread
 from noron.models.explain.shortcut import Shortcut
 from noron.models.schema import Description
@@ -24,9 +25,11 @@ _CELLS_ASKED = 2**23  # For one explanation of the whole model, as long as that 
 _ROW_OVERHEAD = 64  # A row costs a network about as much as so many further cells.
 _FEWEST_ROWS = 16
 _WIDE = 48  # From so many inputs on, the shortcut pays even for replacing one cell.
+_MANY_COLUMNS = 25  # From here on, there are the fewest walks, and gradients do better in less time.
 _FEWEST_STARTS, _MOST_STARTS = 8, 64
 _STEPS_FOR_QUANTITY, _STEPS_FOR_CLASSES = 200, 320  # A chance levels off at 0 and 1, so its walks differ more.
-_DRAWS, _PROBES, _PROBE_STEPS = 16, 12, 2**17
+_FEW_PAIRS, _PAIRS_FOR_CLASSES = 6, 20  # Of gradients, for each start.
+_DRAWS, _PROBES, _PROBE_STEPS, _PROBE_TERMS = 16, 12, 2**17, 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class Walks:
     starts: Floats  # Shaped (columns, walks), as the order is.
     order: Integers
     answers: Floats
+    gradients: Gradients | None = None  # If it has them, they stand in for the steps wherever they can.
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,15 +129,24 @@ class Subject:
         steps = _STEPS_FOR_CLASSES if self.target.labels else _STEPS_FOR_QUANTITY
         count = min(_MOST_STARTS, max(_FEWEST_STARTS, steps // width))
         starts = np.hstack([self._draw(count, seed=seed) for seed in range(_DRAWS)])
-        every = Walks(starts, random.random(starts.shape).argsort(axis=0), self.answers(starts))
+        every = self._walks(starts, random.random(starts.shape).argsort(axis=0), _FEW_PAIRS)
         found = every.answers.T
-        if probes := min(_PROBES, _PROBE_STEPS // (2 * starts.size * (1 + self.target.head.units // _ROW_OVERHEAD))):
+        probes = min(_PROBES, _PROBE_STEPS // (2 * starts.size * (1 + self.target.head.units // _ROW_OVERHEAD)))
+        if probes and not (every.gradients and every.gradients.size > _PROBE_TERMS):
             credits = self.credits(every, self._draw(_PROBES, seed=_DRAWS)[:, :probes], None)[1]
             found = np.vstack([found, credits.reshape(-1, starts.shape[1]) / np.sqrt(probes)])
         means = found.reshape(-1, _DRAWS, count).mean(axis=2)
         best = np.square(means - means.mean(axis=1, keepdims=True)).sum(axis=0).argmin()
         kept = np.arange(count) + best * count
-        return Walks(starts[:, kept], every.order[:, kept], every.answers[kept])
+        return self._walks(
+            starts[:, kept], every.order[:, kept], _PAIRS_FOR_CLASSES if self.target.labels else _FEW_PAIRS
+        )
+
+    def _walks(self, starts: Floats, order: Integers, pairs: int) -> Walks:
+        # Each class adds to the cost of a gradient, as each column does to that of a walk.
+        is_wide = len(starts) >= max(_MANY_COLUMNS, self.target.head.units)
+        shortcut = self.shortcut if is_wide and not self._needs_whole_model(starts).any() else None
+        return Walks(starts, order, self.answers(starts), Gradients(shortcut, starts, pairs) if shortcut else None)
 
     def credits(self, walks: Walks, rows: Floats, asked: int | None) -> tuple[Integers, Floats]:
         """Return each row's class (the one ``asked`` for, or its likeliest), and what each column's step adds to it.
@@ -142,10 +155,16 @@ class Subject:
         """
         ends, each = self.answers(rows), np.arange(rows.shape[1])
         classes = ends.argmax(axis=1) if asked is None else np.full(len(ends), asked)
-        heights = self.between(walks, rows)[each, ..., classes]
-        whole = (ends[each, classes, None] - walks.answers.T[classes])[:, None]
-        steps = np.diff(heights[:, 0] - heights[:, 1], axis=1, prepend=-whole, append=whole) / 2
-        return classes, np.take_along_axis(steps, walks.order.argsort(axis=0)[None], axis=1)
+        whole, credits = ends[each, classes, None] - walks.answers.T[classes], np.empty((len(ends), *walks.order.shape))
+        walked = np.ones(len(ends), bool)
+        if walks.gradients and (quick := ~(walked := self._needs_whole_model(rows))).any():
+            credits[quick] = walks.gradients.credits(rows[:, quick], classes[quick], whole[quick])
+        if walked.any():
+            heights = self.between(walks, rows[:, walked])[each[: walked.sum()], ..., classes[walked]]
+            length = whole[walked, None]
+            steps = np.diff(heights[:, 0] - heights[:, 1], axis=1, prepend=-length, append=length) / 2
+            credits[walked] = np.take_along_axis(steps, walks.order.argsort(axis=0)[None], axis=1)
+        return classes, credits
 
     def between(self, walks: Walks, rows: Floats) -> Floats:
         """Answer between the ends of the walks to some rows, shaped (rows, 2, columns - 1, walks, classes or 1).
