@@ -1,3 +1,4 @@
+import ctypes
 import subprocess
 import sys
 
@@ -10,9 +11,15 @@ ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def distributed():
+    if sys.platform == "win32" and sys.version_info < (3, 13) and hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+        pytest.skip("Dask waits for Windows' clock to repeat itself, which Wine's finer one never does")
+    return pytest.importorskip("distributed", reason="Dask is not installed")
+
+
+@pytest.fixture
+def cluster(distributed, tmp_path):
     """A scheduler on loopback with two workers, and the process of the one named "victim"."""
-    distributed = pytest.importorskip("distributed", reason="Dask is not installed")
     options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp", "silence_logs": 50}
     with distributed.LocalCluster(scheduler_kwargs={"dashboard": False}, **options, **ON_LOOPBACK) as local:
         command = [
@@ -43,8 +50,8 @@ def test_a_cluster_runs_the_same_trials_even_if_a_worker_is_killed_in_one(cluste
     assert remote.model.scores == search.model.scores
 
 
+@pytest.mark.usefixtures("distributed")
 def test_a_scheduler_that_cannot_be_reached_is_named(plane, closed_port, monkeypatch):
-    pytest.importorskip("distributed", reason="Dask is not installed")
     monkeypatch.setattr(workers, "_CONNECTING_SECONDS", 0.2)
 
     with pytest.raises(noron.NoronError, match=f"Cannot reach a Dask scheduler at '127.0.0.1:{closed_port}'"):

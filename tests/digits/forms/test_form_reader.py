@@ -44,7 +44,7 @@ def test_heic_without_its_decoder_says_what_to_do(monkeypatch):
 
 
 def test_heic_is_decoded():
-    pytest.importorskip("pi_heif", reason="pi-heif has no wheel for Windows on Arm")
+    pytest.importorskip("pi_heif", reason="pi-heif has no wheel for this Python")
     grey = images.open_image(Path(__file__).with_name("stripe.heic"))
     assert (grey.shape, grey[:, :12].max() < 40, grey[:, 20:].min() > 215) == ((32, 64), True, True)
 

@@ -154,7 +154,7 @@ def _render_pdf(file: BinaryIO, name: _Name, number: int) -> Grey:
 def _decode_heic(file: BinaryIO, name: _Name) -> Grey:
     try:
         import pi_heif
-    except ModuleNotFoundError:  # It has no wheel for Windows on Arm.
+    except ModuleNotFoundError:  # It is left out where it has no wheel.
         raise FileError("formfiles.no-heic", name=name()) from None
 
     image = pi_heif.open_heif(file)  # It turns the picture upright itself.
