@@ -25,10 +25,10 @@ _CELLS_ASKED = 2**23  # For one explanation of the whole model, as long as that 
 _ROW_OVERHEAD = 64  # A row costs a network about as much as so many further cells.
 _FEWEST_ROWS = 16
 _WIDE = 48  # From so many inputs on, the shortcut pays even for replacing one cell.
-_MANY_COLUMNS = 25  # From here on, there are the fewest walks, and gradients do better in less time.
+_MANY_FOR_QUANTITY, _MANY_FOR_CLASSES = 25, 12  # From so many columns on, gradients do better than walks.
 _FEWEST_STARTS, _MOST_STARTS = 8, 64
 _STEPS_FOR_QUANTITY, _STEPS_FOR_CLASSES = 200, 320  # A chance levels off at 0 and 1, so its walks differ more.
-_FEW_PAIRS, _PAIRS_FOR_CLASSES = 6, 20  # Of gradients, for each start.
+_FEW_PAIRS, _PAIRS_FOR_CLASSES = 48, 160  # Of gradients, for a row.
 _DRAWS, _PROBES, _PROBE_STEPS, _PROBE_TERMS = 16, 12, 2**17, 2**18
 
 
@@ -129,7 +129,7 @@ class Subject:
         steps = _STEPS_FOR_CLASSES if self.target.labels else _STEPS_FOR_QUANTITY
         count = min(_MOST_STARTS, max(_FEWEST_STARTS, steps // width))
         starts = np.hstack([self._draw(count, seed=seed) for seed in range(_DRAWS)])
-        every = self._walks(starts, random.random(starts.shape).argsort(axis=0), _FEW_PAIRS)
+        every = self._walks(starts, random.random(starts.shape).argsort(axis=0), _FEW_PAIRS // count or 1)
         found = every.answers.T
         probes = min(_PROBES, _PROBE_STEPS // (2 * starts.size * (1 + self.target.head.units // _ROW_OVERHEAD)))
         if probes and not (every.gradients and every.gradients.size > _PROBE_TERMS):
@@ -138,13 +138,13 @@ class Subject:
         means = found.reshape(-1, _DRAWS, count).mean(axis=2)
         best = np.square(means - means.mean(axis=1, keepdims=True)).sum(axis=0).argmin()
         kept = np.arange(count) + best * count
-        return self._walks(
-            starts[:, kept], every.order[:, kept], _PAIRS_FOR_CLASSES if self.target.labels else _FEW_PAIRS
-        )
+        pairs = _PAIRS_FOR_CLASSES if self.target.labels else _FEW_PAIRS
+        return self._walks(starts[:, kept], every.order[:, kept], pairs // count or 1)
 
     def _walks(self, starts: Floats, order: Integers, pairs: int) -> Walks:
+        many = _MANY_FOR_CLASSES if self.target.labels else _MANY_FOR_QUANTITY
         # Each class adds to the cost of a gradient, as each column does to that of a walk.
-        is_wide = len(starts) >= max(_MANY_COLUMNS, self.target.head.units)
+        is_wide = len(starts) >= max(many, self.target.head.units)
         shortcut = self.shortcut if is_wide and not self._needs_whole_model(starts).any() else None
         return Walks(starts, order, self.answers(starts), Gradients(shortcut, starts, pairs) if shortcut else None)
 
