@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -26,6 +27,13 @@ SLICE_WORK = 1_000_000_000
 _CHUNK = 96  # So many samples' signals stay in the cache.
 _MOST_SIGNALS = 1 << 20
 _FIRST_ROW = np.zeros(1, np.int64)
+
+
+class _Spares(list[Workspace]):
+    """Idle workspaces. Networks of one shape share them, or a wide committee's would outweigh its weights."""
+
+
+_SPARES = WeakValueDictionary[tuple[Architecture, np.dtype[Any]], _Spares]()
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ class Network:
         self.weights = aligned_zeros((start,), dtype)
         tables = aligned_zeros((knots + 1, LANES), dtype)
         self._net = Net(self.weights, self._plan.layers, self._plan.heads, embeddings, shapes, tables)
-        self._spare_workspaces: list[Workspace] = []
+        self._spare_workspaces = _SPARES.setdefault((architecture, self.dtype), _Spares())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.architecture, self.dtype, self.bases), self.weights
@@ -87,7 +95,7 @@ class Network:
         weights, tables = (aligned_zeros(array.shape, self.dtype) for array in (self.weights, self._net.tables))
         weights[:], tables[:] = self.weights, self._net.tables
         net = self._net._replace(weights=weights, tables=tables)
-        vars(twin).update(vars(self), weights=weights, _net=net, _spare_workspaces=[])
+        vars(twin).update(vars(self), weights=weights, _net=net)
         return twin
 
     def restore(self, weights: Floats) -> None:

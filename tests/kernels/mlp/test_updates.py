@@ -43,6 +43,12 @@ def test_each_rule_moves_the_weights_as_its_twin_does(inputs, form, rule, batch,
     make_problem(architecture, dtype, weighted=True, unknown=True, **form).check_training(replace(rule, batch=batch))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_muon_moves_a_tall_layer_as_its_twin_does(dtype):
+    architecture = Architecture(300, (Layer(11, "tansig"),), MIXED_HEADS)
+    make_problem(architecture, dtype).check_training(replace(RULES["muon"], batch=4))
+
+
 @given(problems([np.float64]), st.sampled_from(list(RULES.values())), st.sampled_from([1, 2, 7, 200, None]))
 def test_any_network_trains_as_its_twin_does(problem, rule, batch):
     problem.check_training(replace(rule, batch=batch, rate=rule.rate / 30), epochs=1 if batch == 1 else 2)

@@ -3,13 +3,14 @@
 import math
 
 from noron.arrays import Floats
-from noron.kernels.compiler.decorators import inline, kernel
+from noron.kernels.compiler.decorators import inline, kernel, routine
 from noron.kernels.layout import LANES, Net, OptimiserState, Product
 from noron.kernels.matmul.products import multiply_densely
 from noron.kernels.simd.lanes import muladd, total
 from noron.kernels.simd.memory import load, matrix_at, store, transposed, whole, window, zeros
 
 _ROUNDS = 3  # Each raises the small singular values 3.4 times.
+_TALL = 16  # Inputs for each unit.
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315
 
 
@@ -38,18 +39,40 @@ def _orthogonalise(matrix: Floats, spare: Floats, grams: Floats, room: Floats, r
     """Bring the singular values near 1, in place, by rounds of a polynomial that only multiplies."""
     width, scale = matrix.shape[1], 1 / _norm(matrix)
     gram, factor = matrix_at(grams, 0, width, width), matrix_at(grams, width * width, width, width)
-    for _ in range(rounds):
+    is_tall = len(matrix) >= _TALL * width and rounds <= _ROUNDS  # More would magnify the Gram matrix's rounding.
+    for _ in range(1 if is_tall else rounds):
         _combine(scale, matrix, 0.0, matrix, spare)
         multiply_densely(Product.SET, transposed(spare), spare, gram, room, 0)
-        multiply_densely(Product.SET, gram, gram, factor, room, 0)
-        _combine(_QUINTIC, factor, _CUBIC, gram, factor)
-        for unit in range(width):
-            factor[unit, unit] += _LINEAR
+        _polynomial(gram, factor, room)
+        if is_tall:
+            _fold_in(rounds - 1, gram, factor, matrix, room)
         multiply_densely(Product.SET, spare, factor, matrix, room, 0)
         scale = 1.0
 
 
 @inline
+def _fold_in(rounds: int, gram: Floats, factor: Floats, scratch: Floats, room: Floats) -> None:
+    """Multiply the first round's factor by those of further ones, which the small Gram matrix alone decides."""
+    width = len(gram)
+    latest, product = window(scratch, 0, 0, width, width), window(scratch, width, 0, width, width)
+    _combine(1.0, factor, 0.0, factor, latest)
+    for _ in range(rounds):
+        multiply_densely(Product.SET, latest, gram, product, room, 0)
+        multiply_densely(Product.SET, product, latest, gram, room, 0)
+        _polynomial(gram, latest, room)
+        multiply_densely(Product.SET, factor, latest, product, room, 0)
+        _combine(1.0, product, 0.0, product, factor)
+
+
+@inline
+def _polynomial(gram: Floats, factor: Floats, room: Floats) -> None:
+    multiply_densely(Product.SET, gram, gram, factor, room, 0)
+    _combine(_QUINTIC, factor, _CUBIC, gram, factor)
+    for unit in range(len(gram)):
+        factor[unit, unit] += _LINEAR
+
+
+@routine
 def _combine(scale: float, a: Floats, other_scale: float, b: Floats, result: Floats) -> None:
     for row in range(len(a)):
         for i in range(0, a.shape[1], LANES):

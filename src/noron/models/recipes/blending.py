@@ -60,8 +60,10 @@ def scaled(targets: list[Target], weights: Floats, networks: list[Network]) -> t
     of_classes = [weight for target, weight in zip(targets, weights, strict=True) if not _is_scalable(target)]
     common = max(float(of_classes[0]), _FAINT) if of_classes else float(weights.mean())
     factors = [own / common if _is_scalable(target) else 1 for target, own in zip(targets, weights, strict=True)]
+    if all(factor == 1 for factor in factors):
+        return common, networks
     networks = [*map(copy, networks)]
-    for network in networks if any(factor != 1 for factor in factors) else []:
+    for network in networks:
         *hidden, last = network.layers()
         network.set_matrices([*hidden, last * np.repeat(factors, [target.head.units for target in targets])])
     return common, networks

@@ -1,6 +1,7 @@
 """The kinds of embedding network in the default ensemble, and training one of them."""
 
 import math
+import mmap
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -191,7 +192,6 @@ def train_member(
     ``checked`` is given the member after each checkpoint.
     """
     live = template.network.live  # Found before the copies are made, so that they share it.
-    precision = np.float16 if len(live) > _MANY_WEIGHTS else np.float32
     kind, network = template.kind, template.started(biases, random)
     member, last_chance = Member(kind, copy(network)), schedule.epochs
     answer = member.network.answering(samples, held_out)
@@ -200,7 +200,7 @@ def train_member(
 
     def check(epoch: int, loss: float, weights: Floats) -> int:
         nonlocal last_chance
-        member.snapshots.append(weights[live].astype(precision, copy=False))
+        member.snapshots.append(_snapshot(weights[live]))
         member.network.set_parameters(member.snapshots[-1])
         error = answer()[1]
         if error <= min(member.errors, default=math.inf) - _LEAST_GAIN:
@@ -231,6 +231,15 @@ def fold_of(data: Dataset, held_out: Integers) -> tuple[NDArray[np.int32], Float
     rows = np.delete(np.arange(len(data.truth), dtype=np.int32), held_out)
     some, heads = rows[:: 1 + len(rows) // most_scored(data.targets)], tuple(target.head for target in data.targets)
     return rows, starting_biases(heads, encode_all(data.targets, data.truth[some]), of_rows(data.weights, some))
+
+
+def _snapshot(weights: Floats) -> Floats:
+    """Many weights get pages of their own. The allocator would keep a thread's freed memory from all other work."""
+    if len(weights) <= _MANY_WEIGHTS:
+        return weights
+    halves = np.frombuffer(mmap.mmap(-1, 2 * len(weights)), np.float16)
+    halves[:] = weights
+    return halves
 
 
 def _size(source: Input, kind: MemberKind) -> int:

@@ -20,6 +20,7 @@ from noron.options import Progress
 _EFFORTS = 0.3, 0.5  # Of the members', for each try. A table that they soon stopped learning from is easy to copy.
 _EPOCHS, _RATE, _MUON_RATE, _LEAST_BATCH, _DECAY, _SPARSITY = 5, 0.01, 0.4, 128, 0.02, 0.02
 _FEWEST_ROWS, _MOST_CELLS, _CHECKS = 2000, 2**22, 1000
+_CELLS_AT_ONCE = 2**16
 _SWAPPED, _MOVED = 0.07, 0.025  # The usual share of a row's cells, and of a number's quantiles.
 _FEWEST_KNOTS_TO_MOVE = 15  # A number with fewer values takes none between them.
 _SLIGHT = 0.05  # Of the held-out misses. Straying so far adds about a thousandth to the loss.
@@ -70,13 +71,19 @@ def _teach(
 
 def near(inputs: list[Input], positions: Floats, count: int, random: np.random.Generator) -> Floats:
     """Take some of each row's cells from another row, and move its numbers a little along their quantiles."""
-    rows, others = (positions[random.integers(len(positions), size=count)] for _ in range(2))
-    strength = 2 * random.random((count, 1), np.float32)
-    np.copyto(rows, others, where=random.random(rows.shape, np.float32) < _SWAPPED * strength)
+    sources, donors = (random.integers(len(positions), size=count) for _ in range(2))
+    rows, strength = positions[sources], 2 * random.random((count, 1), np.float32)
     ends = np.array([each.blank - 1 for each in inputs], np.float32)
     is_moved = np.array([each.is_continuous and each.blank >= _FEWEST_KNOTS_TO_MOVE for each in inputs])
-    steps = (random.random(rows.shape, np.float32) - 0.5) * strength * (math.sqrt(12) * _MOVED * ends * is_moved)
-    return np.where(rows <= ends, (rows + steps).clip(0, ends), rows)
+    size, reach = 1 + _CELLS_AT_ONCE // len(inputs), math.sqrt(12) * _MOVED * ends * is_moved
+    blocks = [slice(top, top + size) for top in range(0, count, size)]
+    for block in blocks:
+        is_swapped = random.random(rows[block].shape, np.float32) < _SWAPPED * strength[block]
+        np.copyto(rows[block], positions[donors[block]], where=is_swapped)
+    for block in blocks:
+        steps = (random.random(rows[block].shape, np.float32) - 0.5) * strength[block] * reach
+        np.copyto(rows[block], (rows[block] + steps).clip(0, ends), where=rows[block] <= ends)
+    return rows
 
 
 def distances(data: Dataset, outputs: Floats, wanted: Floats) -> Floats:
