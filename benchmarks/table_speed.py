@@ -24,6 +24,7 @@ from harness import describe_setup, print_table, timed
 PARTS = ("row", "batch", "training")
 COLUMNS, CATEGORIES, LABELS = 20, 6, ["red", "green", "blue", "grey", "white"]
 TRAINING_ROWS, BATCH_ROWS, SINGLE_ROWS, ROUNDS = 3000, 300_000, 200, 3
+DAYS = 1500
 SIZES = (300, 3000, 30_000, 300_000)
 NAMES = [f"x{place}" for place in range(COLUMNS)]
 WORDS = NAMES[-CATEGORIES:]
@@ -84,10 +85,13 @@ def predictor(name: str, mixed: bool) -> Callable[[Any], Any]:
 
 
 def seconds_each(names: Iterable[str], mixed: bool, sources: list[Any]) -> list[float]:
-    """Return each contender's mean time for a source, in the best of a few rounds taken in turn."""
-    predictors = [predictor(name, mixed) for name in names]
+    return in_turn([(predictor(name, mixed), sources) for name in names])
+
+
+def in_turn(works: list[tuple[Callable[[Any], Any], list[Any]]]) -> list[float]:
+    """Return each predictor's mean time for one of its sources, in the best of a few rounds taken in turn."""
     rounds = [
-        [timed(partial(list, map(predict, sources)))[1].cpu / len(sources) for predict in predictors]
+        [timed(partial(list, map(predict, sources)))[1].cpu / len(sources) for predict, sources in works]
         for _ in range(ROUNDS)
     ]
     return [*map(min, zip(*rounds, strict=True))]
@@ -107,6 +111,31 @@ def one_row() -> dict[str, list[float]]:
             "Polars": [*as_polars(frame).iter_slices(1)],
         }
         found |= {f"one row, {title}, {form}": seconds_each(FOR_ONE_ROW, mixed, rows) for form, rows in forms.items()}
+    return found | dated_row()
+
+
+def dated_row() -> dict[str, list[float]]:
+    """A date stands beside the numbers, and the peers are given it as a number. Later dates follow the trend."""
+    frame, answers = synthetic(TRAINING_ROWS, mixed=False, seed=0)
+    days = np.random.default_rng(0).integers(DAYS, size=TRAINING_ROWS)
+
+    def with_days(name: str, rows: pd.DataFrame, days: Any) -> pd.DataFrame:
+        return rows.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D") if name == "noron" else days)
+
+    fitted = {
+        name: fit(with_days(name, frame, days), answers + np.sin(days / 58), False) for name, fit in FOR_ONE_ROW.items()
+    }
+    found = {}
+    for title, asked in ("a date", days[:SINGLE_ROWS]), ("a later date", DAYS + days[:SINGLE_ROWS] % 20):
+        for form in "dict", "pandas":
+            works = []
+            for name, predict in fitted.items():
+                own = with_days(name, frame.head(SINGLE_ROWS), asked)
+                if form == "dict" and name == "noron":
+                    own["day"] = own["day"].dt.date
+                rows = own.to_dict("records") if form == "dict" else [own.iloc[[row]] for row in range(SINGLE_ROWS)]
+                works.append((predict, rows))
+            found[f"one row, numbers and {title}, {form}"] = in_turn(works)
     return found
 
 

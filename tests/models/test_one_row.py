@@ -85,6 +85,10 @@ def test_dates_and_free_text_get_what_the_general_way_gives(monkeypatch):
     for cell in odd:
         given += [given[rng.integers(24)] | {"born": "05/06/2022", name: cell} for name in ("seen", "born", "remark")]
     sources = [form for row in given for form in (row, pl.DataFrame([row]), pd.DataFrame([row]))]
+    stamped = [given[0] | {"seen": pd.Timestamp(text)} for text in ("2022-03-04", "2031-03-04 05:06:07.123456")]
+    assert all(map(single_row, stamped))
+    odder = pd.NaT, pd.Timestamp("2022-03-04", tz="UTC"), pd.Timestamp("2031-03-04 05:06:07.123456789")
+    sources += [*stamped, *(given[0] | {"seen": cell} for cell in odder)]
     assert_both_ways_agree(model, sources, monkeypatch)
 
 

@@ -70,7 +70,7 @@ class _Reader:
         return inputs.read([self.source], table)[0].tolist(), row_notes([self.check], table).to_list()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Reading:
     values: list[float]
     notes: list[str]
@@ -92,7 +92,8 @@ class OneRow:
         gappy = {known.inputs[brief.sees[at]].name for brief in briefs for at in (*brief.averaged, *brief.unseen)}
         self._readers = [_Reader(check, has_gaps=check.source.name in gappy) for check in model.checks]
         places = {check.source.name: place for place, check in enumerate(model.checks)}
-        self._feeds = np.array([places[source.name] for source in known.inputs], np.intp)  # A date feeds several.
+        # A date feeds several inputs.
+        self._feeds = np.array([places[source.name] for source in known.inputs], np.intp)[:, None]
         self._layouts: dict[tuple[Any, ...], list[int] | None] = {}
         self._labels: list[list[Any]] = []
         self._added: dict[str, pl.DataType] = {}
@@ -169,7 +170,7 @@ class OneRow:
         return _Reading(values, notes, may_have_gaps)
 
     def _answers(self, reading: _Reading) -> list[Any]:
-        known, cells = self._model.description, [*np.array(reading.values, float)[self._feeds, None]]
+        known, cells = self._model.description, [*np.array(reading.values, float)[self._feeds]]
         predictions = self._model.predict_cells(cells, may_have_gaps=reading.may_have_gaps)
         found: dict[str, Any] = {}
         for target, labels, prediction in zip(known.targets, self._labels, predictions, strict=True):

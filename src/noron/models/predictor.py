@@ -1,7 +1,7 @@
 """A table model's networks at work, on cells that have been read. ``TableModel`` adds all that users ask."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -63,7 +63,8 @@ class Predictor:
         for group, ensemble in self.ensembles.items():
             sources, targets = self._lineups[group.sees], pick(known.targets, group.answers)
             outputs, missing = self._recipe.predict(ensemble, sources, targets, pick(cells, group.sees))
-            found |= dict(zip(group.answers, zip(by_target(targets, outputs), missing.T, strict=True), strict=True))
+            for at, own in enumerate(by_target(targets, outputs)):
+                found[group.answers[at]] = own, missing[:, at]
         predictions = []
         for place, (target, support) in enumerate(zip(known.targets, known.supports, strict=True)):
             outputs, missing = found.get(place) or (target.prior_outputs(rows), np.full(rows, support.missing_share))
@@ -80,10 +81,9 @@ class Predictor:
                     predictions[place] = prediction
         for place, target in enumerate(known.targets):
             if trend := target.trend:
-                carried = trend.carried(
-                    predictions[place].answers, cells[inputs.places_by_column(known.inputs)[trend.column][0]]
-                )
-                predictions[place] = replace(predictions[place], answers=target.floored(carried))
+                plain = predictions[place]
+                carried = trend.carried(plain.answers, cells[inputs.main_place(known.inputs, trend.column)])
+                predictions[place] = Prediction(target.floored(carried), plain.missing, plain.variance)
         return predictions
 
     def prediction_columns(

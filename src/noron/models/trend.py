@@ -59,16 +59,16 @@ class Trend(msgspec.Struct, frozen=True):
 
     def carried(self, values: Floats, times: Floats) -> Floats:
         """Return the networks' predictions as they would have become by their ``times``."""
-        beyond = self._beyond(times)
-        rise, gain = (
-            slope * beyond + offset * np.minimum(beyond / self.period, 1)
-            for offset, slope in zip(self.offset, self.slope, strict=True)
-        )
-        return values + rise + np.maximum(gain, -1) * (values - self.centre)  # type: ignore[no-any-return]
+        if not np.count_nonzero(beyond := self._beyond(times)):
+            return values
+        begun = np.minimum(beyond / self.period, 1.0)
+        rise, gain = self.slope[0] * beyond + self.offset[0] * begun, self.slope[1] * beyond + self.offset[1] * begun
+        return values + rise + np.maximum(gain, -1.0) * (values - self.centre)  # type: ignore[no-any-return]
 
     def margin(self, times: Floats) -> Floats:
         """Return how much further a 90% interval reaches, either way, than it would within training."""
-        beyond = self._beyond(times)
+        if not np.count_nonzero(beyond := self._beyond(times)):
+            return beyond
         margin: Floats = INTERVAL_REACH * np.sqrt(self.wander * beyond + (self.slope_error * beyond) ** 2)
         return margin
 
@@ -82,7 +82,8 @@ class Trend(msgspec.Struct, frozen=True):
         return float(np.quantile(excess / beyond[tried], 0.9)) if tried.any() else 0.0
 
     def _beyond(self, times: Floats) -> Floats:
-        return np.clip(np.nan_to_num(times - self.end), 0, FARTHEST * self.period)  # type: ignore[no-any-return]
+        beyond: Floats = np.minimum(np.fmax(times - self.end, 0.0), FARTHEST * self.period)  # A blank is not beyond.
+        return beyond
 
 
 def _means(groups: Integers, values: Floats) -> Floats:

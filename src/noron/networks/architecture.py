@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
+import numpy as np
+
+from noron.arrays import Floats
 from noron.errors import NoronError
 from noron.kernels.layout import LANES, Loss, Transfer
 from noron.messages import listed
@@ -97,6 +101,11 @@ class Architecture:
     def columns(self) -> int:
         """How many numbers a sample has."""
         return len(self.inputs) if isinstance(self.inputs, tuple) else self.inputs
+
+    @cached_property
+    def last_knots(self) -> Floats:
+        """The greatest position in each embedding."""
+        return np.array([embedding.knots - 1 for embedding in self.embeddings], np.float32)
 
     @property
     def sizes(self) -> tuple[int, ...]:

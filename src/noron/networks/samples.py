@@ -49,8 +49,8 @@ def make_samples(
         return Samples(no_matrix, starts, indices, read_only(rows.data, dtype), answers, masses)
     dense = read_only(inputs, dtype)
     if architecture.embeddings and len(dense):
-        last_knots = [embedding.knots - 1 for embedding in architecture.embeddings]
-        if not (dense.min() >= 0 and (dense.max(axis=0) <= last_knots).all()):
+        highest = dense[0] if len(dense) == 1 else dense.max(axis=0)
+        if not dense.min() >= 0 or np.count_nonzero(highest > architecture.last_knots):
             raise NoronError("networks.outside-embedding")
     return Samples(dense, _NO_INTEGERS, _NO_INTEGERS, no_vector, answers, masses)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from noron.arrays import Floats
 from noron.messages import Message
-from noron.models.columns.inputs import Cells, Input, places_by_column
+from noron.models.columns.inputs import Cells, Input, main_place
 from noron.models.columns.number import NumberInput
 from noron.models.columns.quantity import Quantity
 from noron.models.columns.targets import Task
@@ -48,7 +48,7 @@ class Anchored(Quantity, msgspec.Struct, frozen=True, tag="anchored"):
 
     def anchor_and_scale(self, inputs: list[Input], cells: Cells) -> tuple[Floats, Floats]:
         """A blank counts as its column's typical cell."""
-        places = [places_by_column(inputs)[name][0] for name in self.leans_on]
+        places = [main_place(inputs, name) for name in self.leans_on]
         *anchors, scale = (np.where(np.isnan(cells[at]), inputs[at].typical_cell, cells[at]) for at in places)
         return np.sum(anchors, axis=0), np.maximum(scale, 0)
 

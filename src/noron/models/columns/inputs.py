@@ -1,6 +1,7 @@
 """The contract of a column that a model learns from, and reading several such columns at once."""
 
 import math
+import operator
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, repeat
@@ -22,6 +23,7 @@ _ENOUGH_BLANKS, _ENOUGH_BLANK_SHARE = 5, 0.05
 
 Cycle = Literal["day", "week", "year"]
 Cells = list[Floats]
+_NAME = operator.attrgetter("name")
 """A vector for each input: numbers as they are, NaN if blank, and categories by their row in the embedding table."""
 
 
@@ -196,9 +198,10 @@ class Lineup(list[Input]):
         self._rulers = Rulers(rulers)
         self._others = [place for place, source in enumerate(self) if not rulers[place] or source.cycle]
 
-    def positions(self, cells: Cells) -> Floats:
+    def positions(self, cells: Iterable[Floats]) -> Floats:
         """Take a block of rows at a time, which stays in the cache while it is turned from columns into rows."""
-        cells, rows, size = [*cells], len(cells[0]), max(_FEWEST_AT_ONCE, _CELLS_AT_ONCE // len(self))
+        cells = [*cells]
+        rows, size = len(cells[0]), max(_FEWEST_AT_ONCE, _CELLS_AT_ONCE // len(self))
         for place in self._others:
             cells[place] = self[place].measures(cells[place])
         matrix = np.empty((rows, len(self)), np.float32)
@@ -222,6 +225,11 @@ def with_further_inputs(inputs: list[Input], table: Table, rows: pl.Series, peop
 def places_by_column(inputs: list[Input]) -> dict[str, list[int]]:
     """Return the places of each column's inputs: its main one, then any further ones."""
     return {name: [*places] for name, places in groupby(range(len(inputs)), lambda place: inputs[place].name)}
+
+
+def main_place(inputs: list[Input], column: str) -> int:
+    """Return the place of a column's main input."""
+    return operator.indexOf(map(_NAME, inputs), column)
 
 
 def main_inputs(inputs: list[Input]) -> list[Input]:
@@ -251,7 +259,7 @@ def read_in_turn(inputs: list[Input], table: Table) -> Iterator[Floats]:
 def positions(inputs: list[Input], cells: Iterable[Floats]) -> Floats:
     """Return each row's positions in the embedding tables. One input's cells are looked at at a time."""
     if isinstance(inputs, Lineup):
-        return inputs.positions([*cells])
+        return inputs.positions(cells)
     for index, (source, vector) in enumerate(zip(inputs, cells, strict=True)):
         if not index:
             matrix = np.empty((len(vector), len(inputs)), np.float32)

@@ -231,7 +231,7 @@ def moment(days: float) -> str:
 def _in_cycle(days: Floats, cycle: Cycle | None) -> Floats:
     if cycle is None:
         return days
-    return np.mod(np.floor(days) if cycle == "week" else days, CYCLE_DAYS[cycle]).round(6)
+    return np.floor(days) % CYCLE_DAYS[cycle] if cycle == "week" else np.mod(days, CYCLE_DAYS[cycle]).round(6)
 
 
 def mean_and_spread(values: Floats) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import polars as pl
 from noron.arrays import Floats, Integers
 from noron.errors import ColumnError
 from noron.messages import decimals_for, figure
-from noron.models.columns.inputs import Cells, Input, places_by_column
+from noron.models.columns.inputs import Cells, Input, main_place
 from noron.models.columns.number import mean_and_spread, moment
 from noron.models.columns.targets import Prediction, Target, Task
 from noron.models.trend import INTERVAL_REACH, Trend
@@ -109,7 +109,7 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
             with np.errstate(over="ignore", invalid="ignore"):
                 rounded = values.round(decimals)
             np.copyto(values, rounded, where=np.isfinite(rounded))
-        return dict(zip(("predicted", "low", "high"), values, strict=True))
+        return {"predicted": values[0], "low": values[1], "high": values[2]}
 
     def columns(self, answers: Floats, intervals: tuple[Floats, ...], *, as_text: bool) -> dict[str, pl.Series]:
         convert = as_moments if self.style.kind == "date" else pl.Series
@@ -141,9 +141,8 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
     ) -> tuple[Floats, Floats]:
         """Multiply the margins by each row's ``scale``, and add a ``variance``, in squared ``spread``s, to its own."""
         added = INTERVAL_REACH * self.spread * np.sqrt(variance)
-        below, above = (
-            np.hypot(scale * np.interp(answers, self.levels, side), added) for side in (self.below, self.above)
-        )
+        below = np.hypot(scale * np.interp(answers, self.levels, self.below), added)
+        above = np.hypot(scale * np.interp(answers, self.levels, self.above), added)
         return self.floored(answers - below), answers + above
 
     def intervals(self, prediction: Prediction, inputs: list[Input], cells: Cells) -> tuple[Floats, ...]:
@@ -193,7 +192,7 @@ class Quantity(Target, msgspec.Struct, frozen=True, tag="quantity"):
         return np.hypot(own if self.deviation else residual, added) + self._trend_margin(inputs, cells) / INTERVAL_REACH
 
     def _trend_margin(self, inputs: list[Input], cells: Cells) -> Floats | float:
-        return self.trend.margin(cells[places_by_column(inputs)[self.trend.column][0]]) if self.trend else 0.0
+        return self.trend.margin(cells[main_place(inputs, self.trend.column)]) if self.trend else 0.0
 
     def judge(self, truth: Floats, answers: Floats, groups: Integers | None) -> Judge:
         return QuantityJudge(truth, groups, float(np.abs([truth, answers]).max()) or 1.0)

@@ -214,6 +214,8 @@ def numbered(targets: list[Target], truth: Floats) -> Floats:
 
 def by_target(targets: list[Target], outputs: Floats) -> list[Floats]:
     """Return each target's own columns of a network's outputs."""
+    if len(targets) == 1:
+        return [outputs]
     starts = [0, *accumulate(target.head.units for target in targets[:-1])]
     return [outputs[:, start:end] for start, end in pairwise([*starts, None])]
 

@@ -63,6 +63,8 @@ class Ensemble:
 
     def predict(self, features: Floats) -> Floats:
         samples = self.networks[0].samples(features)
+        if self.blend_weights == [1]:
+            return self.networks[0].answer(samples)[0].astype(np.float64)
         outputs = np.zeros((len(features), self.networks[0].outputs))
         for network, weight in zip(self.networks, self.blend_weights, strict=True):
             outputs += network.answer(samples)[0] * np.float64(weight)

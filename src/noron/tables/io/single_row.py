@@ -13,9 +13,10 @@ CELL_TYPES: dict[type, pl.DataType] = {float: pl.Float64(), int: pl.Int64(), str
 _PLAIN = {*CELL_TYPES, type(None), date}
 _OF_NUMPY = {type(np.dtype(code)): pl.Series(np.zeros(0, code)).dtype for code in "?bhilqBHIfd"}
 _OF_POLARS = {*map(type, _OF_NUMPY.values()), pl.String, pl.Categorical, pl.Enum, pl.Null, pl.Date, pl.Datetime}
+_MOMENT = pl.Datetime("us")
 _OF_PANDAS: dict[str, pl.DataType] = dict.fromkeys(["object", "str", "string"], pl.String())
 _OF_PANDAS["category"] = pl.Categorical()
-_OF_PANDAS |= {f"datetime64[{unit}]": pl.Datetime("us") for unit in ("s", "ms", "us", "ns")}
+_OF_PANDAS |= {f"datetime64[{unit}]": _MOMENT for unit in ("s", "ms", "us", "ns")}
 _LARGEST_WHOLE = 2**63 - 1
 
 
@@ -43,7 +44,10 @@ class SingleRow:
         whole = dict(zip(self.names, self.cells, strict=True)) | added
         if self.types is None:
             return whole
-        return pl.DataFrame([whole], {**dict(zip(self.names, self.types, strict=True)), **schema})
+        types = zip(whole.items(), [*self.types, *schema.values()], strict=True)
+        # Polars is quicker to see that a float is one than to be told.
+        told = {name: kind for (name, cell), kind in types if type(cell) is not float or type(kind) is not pl.Float64}
+        return pl.DataFrame([whole], schema_overrides=told)
 
 
 def single_row(source: Any) -> SingleRow | None:
@@ -66,12 +70,19 @@ def single_row(source: Any) -> SingleRow | None:
 def _of_dict(row: dict[Any, Any]) -> SingleRow | None:
     cells = [*row.values()]
     if not (kinds := {*map(type, cells)}) <= _PLAIN:
-        cells = [cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biufU" else cell for cell in cells]
-        if not (kinds := {type(cell) for cell in cells if not _is_local_moment(cell)}) <= _PLAIN:
+        cells = [cell if type(cell) in _PLAIN else _unwrapped(cell) for cell in cells]
+        if not (kinds := {type(cell) for cell in cells if type(cell) is not datetime or cell.tzinfo}) <= _PLAIN:
             return None
     if int in kinds and any(type(cell) is int and abs(cell) > _LARGEST_WHOLE for cell in cells):
         return None
     return SingleRow(tuple(row), cells)
+
+
+def _unwrapped(cell: Any) -> Any:
+    """Return NumPy's numbers and pandas' moments as Python's."""
+    if type(cell).__name__ == "Timestamp" and hasattr(cell, "to_pydatetime"):
+        return cell.to_pydatetime() if 1 <= cell.year <= 9999 and not cell.nanosecond else cell
+    return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biufU" else cell
 
 
 def _is_local_moment(cell: Any) -> bool:
@@ -82,13 +93,16 @@ def _of_pandas(frame: Any) -> SingleRow | None:
     cells, types = frame.to_numpy(object)[0].tolist(), []
     for place, dtype in enumerate(frame.dtypes.tolist()):
         cell, found = cells[place], _OF_NUMPY.get(type(dtype))
+        if found is not None and cell == cell and type(cell) in _PLAIN:
+            types.append(found)
+            continue
         if cell is None or (type(cell) is float and cell != cell) or type(cell).__name__ == "NAType":
             cell = cells[place] = None
         if found is None and (cell is None or type(cell) is str):
             found = _OF_PANDAS.get(dtype.name)
-        elif type(cell).__name__ == "Timestamp" and dtype.kind == "M" and 1 <= cell.year <= 9999:
-            cell = cells[place] = cell.to_pydatetime(warn=False)
-            found = _OF_PANDAS.get(dtype.name)
+        elif isinstance(dtype, np.dtypes.DateTime64DType):
+            cell = cells[place] = _unwrapped(cell)
+            found = _MOMENT
         if found is None or not (type(cell) in _PLAIN or _is_local_moment(cell)):
             return None
         types.append(found)
