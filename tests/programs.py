@@ -64,7 +64,7 @@ def _number(cell):
 
 def run_python(model, rows, folder):
     (folder / "model.py").write_text(noron.to_python(model), encoding="utf-8")
-    command = [sys.executable, "-I", "-S", "-W", "error", "-c", _RUNNER, folder / "model.py"]
+    command = [sys.executable, "-I", "-S", "-X", "utf8", "-W", "error", "-c", _RUNNER, folder / "model.py"]
     done = subprocess.run(command, input=pickle.dumps(rows), capture_output=True)
     assert not done.stderr, done.stderr.decode()
     return _columns(pickle.loads(done.stdout))
