@@ -17,8 +17,11 @@ from lightgbm import LGBMClassifier, LGBMRegressor
 
 import noron
 from harness import describe_setup, print_table, timed
+from noron.models.columns import inputs
+from noron.models.explain.subject import Walks
 
 ROWS, EXPLAINED, REPEATS, LEAST = 3000, 2000, 3, 2
+CHECKED, MORE_WALKS, LEAST_CORRELATION = 25, 64, 0.98
 
 
 def numbers(random: np.random.Generator, columns: int = 20) -> pd.DataFrame:
@@ -51,11 +54,19 @@ TABLES = {
 }
 
 
-def contenders(frame: pd.DataFrame) -> list[Callable[[], object]]:
+def correlation(model: noron.TableModel, frame: pd.DataFrame) -> float:
+    """Compare some rows' contributions with the Shapley values that many times the walks approach."""
+    found = model.contributions(frame.head(CHECKED))
+    subject, starts = found.subject, np.tile(found.subject.walks.starts, MORE_WALKS)
+    walks = Walks(starts, np.random.default_rng(0).random(starts.shape).argsort(axis=0), subject.answers(starts))
+    credits = subject.credits(walks, np.array(inputs.read(subject.columns, found.table)), None)[1]
+    return float(np.corrcoef(credits.mean(axis=2).ravel(), found.parts.ravel())[0, 1])
+
+
+def contenders(model: noron.TableModel, frame: pd.DataFrame) -> list[Callable[[], object]]:
     X, y = frame.drop(columns="y"), frame["y"]
     rows, categories = X.head(EXPLAINED), list(X.select_dtypes("category"))
     cat, light = (CatBoostRegressor, LGBMRegressor) if y.dtype == float else (CatBoostClassifier, LGBMClassifier)
-    model = noron.train(frame, "y")
     catboost = cat(verbose=False, allow_writing_files=False).fit(X, y, cat_features=categories)
     lightgbm = light(verbose=-1).fit(X, y)
     return [
@@ -70,13 +81,15 @@ def main() -> None:
     print(describe_setup(["noron", "catboost", "lightgbm"]), end="\n\n")
     lines, missed = [], []
     for name, make in TABLES.items():
-        works = contenders(make(np.random.default_rng(0)))
+        model = noron.train(frame := make(np.random.default_rng(0)), "y")
+        works, agreement = contenders(model, frame), correlation(model, frame)
         seconds = np.min([[timed(work)[1].cpu for work in works] for _ in range(REPEATS)], axis=0)
         gains = seconds[2:].min() / seconds[:2]
         lines.append([name, *(f"{each:.2f}" for each in seconds), *(f"{gain:.1f}x" for gain in gains)])
-        missed += [name] * int(gains.min() < LEAST)
+        lines[-1].append(f"{agreement:.3f}")
+        missed += [name] * int(gains.min() < LEAST or agreement < LEAST_CORRELATION)
     header = [f"{EXPLAINED:,} rows, CPU s", "explain", "in words", "CatBoost", "LightGBM"]
-    print_table([*header, "explain vs faster", "words vs faster"], lines)
+    print_table([*header, "explain vs faster", "words vs faster", "correlation"], lines)
     if missed:
         sys.exit(f"Target missed on {'; '.join(missed)}.")
 

@@ -24,7 +24,7 @@ from harness import describe_setup, print_table, timed
 PARTS = ("row", "batch", "training")
 COLUMNS, CATEGORIES, LABELS = 20, 6, ["red", "green", "blue", "grey", "white"]
 TRAINING_ROWS, BATCH_ROWS, SINGLE_ROWS, ROUNDS = 3000, 300_000, 200, 3
-DAYS = 1500
+DAYS, SHORT_ROUNDS = 1500, 6
 SIZES = (300, 3000, 30_000, 300_000)
 NAMES = [f"x{place}" for place in range(COLUMNS)]
 WORDS = NAMES[-CATEGORIES:]
@@ -92,7 +92,7 @@ def in_turn(works: list[tuple[Callable[[Any], Any], list[Any]]]) -> list[float]:
     """Return each predictor's mean time for one of its sources, in the best of a few rounds taken in turn."""
     rounds = [
         [timed(partial(list, map(predict, sources)))[1].cpu / len(sources) for predict, sources in works]
-        for _ in range(ROUNDS)
+        for _ in range(ROUNDS if len(works[0][1]) == 1 else SHORT_ROUNDS)
     ]
     return [*map(min, zip(*rounds, strict=True))]
 

@@ -92,6 +92,13 @@ def test_dates_and_free_text_get_what_the_general_way_gives(monkeypatch):
     assert_both_ways_agree(model, sources, monkeypatch)
 
 
+def test_numbers_beside_text_in_pandas_keep_their_types():
+    cells = {"big": [2**62 + 1], "small": np.float32([0.1]), "byte": np.uint8([7]), "truth": [True], "gap": [np.nan]}
+    row = single_row(pd.DataFrame(cells | {"word": pd.array(["a"], "string")}))
+    assert repr(row.cells) == repr([2**62 + 1, float(np.float32(0.1)), 7, True, None, "a"])
+    assert row.types == [pl.Int64, pl.Float32, pl.UInt8, pl.Boolean, pl.Float64, pl.String]
+
+
 def assert_both_ways_agree(model, sources, monkeypatch):
     short = [outcome_of(model, source) for source in sources]
     taken = [row for row in map(single_row, sources) if row and model._one_row.predict(row, None) is not None]

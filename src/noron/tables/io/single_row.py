@@ -90,9 +90,14 @@ def _is_local_moment(cell: Any) -> bool:
 
 
 def _of_pandas(frame: Any) -> SingleRow | None:
-    cells, types = frame.to_numpy(object)[0].tolist(), []
-    for place, dtype in enumerate(frame.dtypes.tolist()):
+    dtypes, types = frame.dtypes.tolist(), []
+    # Beside text, a row keeps each number's type, and comes several times as quickly as an array does.
+    has_text = sys.modules["pandas"].StringDtype in map(type, dtypes)
+    cells = (frame.iloc[0] if has_text else frame.to_numpy(object)[0]).tolist()
+    for place, dtype in enumerate(dtypes):
         cell, found = cells[place], _OF_NUMPY.get(type(dtype))
+        if found is not None and has_text:
+            cell = cells[place] = float(cell) if type(cell) is np.float64 else _unwrapped(cell)
         if found is not None and cell == cell and type(cell) in _PLAIN:
             types.append(found)
             continue
