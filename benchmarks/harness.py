@@ -49,10 +49,16 @@ def own_process() -> Iterator[Callable[..., Any]]:
 
 def _call_and_settle(function: Callable[..., Result], *arguments: Any) -> Result:
     result = function(*arguments)
+    settle()
+    return result
+
+
+def settle() -> None:
+    """Wait until this process's thread pools have stopped spinning."""
     for _ in range(100):
         _, nap = timed(lambda: time.sleep(0.03))
         if nap.cpu < nap.wall / 10:
-            return result
+            return
     raise RuntimeError("A contender's threads never go to sleep. Unset OMP_WAIT_POLICY and KMP_BLOCKTIME.")
 
 

@@ -19,7 +19,7 @@ import pandas as pd
 import polars as pl
 
 import noron
-from harness import describe_setup, print_table, timed
+from harness import describe_setup, print_table, settle, timed
 
 PARTS = ("row", "batch", "training")
 COLUMNS, CATEGORIES, LABELS = 20, 6, ["red", "green", "blue", "grey", "white"]
@@ -90,10 +90,12 @@ def seconds_each(names: Iterable[str], mixed: bool, sources: list[Any]) -> list[
 
 def in_turn(works: list[tuple[Callable[[Any], Any], list[Any]]]) -> list[float]:
     """Return each predictor's mean time for one of its sources, in the best of a few rounds taken in turn."""
-    rounds = [
-        [timed(partial(list, map(predict, sources)))[1].cpu / len(sources) for predict, sources in works]
-        for _ in range(ROUNDS if len(works[0][1]) == 1 else SHORT_ROUNDS)
-    ]
+
+    def seconds(predict: Callable[[Any], Any], sources: list[Any]) -> float:
+        settle()  # LightGBM's threads spin after its turn, which would be counted in the next one's.
+        return timed(partial(list, map(predict, sources)))[1].cpu / len(sources)
+
+    rounds = [[seconds(*work) for work in works] for _ in range(ROUNDS if len(works[0][1]) == 1 else SHORT_ROUNDS)]
     return [*map(min, zip(*rounds, strict=True))]
 
 
