@@ -6,6 +6,7 @@ import threading
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from printed_tables import MARKS, ruled
 
 import noron
 from synthetic_pages import STROKES
@@ -64,6 +65,13 @@ def test_the_boxes_lie_on_the_ink_of_the_picture_that_is_shown(api, format):
     for digit in answer["digits"]:
         shown.paste(255, tuple(np.add(digit["box"], (-2, -2, 2, 2))))
     assert not (np.asarray(shown) < 128).any()
+
+
+def test_the_chances_of_digits_that_were_read_as_one_cell_agree_with_their_answers(api):
+    ruled(MARKS).save(file := io.BytesIO(), "PNG")
+    digits = api.post("digits/photo", content=file.getvalue()).json()["digits"][:5]
+
+    assert [max(digit["chances"], key=lambda pair: pair[1])[0] for digit in digits] == list(MARKS[1][0])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Reading the drawing board and photos."""
 
 import io
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
@@ -45,7 +46,12 @@ def read_photo(studio: TheStudio, content: Content, model: str | None = None) ->
 
 def _told(reading: DigitReading) -> dict[str, Any]:
     """A view is a square of grey levels. Chances are pairs, since JavaScript would reorder an object's keys."""
-    details = zip(reading.digits, reading.views(), reading.probabilities(), reading.bits(), strict=True)
+    sharing = Counter(tuple(digit.box) for digit in reading.digits)
+    likely = [  # Digits that share a box were read together, as a cell. No one digit looks like its picture.
+        chances if sharing[tuple(digit.box)] == 1 else {str(digit.digit): digit.confidence}
+        for digit, chances in zip(reading.digits, reading.probabilities(), strict=True)
+    ]
+    details = zip(reading.digits, reading.views(), likely, reading.bits(), strict=True)
     digits = [
         asdict(digit) | {"view": (255 * view).astype(np.uint8).tobytes(), "chances": [*chances.items()], "bits": bits}
         for digit, view, chances, bits in details
