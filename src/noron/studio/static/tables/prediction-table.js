@@ -21,7 +21,7 @@ export function predictionTable(path, { naming, own, numbered }, view, { score, 
     ...(numbered && !naming.length ? [[ROW, t("tables.predictions.row")]] : []),
     [predicted, t("tables.predictions.prediction")],
     [detail, outcome == null ? t("tables.predictions.range") : t("tables.predictions.chance", { outcome })],
-    [REASONS, t("tables.predictions.why")],
+    [REASONS, h("span.tables-why", t("tables.predictions.why"))],
   ]);
   const names = [...naming, ...headings.keys(), ...own.filter((name) => !naming.includes(name))];
 
