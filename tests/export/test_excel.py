@@ -12,6 +12,7 @@ import pytest
 
 import noron
 from noron.messages import speaking
+from noron.models.wording import result_headings
 
 pytestmark = pytest.mark.filterwarnings("ignore::noron.DriftWarning", "ignore:.*converge")
 
@@ -115,7 +116,9 @@ def recalculated(tmp_path_factory, small, committee, microsoft, intake, labelled
         filled(model, rows, folder / f"{name}.xlsx")
     with speaking("vi"):
         filled(labelled, typed, folder / "vietnamese.xlsx")
-        cases.append(("vietnamese", labelled, typed, predictions(labelled, as_text)))
+        words = {str(each): each.worded() for each in result_headings(labelled.description.targets)}
+        worded = [{words[name]: cell for name, cell in row.items()} for row in predictions(labelled, as_text)]
+        cases.append(("vietnamese", labelled, typed, worded))
     book = openpyxl.load_workbook(folder / "binary.xlsx")
     book.worksheets[0]["B1"] = "x2"
     book.save(folder / "moved.xlsx")

@@ -10,13 +10,18 @@ COLUMNS = {
     "Age": [20, 21, 23] * 4,
     "KẾT QUẢ": ["a", "b"] * 6,
     "Room": ["x", "y", "z"] * 4,
+    "noron_source": ["10A", "10B"] * 6,
     "Remark": ["late", "ill", *[None] * 10],
 }
 
 
 @pytest.mark.parametrize(
     ("names", "likely"),
-    [(["Age", "KẾT QUẢ", "Room"], "KẾT QUẢ"), (["Age", "Room", "Remark", "Id"], "Room"), (["Id"], None)],
+    [
+        (["Age", "KẾT QUẢ", "Room"], "KẾT QUẢ"),
+        (["Age", "Room", "Remark", "Id", "noron_source"], "Room"),
+        (["Id"], None),
+    ],
 )
 def test_the_likely_target_is_named_so_or_is_the_last_that_can_be_learned(names, likely):
     overview = noron.read_table(pl.DataFrame(COLUMNS).select(names)).overview()

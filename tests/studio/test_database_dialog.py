@@ -88,6 +88,7 @@ def test_a_file_with_no_table_is_in_no_list_but_one_that_a_choice_can_mend_is(se
         "empty.csv": b"",
         "scan.pdf": b"%PDF-1.7\n\0\1\2",
         "cut.xlsx": b"PK\3\4cut",
+        "cut.db": b"SQLite format 3\0" + b"\7" * 200,
         "fees.csv": b"a\n1.100\n2.200\n",
     }
     with serve(tmp_path) as own:

@@ -3,7 +3,7 @@
 import re
 
 from noron.models.columns.classes import Classes
-from noron.tables import fold
+from noron.tables import SOURCE_COLUMN, fold
 from noron.tables.overview import ColumnOverview
 
 _ANSWER = r"\b(?:target|label|result|outcome|verdict|churn|passed|kết quả|ket qua|xếp loại|xep loai|nhãn)\b"
@@ -15,7 +15,8 @@ _TROUBLE = (
 
 def likely_target(columns: list[ColumnOverview], rows: int) -> str | None:
     """Return the last column whose heading names an answer, or else the last that is mostly filled in."""
-    usable = [each for each in columns if each.kind in ("number", "category") and each.blank < rows / 2]
+    own = [each for each in columns if each.name != SOURCE_COLUMN]
+    usable = [each for each in own if each.kind in ("number", "category") and each.blank < rows / 2]
     named = [each for each in usable if _says(each.name, _ANSWER)]
     return (named or usable)[-1].name if usable else None
 

@@ -3,7 +3,7 @@
 A saved model always has them in English, since exports and finished tables go by them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,13 @@ import msgspec
 
 from noron.messages import Message
 from noron.models.columns.classes import OTHER
+from noron.models.columns.targets import Target
 from noron.models.loading import description_from
 from noron.models.model import TableModel
 from noron.models.schema import Description
 from noron.tables.spelling import name_key
+
+_RESULTS = "predicted", "probability", "low", "high", "lowest", "highest", "reasons"
 
 
 def in_current_language(model: TableModel) -> TableModel:
@@ -26,6 +29,17 @@ def in_current_language(model: TableModel) -> TableModel:
         saved_as = {new: old for old, new in names.items()}
         known = msgspec.structs.replace(known, assembly=msgspec.structs.replace(assembly, saved_as=saved_as))
     return replace(model, description=known)
+
+
+def result_headings(targets: Iterable[Target]) -> list[Message]:
+    """Return the heading of each column that predicting can add. Its English is the column's name."""
+    headings = [Message("studio.heading.row"), Message("studio.heading.notes")]
+    for target in targets:
+        headings += [Message(f"studio.heading.{kind}", target=target.name) for kind in _RESULTS]
+        for label in target.labels:
+            headings.append(Message("studio.heading.class-probability", target=target.name, label=label))
+            headings.append(Message("studio.heading.class-rank", target=target.name, label=label))
+    return headings
 
 
 def _translations(known: Description) -> dict[str, str]:

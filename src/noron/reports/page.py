@@ -24,7 +24,7 @@ from noron.reports.discretion import discreet, notes_of
 from noron.reports.forecasts import forecast_of
 from noron.reports.supplement import MOST_ROWS, supplement
 from noron.reports.wording import cautions
-from noron.tables import Source, files_in
+from noron.tables import SOURCE_COLUMN, Source, files_in
 
 _TITLE_HEIGHT = 36
 
@@ -87,7 +87,7 @@ def _page(model: TableModel, data: Source | None, rows: int, progress: Progress 
         lstrip_blocks=True,
         finalize=lambda value: harmless(spoken(value)) if type(value) in (str, Message) else value,
     )
-    pages.filters |= {"counted": counted, "some": some, "untitled": _untitled}
+    pages.filters |= {"counted": counted, "some": some, "untitled": _untitled, "column_name": _column_name}
     pages.globals |= {"t": _words, "also": say("common.and"), "sentences": sentences}
     return pages.get_template("report.html").render(
         known=known,
@@ -114,6 +114,10 @@ def _calendar() -> dict[str, Any]:
     tag, months = _words("language-tag"), _words("months").split(",")
     dates = {"shortMonths": months, "dayMonth": _words("day-month"), "dayMonthYear": _words("day-month-year")}
     return {"locale": tag, "locales": {tag: {"format": dates}}}
+
+
+def _column_name(name: str) -> str:
+    return say("studio.heading.source") if name == SOURCE_COLUMN else name
 
 
 def _untitled(figure: go.Figure) -> str:

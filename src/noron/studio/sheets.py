@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 from fastapi import Depends
 
-from noron.errors import ColumnError, FileError
+from noron.errors import ColumnError, DatabaseError, FileError
 from noron.files import reading, replacing
 from noron.messages import Message
 from noron.models.records.sources import open_records
@@ -26,6 +26,7 @@ SAMPLES = {"last-year": "synthetic-last-year.csv", "next-term": "synthetic-next-
 _HOPELESS = {
     *(f"reading.{cause}" for cause in ("empty", "not-a-table", "damaged-parquet", "damaged-gzip")),
     *(f"workbooks.{cause}" for cause in ("empty-sheets", "locked", "damaged", "other-zip")),
+    "databases.cause.damaged",
 }
 
 
@@ -188,7 +189,9 @@ def _choices(sheet: Sheet) -> dict[str, list[str]]:
     path, habits = sheet.upload.path, ["decimal", "date_order", "missing"]
     with named(sheet.upload), reading(path) as file:
         if is_database(path):
-            return {"table": databases.table_names(path)} | {option: [] for option in habits}
+            with suppress(DatabaseError):
+                return {"table": databases.table_names(path)} | {option: [] for option in habits}
+            return {}  # Reading it will say what is wrong.
         if sheets := workbooks.sheet_names(file):
             return {"sheet": sheets} | {option: [] for option in ["header_row", *habits]}
     of_text = [] if path.suffix == ".parquet" else ["header_row", "separator", "encoding"]

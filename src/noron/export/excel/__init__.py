@@ -12,6 +12,7 @@ from noron.export.excel.form import estimator_form, table_form
 from noron.export.excel.workings import ROW, Workings
 from noron.export.plan import layers_of, plan_of
 from noron.files import PathLike, check_output, replacing, scratch_errors, scratch_folder
+from noron.models.wording import result_headings
 
 _MOST_COLUMNS, _MOST_ROWS, _LONGEST_FORMULA = 16_384, 1_048_576, 8_192  # Excel's own limits.
 _MOST_WEIGHTS = 1_000_000
@@ -43,17 +44,17 @@ def to_excel(model: Any, path: PathLike, *, rows: int | None = None, force: bool
     workings = Workings()
     if hasattr(model, "_network"):
         weights = _counted([matrix for matrix, _ in layers_of(model._network())])
-        fields = estimator_form(workings, model)
+        fields, headings = estimator_form(workings, model), []
     else:
         plan = plan_of(model)
         matrices = [matrix for member in plan.members for matrix, _ in member.layers]
         weights = _counted(matrices, [feature.table for feature in plan.features])
-        fields = table_form(workings, plan)
+        fields, headings = table_form(workings, plan), result_headings(model.description.targets)
     rows = _rows_for(workings, weights, rows)
     with scratch_folder() as scratch, scratch_errors():
         options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
         with xlsxwriter.Workbook(packed := BytesIO(), options) as workbook:
-            book.write(workbook, workings, fields, rows)
+            book.write(workbook, workings, fields, rows, {str(each): each.worded() for each in headings})
     with replacing(path) as file:
         file.write(packed.getvalue())
 

@@ -13,10 +13,10 @@ _INPUT, _RESULT, _RESULT_TINT, _ODD, _RULE = "#1F4E79", "#375623", "#EEF5E9", "#
 _WIDEST, _NOTES_WIDTH, _GUIDE_WIDTH, _LINE_HEIGHT = 30, 90, 80, 17
 
 
-def write(book: Any, workings: Workings, fields: list[Field], rows: int) -> None:
-    """Each sheet is written from the top down, as a workbook in constant memory must be."""
+def write(book: Any, workings: Workings, fields: list[Field], rows: int, words: dict[str, str]) -> None:
+    """Write each sheet from the top down, as constant memory requires. ``words`` has the results' headings."""
     front, guide = book.add_worksheet(workings.front), book.add_worksheet(say("excel.help"))
-    _write_front(book, front, workings, fields, rows)
+    _write_front(book, front, workings, fields, rows, words)
     _write_guide(book, guide, fields, rows)
     steps, store = book.add_worksheet(workings.name), book.add_worksheet(workings.store)
     for row in range(1, rows + 1):
@@ -33,15 +33,18 @@ def write(book: Any, workings: Workings, fields: list[Field], rows: int) -> None
     store.hide()
 
 
-def _write_front(book: Any, sheet: Any, workings: Workings, fields: list[Field], rows: int) -> None:
+def _write_front(
+    book: Any, sheet: Any, workings: Workings, fields: list[Field], rows: int, words: dict[str, str]
+) -> None:
     notes, results = len(fields) - 1, {}
     sheet.set_row(0, 34)
     for column, each in enumerate(fields):
         look = {"num_format": each.number_format, "align": "center"}
-        width = min(max(11, *(len(text) + 3 for text in [each.name, *each.choices])), _WIDEST)
+        title = words.get(each.name, each.name) if each.formula else each.name
+        width = min(max(11, *(len(text) + 3 for text in [title, *each.choices])), _WIDEST)
         sheet.set_column(column, column, _NOTES_WIDTH if column == notes else width, book.add_format(look))
         heading = _HEADING | {"bg_color": _RESULT if each.formula else _INPUT, "border": 1, "border_color": _RULE}
-        sheet.write_string(0, column, each.name, book.add_format(heading))
+        sheet.write_string(0, column, title, book.add_format(heading))
         if each.formula:
             align = "left" if column == notes else "center" if each.number_format in (GENERAL, DATE) else "right"
             tint = {"bg_color": _RESULT_TINT, "border": 1, "border_color": _RULE}

@@ -18,7 +18,7 @@ export function databaseButton(named, oncopy, kind) {
 
 function databaseForm(named, oncopy, cancel) {
   const quiet = { autocomplete: "off", spellcheck: "false" };
-  const url = h("input", { ...quiet, required: true, placeholder: "postgresql://user@host/database", oninput, onchange: hidePassword });
+  const url = h("input", { ...quiet, required: true, placeholder: t("tables.database.example"), oninput, onchange: hidePassword });
   const password = h("input", { ...quiet, type: "password" });
   const submit = button(t("tables.database.connect"), { kind: "primary", type: "submit" });
   const next = h("div");

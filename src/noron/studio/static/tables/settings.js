@@ -16,7 +16,7 @@ export function trainingForm({ id, columns, beside, suggested, solvers }) {
   const names = [...columns.map(({ name }) => name), ...beside];
   const settings = { recipe: "noron", ignore: [], network: {}, parameters: {}, ...JSON.parse(sessionStorage[key] ?? "{}") };
   for (const role of ["target", "group", "time"]) if (![...names, role !== "target" && "none"].includes(settings[role])) settings[role] = null;
-  settings.target ??= suggested ?? columns.at(-1).name;
+  settings.target ??= suggested ?? columns.findLast(({ name }) => name !== "noron_source").name;
   settings.ignore = settings.ignore.filter((name) => names.includes(name));
 
   async function onsubmit(event) {
