@@ -32,7 +32,8 @@ export function readingPanel() {
   }
 
   function show({ text: words, digits }, overlay, { unit = 1, first = 0 } = {}) {
-    const boxes = digits.map((digit, at) => boxOf(digit, unit, () => choose(at)));
+    const placeInBox = (at) => at - 1 - digits.findLastIndex(({ box }, other) => other < at && String(box) !== String(digits[at].box));
+    const boxes = digits.map((digit, at) => boxOf(digit, unit, placeInBox(at), () => choose(at)));
     fill(overlay, boxes);
     if (!digits.length) return say(empty({ title: t("digits.none"), text: t("digits.none.text") }));
     const [name, details] = [uniqueId(), h(".stack")];
@@ -57,14 +58,15 @@ export function readingPanel() {
   return { element: card({ class: "digits-panel" }, answer, body), show, say };
 }
 
-function boxOf(digit, unit, onclick) {
+/** The digits of a cell share its box, so each tag has its `place` along the top. */
+function boxOf(digit, unit, place, onclick) {
   const [left, top, right, bottom] = digit.box.map((side, at) => side / unit + (at < 2 ? -5 : 5));
   const [answer, tall] = [answerOf(digit), Math.min(Math.max((bottom - top) / 2.5, 11), 22)];
-  const y = Math.max(top - tall, 0);
+  const [x, y] = [left + place * tall, Math.max(top - tall, 0)];
   return svg("g.digits-box", { class: !digit.sure && "unsure", transform: `scale(${unit})`, onclick },
     svg("rect", { x: left, y: top, width: right - left, height: bottom - top, rx: 3 }),
-    svg("rect.tag", { x: left, y, width: tall * (0.4 + 0.5 * answer.length), height: tall, rx: 3 }),
-    svg("text", { x: left + 0.2 * tall, y: y + 0.78 * tall, "font-size": 0.75 * tall }, answer));
+    svg("rect.tag", { x, y, width: tall * (0.4 + 0.5 * answer.length), height: tall, rx: 3 }),
+    svg("text", { x: x + 0.2 * tall, y: y + 0.78 * tall, "font-size": 0.75 * tall }, answer));
 }
 
 function detailsOf({ view, chances, bits, sure }) {
