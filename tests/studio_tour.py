@@ -136,6 +136,13 @@ class Tour:
         self.go(model)
         self.drop("thiếu.csv", "Họ tên,Ca\nAn,Tối\n".encode())
         self.see("missing columns", "[role=alert]")
+        self.go(model)
+        self.tab("tables.tab.download")
+        self.press("tables.download.compact.verb")
+        self.page.wait_for_url(lambda url: "tables/model" in url and not url.endswith(model))
+        self.see("compact", ".tables-tiles")
+        self.tab("tables.tab.download")
+        self.save("tables.download.formula.verb")
 
     def next_term(self):
         self.go("tables")
@@ -157,7 +164,7 @@ class Tour:
         self.press("tables.settings.train")
         self.see("series", ".tables-tiles")
         self.model_tabs("series")
-        self.press("tables.settings.ahead")
+        self.press("tables.model.forecast")
         self.see("forecast", ".data-table td")
         self.save("tables.predictions.csv")
 

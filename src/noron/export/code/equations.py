@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, count
 
@@ -16,6 +16,7 @@ from noron.export.formulas import in_cycle
 from noron.export.plan import ExportedNetwork, Feature
 from noron.export.readings import CellParser
 from noron.kernels.layout import Transfer
+from noron.messages import say
 from noron.models.trend import FARTHEST
 from noron.tables.inference.per_cent import LARGEST_SHARE
 
@@ -63,18 +64,18 @@ class Equations:
 
     def _number(self, column: int) -> Node:
         reading = self.program.readings[column]
-        meaning = quoted(reading.name) + ", in days since 1970-01-01" * (reading.kind == "date")
+        meaning = say("formula.days", name=quoted(reading.name)) if reading.kind == "date" else quoted(reading.name)
         if reading.scale == "shares":
-            meaning += f", as a share (above {LARGEST_SHARE:g}, divide by 100)"
+            meaning = say("formula.share", name=meaning, most=f"{LARGEST_SHARE:g}")
         if self.program.features and column not in self._never_blank:
-            meaning += f", or {self._fill(column)!r} if it is {_blank(reading)}"
+            meaning = say("formula.filled", name=meaning, fill=repr(self._fill(column)), values=_blank(reading))
         return self._variable(f"x{column + 1}", meaning)
 
     def _is_blank(self, column: int) -> Term:
         if column in self._never_blank:
             return 0.0
         reading = self.program.readings[column]
-        return self._variable(f"b{column + 1}", f"1 if {quoted(reading.name)} is {_blank(reading)}, else 0")
+        return self._variable(f"b{column + 1}", _flag(reading, _blank(reading)))
 
     def _filled(self, column: int, blank: float) -> Term:
         return total([self._number(column), term("Mul", blank - self._fill(column), self._is_blank(column))])
@@ -108,8 +109,8 @@ class Equations:
         known, start = reading.spellings, table[reading.spellings.other]
         basis: _Basis = [(self._is_blank(column), 0.0, table[known.blank] - start)]
         for place in sorted(set(known.places.values()) - {known.blank, known.other}):
-            values = " or ".join(map(quoted, self._values(reading, place)))
-            flag = self._variable(f"c{column + 1}_{place + 1}", f"1 if {quoted(reading.name)} is {values}, else 0")
+            values = _either(map(quoted, self._values(reading, place)))
+            flag = self._variable(f"c{column + 1}_{place + 1}", _flag(reading, values))
             basis.insert(-1, (flag, 0.0, table[place] - start))
         return start, basis
 
@@ -192,4 +193,12 @@ def _typical(feature: Feature) -> float:
 
 
 def _blank(reading: CellParser) -> str:
-    return " or ".join(["blank", *(f"{code:g}" for code in reading.style.missing_codes)])
+    return _either([say("formula.blank"), *(f"{code:g}" for code in reading.style.missing_codes)])
+
+
+def _either(values: Iterable[str]) -> str:
+    return f" {say('formula.or')} ".join(values)
+
+
+def _flag(reading: CellParser, values: str) -> str:
+    return say("formula.flag", name=quoted(reading.name), values=values)

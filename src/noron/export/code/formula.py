@@ -5,11 +5,14 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
+from noron.export.answers import Answer
 from noron.export.code.equations import Equations, is_line, quoted, shortened
 from noron.export.code.notation import Notation
 from noron.export.code.program import Program, program_of
-from noron.export.code.terms import Node, Term, lines
+from noron.export.code.terms import Node, Term, Terms, lines
+from noron.messages import say
 from noron.models.columns.category import CategoryInput
+from noron.models.wording import result_headings
 
 MOST_WEIGHTS = 3_000
 _WIDTH, _TERMS_A_LINE = 100, 3
@@ -50,7 +53,8 @@ def to_formula(model: Any, *, latex: bool = False, gaps: bool = False) -> str:
     size = _size(program, gaps=False)
     program.check_count(size, MOST_WEIGHTS, "formula")
     gaps = gaps or _size(program, gaps=True) <= 2 * size
-    inputs = model.description.inputs if program.features else []
+    inputs, targets = (model.description.inputs, model.description.targets) if program.features else ([], [])
+    headings = {str(each): each.worded() for each in result_headings(targets)}
     labels = {each.name: list(each.labels) for each in inputs if isinstance(each, CategoryInput)}
     equations, page = Equations(program, labels, gaps=gaps), _Latex() if latex else _Text()
 
@@ -60,12 +64,9 @@ def to_formula(model: Any, *, latex: bool = False, gaps: bool = False) -> str:
     used = [node for node in equations.legend if node in steps]
     meanings = [(node.name or "", equations.legend[node]) for node in sorted(used, key=_column_first)]
     sections = [
-        page.legend("Inputs", meanings),
-        page.equations([node for node in steps if node.operation]),
-        page.legend(
-            "Results",
-            [(name, _meaning(answer.name, answer.labels, answer.is_date)) for name, answer in results.items()],
-        ),
+        page.legend(say("formula.inputs"), meanings),
+        page.equations(say("formula.equations"), [node for node in steps if node.operation]),
+        page.legend(say("formula.results"), [(name, _meaning(each, headings)) for name, each in results.items()]),
         *map(page.remark, _remarks(program, steps, gaps=gaps)),
     ]
     return "\n".join(filter(None, sections))
@@ -96,21 +97,23 @@ def _column_first(node: Node) -> tuple[int, bool]:
     return int(name[1:].partition("_")[0]), name[0] == "b"
 
 
-def _meaning(name: str, labels: list[Any] | None, is_date: bool) -> str:
-    if labels:
-        return f"{quoted(name)}: " + ", ".join(f"{place} for {quoted(label)}" for place, label in enumerate(labels))
-    return quoted(name) + ", in days since 1970-01-01" * is_date
+def _meaning(answer: Answer[Terms], headings: dict[str, str]) -> str:
+    name = quoted(headings.get(answer.name, answer.name))
+    if labels := answer.labels:
+        classes = (say("formula.class", place=str(place), label=quoted(label)) for place, label in enumerate(labels))
+        return f"{name}: {', '.join(classes)}"
+    return say("formula.days", name=name) if answer.is_date else name
 
 
 def _remarks(program: Program, steps: list[Node], *, gaps: bool) -> Iterator[str]:
     if any(node.operation == "ArgMax" for node in steps):
-        yield "argmax is the place of the largest, counting from 0."
+        yield say("formula.argmax")
     if not gaps:
-        for blank, what in (True, "a blank"), (False, "a value that is not listed above"):
+        for blank, code in (True, "formula.not-for-blanks"), (False, "formula.not-for-unseen"):
             columns = program.gap_columns(blank=blank)
             if names := ", ".join(quoted(program.readings[column].name) for column in sorted(columns)):
-                yield f"These equations do not hold for a row with {what} in: {names}."
-        yield "The model has a longer network for such rows. To write that too, export with --gaps (gaps=True)."
+                yield say(code, names=names)
+        yield say("formula.longer-network")
 
 
 class _Text(Notation):
@@ -133,13 +136,13 @@ class _Text(Notation):
     def legend(self, title: str, meanings: list[tuple[str, str]]) -> str:
         return f"{title}\n" + "".join(f"  {name}: {meaning}\n" for name, meaning in meanings)
 
-    def equations(self, nodes: list[Node]) -> str:
+    def equations(self, title: str, nodes: list[Node]) -> str:
         written = (f"{node.name} = {self.definition(node)}" for node in nodes)
         # Lines break only before a sign or after a comma, where the spaces are left as they are.
         tied = (re.sub(r"(?<!,) (?![-+] )", "\xa0", equation) for equation in written)
         options: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False, "subsequent_indent": " " * 7}
         wrapped = (textwrap.fill(equation, _WIDTH, initial_indent="  ", **options) for equation in tied)
-        return "Equations\n" + "\n".join(wrapped).replace("\xa0", " ") + "\n"
+        return f"{title}\n" + "\n".join(wrapped).replace("\xa0", " ") + "\n"
 
     def remark(self, text: str) -> str:
         return f"{text}\n"
@@ -174,9 +177,9 @@ class _Latex(_Text):
         items = "".join(f"  \\item[${self.name(name)}$] {_escaped(meaning)}\n" for name, meaning in meanings)
         return items and f"\\paragraph{{{title}}}\n\\begin{{itemize}}\n{items}\\end{{itemize}}\n"
 
-    def equations(self, nodes: list[Node]) -> str:
+    def equations(self, title: str, nodes: list[Node]) -> str:
         rows = " \\\\\n".join(f"  {self.text(node)} &= {_broken(self.definition(node))}" for node in nodes)
-        return f"\\paragraph{{Equations}}\n{{\\allowdisplaybreaks\n\\begin{{align*}}\n{rows}\n\\end{{align*}}}}\n"
+        return f"\\paragraph{{{title}}}\n{{\\allowdisplaybreaks\n\\begin{{align*}}\n{rows}\n\\end{{align*}}}}\n"
 
     def remark(self, text: str) -> str:
         return f"{_escaped(text)}\n"

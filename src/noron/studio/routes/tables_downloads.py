@@ -3,8 +3,7 @@
 What a program will read keeps the saved names of derived columns, whatever the page's language.
 """
 
-from pathlib import Path
-from typing import Literal
+from collections.abc import Callable
 
 from fastapi import APIRouter
 
@@ -12,7 +11,7 @@ import noron
 from noron.studio.answers import Json, TheStudio
 from noron.studio.cards import TheCard, TheModel, TheSavedModel
 from noron.studio.downloads import start_download
-from noron.studio.jobs import Job
+from noron.studio.state import Studio
 
 router = APIRouter(prefix="/models/{model}/download")
 
@@ -32,7 +31,7 @@ def report(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
 @router.post("/sql")
 def sql(studio: TheStudio, card: TheCard, loaded: TheSavedModel, table: str, dialect: str) -> Json:
     query = noron.to_sql(loaded, table=table, dialect=dialect)
-    return start_download(studio, f"{card.name}.sql", lambda path, job: path.write_bytes(query.encode()))
+    return _start_text(studio, f"{card.name}.sql", lambda: query)
 
 
 @router.post("/onnx")
@@ -45,10 +44,20 @@ def excel(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
     return start_download(studio, f"{card.name}.xlsx", lambda path, job: noron.to_excel(loaded, path))
 
 
-@router.post("/{form}")
-def code(studio: TheStudio, card: TheCard, loaded: TheSavedModel, form: Literal["python", "c", "formula"]) -> Json:
-    def write(path: Path, job: Job) -> None:
-        export = noron.to_python if form == "python" else noron.to_c if form == "c" else noron.to_formula
-        path.write_bytes(export(loaded).encode())
+@router.post("/formula")
+def formula(studio: TheStudio, card: TheCard, loaded: TheModel) -> Json:
+    return _start_text(studio, f"{card.name}.txt", lambda: noron.to_formula(loaded))
 
-    return start_download(studio, card.name + {"python": ".py", "c": ".h", "formula": ".txt"}[form], write)
+
+@router.post("/python")
+def python(studio: TheStudio, card: TheCard, loaded: TheSavedModel) -> Json:
+    return _start_text(studio, f"{card.name}.py", lambda: noron.to_python(loaded))
+
+
+@router.post("/c")
+def c(studio: TheStudio, card: TheCard, loaded: TheSavedModel) -> Json:
+    return _start_text(studio, f"{card.name}.h", lambda: noron.to_c(loaded))
+
+
+def _start_text(studio: Studio, name: str, export: Callable[[], str]) -> Json:
+    return start_download(studio, name, lambda path, job: path.write_bytes(export().encode()))

@@ -123,6 +123,7 @@ def _described(card: Card, model: TableModel) -> dict[str, Any]:
         "cautions": [{"text": each, "mild": each.code == "caution.range"} for each in cautions(known)],
         "split": known.split,
         "ahead": known.history and known.history.ahead,
+        "is_series": bool(known.history and known.history.series),
         "assembled": bool(known.assembly),
         "has_network": bool(known.members),
     }

@@ -55,7 +55,7 @@ function newRows(model, target, { files, databases }, table) {
   const earlier = files.filter((file) => !isModelFile(file)).map(({ id, name }) => [id, name]);
   const chooser = select(earlier, earlier[0]?.[0]);
   return card({ title: t("tables.model.predict"), class: "tables-new-rows" },
-    Boolean(model.ahead && table) && button(t("tables.settings.ahead"), { kind: "primary large", onclick: () => predict({ id: table }) }),
+    Boolean(model.ahead && table) && button(t(model.is_series ? "tables.model.forecast" : "tables.settings.ahead"), { kind: "primary large", onclick: () => predict({ id: table }) }),
     dropZone({ title: t("tables.model.drop"), hint: t("tables.model.same-columns"), compact: true, onfiles: async (files) => predict(await together(`tables/models/${model.id}/together`, files)) }),
     sample,
     disclosure(t("tables.model.elsewhere"),
