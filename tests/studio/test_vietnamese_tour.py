@@ -21,7 +21,8 @@ NAMES = """
     noron studio excel macro parquet python server runtime utf euc kr tab ctrl enter esc thg hz postgresql xlsx
     adam bayes fisher hagan hebb hopfield jantzen kohonen levenberg marquardt iris versicolor
     perceptron gradient delta bar rprop sgd scg lbfgs lm
-    argmax max min floor round pow exp sqrt sign gaussian sigmoid hardlim hardlims logsig tansig poslin purelin silu relu log
+    argmax max min floor round pow exp sqrt sign
+    gaussian sigmoid hardlim hardlims logsig tansig poslin purelin silu relu log
 """
 # Those of Query's example, a trainer's and an encoding's.
 IDENTIFIERS = re.compile(r"\b(Outcome\w*|variable_rate|shift_jis)|^(Id|Name|Absences|Midterm mark|Shift|Result|Risk)$")

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from noron.arrays import Floats, Integers
 
 LANES = 8
+CACHE_LINE = 64  # In bytes.
 BLOCK = 64  # The bits of an integer, each of which marks whether a number is zero.
 
 Records = NDArray[np.void]

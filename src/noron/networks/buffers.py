@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from noron.arrays import Floats, Integers
-from noron.kernels.layout import BLOCK, HEAD, LANES, LAYER, Net, Records, Transfer, Workspace, padded
+from noron.kernels.layout import BLOCK, CACHE_LINE, HEAD, LANES, LAYER, Net, Records, Transfer, Workspace, padded
 from noron.kernels.matmul.tiles import DEEPEST
 from noron.networks.architecture import LOSSES, TRANSFERS, Architecture
 
-_CACHE_LINE = 64
 _ROOM_BYTES = 192 * 1024  # Small enough to stay in a core's second-level cache beside the other operand.
 _WIDEST_PANEL = 32
 
@@ -20,8 +19,8 @@ _WIDEST_PANEL = 32
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
-    spacious = np.zeros(size + _CACHE_LINE // 4, dtype)
-    skip = -spacious.__array_interface__["data"][0] % _CACHE_LINE // spacious.itemsize
+    spacious = np.zeros(size + CACHE_LINE // 4, dtype)
+    skip = -spacious.__array_interface__["data"][0] % CACHE_LINE // spacious.itemsize
     return spacious[skip : skip + size].reshape(shape)
 
 
@@ -32,7 +31,7 @@ def weight_rows(weights: Floats, count: int) -> Floats:
 
 def _odd_lines(count: int, itemsize: int) -> int:
     """Round a row up to an odd number of cache lines, or a column's numbers would compete for one cache set."""
-    per_line = _CACHE_LINE // itemsize
+    per_line = CACHE_LINE // itemsize
     return (-(-count // per_line) | 1) * per_line
 
 
@@ -58,6 +57,7 @@ def plan(architecture: Architecture) -> Plan:
     for index, (units, transfer, dropout) in enumerate([*parts, (outputs, Transfer.PURELIN, 0.0)]):
         # An embedding may write a whole vector at the last input, so the next constant 1 keeps clear of it.
         column = source + 1 + padded(inputs) + LANES
+        column += column % (2 * LANES)  # A vector that straddles two cache lines takes twice as long.
         layers[index] = inputs, units, padded(units), start, source, column, transfer, 1.0, dropout
         inputs, start, source = units, start + (1 + padded(inputs)) * padded(units), column - 1
     heads, first = np.zeros(len(architecture.heads), HEAD), 0

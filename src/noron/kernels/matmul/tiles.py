@@ -2,10 +2,11 @@
 
 from noron.arrays import Floats
 from noron.kernels.compiler.decorators import inline, routine
-from noron.kernels.layout import LANES, Product
+from noron.kernels.layout import CACHE_LINE, LANES, Product
 from noron.kernels.simd.lanes import Lanes, muladd
 from noron.kernels.simd.memory import (
     claim,
+    double_zeros,
     lane_count,
     load,
     load_like,
@@ -14,6 +15,7 @@ from noron.kernels.simd.memory import (
     store,
     transpose_square,
     transposed,
+    triple_zeros,
     wide_zeros,
     window,
     zeros,
@@ -22,6 +24,7 @@ from noron.kernels.simd.memory import (
 TILE_ROWS = 6
 _SMALL_BYTES = 20_000  # It fits the nearest cache, beside a strip of the other factor.
 _SMALL_RESULT = 1024  # So many numbers are in the cache already.
+_FEW_ROWS = 72  # They read a panel too seldom to pay for laying it out.
 DEEPEST = 400  # Terms to add in one go, so that many panels fit the cache and share each strip.
 
 
@@ -29,7 +32,7 @@ DEEPEST = 400  # Terms to add in one go, so that many panels fit the cache and s
 def in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, left: int) -> None:
     """Work out the result's columns from ``left`` on. Only ``Product.BACK`` may be over ``DEEPEST`` terms deep.
 
-    Unless it is small, ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit,
+    Unless it is small or seldom read, ``b`` is first laid out in ``room`` as narrow panels, as many at a time as fit,
     so that the tiles read it in order from the cache (Goto and van de Geijn, 2008).
     """
     (rows, width), depth = result.shape, a.shape[1]
@@ -37,14 +40,15 @@ def in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, 
     height = padded(depth)
     space = len(room) - DEEPEST * LANES  # The rest is for a strip.
     block = space // height // wide * wide if height * width > space else width
-    as_it_is = kind != Product.BACK and depth * width * b.itemsize <= _SMALL_BYTES
+    is_spread = b.strides[0] % (2 * CACHE_LINE) == CACHE_LINE  # So its rows do not compete for a place in the cache.
+    is_small = depth * width * b.itemsize <= _SMALL_BYTES
+    as_it_is = kind != Product.BACK and (is_small or (is_spread and rows <= _FEW_ROWS))
     while left < width:
         right = min(left + block, width)
         middle = right - (right - left) % wide
         if not as_it_is:
             lay_out(kind, b, 0, depth, left, matrix_at(room, 0, (middle - left) // wide * height, wide))
-            narrow = matrix_at(room, (middle - left) * height, (right - middle) // LANES * height, LANES)
-            lay_out(kind, b, 0, depth, middle, narrow)
+            lay_out(kind, b, 0, depth, middle, matrix_at(room, (middle - left) * height, height, right - middle))
         for top in range(0, rows, TILE_ROWS):
             strip = window(a, top, 0, min(TILE_ROWS, rows - top), depth)
             if a.strides[1] != a.itemsize and right - left >= 8 * wide and top + LANES <= rows:
@@ -54,7 +58,7 @@ def in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, 
                 strip = window(transposed(near), 0, 0, TILE_ROWS, depth)
             column = left
             while column < right:
-                span = wide if column < middle else LANES
+                span = min(wide, right - column)
                 place = (column - left) * height
                 panel = window(b, 0, column, depth, span) if as_it_is else matrix_at(room, place, depth, span)
                 tile = window(result, top, column, len(strip), span)
@@ -62,6 +66,10 @@ def in_tiles(kind: Product, a: Floats, b: Floats, result: Floats, room: Floats, 
                     claim(tile, row, 0)
                 if span == wide:
                     _tile(kind, strip, panel, tile, wide_zeros(result))
+                elif span >= 3 * LANES:
+                    _tile(kind, strip, panel, tile, triple_zeros(result))
+                elif span >= 2 * LANES:
+                    _tile(kind, strip, panel, tile, double_zeros(result))
                 else:
                     _tile(kind, strip, panel, tile, zeros(result))
                 column += span

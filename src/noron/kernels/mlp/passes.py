@@ -2,7 +2,7 @@
 
 from noron.arrays import Floats, Integers
 from noron.kernels.compiler.decorators import inline
-from noron.kernels.layout import BLOCK, LANES, Net, Product, Samples, Workspace
+from noron.kernels.layout import BLOCK, CACHE_LINE, LANES, Net, Product, Samples, Workspace
 from noron.kernels.matmul.narrow import add_narrow_gradient, is_narrow, weigh_narrow
 from noron.kernels.matmul.products import multiply
 from noron.kernels.matmul.single import weigh, weigh_back
@@ -156,5 +156,9 @@ def _mark_classes(numbers: Floats, rows: Integers, column: int, into: Floats) ->
 @inline
 def _gather(source: Floats, rows: Integers, first: int, into: Floats) -> None:
     """``into[:] = source[rows, first : first + width]``."""
+    width = into.shape[1]
     for row in range(len(rows)):
-        copy_row(window(source, rows[row], first, 1, into.shape[1]), window(into, row, 0, 1, into.shape[1]))
+        if width > BLOCK and row + 2 < len(rows):  # Too long for ``prefetch_rows`` to have brought it all.
+            for column in range(0, width, CACHE_LINE // source.itemsize):
+                prefetch(source, rows[row + 2], first + column)
+        copy_row(window(source, rows[row], first, 1, width), window(into, row, 0, 1, width))

@@ -4,11 +4,11 @@ import math
 
 from noron.arrays import Floats
 from noron.kernels.compiler.decorators import inline, routine
-from noron.kernels.layout import LANES, Net, OptimiserState, Record, Update, Workspace
+from noron.kernels.layout import CACHE_LINE, LANES, Net, OptimiserState, Record, Update, Workspace
 from noron.kernels.matmul.single import descend
 from noron.kernels.mlp.embedding import refresh_table
-from noron.kernels.simd.lanes import at_least, at_most, muladd, sqrt, total
-from noron.kernels.simd.memory import claim, load, matrix_at, store, window, zeros
+from noron.kernels.simd.lanes import Lanes, at_least, at_most, muladd, sqrt, total
+from noron.kernels.simd.memory import claim, lane_count, load_like, matrix_at, store, wide_zeros, window, zeros
 from noron.kernels.work_sharing import part
 
 
@@ -83,25 +83,36 @@ def update(
     ``penalty`` times each weight joins its gradient (L2); ``decay`` of it is taken off directly (Loshchilov and
     Hutter, 2019); and it moves ``shrink`` towards zero, stopping there (L1).
     """
-    w, moments = matrix_at(weights, start, 1, count), window(state.moments, 0, start, 3, count)
+    w, sizes = matrix_at(weights, start, 1, count), (rate, penalty, decay, shrink)
+    most = count - count % lane_count(wide_zeros(w))
+    squares = _update_in(wide_zeros(w), window(w, 0, 0, 1, most), state, start, sizes)
+    return squares + _update_in(zeros(w), window(w, 0, most, 1, count - most), state, start + most, sizes)
+
+
+@inline
+def _update_in(like: Lanes, w: Floats, state: OptimiserState, start: int, sizes: tuple[float, ...]) -> float:
+    """Go along one row of weights in vectors ``like`` this one."""
+    count, (rate, penalty, decay, shrink) = w.shape[1], sizes
+    moments = window(state.moments, 0, start, 3, count)
     gradients = window(state.gradients, 0, start, len(state.gradients), count)
     rule = state.rules[0]
     kind, nesterov, momentum, beta_2, epsilon = rule.update, rule.nesterov, rule.momentum, rule.beta_2, rule.epsilon
-    averaging, squares = rule.averaging, zeros(w)
-    for i in range(0, count, LANES):
-        claim(w, 0, i + 16 * LANES)  # Every thread has been reading the weights.
-        weight = load(w, 0, i)
+    averaging, squares = rule.averaging, like
+    for i in range(0, count, lane_count(like)):
+        for lane in range(0, lane_count(like), CACHE_LINE // w.itemsize):
+            claim(w, 0, i + lane + 16 * LANES)  # Every thread has been reading the weights.
+        weight = load_like(w, 0, i, like)
         squares = muladd(weight, weight, squares)
-        g = muladd(penalty, weight, load(gradients, 0, i))
+        g = muladd(penalty, weight, load_like(gradients, 0, i, like))
         for share in range(1, len(gradients)):
-            g += load(gradients, share, i)
+            g += load_like(gradients, share, i, like)
         if kind == Update.ADAM:  # Kingma and Ba, 2015.
-            velocity = muladd(momentum, load(moments, 0, i), (1 - momentum) * g)
-            energy = muladd(beta_2, load(moments, 1, i), (1 - beta_2) * g * g)
+            velocity = muladd(momentum, load_like(moments, 0, i, like), (1 - momentum) * g)
+            energy = muladd(beta_2, load_like(moments, 1, i, like), (1 - beta_2) * g * g)
             store(moments, 1, i, energy)
             change = -rate * velocity / (sqrt(energy) + epsilon)
         elif kind == Update.MOMENTUM:  # Polyak, 1964; looking ahead as in Sutskever et al., 2013.
-            velocity = muladd(momentum, load(moments, 0, i), -rate * g)
+            velocity = muladd(momentum, load_like(moments, 0, i, like), -rate * g)
             change = muladd(momentum, velocity, -rate * g) if nesterov else velocity
         else:
             store(gradients, 0, i, g)
@@ -112,5 +123,6 @@ def update(
             weight -= at_most(at_least(weight, -shrink), shrink)
         store(w, 0, i, weight)
         if averaging:
-            store(moments, 2, i, muladd(averaging, weight - load(moments, 2, i), load(moments, 2, i)))
+            average = load_like(moments, 2, i, like)
+            store(moments, 2, i, muladd(averaging, weight - average, average))
     return float(total(squares))

@@ -22,18 +22,26 @@ Lanes = Any  # It exists only in compiled code.
 class LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
+        self.room = 1 << (count - 1).bit_length()  # LLVM would take a vector of any other length number by number.
         super().__init__(f"Lanes({dtype} x {count})")
 
 
 @register_model(LanesType)
 class _Register(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count))
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.room))
 
 
 def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     """Emit the lanes ``picks`` of two vectors laid end to end."""
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), picks))
+
+
+def resized(builder: Any, x: Any, count: int) -> Any:
+    """Emit the first ``count`` lanes of a vector, with zeros past its end."""
+    if count == x.type.count:
+        return x
+    return shuffle(builder, x, x.type(None), [min(lane, x.type.count) for lane in range(count)])
 
 
 def repeat(builder: Any, number: Any, count: int) -> Any:
@@ -64,7 +72,7 @@ def _spreading(emit: Callable[..., Any]) -> Callable[..., Any]:
             *(
                 value
                 if isinstance(kind, LanesType)
-                else repeat(builder, context.cast(builder, value, kind, lanes.dtype), lanes.count)
+                else repeat(builder, context.cast(builder, value, kind, lanes.dtype), lanes.room)
                 for kind, value in zip(signature.args, operands, strict=True)
             ),
         )

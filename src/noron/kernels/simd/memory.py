@@ -15,7 +15,7 @@ from noron.arrays import Floats
 from noron.kernels import layout
 from noron.kernels.compiler.decorators import inline, instruction
 from noron.kernels.layout import BLOCK, LANES
-from noron.kernels.simd.lanes import LanesType, shuffle
+from noron.kernels.simd.lanes import LanesType, resized, shuffle
 
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
 # Six rows of this many bytes, and one more to load into, fill the registers of AVX-512, AVX2 and NEON.
@@ -37,12 +37,13 @@ def _address(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, colum
 def _lanes_address(context: Any, builder: Any, kind: Any, place: Any, lanes: LanesType) -> Any:
     matrix, row, column = place
     address = _address(context, builder, kind, matrix, row, column, cgutils.intp_t(1), cgutils.intp_t(lanes.count))
-    return builder.bitcast(address, context.get_value_type(lanes).as_pointer())
+    return builder.bitcast(address, ir.VectorType(context.get_value_type(lanes.dtype), lanes.count).as_pointer())
 
 
 def _loading(matrix: Any, lanes: LanesType, *others: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.load(_lanes_address(context, builder, matrix, operands[:3], lanes), align=1)
+        address = _lanes_address(context, builder, matrix, operands[:3], lanes)
+        return resized(builder, builder.load(address, align=1), lanes.room)
 
     return lanes(matrix, types.intp, types.intp, *others), emit
 
@@ -62,7 +63,8 @@ def load_like(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
 @instruction
 def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        builder.store(operands[3], _lanes_address(context, builder, matrix, operands[:3], lanes), align=1)
+        address = _lanes_address(context, builder, matrix, operands[:3], lanes)
+        builder.store(resized(builder, operands[3], lanes.count), address, align=1)
 
     return types.void(matrix, types.intp, types.intp, lanes), emit
 
@@ -118,6 +120,18 @@ def zeros(_: Any, matrix: Any) -> Any:
 def wide_zeros(_: Any, matrix: Any) -> Any:
     """As many zeros as suit one row of a product's tile on this processor."""
     return _zeroing(matrix, _WIDE_BYTES * 8 // matrix.dtype.bitwidth)
+
+
+def _part_of_wide(vectors: int) -> Any:
+    """Make the zeros for a product's last tile: so many times ``LANES``, but never more than ``wide_zeros``."""
+
+    def part_zeros(_: Any, matrix: Any) -> Any:
+        return _zeroing(matrix, min(vectors * LANES, _WIDE_BYTES * 8 // matrix.dtype.bitwidth))
+
+    return instruction(part_zeros)
+
+
+double_zeros, triple_zeros = _part_of_wide(2), _part_of_wide(3)
 
 
 @instruction
