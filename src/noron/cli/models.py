@@ -86,7 +86,6 @@ def train(
     reading: ReadingFlags,
 ) -> None:
     """Learn to predict a column of DATA, and save the model."""
-    from noron.models.wording import in_current_language
     from noron.networks.precompiling import compiling_ahead
 
     file = ModelFile(output, model_stem(data, reading.get("table")), force)
@@ -97,6 +96,8 @@ def train(
         nullcontext() if network or recipe != "noron" else compiling_ahead(),
         progress_bar(Message("cli.doing.training")) as progress,
     ):
+        from noron.models.wording import in_current_language  # Not sooner: the kernel compiles while this loads.
+
         model = noron.train(
             data,
             target,

@@ -54,5 +54,6 @@ if __name__ == "__main__":
     import os
 
     gc.disable()
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # Numba would load its BLAS, which no kernel calls.
     _compile()
     os._exit(0)  # The first process is waiting, and tidying up takes a while.

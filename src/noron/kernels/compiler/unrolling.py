@@ -52,6 +52,13 @@ class _Lowering(NativeLowering):  # type: ignore[misc]
 
 
 class RollingCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        return super().compile_extra(function)
+
+    # Python maps memory for its frames a few pages at a time, and gives it back on return. Numba's deep recursion
+    # crosses such an edge a hundred thousand times, unless one huge frame has made Python map a megabyte at once.
+    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=70_000)
+
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
         needed = [(step, name) for step, name in pipeline.passes if step not in _NEEDLESS]
