@@ -1,4 +1,4 @@
-"""Compiling the learning kernel in a second process."""
+"""Compiling the forward pass in a second process."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ from noron.networks import precompiling
 
 LEARN = """
 import numpy as np
-from noron.kernels.mlp.loops import predict_rows
+from noron.kernels.mlp.loops import learn_rows, predict_rows
 from noron.networks.architecture import Layer
 from noron.networks.precompiling import *
 
@@ -25,7 +25,7 @@ with compiling_ahead():
 def test_the_first_process_compiles_one_kernel_and_takes_the_other_from_the_second(tmp_path):
     environment = os.environ | {"NORON_CACHE": str(tmp_path), "NUMBA_NUM_THREADS": "2"}
 
-    assert subprocess.check_output([sys.executable, "-c", LEARN], env=environment, text=True) == "1.0 0 1\n"
+    assert subprocess.check_output([sys.executable, "-c", LEARN], env=environment, text=True) == "1.0 1 0\n"
 
 
 @pytest.fixture

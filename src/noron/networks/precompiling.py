@@ -1,7 +1,7 @@
-"""Compiling the learning kernel in a second process, while this one reads its table and compiles the rest.
+"""Compiling the forward pass in a second process, while this one reads its table and compiles the rest.
 
 A thread would not do, since Numba compiles under one lock. The two share nothing but the cache, so if the second
-process fails, this one merely compiles the kernel itself.
+process fails, this one merely compiles it all itself.
 """
 
 import subprocess
@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from noron.kernels.compiler.caching import KernelCache
-from noron.kernels.mlp.loops import learn_rows
+from noron.kernels.mlp.loops import predict_rows
+from noron.kernels.mlp.passes import forward
 from noron.networks.architecture import Architecture, Head
 from noron.networks.network import Network
 from noron.networks.sweeps import Sweeper
@@ -23,8 +24,8 @@ _SMALLEST = Architecture(1, (), (Head(1),))
 
 @contextmanager
 def compiling_ahead() -> Iterator[None]:
-    """Have the kernel compiled meanwhile, if it has to be and there is a core to spare."""
-    cache = KernelCache(learn_rows)
+    """Have the forward pass compiled meanwhile, if it has to be and there is a core to spare."""
+    cache = KernelCache(forward)
     with ExitStack() as stack:
         if free_threads() > 1 and cache.is_worth_filling():
             command, nowhere = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
@@ -32,18 +33,18 @@ def compiling_ahead() -> Iterator[None]:
                 helper = stack.enter_context(subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere))
                 stack.callback(helper.kill)
                 cache.expect(lambda: _wait_for(helper))
+                KernelCache(predict_rows).expect(_learn)  # It is wanted first, and the wait would be idle.
         yield
 
 
 def _wait_for(helper: "subprocess.Popen[bytes]") -> None:
-    """Compile the predicting kernel meanwhile. Then nap, since on Windows an endless wait does not hear Ctrl-C."""
-    Network(_SMALLEST).predict([[0]])
+    """Nap, since on Windows an endless wait does not hear Ctrl-C."""
     deadline = time.monotonic() + _LONGEST_WAIT
     while helper.poll() is None and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
-def _compile() -> None:
+def _learn() -> None:
     network = Network(_SMALLEST)
     with Sweeper(network, network.samples([[0], [1]], [[0], [1]])) as sweeper:
         sweeper.sweep(sweeper.rows)
@@ -55,5 +56,5 @@ if __name__ == "__main__":
 
     gc.disable()
     sys.modules["scipy"] = None  # type: ignore[assignment]  # Numba would load its BLAS, which no kernel calls.
-    _compile()
+    Network(_SMALLEST).predict([[0]])
     os._exit(0)  # The first process is waiting, and tidying up takes a while.

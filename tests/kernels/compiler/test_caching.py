@@ -67,6 +67,15 @@ def test_the_first_process_says_that_it_compiles_and_the_second_compiles_nothing
     assert first[1:] == ["answer 2.0", "compiler set up True", "compiled 2"]
     assert second == ["answer 2.0", "compiler set up False", "compiled 0"]
 
+    (forward_pass,) = tmp_path.glob("cache/*/*.forward-*")  # Both kernels call it, and neither holds its code.
+    forward_pass.unlink()
+    assert run(tmp_path, TRAIN_AND_PREDICT, tmp_path / "cache")[1:] == [
+        "answer 2.0",
+        "compiler set up True",
+        "compiled 0",
+    ]
+    assert forward_pass.exists()
+
 
 def test_kernels_run_without_a_writable_cache_and_say_how_to_get_one(tmp_path):
     (tmp_path / "file").touch()

@@ -26,12 +26,12 @@ from noron.messages import Message
 _UNUSABLE = OSError, FileError, RuntimeError  # RuntimeError: there is no home folder.
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 # Taken as the kernels are imported, since an upgrade may replace their files while this process runs.
-_EDITION = _digest(
+_EDITION = digest(
     sys.implementation.cache_tag,
     numba.__version__,
     numba.config.BOUNDSCHECK,
@@ -88,7 +88,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def _path(self, types: tuple[Any, ...], context: Any) -> Path:
         folder = cache_folder() / _EDITION
-        return folder / f"{self._name}-{_digest(*map(str, types), context.codegen().magic_tuple())}"
+        return folder / f"{self._name}-{digest(*map(str, types), context.codegen().magic_tuple())}"
 
 
 def _checksum(code: bytes) -> bytes:

@@ -27,6 +27,8 @@ class KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
                 function.linkage = Linkage.internal
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
+        for link in self._reload_init:  # What was compiled apart. Numba runs these only on loading from the cache.
+            link()
 
 
 class RoutineLibrary(KernelLibrary):

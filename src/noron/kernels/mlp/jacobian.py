@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from noron.arrays import Integers
 from noron.kernels.compiler.decorators import inline, kernel
 from noron.kernels.layout import Net, Record, Samples, Transfer, Workspace
-from noron.kernels.mlp.passes import backward, forward
+from noron.kernels.mlp.passes import backward, forward_apart
 from noron.kernels.simd.memory import fill, window
 
 Doubles = NDArray[np.float64]
@@ -26,7 +26,7 @@ def jacobian_rows(net: Net, samples: Samples, rows: Integers, work: Workspace, t
         if net.heads[index].first <= target:
             head = net.heads[index]
     column, output_layer = head.column + target - head.first, net.layers[len(net.layers) - 1]
-    forward(net, samples, rows, work, 0, False)
+    forward_apart((net, samples, rows, work, 0, False))
     for row in range(len(rows)):
         error = samples.targets[rows[row], target] - work.signals[row, column]
         root = math.sqrt(samples.weights[rows[row]]) if len(samples.weights) else 1.0

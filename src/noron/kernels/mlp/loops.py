@@ -5,7 +5,15 @@ from noron.kernels.compiler.decorators import kernel
 from noron.kernels.layout import Epoch, Net, OptimiserState, Product, Samples, Workspace
 from noron.kernels.mlp.embedding import refresh_table
 from noron.kernels.mlp.muon import update_hidden_layers
-from noron.kernels.mlp.passes import backward, compute_loss, find_gradient, forward, is_readable_in_place, prefetch_rows
+from noron.kernels.mlp.passes import (
+    backward,
+    compute_loss,
+    find_gradient,
+    forward,
+    forward_apart,
+    is_readable_in_place,
+    prefetch_rows,
+)
 from noron.kernels.mlp.updates import step_sizes, update_network, update_online
 from noron.kernels.simd.memory import copy_row, matrix_at, window
 from noron.kernels.work_sharing import FLUSH_TO_ZERO, finish, in_turn, part, swap_float_mode, take, wait
@@ -20,7 +28,7 @@ def predict_rows(net: Net, samples: Samples, order: Integers, work: Workspace, o
     mode, error = swap_float_mode(FLUSH_TO_ZERO), 0.0
     for first in range(0, len(order), len(work.signals)):
         rows = order[first : first + len(work.signals)]
-        nan_check = forward(net, samples, rows, work, 0, is_readable_in_place(net, samples, rows))
+        nan_check = forward_apart((net, samples, rows, work, 0, is_readable_in_place(net, samples, rows)))
         error += compute_loss(net, samples, rows, work, 1.0) if len(samples.targets) else nan_check
         for index in range(len(net.heads)):
             head = net.heads[index]
@@ -69,7 +77,7 @@ def learn_rows(
                     state.sums[share, 0] = state.sums[share, 1] = 0
                 top, count = part(size, share, shares)
                 rows = epoch.order[first + top : first + top + count]
-                forward(net, samples, rows, work, step * rule.batch + first - opening + top, False)
+                forward_apart((net, samples, rows, work, step * rule.batch + first - opening + top, False))
                 state.sums[share, 0] += compute_loss(net, samples, rows, work, scale) * scale * (closing - opening)
                 prefetch_rows(samples, epoch.order[first + size + top : first + size + top + count])
                 backward(net, count, work)

@@ -2,6 +2,7 @@
 
 from noron.arrays import Floats, Integers
 from noron.kernels.compiler.decorators import inline
+from noron.kernels.compiler.linking import apart
 from noron.kernels.layout import BLOCK, CACHE_LINE, LANES, Net, Product, Samples, Workspace
 from noron.kernels.matmul.narrow import add_narrow_gradient, is_narrow, weigh_narrow
 from noron.kernels.matmul.products import multiply
@@ -63,6 +64,9 @@ def forward(net: Net, samples: Samples, rows: Integers, work: Workspace, seed: i
         nets = window(work.deltas, 0, head.column, count, head.width)
         activate(head.transfer, head.units, nets, window(work.signals, 0, head.column, count, head.width))
     return nan_check
+
+
+forward_apart = apart(forward)  # It is half of each kernel's code.
 
 
 @inline

@@ -3,7 +3,7 @@
 from noron.arrays import Floats, Integers
 from noron.kernels.compiler.decorators import kernel
 from noron.kernels.layout import LANES, Net, Samples, Transfer, Workspace
-from noron.kernels.mlp.passes import carry_back, forward
+from noron.kernels.mlp.passes import carry_back, forward_apart
 from noron.kernels.simd.memory import copy_row, window
 from noron.kernels.work_sharing import FLUSH_TO_ZERO, swap_float_mode
 
@@ -14,7 +14,7 @@ def slope_rows(net: Net, samples: Samples, order: Integers, work: Workspace, gai
     mode = swap_float_mode(FLUSH_TO_ZERO)
     for first in range(0, len(order), len(work.signals)):
         rows = order[first : first + len(work.signals)]
-        forward(net, samples, rows, work, 0, False)
+        forward_apart((net, samples, rows, work, 0, False))
         for index in range(len(net.heads)):
             head = net.heads[index]
             for row in range(len(rows)):
