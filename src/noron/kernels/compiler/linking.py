@@ -29,14 +29,12 @@ def apart(function: Any) -> Callable[[tuple[Any, ...]], float]:
 
     def call(_: Any, arguments: Any) -> Any:
         packed = types.Tuple([*map(types.unliteral, arguments)])
-        pointer = types.CPointer(packed)  # Pushing the arrays field by field would take ten times as long.
+        pointer = types.CPointer(packed)  # Pushing the arrays field by field would slow a small network.
 
         def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
             context.active_code_library._reload_init.add(partial(_link, function.__name__, pointer))
-            context.pack_value(
-                builder, packed, operands[0], place := cgutils.alloca_once(builder, context.get_data_type(packed))
-            )
-            calls = context.call_conv
+            calls, place = context.call_conv, cgutils.alloca_once(builder, context.get_data_type(packed))
+            context.pack_value(builder, packed, operands[0], place)
             kind = calls.get_function_type(types.float64, [pointer])
             callee = cgutils.get_or_insert_function(builder.module, kind, _symbol(function.__name__, pointer))
             status, result = calls.call_function(builder, callee, types.float64, [pointer], [place])
@@ -51,9 +49,8 @@ def apart(function: Any) -> Callable[[tuple[Any, ...]], float]:
 
 @instruction
 def _unpacked(_: Any, pointer: Any) -> Any:
-    return pointer.dtype(pointer), lambda context, builder, _, operands: context.unpack_value(
-        builder, pointer.dtype, *operands
-    )
+    packed = pointer.dtype
+    return packed(pointer), lambda context, builder, _, operands: context.unpack_value(builder, packed, *operands)
 
 
 def _link(name: str, pointer: Any) -> None:

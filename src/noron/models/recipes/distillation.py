@@ -20,6 +20,7 @@ from noron.networks.architecture import Architecture, Head, Layer
 from noron.networks.initialisers import initialise
 from noron.networks.monitor import Monitor, Stops
 from noron.networks.network import Network
+from noron.networks.threads import one_blas_thread
 from noron.options import Progress
 
 _KIND = MemberKind(name="surrogate", hidden=(Layer(32), Layer(32)), steps=3.0, start=0.4)
@@ -112,7 +113,8 @@ def _distil(
     shifts = teacher.shifts(matrix[random.permutation(len(matrix))[:_PROBE_ROWS]], inputs_of)
 
     rows = np.concatenate([np.resize(taught, count), np.resize(held_out, _CHECKS)])
-    gaps = _hide(len(rows), np.sqrt(shifts.max(axis=1)), random).astype(np.float32) @ inputs_of > 0
+    with one_blas_thread:
+        gaps = _hide(len(rows), np.sqrt(shifts.max(axis=1)), random).astype(np.float32) @ inputs_of > 0
     blanks = np.array([source.blank for source in sources], np.float32)
     fed = with_flags(np.where(gaps, blanks, data.positions[rows]), gaps, flagged)
     template = MemberTemplate.of(kind, [*(each.with_blanks() for each in sources), *[FLAG] * len(flagged)], heads)

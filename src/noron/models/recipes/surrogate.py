@@ -91,7 +91,7 @@ class Surrogate:
         Each counts inversely to its expected squared error, so a gap in a column of no importance changes little.
         """
         rows = np.flatnonzero(gaps.any(axis=1))
-        harm = np.square(gaps[rows] @ np.array(self.brief.harms))
+        harm = np.square(np.einsum("rc,c", gaps[rows], self.brief.harms))  # A large product would set BLAS spinning.
         weight = harm / (1 + harm)
 
         def blend(old: Floats, new: Floats) -> Floats:
