@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import cast
+from typing import Literal, cast
 
 import msgspec
 import polars as pl
@@ -10,19 +10,30 @@ import polars as pl
 from noron.errors import ColumnError
 from noron.models.records.sample import Sample
 from noron.models.records.when import are_years, in_time_order, moment_of, time_like
-from noron.tables import Column, ColumnStyle, Table
+from noron.tables import SOURCE_COLUMN, Column, ColumnStyle, Table, table_of
 from noron.tables.inference.vocabulary import Topic, says
 from noron.tables.spelling import by_distinct, category_keys
 
-_MOST_PARTS = 53  # Of a year.
+MOST_PARTS = 53  # Of a year.
+
+YearForm = Literal["year", "level"]
+"""How a label holds a year: as "marks 2023-2024.xlsx" does, or as "10A1" holds the tenth year at school."""
+_YEAR_PATTERNS = {
+    "year": r"(?:^|\D)((?:19|20)[0-9]{2}(?:[-–](?:19|20)?[0-9]{2})?)(?:\D|$)",
+    "level": r"^\D*([0-9]{1,2})(?:[^0-9.,]|\.\D|$)",
+}
 
 
 class Clock(msgspec.Struct, frozen=True):
-    """A ``column`` of times. If it holds only a term or a month, the ``year`` is in another."""
+    """A ``column`` of times. If it holds only a term or a month, the ``year`` is in another.
+
+    With a ``year_form``, the year is only a part of that column's labels.
+    """
 
     column: str
     style: ColumnStyle
     year: str | None = None
+    year_form: YearForm | None = None
 
     @classmethod
     def of(cls, table: Table, name: str, *, finest: bool = False) -> "Clock":
@@ -41,7 +52,7 @@ class Clock(msgspec.Struct, frozen=True):
 
     @property
     def columns(self) -> list[str]:
-        return [*filter(None, [self.year]), self.column]
+        return [self.year, self.column] if self.year and self.year != SOURCE_COLUMN else [self.column]
 
     def read(self, table: Table) -> Column:
         """Return the times. Those in two columns become labels, such as "2024 1"."""
@@ -51,8 +62,24 @@ class Clock(msgspec.Struct, frozen=True):
             raise ColumnError("history.bad-time", table=table.title, column=column.name, row=row)
         if not self.year:
             return column
-        cells = _labels(table.column(self.year)) + " " + _labels(column)
+        cells = self._years(table, self.year) + " " + _labels(column)
         return replace(column, style=ColumnStyle("category"), values=by_distinct(cells, category_keys), cells=cells)
+
+    def _years(self, table: Table, name: str) -> pl.Series:
+        if not self.year_form:
+            return _labels(table.column(name))
+        if name not in table:  # Training stacked a file for each year, and here is one alone.
+            table = table_of([pl.repeat(table.path.name if table.path else "?", table.height, eager=True).alias(name)])
+        years = years_in(column := table.column(name), self.year_form)
+        if (unread := column.cells.filter(years.is_null() & column.values.is_not_null())).len():
+            raise ColumnError("history.no-year", label=unread[0], time=self.column)
+        return years
+
+
+def years_in(column: Column, form: YearForm) -> pl.Series:
+    """Return the part of each cell that gives its year, or null if none does."""
+    cells = column.values.cast(pl.String).str.strip_suffix(".0") if column.kind == "number" else _labels(column)
+    return by_distinct(cells, lambda distinct: distinct.str.extract(_YEAR_PATTERNS[form]))
 
 
 def clocks_of(table: Table, others: Collection[str]) -> list[Clock]:
@@ -115,9 +142,9 @@ def _holds_years(column: Column) -> bool:
 def _wraps(part: Column, year: Column) -> bool:
     """Say whether a column counts the terms or months within each year, and starts again with the next."""
     values = part.values.drop_nulls()
-    if part.kind not in ("number", "category") or not 2 <= values.n_unique() <= _MOST_PARTS or _holds_years(part):
+    if part.kind not in ("number", "category") or not 2 <= values.n_unique() <= MOST_PARTS or _holds_years(part):
         return False
-    if part.kind == "number" and not (_names_a_time(part) and cast(float, values.max()) <= _MOST_PARTS):
+    if part.kind == "number" and not (_names_a_time(part) and cast(float, values.max()) <= MOST_PARTS):
         return False
     pairs = pl.DataFrame({"part": part.values, "year": year.values}).drop_nulls().n_unique()
     return pairs > max(values.n_unique(), year.values.drop_nulls().n_unique())

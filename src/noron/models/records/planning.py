@@ -21,6 +21,7 @@ from noron.models.records.long_history import as_long
 from noron.models.records.related import Relation, plan_relation, sees_hardly_anything, title_of
 from noron.models.records.roles import NONE, Roles, find_roles
 from noron.models.records.sample import Sample
+from noron.models.records.school_years import check_once_each, with_years
 from noron.models.records.sources import Named
 from noron.models.records.when import When
 from noron.models.records.who import Who
@@ -83,7 +84,9 @@ def _without_history(main: Table, related: Sequence[Named], asked: TrainingReque
     if not related:
         roles = find_roles(main, own, asked.group, asked.time)
         return Records(main, roles, asked.task, asked.ignore, notes=_suggestions(main, roles, own))
-    clock = _clock(main, own, asked, related)
+    if clock := _clock(main, own, asked, related):
+        who = find_roles(main, own, asked.group if asked.group in main.names else None, NONE).who
+        clock = with_years(clock, main, who.name, own) if who else clock
     relations, _, cautions = _relations(main, clock, [*related], asked, None)
     assembly = Assembly(relations, clock)
     table = assembly.finished(main, [named.table for named in _in_order(related, relations)], answered=True)
@@ -125,6 +128,7 @@ def _with_history(main: Table, related: list[Named], asked: TrainingRequest) -> 
     if clock.read(table).values.n_unique() == 1:
         raise ColumnError("history.one-period", time=clock.column)
     group = _group(table, names, clock, asked, main if base else None)
+    check_once_each(clock := with_years(clock, table, group, names), table, group, names)
     # Ignored labels, such as sex, are carried as names are, so that the held-out rows can be scored by them.
     carried = _ignored_labels(main, [*names, *clock.columns, *filter(None, [group])], asked, table if base else None)
     as_names: dict[str, Kind] = dict.fromkeys(carried, "identifier")

@@ -14,6 +14,7 @@ from noron.models.records.clock import Clock, are_comparable, clocks_of
 from noron.models.records.derivation import Events, apart_from, word_for
 from noron.models.records.keys import Pair, Pairing, key_codes, key_values
 from noron.models.records.period_cells import Measure
+from noron.models.records.school_years import with_years
 from noron.models.records.summaries import KEY, PERIOD, Derived, as_cells, summarise
 from noron.models.records.when import in_time_order
 from noron.tables import Column, ColumnStyle, Kind, Table
@@ -181,7 +182,7 @@ def plan_relation(
     if not keys.count():
         raise pairing.refusal(key, title)
     in_key = [theirs for _, theirs in key]
-    clocks = clocks_of(other, in_key)
+    clocks = [with_years(each, other, in_key[0], targets) for each in clocks_of(other, in_key)]
     matching = _matching(time, clocks, other) if time and time.name not in dict(key) else []
     clock, late = next(iter(matching or clocks), None), list[str]()
     is_unique = pairing.is_unique(key)
@@ -223,6 +224,7 @@ def _matching(time: Column, clocks: list[Clock], other: Table) -> list[Clock]:
     """Return their clocks that tell our time. One of our own name must, and comes first."""
     if time.name in other:
         same = Clock.of(other, time.name)
+        same = next((each for each in clocks if each.column == same.column and each.year_form), same)
         if not are_comparable(time, same.read(other)):
             raise ColumnError("related.times-differ", table=other.title, column=same.column)
         clocks = [same, *(each for each in clocks if each != same)]

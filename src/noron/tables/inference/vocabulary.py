@@ -45,6 +45,7 @@ class Topic(Enum):
         semana periodo ano mês anno rok год месяц семестр 年 学期"""
     )
     TERM = _whole("(?:school|academic|fiscal)_(?:year|term) học_k[ỳì] năm_học")
+    LEVEL = r"^\d\d?[a-z]|" + _any_word("grade class form level year lớp khối năm klasse classe grado класс 年级")
     SOMEONE = rf"^(?:{_ID_WORDS} )?{_whole(_SOMEONE)[1:-1]}(?: ?{_ID_WORDS})?$|^(?:[psu]?id|nr)$"
     MONEY = _any_word(_MONEY)
     MEASURE = r"^[a-z]\d?$|" + _any_word(
