@@ -72,9 +72,10 @@ def test_a_column_that_holds_the_year_gives_the_history_of_a_plain_year(column, 
     ("name", "next_term"),
     [
         (lambda year: f"điểm 10A {year}-{year + 1}.csv", "2024-2025 HK1"),
+        (lambda year: f"năm {year}.csv", "2024 HK1"),
         (lambda year: f"lop {year - 2012}.csv", "12 HK1"),
     ],
-    ids=["years", "levels"],
+    ids=["school years", "years", "levels"],
 )
 def test_so_do_the_names_of_stacked_files_and_the_last_can_be_predicted_alone(name, next_term, tmp_path):
     files = in_files(marks(), tmp_path, name)
@@ -86,6 +87,16 @@ def test_so_do_the_names_of_stacked_files_and_the_last_can_be_predicted_alone(na
     assert [model.predict(each)["Học kỳ"].unique().to_list() for each in (files, files[-1])] == [[next_term]] * 2
     with pytest.raises(noron.NoronError, match=r"'mới\.csv' has none"):
         model.predict(files[-1].rename(tmp_path / "mới.csv"))
+
+
+@pytest.mark.parametrize("named", [["Học kỳ", "Năm"], ["Học kỳ"]], ids=["with its year", "beside a column of years"])
+def test_a_file_may_be_named_for_its_term(named, tmp_path):
+    for values, part in marks().group_by(named):
+        part.drop(named).write_csv(tmp_path / f"{' '.join(map(str, values))}.csv")
+
+    rows = finished(sorted(tmp_path.iterdir()))
+
+    assert sorted(rows.select("Mã", "Điểm", "latest Điểm").rows()) == learned(marks())
 
 
 @pytest.mark.parametrize("subjects", [1, 3])

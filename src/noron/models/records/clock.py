@@ -44,11 +44,11 @@ class Clock(msgspec.Struct, frozen=True):
             and not (numbers := table.column(name, ColumnStyle("number"))).unreadable.count()
         ):
             column = numbers
-        others = [table.column(other) for other in table.names if other != column.name and says(other, Topic.PERIOD)]
+        others = [table.column(other) for other in table.names if other != column.name and _is_period(table, other)]
         if finest and _holds_years(column) and (part := next((o for o in others if _wraps(o, column)), None)):
-            return cls(part.name, part.style, column.name)
+            column, others = part, [column]
         year = next((other.name for other in others if _holds_years(other) and _wraps(column, other)), None)
-        return cls(column.name, column.style, year)
+        return cls(column.name, column.style, year, "year" if year == SOURCE_COLUMN else None)
 
     @property
     def columns(self) -> list[str]:
@@ -88,7 +88,8 @@ def clocks_of(table: Table, others: Collection[str]) -> list[Clock]:
     counted_in_days = [
         name for name, each in sample.columns.items() if each.kind == "number" and says(name, Topic.DATE)
     ]
-    for name in dict.fromkeys(time_like(sample) + counted_in_days):
+    pieces = [SOURCE_COLUMN] if SOURCE_COLUMN in sample.columns and _is_period(table, SOURCE_COLUMN) else []
+    for name in dict.fromkeys(time_like(sample) + counted_in_days + pieces):
         if name not in others and not says(name, Topic.BIRTH) and _names_a_time(sample.columns[name]):
             try:
                 clock = Clock.of(table, name, finest=True)
@@ -116,6 +117,12 @@ def are_comparable(ours: Column, theirs: Column) -> bool:
     except ColumnError:
         return False
     return True
+
+
+def _is_period(table: Table, name: str) -> bool:
+    """Stacked files or sheets are periods if each is named as one, as "HK1 2023-2024" is."""
+    labels = table.cells[name].unique().str.replace_all("[0-9]", " ") if name == SOURCE_COLUMN else [name]
+    return all(says(label or "", Topic.PERIOD) for label in labels)
 
 
 def _names_a_time(column: Column) -> bool:
