@@ -187,3 +187,26 @@ def test_two_lines_of_a_merged_heading_are_no_rule():
     for y in 13, 26:
         cv2.putText(page, "HIHIHIH", (XS[3] - 26, YS[0] + y), cv2.FONT_HERSHEY_SIMPLEX, 0.42, 30, 1, cv2.LINE_AA)
     assert find_tables(page).meshes[0].spans[2].tolist() == [0, 2, 1, 4]
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_heading_as_dark_as_its_rule_does_not_swallow_the_first_row(quarters):
+    page = ruled(ruled(ys=np.delete(YS, 1)), ys=YS[1:3], ink=140)
+    heading = page[YS[0] : YS[1] + 1, XS[0] : XS[-1]]
+    np.minimum(heading, 140, out=heading)
+
+    mesh = find_tables(np.ascontiguousarray(np.rot90(page, quarters))).meshes[0].turned(-quarters)
+
+    assert mesh.heights == pytest.approx([ROW] * 10, abs=2)
+    assert len(mesh.spans) == 60
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_rows_whose_rules_are_lost_in_glare_are_noted_and_a_paragraph_is_not(quarters):
+    glaring, titled = ruled(ruled(ink=235), ys=YS[4:]), ruled(ys=YS[4:])
+    for y in YS[1:5]:
+        cv2.putText(titled, "Mark sheet of the class " * 3, (XS[0], y - 8), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 30, 1)
+
+    found = [notes(np.ascontiguousarray(np.rot90(page, quarters))) for page in (glaring, titled)]
+
+    assert found == [["forms.goes-on"], []]

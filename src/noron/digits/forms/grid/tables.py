@@ -15,6 +15,7 @@ from noron.digits.forms.grid.checks import (
     row_of,
     whole_cells,
 )
+from noron.digits.forms.grid.ends import goes_on, with_shaded_headings
 from noron.digits.forms.grid.flattening import Flat, flatten, ink_of
 from noron.digits.forms.grid.lattice import Lattice, find_lattices
 from noron.digits.forms.mesh import Mesh
@@ -81,10 +82,11 @@ def find_tables(page: Grey) -> FoundTables:
         raise NoronError("forms.blurred")
     notes = Message("forms.cut-top"), Message("forms.cut-right"), Message("forms.cut-bottom"), Message("forms.cut-left")
     edges = sorted({edge for table in tables for edge in table.cut_edges})
-    doubts = [Message("forms.faint-rules")] * any(
-        table.is_doubtful or has_double_row(table.mesh, page) for table in tables
-    )
-    return FoundTables(_in_reading_order([table.mesh for table in tables]), [notes[edge] for edge in edges] + doubts)
+    meshes = [with_shaded_headings(table.mesh, page) for table in tables]
+    is_doubtful = any(table.is_doubtful for table in tables) or any(has_double_row(mesh, page) for mesh in meshes)
+    doubts = [Message("forms.faint-rules")] * is_doubtful
+    doubts += [Message("forms.goes-on")] * (len(meshes) == 1 and not edges and goes_on(meshes[0], page))
+    return FoundTables(_in_reading_order(meshes), [notes[edge] for edge in edges] + doubts)
 
 
 def has_table(page: Grey) -> bool:
