@@ -12,20 +12,24 @@ from noron.networks import precompiling
 LEARN = """
 import numpy as np
 from noron.kernels.mlp.loops import learn_rows, predict_rows
+from noron.models.columns.knots import places_along
 from noron.networks.architecture import Layer
 from noron.networks.precompiling import *
 
 with compiling_ahead():
+    places_along(np.ones(3), [0.0, 2.0])
     network = Network(Architecture(3, (Layer(4, "tansig"),), (Head(2),)))
     with Sweeper(network, network.samples(np.ones((9, 3)), np.ones((9, 2))), batch=4) as sweeper:
-        print(sweeper.sweep(sweeper.rows).error, *(len(each.stats.cache_misses) for each in (learn_rows, predict_rows)))
+        error = sweeper.sweep(sweeper.rows).error
+    network.predict(np.ones((9, 3)))
+    print(error, *(len(each.stats.cache_misses) for each in (learn_rows, predict_rows, place_among)))
 """
 
 
-def test_the_first_process_compiles_one_kernel_and_takes_the_other_from_the_second(tmp_path):
+def test_the_first_process_compiles_one_kernel_and_takes_the_others_from_the_second(tmp_path):
     environment = os.environ | {"NORON_CACHE": str(tmp_path), "NUMBA_NUM_THREADS": "2"}
 
-    assert subprocess.check_output([sys.executable, "-c", LEARN], env=environment, text=True) == "1.0 1 0\n"
+    assert subprocess.check_output([sys.executable, "-c", LEARN], env=environment, text=True) == "1.0 1 0 0\n"
 
 
 @pytest.fixture
