@@ -112,6 +112,19 @@ def test_the_theme_follows_the_system_until_chosen_and_both_choices_outlast_a_re
     assert page.evaluate(words) == ["12.345 dòng", "0,5"]
 
 
+def test_a_view_that_is_being_left_does_not_change_the_next_address(page):
+    page.goto("#/learn/xor")
+    expect(page.locator(".learn-timeline")).to_be_visible()
+
+    page.evaluate("""async () => {
+        const { go, remember } = await import("./shell/router.js");
+        go("learn/adaline", { step: 2 });
+        remember({ step: null });
+    }""")
+
+    expect(page.locator(".learn-timeline")).to_contain_text("Step 2 of")
+
+
 def test_a_link_or_tab_of_an_earlier_start_is_offered_in_a_live_tab(page, server):
     page.goto("#/learn/xor")
     old = page.context.new_page()

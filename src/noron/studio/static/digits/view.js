@@ -3,7 +3,7 @@
 import { heading } from "../shell/boxes.js";
 import { segmented } from "../shell/controls.js";
 import { fill, h } from "../shell/dom.js";
-import { href } from "../shell/router.js";
+import { enter } from "../shell/router.js";
 import { awaiting } from "../shell/states.js";
 import { t } from "../shell/words.js";
 import { drawView } from "./draw.js";
@@ -27,8 +27,7 @@ export function mount(root, { path: [step], signal }) {
     fill(place, awaiting(() => VIEWS[name](shown)));
   }
   function open(name) {
-    history.pushState(null, "", href(`digits/${name}`));
-    dispatchEvent(new Event("remember"));
+    enter(`digits/${name}`);
     show(name);
   }
 
