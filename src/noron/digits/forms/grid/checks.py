@@ -72,9 +72,7 @@ def _lost(mesh: Mesh, page: Grey) -> Floats:
 def _is_whole(mesh: Mesh, page: Grey) -> bool:
     """Whether the first row, which ends at the picture's edge, is as high as others or has all of its writing."""
     outer, *inner = mesh.heights
-    starts, ends = (along(line, np.linspace(0.25, 0.75, 16)) for line in mesh.nodes[:2])
-    grey = sample(page, starts.reshape(-1, 2), ends.reshape(-1, 2), np.linspace(0.03, 0.85, 28))
-    grey = grey.reshape(len(starts), -1, grey.shape[1])
+    grey = grey_in_cells(page, mesh.nodes[:2], np.linspace(0.25, 0.75, 16), np.linspace(0.03, 0.85, 28))
     written = grey.min(axis=1) < 0.65 * np.quantile(grey, 0.8, axis=(1, 2))[:, None]
     touches = written[:, 0].mean()
     if outer >= _NEARLY_ALL * min(inner[0], np.median(inner)):
@@ -82,11 +80,13 @@ def _is_whole(mesh: Mesh, page: Grey) -> bool:
     return bool(outer >= _NEARLY_ALL * row_of(mesh) and touches < 0.1 and written.any(axis=1).mean() > 0.6)
 
 
-def along(line: Floats, shares: Floats) -> Floats:
-    return np.asarray(line[:-1, None] + np.diff(line, axis=0)[:, None] * shares[:, None])
+def grey_in_cells(page: Grey, rules: Floats, across: Floats, down: Floats) -> Floats:
+    """Sample each cell between the nodes of two ``rules``, at shares of its width and of its height."""
+    starts, ends = (rules[:, :-1, None] + np.diff(rules, axis=1)[:, :, None] * across[:, None]).reshape(2, -1, 2)
+    return _sample(page, starts, ends, down).reshape(-1, len(across), len(down))
 
 
-def sample(page: Grey, starts: Floats, ends: Floats, shares: Floats) -> Floats:
+def _sample(page: Grey, starts: Floats, ends: Floats, shares: Floats) -> Floats:
     x, y = (starts[:, None] + (ends - starts)[:, None] * shares[:, None]).astype(np.float32).transpose(2, 0, 1)
     return np.asarray(cv2.remap(page, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
@@ -107,7 +107,7 @@ def blur_of(mesh: Mesh, page: Grey) -> float:
         starts, sides = (each[:: len(each) // _MOST_SAMPLES + 1] for each in (starts, sides))
         normals = sides[:, ::-1] * (row, -row) / np.maximum(np.linalg.norm(sides, axis=1, keepdims=True), 1)
         points = [starts + share * sides for share in np.linspace(0.15, 0.85, 8)]
-        profiles = np.mean([sample(page, each, each + normals, shares) for each in points], axis=0)
+        profiles = np.mean([_sample(page, each, each + normals, shares) for each in points], axis=0)
         depths = profiles.max(axis=1) - profiles[:, 12:21].min(axis=1)
         slopes = np.abs(profiles[:, 2:] - profiles[:, :-2]).max(axis=1) / (shares[2] - shares[0])
         blurs.append(float(np.median(depths / np.maximum(slopes, 1))))
@@ -134,9 +134,8 @@ def has_double_row(mesh: Mesh, page: Grey) -> bool:
     for row, height in enumerate(mesh.heights[1:-1] / usual, 1):
         if (lines := round(height)) < 2 or abs(height - lines) > 0.3:
             continue
-        starts, ends = (along(line, np.linspace(0.1, 0.9, 32)) for line in mesh.nodes[row : row + 2])
-        grey = sample(page, starts.reshape(-1, 2), ends.reshape(-1, 2), np.linspace(0.05, 0.95, 20 * lines))
-        grey = grey.reshape(len(starts), -1, 20 * lines)
+        across, down = np.linspace(0.1, 0.9, 32), np.linspace(0.05, 0.95, 20 * lines)
+        grey = grey_in_cells(page, mesh.nodes[row : row + 2], across, down)
         paper = np.quantile(grey, 0.8, axis=(1, 2))[:, None]
         darkness = paper - grey.min(axis=1)
         written = (darkness > np.maximum(0.45 * darkness.max(axis=1, keepdims=True), 0.15 * paper)).view(np.uint8)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from noron.arrays import Floats
-from noron.digits.forms.grid.checks import along, row_of, sample
+from noron.digits.forms.grid.checks import grey_in_cells, row_of
 from noron.digits.forms.mesh import Mesh
 from noron.digits.preprocess.images import Grey
 
@@ -38,7 +38,7 @@ def _shade_ends_at(mesh: Mesh, page: Grey) -> float:
         return 0.0
     expected = 1 - inner[0] / outer
     shares = expected + np.linspace(-_ALIKE - 0.15, _ALIKE + 0.15, 37) * inner[0] / outer
-    paper = np.quantile(_grey(mesh.nodes[0], mesh.nodes[1], page, np.linspace(0.1, 0.9, 16), shares), 0.85, axis=1)
+    paper = np.quantile(grey_in_cells(page, mesh.nodes[:2], np.linspace(0.1, 0.9, 16), shares), 0.85, axis=1)
     steps = paper[:, :-12] / np.maximum(paper[:, 12:], 1)  # From 0.15 of a row above each place, to as far below.
     is_edge = np.quantile(steps, _MOST, axis=0) < _SHADED
     is_band = np.quantile(paper[:, 0] / np.maximum(paper[:, -1], 1), _MOST) < _SHADED
@@ -65,15 +65,10 @@ def goes_on(mesh: Mesh, page: Grey) -> bool:
 
 def _writing(line: Floats, step: Floats, page: Grey) -> Floats:
     """For each cell of the row that is a ``step`` high: whether it is written in, and whether across its far side."""
-    grey = _grey(line, line + step, page, across := np.linspace(0, 1, 80), np.linspace(0.25, 0.75, 10))
+    across = np.linspace(0, 1, 80)
+    grey = grey_in_cells(page, np.array([line, line + step]), across, np.linspace(0.25, 0.75, 10))
     is_ink = grey.min(axis=2) < _WRITTEN * np.quantile(grey, 0.85, axis=(1, 2))[:, None]
     rows_in = across * np.linalg.norm(np.diff(line, axis=0), axis=1)[:, None] / np.linalg.norm(step[0])
     is_near = (rows_in > 0.08) & (rows_in < 0.25)
     at_start, at_end = ((ink & is_near).any(axis=1) for ink in (is_ink, is_ink[:, ::-1]))
     return np.array([is_ink[:, 4:-4].mean(axis=1) > 0.1, at_end & np.roll(at_start, -1)])
-
-
-def _grey(top: Floats, bottom: Floats, page: Grey, across: Floats, down: Floats) -> Floats:
-    """Sample each cell between two lines, at shares of its width and of its height."""
-    starts, ends = (along(line, across).reshape(-1, 2) for line in (top, bottom))
-    return sample(page, starts, ends, down).reshape(len(top) - 1, len(across), len(down))
