@@ -57,8 +57,10 @@ def check_once_each(clock: Clock, table: Table, who: str | None, targets: Collec
 
 def _terms(clock: Clock, table: Table, who: str | None) -> pl.DataFrame | None:
     """Return some people's rows with their terms, if the times could be terms and somebody has one of them twice."""
+    if clock.year or clock.style.kind == "date":
+        return None
     time = clock.read(table)
-    if clock.year or time.kind == "date" or not 2 <= len(labels := time.values.unique().drop_nulls()) <= MOST_PARTS:
+    if not 2 <= len(labels := time.values.unique().drop_nulls()) <= MOST_PARTS:
         return None
     if any(moment_of(label)[0] if isinstance(label, str) else label > MOST_PARTS or label % 1 for label in labels):
         return None
